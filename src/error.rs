@@ -143,6 +143,11 @@ impl Error {
         self.0.extend(error.into().0);
     }
 
+    /// Sets the place of each problem that has none.
+    pub(crate) fn at(self, location: &Location) -> Self {
+        self.0.into_iter().map(|diagnostic| diagnostic.at(location)).collect()
+    }
+
     /// `value`, if nothing went wrong.
     pub(crate) fn or<T>(self, value: T) -> Result<T> {
         if self.is_empty() { Ok(value) } else { Err(self.tidied()) }

@@ -2,13 +2,15 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::error::{Diagnostic, Error, Result};
 use crate::files::{self, DEFINITIONS, TEMPLATES};
 use crate::load::{self, Request};
 use crate::model::Database;
 use crate::render::{File, Output, Templates};
-use crate::write;
+use crate::usage::Usage;
+use crate::{names, write};
 
 // The generated crate's build script has the same code.
 #[path = "../templates/rust/_rustflags.rs.j2"]
@@ -20,8 +22,9 @@ mod rustflags;
 pub struct Generator {
     pub(crate) request: Request,
     pub(crate) defs: Vec<PathBuf>,
-    no_default_defs: bool,
-    templates: Vec<PathBuf>,
+    pub(crate) no_default_defs: bool,
+    pub(crate) templates: Vec<PathBuf>,
+    used_by: Vec<PathBuf>,
 }
 
 impl Generator {
@@ -45,6 +48,18 @@ impl Generator {
     /// Only what this PTX version has, like `8.0`.
     pub fn ptx(mut self, version: impl Into<String>) -> Self {
         self.request.ptx = Some(version.into());
+        self
+    }
+
+    /// Only what the sources in this file or folder name, rare variants included. It can be called several times.
+    pub fn used_by(mut self, path: impl Into<PathBuf>) -> Self {
+        self.used_by.push(path.into());
+        self
+    }
+
+    /// The rare variants too. A large family has a hundred thousand.
+    pub fn rare(mut self) -> Self {
+        self.request.rare = true;
         self
     }
 
@@ -76,7 +91,33 @@ impl Generator {
     /// # nvgen::Result::<()>::Ok(())
     /// ```
     pub fn load(&self) -> Result<Database> {
-        load::load(DEFINITIONS.read_folders(&self.defs)?, !self.no_default_defs, &self.request)
+        let usage = (!self.used_by.is_empty()).then(|| Usage::read(&self.used_by)).transpose()?.map(Arc::new);
+        let database = self.load_for(&Request { usage: usage.clone(), ..self.request.clone() })?;
+        usage.map_or(Ok(()), |usage| self.check_calls(&usage, &database)).map(|()| database)
+    }
+
+    pub(crate) fn load_for(&self, request: &Request) -> Result<Database> {
+        load::load(DEFINITIONS.read_folders(&self.defs)?, !self.no_default_defs, request)
+    }
+
+    /// Refuses a call of a wrapper that is not even outside the selection.
+    fn check_calls(&self, usage: &Usage, selected: &Database) -> Result<()> {
+        let is_wrapper = |module: &str| selected.family(module).is_some();
+        let calls = usage
+            .calls()
+            .filter(|(name, _, module)| selected.instruction(name).is_none() && module.is_none_or(is_wrapper));
+        let is_extra =
+            |name: &str| selected.families.iter().flat_map(|family| &family.extras).any(|(extra, _)| **extra == *name);
+        let missing: Vec<_> = calls.filter(|(name, ..)| !is_extra(name)).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let (whole, mut errors) = (self.load_for(&Request::default())?, Error::default());
+        for (name, location, module) in missing {
+            let misspelt = whole.misspelt_wrapper(name, if module.is_some() { "" } else { names::C_PREFIX })?;
+            misspelt.into_iter().for_each(|misspelt| errors.push(misspelt.at(location)));
+        }
+        errors.or(())
     }
 
     /// Renders outputs, such as `headers`, in memory. Each path starts with the name of its output.
@@ -90,10 +131,14 @@ impl Generator {
 
     /// Writes an output, such as `headers`, into `folder`, as the command of that name does.
     pub fn write(&self, output: &str, folder: impl AsRef<Path>) -> Result<()> {
+        self.write_database(output, folder.as_ref()).map(drop)
+    }
+
+    fn write_database(&self, output: &str, folder: &Path) -> Result<Database> {
         let (database, templates) = self.read(None)?;
         let mut outputs = templates.render(&database, &[output])?;
         outputs[0].folder.clear();
-        write::write(folder.as_ref(), &outputs).map(drop)
+        write::write(folder, &outputs).map(|_| database)
     }
 
     /// For a build script: writes an output, such as `rust`, into the folder of that name in `OUT_DIR`, and tells Cargo
@@ -109,14 +154,17 @@ impl Generator {
         let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or_else(unset)?);
         // Without any such line, Cargo would run the script after every edit to the package.
         println!("cargo::rerun-if-changed=build.rs");
-        for folder in self.defs.iter().chain(&self.templates) {
+        for folder in self.defs.iter().chain(&self.templates).chain(&self.used_by) {
             println!("cargo::rerun-if-changed={}", folder.display());
         }
         if output == "rust" {
             let failed = |error| Diagnostic::new(format!("cannot check rustc's flags: {error}"));
             rustflags::check_rustflags(&out_dir).map_err(failed)?;
         }
-        self.write(output, out_dir.join(output))
+        for reason in load::empty_families(&self.write_database(output, &out_dir.join(output))?) {
+            println!("cargo::warning={reason}");
+        }
+        Ok(())
     }
 
     /// The database and the templates. `lone` is a template that is in none of the folders.

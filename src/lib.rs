@@ -23,7 +23,7 @@ mod parallel;
 mod read;
 mod render;
 mod source;
-mod tokens;
+mod usage;
 #[cfg(feature = "cli")]
 mod verify;
 mod write;

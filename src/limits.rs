@@ -10,10 +10,12 @@ pub const LIST_ITEMS: usize = 10_000;
 pub const TABLE_AXES: usize = 48;
 /// The text that one family's strings give, over all its variants.
 pub const FAMILY_TEXT_BYTES: usize = 64 << 20;
-/// The variants of one table, before exclusions.
+/// The common variants of one table, before exclusions; and the cases that its conditions tell apart.
 pub const TABLE_VARIANTS: usize = 50_000;
-/// The variants of one family, before exclusions.
+/// The common variants of one family.
 pub const FAMILY_VARIANTS: usize = 200_000;
+/// All variants of one family, where they are all asked for.
+pub const RARE_VARIANTS: usize = 2_000_000;
 /// The elements of one operand.
 pub const OPERAND_LENGTH: usize = 256;
 /// The steps that one `{{ expression }}` in a definition may take.

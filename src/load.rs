@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use itertools::Itertools as _;
+
 use crate::error::{Diagnostic, Error, Result};
-use crate::expand::{self, Expansion};
-use crate::files::DEFINITIONS;
-use crate::model::{Catalog, Database, Selection, Text};
-use crate::read::{FamilyFile, Shared};
+use crate::expand::{self, Expansion, Extent};
+use crate::files::{DEFINITIONS, Files};
+use crate::model::{Catalog, Database, Family, Selection};
+use crate::read::Shared;
 use crate::source::SourceFile;
-use crate::{check, parallel};
+use crate::usage::Usage;
+use crate::{check, names, parallel};
 
 /// The folder, within one of definitions, whose files every family draws on.
 const SHARED: &str = "shared/";
@@ -20,41 +23,58 @@ pub struct Request {
     pub families: Vec<String>,
     pub target: Option<String>,
     pub ptx: Option<String>,
+    pub rare: bool,
+    pub usage: Option<Arc<Usage>>,
+    /// A spelling that is all that the database is asked for, so that the tables which cannot have it are left out.
+    pub only: Option<String>,
 }
 
 /// Loads the user's files, with or without the built-in families. The built-in shared tables are always there.
-pub fn load(own: Vec<Arc<SourceFile>>, built_in: bool, request: &Request) -> Result<Database> {
-    let defaults = DEFINITIONS.built_in().into_iter().filter(|file| built_in || file.name.starts_with(SHARED));
-    let (shared, files): (Vec<_>, Vec<_>) = defaults.chain(own).partition(|file| file.name.starts_with(SHARED));
-    let shared = Shared::read(&shared)?;
+pub fn load(own: Files, built_in: bool, request: &Request) -> Result<Database> {
+    let defaults = DEFINITIONS.built_in().into_iter().filter(|file| built_in || family_of(file).is_none());
+    let (shared, files): (Files, Files) = defaults.chain(own).partition(|file| family_of(file).is_none());
+    let shared = Arc::new(Shared::read(&shared)?);
 
     let mut errors = Error::default();
     let mut by_family: BTreeMap<&str, Vec<&Arc<SourceFile>>> = BTreeMap::new();
     for file in &files {
         let name = family_of(file).unwrap_or_default();
-        errors.keep(expand::family_name(name).map_err(|diagnostic| diagnostic.at(&file.locate(0..0))));
+        errors.keep(names::family(name).map_err(|diagnostic| diagnostic.at(&file.locate(0..0))));
         by_family.entry(name).or_default().push(file);
     }
-    let selection = select(request, &by_family.keys().copied().collect::<Vec<_>>(), &shared.catalog)?;
-    let is_selected = |name: &str| selection.families.is_empty() || selection.families.iter().any(|it| **it == *name);
-    let selected: Vec<_> = by_family.into_iter().filter(|(name, _)| is_selected(name)).collect();
+    let selection = select(request, &by_family.keys().copied().collect_vec(), &shared.catalog)?;
+    let selected = by_family.into_iter().filter(|(name, _)| selection.has_family(name)).collect_vec();
 
+    let extent = match (&request.usage, &request.only) {
+        (_, Some(spelling)) => Extent::Spelling(spelling),
+        (Some(usage), _) => Extent::Used(usage),
+        _ if request.rare => Extent::All,
+        _ => Extent::Common,
+    };
     let expansion = Expansion::new(&shared);
     let expanded: Vec<_> = parallel::map(&selected, |(name, files)| {
         let mut errors = Error::default();
-        let files: Vec<_> =
-            files.iter().filter_map(|it| FamilyFile::read(it, &shared.vocabulary, &mut errors)).collect();
-        (expansion.family(name, &files, &mut errors), errors)
+        (expansion.family(name, files, extent, &mut errors), errors)
     });
     let (mut families, failures): (Vec<_>, Vec<_>) = expanded.into_iter().unzip();
     failures.into_iter().for_each(|failure| errors.push(failure));
+    check::let_users_replace(&mut families);
     check::check(&families, &mut errors);
 
-    families.iter_mut().for_each(|family| selection.narrow(family));
+    let families = families.into_iter().filter_map(|family| errors.keep(selection.narrow(family)).flatten());
     let database = Database {
-        families: families.into_iter().map(Arc::new).collect(),
+        families: families.map(Arc::new).collect(),
         catalog: shared.catalog.clone(),
         types: shared.types.values().cloned().collect(),
+        spaces: shared.spaces.values().cloned().collect(),
+        omitted: shared.omitted.clone().into_iter().collect(),
+        words: shared.words.clone(),
+        named_targets: request
+            .usage
+            .iter()
+            .flat_map(|usage| usage.words())
+            .filter_map(|word| expand::targets_of_key(word, &shared))
+            .collect(),
         selection,
     };
     errors.or(database)
@@ -78,13 +98,49 @@ pub fn check_families(requested: &[String], known: &[&str]) -> Result<()> {
 fn select(request: &Request, known: &[&str], catalog: &Catalog) -> Result<Selection> {
     let mut errors = Error::default();
     errors.keep(check_families(&request.families, known));
-    let mut families: Vec<Text> = request.families.iter().map(|name| name.as_str().into()).collect();
-    families.sort();
-    families.dedup();
-    let architecture = request.target.as_ref().and_then(|name| errors.keep(catalog.architecture(name))).cloned();
-    let ptx = request.ptx.as_ref().and_then(|text| errors.keep(catalog.version(text)));
-    if let Some((architecture, ptx)) = architecture.as_ref().zip(ptx).filter(|(it, ptx)| *ptx < it.ptx) {
+    let families = request.families.iter().sorted().dedup().map(|name| name.as_str().into()).collect();
+    let architecture =
+        request.target.as_ref().and_then(|typed| errors.keep(catalog.architecture(&architecture_name(typed)))).cloned();
+    let ptx = request.ptx.as_ref().and_then(|typed| errors.keep(catalog.version(&version_text(typed))));
+    if let Some((architecture, ptx)) =
+        architecture.as_ref().zip(ptx).filter(|(architecture, ptx)| *ptx < architecture.ptx)
+    {
         errors.push(Diagnostic::new(format!("{} needs PTX {}, not {ptx}", architecture.name, architecture.ptx)));
     }
-    errors.or(Selection { families, architecture, ptx })
+    errors.or(Selection { families, architecture, ptx, rare: request.rare, usage: request.usage.clone() })
+}
+
+/// `sm_90a` for `SM_90A`, `sm90a`, `90a`, `9.0a` or `compute_90a`.
+fn architecture_name(typed: &str) -> String {
+    let lower = typed.trim().to_ascii_lowercase();
+    let number = ["compute", "sm"].iter().find_map(|prefix| lower.strip_prefix(prefix)).unwrap_or(&lower);
+    let number = number.trim_start_matches(['_', '-']).replace('.', "");
+    if number.starts_with(|c: char| c.is_ascii_digit()) { format!("sm_{number}") } else { typed.into() }
+}
+
+/// `8.0` for `80`, `8`, `ptx80`, `+ptx80` or `PTX 8.0`.
+fn version_text(typed: &str) -> String {
+    let lower = typed.trim().trim_start_matches('+').to_ascii_lowercase();
+    let number = lower.strip_prefix("ptx").unwrap_or(&lower).trim_start_matches([' ', '_', '-']);
+    match number.parse::<u16>() {
+        Ok(major @ ..10) => format!("{major}.0"),
+        Ok(both) => format!("{}.{}", both / 10, both % 10),
+        Err(_) => number.into(),
+    }
+}
+
+/// For each family that was named and of which the target has nothing, what it needs.
+pub fn empty_families(database: &Database) -> Vec<String> {
+    let Selection { families, architecture, ptx, .. } = &database.selection;
+    let asked = architecture
+        .iter()
+        .map(|architecture| architecture.name.to_string())
+        .chain(ptx.map(|ptx| format!("PTX {ptx}")))
+        .join(" and ");
+    let explain = |family: &Arc<Family>| {
+        let least =
+            family.unselected.as_ref().filter(|_| family.instructions.is_empty() && families.contains(&family.name))?;
+        Some(format!("the family `{}` has no instruction for {asked}: its oldest needs {least}", family.name))
+    };
+    database.families.iter().filter_map(explain).collect()
 }

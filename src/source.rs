@@ -12,7 +12,6 @@ pub(crate) struct SourceFile {
     /// The path to show in messages.
     pub path: Arc<str>,
     pub text: Cow<'static, str>,
-    #[allow(dead_code)]
     pub is_built_in: bool,
     line_ends: OnceLock<Vec<usize>>,
 }

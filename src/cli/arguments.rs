@@ -28,6 +28,12 @@ pub struct Input {
     /// Only what this PTX version has, like 8.0
     #[arg(long, global = true, value_name = "VERSION", help_heading = "Selection")]
     ptx: Option<String>,
+    /// Only what the sources in this file or folder name, rare variants included
+    #[arg(long, global = true, value_name = "PATH", help_heading = "Selection")]
+    used_by: Vec<PathBuf>,
+    /// The rare variants too
+    #[arg(long, global = true, conflicts_with = "used_by", help_heading = "Selection")]
+    rare: bool,
     /// Add a folder of definitions to the built-in ones
     #[arg(long, global = true, value_name = "DIR", help_heading = "Sources")]
     defs: Vec<PathBuf>,
@@ -46,6 +52,8 @@ impl Input {
         generator = self.ptx.into_iter().fold(generator, Generator::ptx);
         generator = self.defs.into_iter().fold(generator, Generator::defs);
         generator = self.templates.into_iter().fold(generator, Generator::templates);
+        generator = self.used_by.into_iter().fold(generator, Generator::used_by);
+        generator = if self.rare { generator.rare() } else { generator };
         if self.no_default_defs { generator.no_default_defs() } else { generator }
     }
 }
@@ -107,7 +115,7 @@ pub enum Command {
     Render {
         /// A minijinja template, which can import the built-in ones
         template: PathBuf,
-        /// Write to this file, not to standard output
+        /// Write to this file; `-`, the default, is standard output
         #[arg(long, value_name = "FILE")]
         out: Option<PathBuf>,
         /// Write nothing; exit with 1 if the file is stale or missing

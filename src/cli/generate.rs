@@ -8,7 +8,7 @@ use minijinja::context;
 use similar::TextDiff;
 
 use super::arguments::Destination;
-use super::{DIFFERENCE, note, print, until_exit};
+use super::{DIFFERENCE, explain_empty_families, note, print, until_exit};
 use crate::render::{Output, RENDER};
 use crate::write::{self, Change, Plan, State};
 use crate::{Diagnostic, File, Generator, Result};
@@ -19,6 +19,7 @@ const DIFF_LINES: usize = 8;
 /// Writes one output into the destination, or each output into a folder of its name there.
 pub fn outputs(generator: &Generator, only: Option<&str>, to: &Destination) -> Result<ExitCode> {
     let (database, templates) = &*until_exit(generator.read(None)?);
+    explain_empty_families(database);
     let mut outputs = templates.render(database, &only.map_or_else(|| templates.outputs(), |name| vec![name]))?;
     if only.is_some() {
         outputs[0].folder.clear();
@@ -31,7 +32,9 @@ pub fn template(generator: &Generator, path: &Path, out: Option<&Path>, check: b
     let name = path.display().to_string();
     let (database, templates) = &*until_exit(generator.read(Some(path))?);
     let text = templates.render_one(database, &name, context! {})?;
-    let Some(out) = out else { return print(text) };
+    let Some(out) = out.filter(|out| *out != "-") else {
+        return if check { Err(Diagnostic::new("standard output cannot be checked").into()) } else { print(text) };
+    };
     let Some((folder, name)) = out.parent().zip(out.file_name().and_then(|name| name.to_str())) else {
         return Err(Diagnostic::new(format!("{} does not name a file", out.display())).into());
     };

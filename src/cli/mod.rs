@@ -13,7 +13,9 @@ use std::process::ExitCode;
 use clap::{CommandFactory as _, Parser as _};
 
 use self::arguments::{Cli, Command};
-use crate::{Diagnostic, Generator, Result};
+use crate::read::Or;
+use crate::read::format::{FamilyFile, SharedFile};
+use crate::{Database, Diagnostic, Generator, Result, load};
 
 /// The exit status when a check finds a difference.
 const DIFFERENCE: u8 = 1;
@@ -40,6 +42,7 @@ fn run(command: Command, generator: &Generator) -> Result<ExitCode> {
         Command::Render { template, out, check } => generate::template(generator, &template, out.as_deref(), check),
         Command::List { json } => {
             let database = until_exit(generator.load()?);
+            explain_empty_families(&database);
             print(if json { list::json(&database) } else { list::text(&database) })
         }
         Command::Show { name } => print(show::show(generator, &name)?),
@@ -50,13 +53,17 @@ fn run(command: Command, generator: &Generator) -> Result<ExitCode> {
             let unless_failed = if report.is_complete() { ExitCode::SUCCESS } else { ExitCode::from(BAD_INPUT) };
             Ok(if report.has_failures() { ExitCode::from(DIFFERENCE) } else { unless_failed })
         }
-        Command::Schema => print(include_str!("../../schema/defs.schema.json")),
+        Command::Schema => print(format!("{:#}\n", schemars::schema_for!(Or<FamilyFile, SharedFile>).as_value())),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
             print(script)
         }
     }
+}
+
+fn explain_empty_families(database: &Database) {
+    load::empty_families(database).iter().for_each(|reason| note(&format!("note: {reason}")));
 }
 
 /// Freeing the database takes a good part of a run, and the process is about to end.

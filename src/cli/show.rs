@@ -5,14 +5,15 @@ use std::sync::Arc;
 use minijinja::context;
 
 use super::until_exit;
+use crate::load::Request;
 use crate::model::Instruction;
 use crate::render::object::{ToValue as _, list};
-use crate::{Generator, Result};
+use crate::{Database, Generator, Result, lookup};
 
 pub fn show(generator: &Generator, spelling: &str) -> Result<String> {
-    let (database, templates) = &*until_exit(generator.read(None)?);
+    let (database, templates) = &*until_exit((load_for(generator, spelling)?, generator.read_templates(None)?));
     let found = database.find(spelling)?;
-    let with_builtins = |instruction: &&Arc<Instruction>| {
+    let with_builtins = |instruction: &Arc<Instruction>| {
         let family = database.family(&instruction.family).into_iter().flat_map(|family| &family.builtins);
         let builtins = family.filter(|it| it.choices.iter().any(|choice| choice.instruction.name == instruction.name));
         context! { instruction => instruction.to_value(), builtins => list(builtins) }
@@ -23,4 +24,15 @@ pub fn show(generator: &Generator, spelling: &str) -> Result<String> {
         instructions => list(found.instructions.iter().map(with_builtins)),
     };
     Ok(templates.render_one(database, "_cli/show.j2", variables)?.trim_end().to_owned() + "\n")
+}
+
+/// Expands only the tables that may have the spelling. A suggestion takes all of them.
+fn load_for(generator: &Generator, spelling: &str) -> Result<Database> {
+    let few =
+        generator.load_for(&Request { only: Some(lookup::bare(spelling).into()), ..generator.request.clone() })?;
+    let Some(found) = few.try_find(spelling)? else { return generator.load() };
+    // What was found by its opcode is not in the database yet, and neither are its builtins.
+    let absent = found.instructions.iter().filter(|found| found.is_common && few.instruction(&found.name).is_none());
+    let families: Vec<_> = absent.map(|instruction| instruction.family.to_string()).collect();
+    if families.is_empty() { Ok(few) } else { generator.load_for(&Request { families, ..generator.request.clone() }) }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::breaking::{effects_break, narrows, takes_old_calls};
 use super::{Aspect, Comparable, Difference, Entry, Kind};
 use crate::model::{Builtin, Call, Family, Form, Instruction, Intrinsic, Operand, Signature, Status, Targets, Text};
-use crate::tokens;
+use crate::names;
 
 #[derive(Default)]
 pub struct Differences(pub Vec<Difference>);
@@ -199,7 +199,7 @@ fn describe(form: &Form, instruction: &Instruction) -> String {
 
 /// `text` with each operand's name replaced by its position.
 fn unnamed(text: &str, signature: &Signature) -> String {
-    let is_separator = |c| !tokens::is_word(c);
+    let is_separator = |c| !names::is_word(c);
     let word = |part: &str| {
         let name = part.trim_end_matches(is_separator);
         let position = signature.operands().position(|operand| *operand.name == *name);

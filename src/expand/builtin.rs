@@ -2,52 +2,63 @@
 
 use std::sync::Arc;
 
+use super::atomic::{self, AtomicPattern};
+use super::condition::Condition;
 use super::form::FormPattern;
-use super::grid::Variant;
-use super::names;
-use super::pattern::{Condition, Optional, Pattern, Scope};
+use super::pattern::Pattern;
 use super::requirement::StatedTargets;
+use super::scope::Scope;
 use super::signature::{Operands, SignaturePattern};
 use crate::error::{Diagnostic, Result};
 use crate::model::{
-    Builtin, Choice, Form, Instruction, Operand, Operation, Prototype, Recipe, Role, Rule, Signature, Status, Targets,
-    Text, Update, passed,
+    Action, Builtin, Choice, Form, Instruction, Operand, Operation, Prototype, Recipe, Role, Rule, Signature, Status,
+    Targets, Text, Update, Variant, passed,
 };
-use crate::read::{BuiltinFields, Field};
+use crate::names;
+use crate::read::format::{BuiltinKeys, InstructionTable};
+use crate::read::{Many, Or, Placed};
 
 pub struct BuiltinPattern<'a> {
     condition: Condition<'a>,
     name: Pattern<'a>,
-    doc: Optional<'a>,
-    prototype: Optional<'a>,
-    attributes: Optional<'a>,
-    rule: Optional<'a>,
-    key: Optional<'a>,
+    doc: Pattern<'a>,
+    prototype: Pattern<'a>,
+    attributes: Pattern<'a>,
+    rule: Pattern<'a>,
+    key: Pattern<'a>,
     form: Option<FormPattern<'a>>,
+    atomic: Option<AtomicPattern<'a>>,
+    is_format_1: bool,
     requires: StatedTargets<'a>,
     declares: StatedTargets<'a>,
-    deviation: Optional<'a>,
+    deviation: Pattern<'a>,
 }
 
 impl<'a> BuiltinPattern<'a> {
     pub fn new(
         scope: &Scope<'a>,
-        fields: &'a BuiltinFields,
+        written: &Placed<Or<Text, BuiltinKeys>>,
         signature: &SignaturePattern,
-        requires: [&[Field]; 2],
+        table: &InstructionTable,
     ) -> Self {
+        let keys = written.table(|Placed { value, span }| BuiltinKeys {
+            name: Many(vec![Placed { value: Or::Plain(value), span }]),
+            ..BuiltinKeys::default()
+        });
         Self {
-            condition: scope.condition(&fields.when),
-            name: scope.pattern(&fields.name),
-            doc: scope.optional(&fields.doc),
-            prototype: scope.optional(&fields.prototype),
-            attributes: scope.optional(&fields.attributes),
-            rule: scope.optional(&fields.rule),
-            key: scope.optional(&fields.key),
-            form: fields.form.as_ref().map(|form| FormPattern::new(scope, form, signature, requires)),
-            requires: StatedTargets::new(scope, &fields.requires),
-            declares: StatedTargets::new(scope, &fields.declares),
-            deviation: scope.optional(&fields.deviation),
+            condition: Condition::new(scope, keys.when.as_ref()),
+            name: Pattern::new(scope, &keys.name),
+            doc: Pattern::new(scope, &keys.doc),
+            prototype: Pattern::new(scope, &keys.prototype),
+            attributes: Pattern::new(scope, &keys.attributes),
+            rule: Pattern::new(scope, &keys.rule),
+            key: Pattern::new(scope, &keys.key),
+            form: keys.llvm.as_ref().map(|form| FormPattern::new(scope, form, signature, table)),
+            atomic: keys.atomic.as_ref().map(|keys| AtomicPattern::new(scope, keys)),
+            is_format_1: scope.definitions.tables.format.as_ref().is_none_or(|version| version.value == 1),
+            requires: StatedTargets::new(scope, &keys.requires),
+            declares: StatedTargets::new(scope, &keys.declares),
+            deviation: Pattern::new(scope, &keys.deviation),
         }
     }
 
@@ -67,22 +78,30 @@ impl<'a> BuiltinPattern<'a> {
         let inherited = form.as_ref().map_or(&instruction.targets, |form| &form.targets);
         let targets = self.requires.get(variant)?.unwrap_or_else(|| inherited.clone());
         let name = self.name.parse(variant, name)?;
-        let rule = self.rule.parse(variant, |word| Diagnostic::keyword("lowering rule", word))?.unwrap_or(Rule::Call);
-        let stated = self.prototype.parse(variant, prototype)?;
+        let rule =
+            self.rule.optional(variant, |word| Diagnostic::keyword("lowering rule", word))?.unwrap_or(Rule::Call);
+        let stated = self.prototype.optional(variant, prototype)?;
         let prototype = stated.unwrap_or_else(|| derived_prototype(&instruction.signature, form.as_deref()));
-        let key = self.key.parse(variant, key)?.unwrap_or_default();
+        let key = self.key.optional(variant, key)?.unwrap_or_default();
         let recipe = recipe(&prototype, rule, &key, instruction, form.as_deref()).map_err(|error| {
             let message = format!("`{name}`, with the prototype `{prototype}`, cannot be lowered: {}", error.message);
             Diagnostic { message, ..error }.at(&instruction.location)
         })?;
+        let is_atomic = rule == Rule::Atomic || matches!(recipe.action, Action::AtomicRmw | Action::CmpXchg);
+        let atomic = match &self.atomic {
+            Some(atomic) => Some(atomic.get(variant)?),
+            None if !is_atomic => None,
+            None if self.is_format_1 => atomic::of_format_1(instruction, form.as_deref()),
+            None => return Err(self.name.blame(variant, Diagnostic::new("an atomic builtin needs the key `atomic`"))),
+        };
         let choice =
-            Choice { key, instruction: instruction.clone(), recipe, targets: ended(&targets, inherited), form };
+            Choice { key, instruction: instruction.clone(), recipe, atomic, targets: ended(&targets, inherited), form };
         Ok(Some(Builtin {
             name,
             family: instruction.family.clone(),
             doc: self.doc.prose(variant)?.unwrap_or_else(|| instruction.doc.clone()),
             prototype,
-            attributes: self.attributes.parse(variant, encoding)?.unwrap_or_default(),
+            attributes: self.attributes.optional(variant, encoding)?.unwrap_or_default(),
             status: status.clone(),
             rule,
             choices: vec![Arc::new(choice)],
@@ -137,7 +156,7 @@ fn recipe(
 /// A builtin may start before its instruction does, but it cannot outlast it.
 fn ended(stated: &Arc<Targets>, inherited: &Targets) -> Arc<Targets> {
     let ceiling = inherited.ceiling.as_ref().filter(|_| stated.ceiling.is_none());
-    let ended = ceiling.and_then(|it| Targets::new(&stated.catalog, stated.floors.clone(), Some(it.clone())));
+    let ended = ceiling.and_then(|ceiling| Targets::new(&stated.catalog, stated.floors.clone(), Some(ceiling.clone())));
     ended.map_or_else(|| stated.clone(), Arc::new)
 }
 

@@ -1,163 +1,146 @@
-//! The expressions in `{{ … }}`, `when` and `if`: minijinja's, over a table's axes.
+//! The expressions in `{{ … }}`, `when`, `if` and `let`: minijinja's, over a table's axes.
+
+use std::rc::Rc;
 
 use minijinja::value::ValueKind;
 use minijinja::{Environment, ErrorKind, UndefinedBehavior, Value};
 
-use super::grid::{Axis, Grid, Mask, Memo, Variant};
+use super::grid::{Axis, Mask, Memo};
+use super::pattern::Pattern;
+use super::scope::{Origin, Scope};
+use super::tokens;
 use crate::error::{Diagnostic, Result};
 use crate::limits;
+use crate::model::Variant;
+use crate::names::is_word;
 use crate::read::Shared;
-use crate::tokens::{self, is_word};
 
 /// Stands for the dot in `axis.attribute`. An axis is a plain string or number, which can have no attributes.
 const DOT: &str = "__";
 
+const TYPES: &str = "types";
 const TYPE_KEYS: [&str; 3] = ["bits", "llvm", "clang"];
 
 /// The filters and constants that every expression can use.
 pub fn environment(shared: &Shared) -> Environment<'static> {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.set_debug(false);
     environment.set_fuel(Some(limits::EXPRESSION_STEPS));
     let types = shared.types.iter().map(|(name, ty)| {
         let values = [ty.bits.into(), ty.llvm.clone().into(), Value::from(ty.clang.clone())];
         (name.clone(), Value::from_pairs(TYPE_KEYS.into_iter().zip(values)))
     });
-    environment.add_global("types", Value::from_pairs(types));
+    environment.add_global(TYPES, Value::from_pairs(types));
     environment
 }
 
-/// An axis, or one attribute of it.
-pub struct Variable<'a> {
-    name: String,
-    axis: &'a Axis,
-    /// One for each value of the axis.
-    values: Vec<Value>,
-}
-
-impl<'a> Variable<'a> {
-    fn new(name: &str, grid: &'a Grid) -> Result<Self, Diagnostic> {
-        let (axis, attribute) = name.split_once(DOT).map_or((name, None), |(axis, it)| (axis, Some(it)));
-        let axis = grid.axis(axis)?;
-        if let Some(attribute) = attribute.filter(|attribute| !axis.attributes.iter().any(|it| **it == **attribute)) {
-            return Err(Diagnostic::unknown(&format!("attribute of `{}`:", axis.name), attribute, &axis.attributes));
-        }
-        let values = axis.values.iter().map(|it| match attribute {
-            Some(wanted) => {
-                it.attributes.iter().find(|(name, _)| **name == *wanted).map_or("".into(), |it| it.1.clone())
-            }
-            None => it.value.clone(),
-        });
-        Ok(Self { name: name.to_owned(), axis, values: values.collect() })
-    }
-
-    fn value(&self, variant: Variant) -> Value {
-        self.values[self.axis.index(variant)].clone()
-    }
-}
-
 pub enum Expression<'a> {
-    /// Most are only a variable, and need no interpreter.
-    Variable(Variable<'a>),
-    Computed(minijinja::Expression<'a, 'static>, Vec<Variable<'a>>, Memo<Value>),
+    /// An axis or one attribute of it, with its value for each of the axis's. Most are no more, and need no interpreter.
+    Variable(&'a Axis, Vec<Value>),
+    /// With each variable in it.
+    Computed(minijinja::Expression<'a, 'static>, Vec<(String, Rc<Self>)>, Memo<Value>),
+    /// A `let` that is a list of cases.
+    Cases(Pattern<'a>),
     /// It did not compile.
     Broken(Diagnostic),
 }
 
 impl<'a> Expression<'a> {
-    pub fn new(source: &str, grid: &'a Grid, environment: &'a Environment<'static>) -> Result<Self, Diagnostic> {
-        let mut rewritten = Rewritten::default();
-        rewritten.add(source.trim(), grid, &[])?;
-        let Rewritten { source, mut names } = rewritten;
-        if names.first() == Some(&source) {
-            return Variable::new(&source, grid).map(Self::Variable);
+    pub fn new(source: &str, scope: &Scope<'a>, origin: Origin) -> Result<Rc<Self>, Diagnostic> {
+        if source.len() > limits::EXPRESSION_BYTES {
+            return Err(Diagnostic::new(format!("this is longer than {} bytes", limits::EXPRESSION_BYTES)));
         }
-        let compiled = environment.compile_expression_owned(source).map_err(|error| failure(&error))?;
-        names.extend(compiled.undeclared_variables(false).into_iter().filter(|name| name != "types"));
-        names.sort();
-        names.dedup();
-        let variables: Vec<_> = names.iter().map(|name| Variable::new(name, grid)).collect::<Result<_, _>>()?;
-        let mask = variables.iter().fold(0, |mask, variable| mask | variable.axis.mask);
-        Ok(Self::Computed(compiled, variables, Memo::new(mask)))
+        let tokens = tokens::split(source.trim());
+        let (mut code, mut variables, mut next) = (String::new(), Vec::new(), 0);
+        while let Some(&token) = tokens.get(next) {
+            let start = next;
+            next += 1;
+            if code.ends_with("].") && code.contains("types[") && !TYPE_KEYS.contains(&token) {
+                // It would be undefined, and so pass for an `if` without an `else`.
+                return Err(Diagnostic::unknown("attribute of a type:", token, TYPE_KEYS));
+            } else if !token.starts_with(is_word) || code.ends_with('.') {
+                code += token;
+            } else if let Some(axis) = scope.grid.axis(token) {
+                let attribute = if let [".", attribute, ..] = tokens[next..] { Some(attribute) } else { None };
+                next += 2 * usize::from(attribute.is_some());
+                let values = scope.read(axis, attribute)?;
+                for literal in tokens::compared(&tokens[..start], &tokens[next..]) {
+                    scope.check_value(axis, attribute, literal, origin)?;
+                }
+                let name = attribute.map_or(token.to_owned(), |attribute| [token, DOT, attribute].concat());
+                code += &name;
+                variables.push((name, Rc::new(Self::Variable(axis, values))));
+            } else {
+                code += token;
+                variables.extend(scope.shorthand(token)?.map(|meaning| (token.to_owned(), meaning)));
+            }
+        }
+        if let Some((_, only)) = variables.first().filter(|(name, _)| *name == code) {
+            return Ok(only.clone());
+        }
+        let compiled = scope.environment().compile_expression_owned(code).map_err(|error| failure(&error))?;
+        let is_known = |name: &String| name == TYPES || variables.iter().any(|(known, _)| known == name);
+        if let Some(unknown) = compiled.undeclared_variables(false).into_iter().filter(|name| !is_known(name)).min() {
+            return Err(scope.unknown_axis(&unknown));
+        }
+        let mask = variables.iter().fold(0, |mask, (_, variable)| mask | variable.mask());
+        Ok(Rc::new(Self::Computed(compiled, variables, Memo::new(mask))))
     }
 
     pub fn mask(&self) -> Mask {
         match self {
-            Self::Variable(variable) => variable.axis.mask,
+            Self::Variable(axis, _) => axis.mask,
             Self::Computed(_, _, memo) => memo.mask,
+            Self::Cases(pattern) => pattern.mask(),
             Self::Broken(_) => 0,
         }
     }
 
+    /// A string, a number or a boolean.
     pub fn evaluate(&self, variant: Variant) -> Result<Value, Diagnostic> {
+        let value = self.value(variant)?;
+        match value.kind() {
+            ValueKind::Undefined => Ok("".into()),
+            ValueKind::Seq | ValueKind::Map | ValueKind::Iterable => {
+                Err(Diagnostic::new("this gives a list or a map, not a string, a number or a boolean"))
+            }
+            _ => Ok(value),
+        }
+    }
+
+    /// A `let` may be any value.
+    fn value(&self, variant: Variant) -> Result<Value, Diagnostic> {
         match self {
-            Self::Variable(variable) => Ok(variable.value(variant)),
+            Self::Variable(axis, values) => Ok(values[axis.index(variant)].clone()),
+            Self::Cases(pattern) => pattern.value(variant),
             Self::Broken(fault) => Err(fault.clone()),
             Self::Computed(compiled, variables, memo) => memo.get(variant, || {
-                let context = Value::from_pairs(variables.iter().map(|it| (it.name.as_str(), it.value(variant))));
-                let value = compiled.eval(context).map_err(|error| failure(&error))?;
-                match value.len() {
-                    _ if matches!(value.kind(), ValueKind::Seq | ValueKind::Map | ValueKind::Iterable) => {
-                        Err(Diagnostic::new("this gives a list or a map, not a string, a number or a boolean"))
-                    }
-                    Some(length) if length > limits::EXPRESSION_BYTES => {
-                        Err(Diagnostic::new(format!("this gives more than {} bytes", limits::EXPRESSION_BYTES)))
-                    }
-                    _ => Ok(if value.is_undefined() { "".into() } else { value }),
+                // One that fails is an error only if the expression gets to it, as `a[0] if a` does not for an empty `a`.
+                let values = variables.iter().map(|(name, variable)| {
+                    let failed =
+                        |fault: Diagnostic| minijinja::Error::new(ErrorKind::InvalidOperation, fault.message).into();
+                    (name.as_str(), variable.value(variant).unwrap_or_else(failed))
+                });
+                let value = compiled.eval(Value::from_pairs(values)).map_err(|error| failure(&error))?;
+                if value.as_str().is_some_and(|text| text.len() > limits::EXPRESSION_BYTES) {
+                    return Err(Diagnostic::new(format!("this gives more than {} bytes", limits::EXPRESSION_BYTES)));
                 }
+                Ok(value)
             }),
         }
     }
 }
 
 fn failure(error: &minijinja::Error) -> Diagnostic {
-    if error.kind() == ErrorKind::OutOfFuel {
-        return Diagnostic::new(format!("this expression takes more than {} steps", limits::EXPRESSION_STEPS));
-    }
-    let detail = error.detail().map(|detail| format!(": {detail}")).unwrap_or_default();
-    Diagnostic::new(format!("bad expression: {}{detail}", error.kind()))
-}
-
-/// An expression with each `axis.attribute` joined into one name, and each shorthand spelt out.
-#[derive(Default)]
-struct Rewritten {
-    source: String,
-    /// The axes and attributes in it. minijinja's own list misses some, such as the subject of a slice.
-    names: Vec<String>,
-}
-
-impl Rewritten {
-    /// `open` are the shorthands that `text` is a part of.
-    fn add(&mut self, mut text: &str, grid: &Grid, open: &[&str]) -> Result<(), Diagnostic> {
-        while let Some((token, rest)) = tokens::split_first(text) {
-            if self.source.len() > limits::EXPRESSION_BYTES {
-                return Err(Diagnostic::new(format!("this is longer than {} bytes", limits::EXPRESSION_BYTES)));
-            }
-            text = rest;
-            let is_variable = token.starts_with(is_word) && !self.source.ends_with('.');
-            if is_variable && grid.axes[1..].iter().any(|axis| *axis.name == *token) {
-                let mut name = token.to_owned();
-                if let Some(rest) = rest.strip_prefix('.') {
-                    text = rest.trim_start_matches(is_word);
-                    name.extend([DOT, &rest[..rest.len() - text.len()]]);
-                }
-                self.source += &name;
-                self.names.push(name);
-            } else if let Some((_, meaning)) = grid.shorthands.iter().find(|(name, _)| is_variable && **name == *token)
-            {
-                if open.contains(&token) || open.len() == limits::SHORTHAND_DEPTH {
-                    return Err(Diagnostic::new(format!("`{token}` stands for itself, or is nested too deeply")));
-                }
-                self.source.push('(');
-                self.add(meaning, grid, &[open, &[token]].concat())?;
-                self.source.push(')');
-            } else if self.source.ends_with("].") && self.source.contains("types[") && !TYPE_KEYS.contains(&token) {
-                // It would be undefined, and so pass for an `if` without an `else`.
-                return Err(Diagnostic::unknown("attribute of a type:", token, TYPE_KEYS));
-            } else {
-                self.source += token;
-            }
+    const PREFIX: &str = "bad expression: ";
+    match (error.kind(), error.detail()) {
+        (ErrorKind::OutOfFuel, _) => {
+            Diagnostic::new(format!("this expression takes more than {} steps", limits::EXPRESSION_STEPS))
         }
-        Ok(())
+        // That of a `let` within it.
+        (_, Some(detail)) if detail.starts_with(PREFIX) => Diagnostic::new(detail),
+        (kind, Some(detail)) => Diagnostic::new(format!("{PREFIX}{kind}: {detail}")),
+        (kind, None) => Diagnostic::new(format!("{PREFIX}{kind}")),
     }
 }

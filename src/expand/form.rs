@@ -2,49 +2,53 @@
 
 use std::sync::Arc;
 
-use super::grid::{Memo, Variant};
-use super::names;
-use super::pattern::{Condition, Optional, Pattern, Scope, split_outside_holes};
+use super::condition::Condition;
+use super::grid::Memo;
+use super::pattern::{Pattern, split_outside_holes};
 use super::requirement::Requirement;
-use super::signature::{self, Operands, SignaturePattern};
+use super::scope::Scope;
+use super::signature::{Operands, SignaturePattern};
+use super::statement;
 use crate::error::{Diagnostic, Result};
-use crate::model::{Argument, Call, Form, Operand, Operation, Source, Targets, Text};
-use crate::read::{Field, FormFields};
+use crate::model::{Argument, Call, Form, Operand, Operation, Source, Targets, Text, Variant};
+use crate::names;
+use crate::read::format::{FormKeys, InstructionTable};
+use crate::read::{Or, Placed};
 
 pub struct FormPattern<'a> {
     condition: Condition<'a>,
     operation: Pattern<'a>,
     call: Pattern<'a>,
     calls: Memo<Arc<Call>>,
-    prints: Optional<'a>,
-    enumerator: Optional<'a>,
+    prints: Pattern<'a>,
+    enumerator: Pattern<'a>,
     /// Only if llc needs more than the instruction does.
     requirement: Option<Requirement<'a>>,
-    deviation: Optional<'a>,
-    memory: Optional<'a>,
+    deviation: Pattern<'a>,
+    memory: Pattern<'a>,
 }
 
 impl<'a> FormPattern<'a> {
     pub fn new(
         scope: &Scope<'a>,
-        fields: &'a FormFields,
+        written: &Placed<Or<Text, FormKeys>>,
         signature: &SignaturePattern,
-        requires: [&[Field]; 2],
+        table: &InstructionTable,
     ) -> Self {
-        let Field { text, location } = &fields.form;
-        let operation = split_outside_holes(split_outside_holes(text, "(").0, " ->").0;
-        let call = scope.part(&text[operation.len()..], location);
-        let requires = [requires[0], requires[1], &fields.requires];
+        let keys = written.table(|form| FormKeys { form, ..FormKeys::default() });
+        let operation = split_outside_holes(split_outside_holes(&keys.form, "(").0, " ->").0;
+        let call = Pattern::part(scope, &keys.form[operation.len()..], &keys.form);
+        let requirement = || Requirement::new(scope, &[&table.requires, &keys.requires], scope.locate(&keys.form.span));
         Self {
-            condition: scope.condition(&fields.when),
-            operation: scope.part(operation, location),
+            condition: Condition::new(scope, keys.when.as_ref()),
+            operation: Pattern::part(scope, operation, &keys.form),
             calls: Memo::new(call.mask() | signature.mask()),
             call,
-            prints: scope.optional(&fields.prints),
-            enumerator: scope.optional(&fields.enumerator),
-            requirement: (!fields.requires.is_empty()).then(|| Requirement::new(scope, &requires, location)),
-            deviation: scope.optional(&fields.deviation),
-            memory: scope.optional(&fields.memory),
+            prints: Pattern::new(scope, &keys.prints),
+            enumerator: Pattern::new(scope, &keys.enumerator),
+            requirement: (!keys.requires.is_empty()).then(requirement),
+            deviation: Pattern::new(scope, &keys.deviation),
+            memory: Pattern::new(scope, &keys.memory),
         }
     }
 
@@ -60,9 +64,9 @@ impl<'a> FormPattern<'a> {
         Ok(Some(Arc::new(Form {
             operation: self.operation.parse(variant, operation)?,
             call: self.calls.get(variant, || self.call.parse(variant, |text| call(text, operands)).map(Arc::new))?,
-            prints: self.prints.parse(variant, |text| printed(text, operands))?,
-            enumerator: self.enumerator.parse(variant, |text| names::word("enumerator", text, b""))?,
-            targets: self.requirement.as_ref().map_or(Ok(targets.clone()), |it| it.targets(variant))?,
+            prints: self.prints.optional(variant, |text| printed(text, operands))?,
+            enumerator: self.enumerator.optional(variant, |text| names::word("enumerator", text, b""))?,
+            targets: self.requirement.as_ref().map_or(Ok(targets.clone()), |own| own.targets(variant))?,
             deviation: self.deviation.prose(variant)?,
             memory: self.memory.prose(variant)?,
         })))
@@ -86,7 +90,8 @@ fn operation(text: &str) -> Result<Operation, Diagnostic> {
         "load invariant" => Operation::InvariantLoad,
         _ => {
             let overloaded = text.strip_suffix(']').and_then(|text| text.split_once('['));
-            let overloads = overloaded.map(|(_, it)| names::word("list of overloads", it, b".")).transpose()?;
+            let overloads =
+                overloaded.map(|(_, overloads)| names::word("list of overloads", overloads, b".")).transpose()?;
             Operation::Intrinsic { name: intrinsic_name(overloaded.map_or(text, |(name, _)| name))?, overloads }
         }
     })
@@ -95,12 +100,16 @@ fn operation(text: &str) -> Result<Operation, Diagnostic> {
 fn printed(text: &str, Operands { signature, absent }: &Operands) -> Result<Text, Diagnostic> {
     let Some((opcode, _)) = text.split_once(' ') else { return names::opcode(text) };
     let present: Vec<&str> = signature.operands().map(|operand| &*operand.name).collect();
-    Ok(format!("{}{}", names::opcode(opcode)?, signature::syntax(&text[opcode.len()..], &present, absent)?).into())
+    let operands = statement::with_operands(&text[opcode.len()..], &present, |name| {
+        absent.iter().any(|other| other.name == name)
+    })?;
+    Ok(format!("{}{}", names::opcode(opcode)?, statement::terminated(operands)).into())
 }
 
 /// `(arguments) -> result`. The arguments default to the inputs, the results to the outputs.
 fn call(text: &str, operands: &Operands) -> Result<Call, Diagnostic> {
-    let (list, result) = text.split_once("->").map_or((text.trim(), None), |(list, it)| (list.trim(), Some(it.trim())));
+    let (list, result) =
+        text.split_once("->").map_or((text.trim(), None), |(list, result)| (list.trim(), Some(result.trim())));
     let mut arguments = Vec::new();
     if list.is_empty() {
         for input in &operands.signature.inputs {
@@ -114,7 +123,7 @@ fn call(text: &str, operands: &Operands) -> Result<Call, Diagnostic> {
     }
     let mut results = Vec::new();
     for (index, output) in operands.signature.outputs.iter().enumerate() {
-        results.extend(pass(output, result.filter(|_| index == 0))?.into_iter().map(|it| it.ty));
+        results.extend(pass(output, result.filter(|_| index == 0))?.into_iter().map(|passed| passed.ty));
     }
     Ok(Call { arguments: arguments.into_iter().map(Arc::new).collect(), results })
 }
@@ -127,10 +136,10 @@ fn argument(text: &str, Operands { signature, absent }: &Operands) -> Result<Vec
     let (name, ty) = text.split_once(" as ").map_or((text, None), |(name, ty)| (name, Some(ty.trim())));
     let (name, always) = name.strip_suffix('?').map_or((name, false), |name| (name, true));
     let input = signature.inputs.iter().find(|input| *input.name == *name);
-    match (input, absent.iter().find(|it| it.name == name).map(|it| &it.operand)) {
+    match (input, absent.iter().find(|other| other.name == name).map(|other| &other.operand)) {
         (Some(input), _) => pass(input, ty),
         (None, Some(Some(input))) if always => {
-            Ok(pass(input, ty)?.into_iter().map(|it| Argument { source: Source::Unused, ..it }).collect())
+            Ok(pass(input, ty)?.into_iter().map(|passed| Argument { source: Source::Unused, ..passed }).collect())
         }
         (None, Some(_)) => Ok(Vec::new()),
         (None, None) if name.is_empty() => Ok(Vec::new()),

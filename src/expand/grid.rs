@@ -1,28 +1,31 @@
-//! The variants of one table: the product of its axes, row by row, less its exclusions.
+//! The axes of one table, and its rows as products of their values.
 
 use std::cell::RefCell;
 
-use minijinja::Value;
+use itertools::Itertools as _;
 use rustc_hash::FxHashMap;
 
+use super::Definitions;
 use crate::error::{Diagnostic, Error, Result};
 use crate::limits;
-use crate::model::Text;
-use crate::read::{Axes, AxisValue, Exclusion};
-use crate::source::Location;
-
-/// One value for each axis, each in a bit field of its own. Masking a variant gives the key of a cache.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Variant(u128);
+use crate::model::{Text, Variant};
+use crate::read::format::Variants;
+use crate::read::{self, AxisReader, AxisValue, Field, Row};
 
 /// A set of axes: the bits of a [`Variant`] that something depends on.
 pub type Mask = u128;
 
+/// For each axis the indices of some of its values. It stands for every combination of them.
+pub type Product = Vec<Vec<usize>>;
+
+/// The axis that the key `guard` adds, and its value where there is a guard.
+pub const GUARDED: &str = "guarded";
+pub const GUARD_SUFFIX: &str = "if";
+
 pub struct Axis {
     pub name: Text,
+    /// The first is what the axis holds in a row that does not have it.
     pub values: Vec<AxisValue>,
-    /// Every attribute that some value has. For the other values it is empty.
-    pub attributes: Vec<Text>,
     pub mask: Mask,
     shift: u32,
 }
@@ -35,69 +38,77 @@ impl Axis {
     pub fn value(&self, variant: Variant) -> &AxisValue {
         &self.values[self.index(variant)]
     }
+
+    pub fn bits(&self, index: usize) -> u128 {
+        (index as u128) << self.shift
+    }
+
+    /// `variant` with another value of this axis.
+    pub fn with(&self, variant: Variant, index: usize) -> Variant {
+        Variant(variant.0 & !self.mask | self.bits(index))
+    }
 }
 
+#[derive(Default)]
 pub struct Grid {
     /// The first has no name and stands for the rows, which can have conditions of their own.
     pub axes: Vec<Axis>,
-    pub variants: Vec<Variant>,
-    pub shorthands: Vec<(Text, Text)>,
+    /// The keys with which the table itself names axes. The other axes are the file's.
+    pub keys: Vec<Field>,
+    rows: Vec<Product>,
 }
 
 impl Grid {
-    /// The number of variants before exclusions, if the table is within the limits.
-    pub fn size(table: &Axes, location: &Location) -> Result<usize, Diagnostic> {
-        let too_many = |limit, what| Diagnostic::new(format!("this table has more than {limit} {what}")).at(location);
-        if table.count() > limits::TABLE_AXES {
-            return Err(too_many(limits::TABLE_AXES, "axes"));
+    /// `more` gives values of an axis that no row has.
+    pub fn new(
+        definitions: &Definitions,
+        table: Variants,
+        has_guard: bool,
+        more: impl Fn(&Axis) -> Vec<AxisValue>,
+    ) -> Result<Self> {
+        let Definitions { file, vocabulary, .. } = definitions;
+        let mut errors = Error::default();
+        let mut reader = AxisReader { file, errors: &mut errors };
+        let own = reader.axes(table.axes, vocabulary);
+        let mut rows = table.rows.iter().map(|row| reader.row(row, vocabulary)).collect_vec();
+        rows.extend(rows.is_empty().then(Row::default));
+        let keys = rows.iter().flat_map(|row| &row.axes).chain(&own).map(|axis| axis.name.clone()).collect_vec();
+        if keys.iter().map(|key| &key.text).unique().count() > limits::TABLE_AXES {
+            errors.push(Diagnostic::new(format!("this table has more than {} axes", limits::TABLE_AXES)));
         }
-        let size = Some(table.size()).filter(|&size| size <= limits::TABLE_VARIANTS);
-        size.ok_or_else(|| too_many(limits::TABLE_VARIANTS, "variants").help("split it, or narrow its axes"))
-    }
 
-    /// A bad exclusion goes to `errors`, and leaves the variants to be checked.
-    pub fn new(table: &Axes, location: &Location, errors: &mut Error) -> Result<Self> {
-        let mut grid = Self { axes: Vec::new(), variants: Vec::new(), shorthands: table.shorthands.clone() };
-        let rows: Vec<_> = table.rows.iter().map(|row| grid.intern_row(table, row)).collect();
-        grid.assign_bits().map_err(|diagnostic| diagnostic.at(location))?;
-        for row in rows {
-            let mut variants = vec![Variant::default()];
-            for (axis, indices) in row {
-                let shift = grid.axes[axis].shift;
-                let with_each =
-                    |variant: Variant| indices.iter().map(move |&it| Variant(variant.0 | (it as u128) << shift));
-                variants = variants.into_iter().flat_map(with_each).collect();
+        let mut grid = errors.or(Self { keys, ..Self::default() })?;
+        let guard_values = ["", GUARD_SUFFIX].map(AxisValue::plain);
+        for row in &rows {
+            let axes = row.axes.iter().chain(&own).chain(&definitions.axes).unique_by(|axis| &axis.name.text);
+            let named = axes.map(|read::Axis { name, values }| (&*name.text, &values[..]));
+            let axes = [("", std::slice::from_ref(&row.conditions))].into_iter().chain(named);
+            let mut product = Product::new();
+            for (name, values) in axes.chain(has_guard.then_some((GUARDED, &guard_values[..]))) {
+                let (position, indices) = grid.intern(name, values);
+                product.resize(product.len().max(position + 1), vec![0]);
+                product[position] = indices;
             }
-            grid.variants.extend(variants);
+            grid.rows.push(product);
         }
-        errors.keep(grid.exclude(&table.exclusions));
+        grid.rows.iter_mut().for_each(|row| row.resize(grid.axes.len(), vec![0]));
+        grid.axes.iter_mut().for_each(|axis| axis.values.extend(more(axis)));
+        grid.assign_bits()?;
         Ok(grid)
     }
 
-    /// Notes the row's values, and returns for each of its axes their indices.
-    fn intern_row(&mut self, table: &Axes, row: &crate::read::Row) -> Vec<(usize, Vec<usize>)> {
-        let own = self.intern("", std::slice::from_ref(&row.conditions), &[]);
-        let axes = table.of(row).map(|axis| self.intern(&axis.name.text, &axis.values, &axis.attributes));
-        std::iter::once(own).chain(axes).collect()
-    }
-
-    fn intern(&mut self, name: &str, values: &[AxisValue], described: &[Text]) -> (usize, Vec<usize>) {
+    /// The position of the axis, and the indices of the values.
+    fn intern(&mut self, name: &str, values: &[AxisValue]) -> (usize, Vec<usize>) {
         let position = self.axes.iter().position(|axis| *axis.name == *name).unwrap_or_else(|| {
-            // Index 0 is what the axis holds in a row that does not have it.
-            let values = vec![AxisValue::plain("".into())];
-            self.axes.push(Axis { name: name.into(), values, attributes: Vec::new(), mask: 0, shift: 0 });
+            self.axes.push(Axis { name: name.into(), values: vec![AxisValue::plain("")], mask: 0, shift: 0 });
             self.axes.len() - 1
         });
-        let axis = &mut self.axes[position];
-        axis.attributes
-            .extend(described.iter().chain(values.iter().flat_map(|it| &it.attributes).map(|it| &it.0)).cloned());
-        axis.attributes.sort();
-        axis.attributes.dedup();
-        let earlier = axis.values.len();
+        let known = &mut self.axes[position].values;
+        let earlier = known.len();
         let index = |value: &AxisValue| {
-            axis.values[..earlier].iter().position(|known| known == value).unwrap_or_else(|| {
-                axis.values.push(value.clone());
-                axis.values.len() - 1
+            known[..earlier].iter().position(|known| known == value).unwrap_or_else(|| {
+                known.push(value.clone());
+                known.len() - 1
             })
         };
         (position, values.iter().map(index).collect())
@@ -116,64 +127,60 @@ impl Grid {
         Ok(())
     }
 
-    fn exclude(&mut self, exclusions: &[Exclusion]) -> Result<()> {
-        let mut errors = Error::default();
-        let mut excluded = vec![false; self.variants.len()];
-        for exclusion in exclusions {
-            let wanted = exclusion.values.iter().map(|(axis, values)| self.wanted(&axis.text, &axis.location, values));
-            let wanted: Vec<_> = wanted.filter_map(|result| errors.keep(result)).collect();
-            if wanted.len() < exclusion.values.len() {
-                continue;
-            }
-            let mut matched = false;
-            for (variant, excluded) in self.variants.iter().zip(&mut excluded) {
-                if wanted.iter().all(|(axis, wanted)| wanted[axis.index(*variant)]) {
-                    (*excluded, matched) = (true, true);
-                }
-            }
-            if !matched {
-                errors.push(Diagnostic::new("this exclusion matches no variant").at(&exclusion.location));
-            }
-        }
-        let mut excluded = excluded.into_iter();
-        self.variants.retain(|_| excluded.next() == Some(false));
-        errors.or(())
+    pub fn axis(&self, name: &str) -> Option<&Axis> {
+        self.axes[1..].iter().find(|axis| *axis.name == *name)
     }
 
-    /// The axis that an exclusion names, and for each of its values whether the exclusion lists it.
-    fn wanted(
-        &self,
-        name: &str,
-        at: &Location,
-        listed: &[(Value, Location)],
-    ) -> Result<(&Axis, Vec<bool>), Diagnostic> {
-        let axis = self.axis(name).map_err(|diagnostic| diagnostic.at(at))?;
-        let names: Vec<String> = axis.values.iter().map(|it| it.value.to_string()).collect();
-        let mut wanted = vec![false; names.len()];
-        for (value, location) in listed {
-            let value = value.to_string();
-            if !names.contains(&value) {
-                let unknown = Diagnostic::unknown("value", &value, &names[1..]).at(location);
-                let message = format!("this exclusion matches no variant: `{name}` has no value `{value}`");
-                return Err(Diagnostic { message, ..unknown });
+    /// The rows, without those axes of the file that are not among the ones that the table `reads`.
+    pub fn rows(&self, reads: Mask) -> Vec<Product> {
+        let mut rows = self.rows.clone();
+        for (position, axis) in self.axes.iter().enumerate().skip(1).filter(|(_, axis)| axis.mask & reads == 0) {
+            if self.keys.iter().all(|key| key.text != axis.name) {
+                rows.iter_mut().for_each(|row| row[position] = vec![0]);
             }
-            names.iter().zip(&mut wanted).for_each(|(name, wanted)| *wanted |= *name == value);
         }
-        Ok((axis, wanted))
+        rows
     }
 
-    pub fn axis(&self, name: &str) -> Result<&Axis, Diagnostic> {
-        let named = &self.axes[1..];
-        let known = named.iter().map(|axis| &axis.name).chain(self.shorthands.iter().map(|(name, _)| name));
-        let unknown = || Diagnostic::unknown("axis", name, known);
-        named.iter().find(|axis| *axis.name == *name).ok_or_else(unknown)
+    /// The combinations of the axes in `mask`, the last axis varying fastest. The others have their first values.
+    pub fn variants(&self, product: &Product, mask: Mask) -> Vec<Variant> {
+        let mut variants = vec![self.first(product)];
+        for (axis, indices) in
+            self.axes.iter().zip(product).filter(|(axis, indices)| axis.mask & mask != 0 && indices.len() > 1)
+        {
+            variants = variants
+                .iter()
+                .flat_map(|&variant| indices.iter().map(move |&index| axis.with(variant, index)))
+                .collect();
+        }
+        variants
+    }
+
+    pub fn first(&self, product: &Product) -> Variant {
+        Variant(self.axes.iter().zip(product).map(|(axis, indices)| axis.bits(indices[0])).sum())
+    }
+
+    /// How many [`variants`](Self::variants) there are.
+    pub fn count(&self, product: &Product, mask: Mask) -> usize {
+        let varying = self.axes.iter().zip(product).filter(|(axis, _)| axis.mask & mask != 0);
+        varying.map(|(_, indices)| indices.len()).fold(1, usize::saturating_mul)
+    }
+
+    pub fn contains(&self, product: &Product, variant: Variant) -> bool {
+        self.axes.iter().zip(product).all(|(axis, indices)| indices.contains(&axis.index(variant)))
     }
 
     /// Says in which variant something went wrong, if the table has several.
-    pub fn blame(&self, variant: Variant, diagnostic: Diagnostic) -> Diagnostic {
-        let values = self.axes[1..].iter().map(|axis| format!("{} = {:?}", axis.name, axis.value(variant).value));
-        let values = values.collect::<Vec<_>>().join(", ");
-        Diagnostic { variant: Some(values).filter(|values| !values.is_empty()), ..diagnostic }
+    pub fn blame(&self, variant: Variant, error: impl Into<Error>) -> Error {
+        let given = self.axes[1..].iter().filter(|axis| axis.index(variant) != 0);
+        let values = given.map(|axis| format!("{} = {:?}", axis.name, axis.value(variant).value)).join(", ");
+        let variant = Some(values).filter(|values| !values.is_empty());
+        error
+            .into()
+            .diagnostics()
+            .iter()
+            .map(|found| Diagnostic { variant: variant.clone(), ..found.clone() })
+            .collect()
     }
 }
 

@@ -3,29 +3,30 @@
 use std::sync::Arc;
 
 use crate::model::{Builtin, Family, Instruction, Intrinsic, Status, Text, Use};
+use crate::names;
 
 /// Only these belong to the NVPTX back end. A form may also call a generic intrinsic, such as `llvm.smax`.
 const OWN_INTRINSICS: &str = "llvm.nvvm.";
 
+#[derive(Default)]
 pub struct Entries {
-    pub family: Text,
-    instructions: Vec<Arc<Instruction>>,
+    pub instructions: Vec<Arc<Instruction>>,
     pub intrinsics: Vec<Intrinsic>,
     pub builtins: Vec<Builtin>,
+    /// How much of each limit the family has used.
+    pub variants: usize,
+    pub rare_variants: usize,
+    pub text_bytes: usize,
 }
 
 impl Entries {
-    pub fn new(family: Text) -> Self {
-        Self { family, instructions: Vec::new(), intrinsics: Vec::new(), builtins: Vec::new() }
-    }
-
     /// An unsupported instruction does not exist. It only gives its intrinsics their signatures.
     pub fn add_instruction(&mut self, instruction: Arc<Instruction>, status: &Status) {
         for form in &instruction.forms {
             self.intrinsics.extend(form.intrinsic().filter(|name| name.starts_with(OWN_INTRINSICS)).map(|name| {
                 Intrinsic {
                     name: name.clone(),
-                    family: self.family.clone(),
+                    family: instruction.family.clone(),
                     doc: instruction.doc.clone(),
                     status: status.clone(),
                     uses: vec![Arc::new(Use { instruction: instruction.clone(), form: form.clone() })],
@@ -41,10 +42,10 @@ impl Entries {
 
     /// Sorts everything, so that the order of the tables shows in no output.
     /// Entries of one name that do not belong together stay apart, for `check` to report.
-    pub fn into_family(mut self, doc: Text) -> Family {
-        self.instructions.sort_by(|a, b| a.name.cmp(&b.name));
+    pub fn into_family(mut self, name: Text, doc: Text) -> Family {
+        self.instructions.sort_by(|a, b| names::natural_order(&a.name, &b.name));
 
-        let first_use = |it: &Intrinsic| it.uses.first().map(|it| it.instruction.name.clone());
+        let first_use = |intrinsic: &Intrinsic| intrinsic.uses.first().map(|first| first.instruction.name.clone());
         self.intrinsics.sort_by(|a, b| a.name.cmp(&b.name).then_with(|| first_use(a).cmp(&first_use(b))));
         self.intrinsics.dedup_by(|next, first| {
             let belongs = next.name == first.name && next.status == first.status && !first.uses.is_empty();
@@ -66,11 +67,14 @@ impl Entries {
         });
 
         Family {
-            name: self.family,
+            name,
             doc,
             instructions: self.instructions,
             intrinsics: self.intrinsics.into_iter().map(Arc::new).collect(),
             builtins: self.builtins.into_iter().map(Arc::new).collect(),
+            tables: Vec::new(),
+            extras: Vec::new(),
+            unselected: None,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::error::{Diagnostic, Result};
 use crate::limits;
-use crate::model::{Allowed, Operand, Pointer, Role, Type};
+use crate::model::{Allowed, Operand, Pointer, Register, Role, Type};
 use crate::names;
 use crate::read::Shared;
 
@@ -42,10 +42,13 @@ pub fn parse(text: &str, shared: &Shared) -> Result<Operand, Diagnostic> {
     };
     let is_pointer = matches!(role, Role::Pointer(_));
     let is_integer = length.is_none() && !is_pointer && ty.llvm.starts_with('i') && ty.fields.is_empty() && ty.bits > 1;
+    let is_float = length.is_none() && matches!(ty.register, Register::F32 | Register::F64);
     let misfit = if alignment.is_some() && !is_pointer {
         Some("only a pointer has an alignment")
-    } else if (allowed.is_some() || role == Role::Immediate) && !is_integer {
-        Some("only a single integer can be `const` or have a range")
+    } else if allowed.is_some() && !is_integer {
+        Some("only a single integer can have a range")
+    } else if role == Role::Immediate && !is_integer && !is_float {
+        Some("only a single integer, `f32` or `f64` can be `const`")
     } else {
         (ty.bits == 0 && !is_pointer).then_some("this type can only be pointed to")
     };
@@ -73,7 +76,7 @@ fn elements(text: &str, shared: &Shared) -> Result<(Arc<Type>, Option<usize>), D
 }
 
 fn power_of_two(text: &str) -> Result<u32, Diagnostic> {
-    let alignment = text.parse().ok().filter(|it: &u32| it.is_power_of_two());
+    let alignment = text.parse().ok().filter(|alignment: &u32| alignment.is_power_of_two());
     alignment.ok_or_else(|| Diagnostic::new(format!("the alignment `{text}` is not a power of two")))
 }
 
@@ -82,7 +85,7 @@ fn allowed_values(text: &str, ty: &Type) -> Result<Allowed, Diagnostic> {
     let magnitude = 1_i128 << (ty.bits.min(62) - u32::from(ty.signed));
     let fitting = if ty.signed { -magnitude..magnitude } else { 0..magnitude };
     let number = |text: &str| {
-        let number = text.trim().parse::<i64>().ok().filter(|&it| fitting.contains(&it.into()));
+        let number = text.trim().parse::<i64>().ok().filter(|&number| fitting.contains(&number.into()));
         let bad = || Diagnostic::new(format!("`{}` is not a value of `{}`", text.trim(), ty.name));
         number.ok_or_else(|| bad().help("write the values like `0..=7`, `24..=256 step 8` or `-1 | 1`"))
     };

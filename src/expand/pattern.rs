@@ -1,97 +1,128 @@
-//! Strings with `{{ holes }}`, and list entries with an `if`.
+//! Strings with `{{ holes }}`, and lists of them that apply under conditions.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::fmt::Write as _;
+use std::rc::Rc;
 
-use minijinja::Environment;
+use minijinja::Value;
 use minijinja::value::ValueKind;
 
+use super::condition::Clause;
 use super::expression::Expression;
-use super::grid::{Grid, Mask, Memo, Variant};
-use crate::error::{Diagnostic, Error, Result};
-use crate::limits;
-use crate::model::Text;
-use crate::names;
-use crate::read::{Field, Shared};
+use super::grid::{Mask, Memo};
+use super::scope::{Origin, Scope};
+use crate::error::{Diagnostic, Result};
+use crate::model::{Text, Variant};
+use crate::read::format::Cases;
+use crate::read::{Or, Placed, Scalar};
 use crate::source::Location;
+use crate::{limits, names};
 
-/// Compiles the strings of one table. A bad one is noted and fails when it is used, so the others are checked too.
-pub struct Scope<'a> {
-    pub shared: &'a Shared,
-    pub grid: &'a Grid,
-    environment: &'a Environment<'static>,
+/// One string, and when it applies.
+pub struct Case<'a> {
+    pub clause: Clause<'a>,
+    /// Each with the text before it.
+    holes: Vec<(String, Rc<Expression<'a>>)>,
+    tail: String,
+    /// The number or boolean that was written in place of a string.
+    plain: Option<Value>,
+    pub location: Location,
     text_bytes: &'a Cell<usize>,
-    errors: RefCell<Error>,
 }
 
-impl<'a> Scope<'a> {
-    /// The length of every string that is filled in is added to `text_bytes`.
-    pub fn new(
-        shared: &'a Shared,
-        grid: &'a Grid,
-        environment: &'a Environment<'static>,
-        text_bytes: &'a Cell<usize>,
-    ) -> Self {
-        Self { shared, grid, environment, text_bytes, errors: RefCell::default() }
-    }
-
-    /// Fails if any string so far was bad.
-    pub fn check(&self) -> Result<()> {
-        self.errors.take().or(())
-    }
-
-    fn expression(&self, source: &str, location: &Location) -> Expression<'a> {
-        Expression::new(source, self.grid, self.environment).unwrap_or_else(|fault| self.broken(fault.at(location)))
-    }
-
-    fn broken(&self, fault: Diagnostic) -> Expression<'a> {
-        self.errors.borrow_mut().push(fault.clone());
-        Expression::Broken(fault)
-    }
-
-    pub fn pattern(&self, field: &Field) -> Pattern<'a> {
-        self.part(&field.text, &field.location)
-    }
-
-    pub fn optional(&self, field: &Option<Field>) -> Optional<'a> {
-        Optional(field.as_ref().map(|field| self.pattern(field)))
-    }
-
+impl<'a> Case<'a> {
     /// Compiles `text`, which is all or a part of the string at `location`.
-    pub fn part(&self, mut text: &str, location: &Location) -> Pattern<'a> {
+    fn new(scope: &Scope<'a>, mut text: &str, location: Location, origin: Origin) -> Self {
         let mut holes = Vec::new();
         while let Some(open) = hole_start(text) {
             let Some((source, rest)) = text[open + 2..].split_once("}}") else {
                 let unclosed = Diagnostic::new("this `{{` is never closed").help("for two braces write {{ '{' * 2 }}");
-                holes.push((String::new(), self.broken(unclosed.at(location))));
+                holes.push((String::new(), scope.broken(unclosed.at(&location))));
                 break;
             };
-            holes.push((text[..open].to_owned(), self.expression(source, location)));
+            holes.push((text[..open].to_owned(), scope.expression(source, &location, origin)));
             text = rest;
         }
-        let mask = holes.iter().fold(0, |mask, (_, hole)| mask | hole.mask());
-        Pattern {
-            holes,
-            tail: text.to_owned(),
-            location: location.clone(),
-            memo: Memo::new(mask),
-            text_bytes: self.text_bytes,
+        let clause = Clause::always(location.clone());
+        Self { clause, holes, tail: text.to_owned(), plain: None, location, text_bytes: scope.text_bytes }
+    }
+
+    /// The cases of a key. In a list, a string may end in `if` and an expression.
+    fn all(scope: &Scope<'a>, written: &Cases, is_list: bool, origin: Origin) -> Vec<Self> {
+        let mut cases = Vec::new();
+        for Placed { value, span } in written.iter() {
+            let location = scope.locate(span);
+            match value {
+                Or::Plain(text) => {
+                    let (text, condition) = if is_list { split_outside_holes(text, " if ") } else { (&**text, "") };
+                    let mut case = Self::new(scope, text, location.clone(), origin);
+                    if let Some(source) = condition.strip_prefix(" if ") {
+                        case.clause = Clause::of_expression(scope, source, location, origin);
+                    }
+                    cases.push(case);
+                }
+                Or::Table(selector) => {
+                    let (clause, then) = Clause::of_selector(scope, selector, location.clone(), origin, Some("then"));
+                    if then.is_none_or(|then| then.len() != 1 && !is_list) {
+                        scope.report(Diagnostic::new("this case needs one `then`").at(&location));
+                    }
+                    cases.extend(then.into_iter().flat_map(|then| then.iter()).map(|Placed { value, span }| {
+                        let (text, plain) = match value {
+                            Scalar::Text(text) => (text.to_string(), None),
+                            other => (spelt(&other.to_value()), Some(other.to_value())),
+                        };
+                        Self { clause: clause.clone(), plain, ..Self::new(scope, &text, scope.locate(span), origin) }
+                    }));
+                }
+            }
         }
+        cases
     }
 
-    pub fn condition(&self, field: &Option<Field>) -> Condition<'a> {
-        let compile = |field: &Field| (self.expression(&field.text, &field.location), field.location.clone());
-        Condition(field.as_ref().map(compile))
+    /// The axes that its text depends on.
+    pub fn text_mask(&self) -> Mask {
+        self.holes.iter().fold(0, |mask, (_, hole)| mask | hole.mask())
     }
 
-    pub fn list<'f>(&self, fields: impl IntoIterator<Item = &'f Field>) -> List<'a> {
-        let entry = |field: &Field| {
-            let (text, condition) = split_outside_holes(&field.text, " if ");
-            let condition = condition.strip_prefix(" if ").map(|text| Field { text: text.into(), ..field.clone() });
-            (self.part(text, &field.location), self.condition(&condition))
-        };
-        List(fields.into_iter().map(entry).collect())
+    pub fn mask(&self) -> Mask {
+        self.text_mask() | self.clause.mask()
     }
+
+    pub fn fill(&self, variant: Variant) -> Result<String, Diagnostic> {
+        let mut text = String::with_capacity(128);
+        // Where an empty hole has taken a space along.
+        let mut gap = None;
+        for (before, hole) in &self.holes {
+            let value = hole.evaluate(variant).map_err(|diagnostic| diagnostic.at(&self.location))?;
+            let is_empty = value.as_str() == Some("");
+            text += if is_empty { without_separator(before) } else { before };
+            match value.as_str() {
+                Some(value) => text += value,
+                None => write!(text, "{}", spelt(&value)).expect("a string takes any text"),
+            }
+            keep_words_apart(&mut text, &mut gap);
+            if is_empty && before.ends_with(' ') {
+                gap = Some(text.len());
+            }
+            if text.len() > limits::STRING_BYTES {
+                let long = Diagnostic::new(format!("this gives more than {} bytes", limits::STRING_BYTES));
+                return Err(long.at(&self.location));
+            }
+        }
+        text += &self.tail;
+        keep_words_apart(&mut text, &mut gap);
+        self.text_bytes.set(self.text_bytes.get() + text.len());
+        Ok(text)
+    }
+
+    /// The text, if the case applies and that does not turn out empty.
+    pub fn applied(&self, variant: Variant) -> Result<Option<String>, Diagnostic> {
+        Ok(self.clause.holds(variant)?.then(|| self.fill(variant)).transpose()?.filter(|text| !text.is_empty()))
+    }
+}
+
+fn spelt(value: &Value) -> String {
+    if value.kind() == ValueKind::Bool { u8::from(value.is_true()).to_string() } else { value.to_string() }
 }
 
 /// Where the first hole opens. In `{{{ name }}}` the outer braces are text.
@@ -104,6 +135,11 @@ fn hole_start(text: &str) -> Option<usize> {
 pub fn split_outside_holes<'t>(text: &'t str, separator: &str) -> (&'t str, &'t str) {
     let is_outside = |at: &usize| text[..*at].rfind("{{") <= text[..*at].rfind("}}");
     text.split_at(text.match_indices(separator).map(|(at, _)| at).find(is_outside).unwrap_or(text.len()))
+}
+
+/// The parts of a string that are in no hole.
+pub fn outside_holes(text: &str) -> impl Iterator<Item = &str> {
+    text.split("{{").map(|part| part.rsplit("}}").next().unwrap_or_default())
 }
 
 /// Something that turns out empty takes the separator before it along.
@@ -120,52 +156,67 @@ fn keep_words_apart(text: &mut String, gap: &mut Option<usize>) {
     }
 }
 
+/// The string of a key: the first of its cases that applies. It is empty if none does, which is as if left out.
 pub struct Pattern<'a> {
-    /// Each with the text before it.
-    holes: Vec<(String, Expression<'a>)>,
-    tail: String,
-    pub location: Location,
+    cases: Vec<Case<'a>>,
     memo: Memo<Text>,
-    text_bytes: &'a Cell<usize>,
 }
 
-impl Pattern<'_> {
+impl<'a> Pattern<'a> {
+    pub fn new(scope: &Scope<'a>, written: &Cases) -> Self {
+        Self::of_cases(scope, written, Origin::Table)
+    }
+
+    pub fn of_cases(scope: &Scope<'a>, written: &Cases, origin: Origin) -> Self {
+        if let Some(hidden) = written.iter().skip_while(|case| matches!(case.value, Or::Table(_))).nth(1) {
+            let never = Diagnostic::new("this case is never reached").at(&scope.locate(&hidden.span));
+            scope.report(
+                never.help("this key takes one string; before it, write cases like { vec = \"v4\", then = \"…\" }"),
+            );
+        }
+        Self::of(Case::all(scope, written, false, origin))
+    }
+
+    /// Compiles `text`, which is all or a part of the string `within`.
+    pub fn part(scope: &Scope<'a>, text: &str, within: &Placed<Text>) -> Self {
+        Self::of(vec![Case::new(scope, text, scope.locate(&within.span), Origin::Table)])
+    }
+
+    fn of(cases: Vec<Case<'a>>) -> Self {
+        Self { memo: Memo::new(cases.iter().fold(0, |mask, case| mask | case.mask())), cases }
+    }
+
     pub fn mask(&self) -> Mask {
         self.memo.mask
     }
 
-    /// The text for `variant`, shared with every variant that gives the same. For strings that vary little.
-    pub fn shared(&self, variant: Variant) -> Result<Text, Diagnostic> {
-        self.memo.get(variant, || self.fill(variant).map(Text::from))
+    fn case(&self, variant: Variant) -> Result<Option<&Case<'a>>, Diagnostic> {
+        self.cases
+            .iter()
+            .find_map(|case| case.clause.holds(variant).map(|holds| holds.then_some(case)).transpose())
+            .transpose()
     }
 
     pub fn fill(&self, variant: Variant) -> Result<String, Diagnostic> {
-        let mut text = String::with_capacity(128);
-        // Where an empty hole has taken a space along.
-        let mut gap = None;
-        for (before, hole) in &self.holes {
-            let value = hole.evaluate(variant).map_err(|diagnostic| diagnostic.at(&self.location))?;
-            let is_empty = value.as_str() == Some("");
-            text += if is_empty { without_separator(before) } else { before };
-            match value.as_str() {
-                Some(value) => text += value,
-                None if value.kind() == ValueKind::Bool => text.push(if value.is_true() { '1' } else { '0' }),
-                None => write!(text, "{value}").expect("a string takes any text"),
-            }
-            keep_words_apart(&mut text, &mut gap);
-            if is_empty && before.ends_with(' ') {
-                gap = Some(text.len());
-            }
-            if text.len() > limits::STRING_BYTES {
-                return Err(
-                    Diagnostic::new(format!("this gives more than {} bytes", limits::STRING_BYTES)).at(&self.location)
-                );
-            }
+        self.case(variant)?.map_or(Ok(String::new()), |case| case.fill(variant))
+    }
+
+    /// The text, shared with every variant that gives the same. For strings that vary little.
+    pub fn text(&self, variant: Variant) -> Result<Text, Diagnostic> {
+        self.memo.get(variant, || self.fill(variant).map(Text::from))
+    }
+
+    /// As an expression sees it, for which a number is not its digits.
+    pub fn value(&self, variant: Variant) -> Result<Value, Diagnostic> {
+        self.case(variant)?.and_then(|case| case.plain.clone()).map_or_else(|| self.text(variant).map(Value::from), Ok)
+    }
+
+    /// Puts an error at the case that applies.
+    pub fn blame(&self, variant: Variant, diagnostic: Diagnostic) -> Diagnostic {
+        match self.case(variant).ok().flatten().or(self.cases.last()) {
+            Some(case) => diagnostic.at(&case.location),
+            None => diagnostic,
         }
-        text += &self.tail;
-        keep_words_apart(&mut text, &mut gap);
-        self.text_bytes.set(self.text_bytes.get() + text.len());
-        Ok(text)
     }
 
     /// Fills the pattern and parses the text, blaming this string for what `parse` finds.
@@ -174,66 +225,48 @@ impl Pattern<'_> {
         variant: Variant,
         parse: impl FnOnce(&str) -> Result<T, Diagnostic>,
     ) -> Result<T, Diagnostic> {
-        parse(&self.fill(variant)?).map_err(|diagnostic| diagnostic.at(&self.location))
-    }
-}
-
-/// The string of a key that may be left out. Turning out empty is the same.
-pub struct Optional<'a>(pub Option<Pattern<'a>>);
-
-impl Optional<'_> {
-    pub fn mask(&self) -> Mask {
-        self.0.as_ref().map_or(0, Pattern::mask)
+        parse(&self.fill(variant)?).map_err(|diagnostic| self.blame(variant, diagnostic))
     }
 
-    pub fn get(&self, variant: Variant) -> Result<Option<Text>, Diagnostic> {
-        Ok(self.0.as_ref().map(|pattern| pattern.shared(variant)).transpose()?.filter(|text| !text.is_empty()))
-    }
-
-    pub fn prose(&self, variant: Variant) -> Result<Option<Text>, Diagnostic> {
-        Ok(self.get(variant)?.map(|text| names::prose(&text)).filter(|text| !text.is_empty()))
-    }
-
-    pub fn parse<T>(
+    /// The same for a key that may be left out.
+    pub fn optional<T>(
         &self,
         variant: Variant,
         parse: impl FnOnce(&str) -> Result<T, Diagnostic>,
     ) -> Result<Option<T>, Diagnostic> {
-        let Some((text, pattern)) = self.get(variant)?.zip(self.0.as_ref()) else { return Ok(None) };
-        parse(&text).map(Some).map_err(|diagnostic| diagnostic.at(&pattern.location))
+        if self.cases.is_empty() {
+            return Ok(None);
+        }
+        let text = self.text(variant)?;
+        (!text.is_empty()).then(|| parse(&text)).transpose().map_err(|diagnostic| self.blame(variant, diagnostic))
+    }
+
+    pub fn prose(&self, variant: Variant) -> Result<Option<Text>, Diagnostic> {
+        Ok(self.optional(variant, |text| Ok(names::prose(text)))?.filter(|text| !text.is_empty()))
     }
 }
 
-/// An expression that picks variants. Without one, all are picked.
-pub struct Condition<'a>(Option<(Expression<'a>, Location)>);
+/// The strings of a key for a list: all of its cases that apply.
+pub struct List<'a>(pub Vec<Case<'a>>);
 
-impl Condition<'_> {
+impl<'a> List<'a> {
+    pub fn new(scope: &Scope<'a>, written: &Cases, origin: Origin) -> Self {
+        Self(Case::all(scope, written, true, origin))
+    }
+
     pub fn mask(&self) -> Mask {
-        self.0.as_ref().map_or(0, |(expression, _)| expression.mask())
+        self.0.iter().fold(0, |mask, case| mask | case.mask())
     }
 
-    pub fn holds(&self, variant: Variant) -> Result<bool, Diagnostic> {
-        let Some((expression, location)) = &self.0 else { return Ok(true) };
-        expression.evaluate(variant).map(|value| value.is_true()).map_err(|diagnostic| diagnostic.at(location))
-    }
-}
-
-pub struct List<'a>(pub Vec<(Pattern<'a>, Condition<'a>)>);
-
-impl List<'_> {
-    pub fn mask(&self) -> Mask {
-        self.0.iter().fold(0, |mask, (pattern, condition)| mask | pattern.mask() | condition.mask())
-    }
-
-    /// Parses the entries that `variant` has and that do not turn out empty.
     pub fn parse<T, C: FromIterator<T>>(
         &self,
         variant: Variant,
         parse: impl Fn(&str) -> Result<T, Diagnostic>,
     ) -> Result<C, Diagnostic> {
-        let entry = |(pattern, condition): &(Pattern, Condition)| match condition.holds(variant)? {
-            true => pattern.parse(variant, |text| (!text.is_empty()).then(|| parse(text)).transpose()),
-            false => Ok(None),
+        let entry = |case: &Case| {
+            case.applied(variant)?
+                .map(|text| parse(&text).map_err(|diagnostic| diagnostic.at(&case.location)))
+                .transpose()
         };
         self.0.iter().map(entry).filter_map(Result::transpose).collect()
     }

@@ -1,14 +1,18 @@
 //! Turns `requires` into a set of targets: `sm_90, ptx7.8`, `sm_100f | sm_120f`, `… or …`, `until sm_70, ptx6.4`.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use itertools::Itertools as _;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::grid::{Grid, Memo, Variant};
-use super::pattern::{List, Optional, Scope};
+use super::grid::{Grid, Memo};
+use super::pattern::{List, Pattern};
+use super::scope::{Origin, Scope};
 use crate::error::{Diagnostic, Result};
-use crate::model::{Level, Targets};
-use crate::read::{Field, Shared};
+use crate::model::{Level, Targets, Text, Variant};
+use crate::read::Shared;
+use crate::read::format::Cases;
 use crate::source::Location;
 
 /// One entry of `requires`.
@@ -82,48 +86,96 @@ pub fn combine(needs: impl IntoIterator<Item = Need>, shared: &Shared) -> Result
     met.map(Arc::new).ok_or_else(|| Diagnostic::new("no target meets all that this variant requires"))
 }
 
-/// The `requires` of a table, with those of its rows and values.
+/// The set whose [key](Targets::key) a word of C or Rust is, like `NVPTX_HAS_SM90_PTX78`.
+pub fn of_key(word: &str, shared: &Shared) -> Option<Arc<Targets>> {
+    let key = word.strip_prefix("NVPTX_HAS_").unwrap_or(word);
+    let level = |key: &str| {
+        let (versions, architectures): (Vec<_>, Vec<_>) = key.split('_').partition(|part| part.starts_with("PTX"));
+        let versions = versions
+            .iter()
+            .filter_map(|part| part[3..].parse::<u16>().ok())
+            .map(|ptx| format!("ptx{}.{}", ptx / 10, ptx % 10));
+        let architectures = architectures.iter().map(|part| part.to_lowercase().replace("sm", "sm_")).join(" | ");
+        versions.chain((!architectures.is_empty()).then_some(architectures)).join(", ")
+    };
+    let (floors, ceiling) = key.split_once("_UNTIL_").map_or((key, None), |(floors, ceiling)| (floors, Some(ceiling)));
+    let floors = ["SM", "PTX", "ANY"]
+        .iter()
+        .any(|start| key.starts_with(start))
+        .then(|| floors.split("_OR_").map(level).join(" or "))?;
+    let texts = [floors].into_iter().chain(ceiling.map(|ceiling| format!("until {}", level(ceiling))));
+    let needs: Vec<_> = texts.map(|text| parse_levels(&text, shared)).try_collect().ok()?;
+    combine(needs, shared).ok().filter(|targets| *targets.key == *key)
+}
+
+/// The `requires` of a table, with those of its file, rows and values.
 pub struct Requirement<'a> {
     shared: &'a Shared,
     grid: &'a Grid,
-    stated: List<'a>,
-    location: &'a Location,
+    pub stated: List<'a>,
+    location: Location,
     memo: Memo<Arc<Targets>>,
+    /// Many combinations of values need the same.
+    by_texts: RefCell<FxHashMap<Vec<Text>, Arc<Targets>>>,
 }
 
 impl<'a> Requirement<'a> {
-    pub fn new(scope: &Scope<'a>, stated: &[&[Field]], location: &'a Location) -> Self {
-        let stated = scope.list(stated.iter().copied().flatten());
-        let demanding = scope.grid.axes.iter().filter(|axis| axis.values.iter().any(|it| !it.requires.is_empty()));
-        let mask = demanding.fold(stated.mask(), |mask, axis| mask | axis.mask);
-        Self { shared: scope.shared, grid: scope.grid, stated, location, memo: Memo::new(mask) }
+    pub fn new(scope: &Scope<'a>, written: &[&Cases], location: Location) -> Self {
+        let mut stated = List::new(scope, &scope.definitions.tables.requires, Origin::File);
+        stated.0.extend(written.iter().flat_map(|cases| List::new(scope, cases, Origin::Table).0));
+        let demanding =
+            scope.grid.axes.iter().filter(|axis| axis.values.iter().any(|value| !value.requires.is_empty()));
+        let memo = Memo::new(demanding.fold(stated.mask(), |mask, axis| mask | axis.mask));
+        Self { shared: scope.shared(), grid: scope.grid, stated, location, memo, by_texts: RefCell::default() }
     }
 
     pub fn targets(&self, variant: Variant) -> Result<Arc<Targets>, Diagnostic> {
-        self.memo.get(variant, || {
-            let mut needs: Vec<Need> = self.stated.parse(variant, |text| parse(text, self.shared))?;
-            for field in self.grid.axes.iter().flat_map(|axis| &axis.value(variant).requires) {
-                needs.push(parse(&field.text, self.shared).map_err(|diagnostic| diagnostic.at(&field.location))?);
-            }
-            combine(needs, self.shared).map_err(|diagnostic| diagnostic.at(self.location))
-        })
+        self.memo.get(variant, || self.partial(variant, |_| true, |_| true))
+    }
+
+    /// What some of the stated cases need, and the values of some axes. Both are given by their indices.
+    pub fn partial(
+        &self,
+        variant: Variant,
+        has_case: impl Fn(usize) -> bool,
+        has_axis: impl Fn(usize) -> bool,
+    ) -> Result<Arc<Targets>, Diagnostic> {
+        let mut needs: Vec<(Text, &Location)> = Vec::new();
+        for (_, case) in self.stated.0.iter().enumerate().filter(|(index, _)| has_case(*index)) {
+            needs.extend(case.applied(variant)?.map(|text| (text.into(), &case.location)));
+        }
+        let axes = self.grid.axes.iter().enumerate().filter(|(index, _)| has_axis(*index));
+        needs.extend(
+            axes.flat_map(|(_, axis)| &axis.value(variant).requires).map(|field| (field.text.clone(), &field.location)),
+        );
+        let texts = needs.iter().map(|(text, _)| text.clone()).sorted_unstable().dedup().collect_vec();
+        if let Some(known) = self.by_texts.borrow().get(&texts) {
+            return Ok(known.clone());
+        }
+        let parsed =
+            needs.iter().map(|(text, location)| parse(text, self.shared).map_err(|diagnostic| diagnostic.at(location)));
+        let targets = combine(parsed.collect::<Result<Vec<_>, _>>()?, self.shared)
+            .map_err(|diagnostic| diagnostic.at(&self.location))?;
+        self.by_texts.borrow_mut().insert(texts, targets.clone());
+        Ok(targets)
     }
 }
 
 /// A key that names a set of targets by itself, and inherits nothing.
 pub struct StatedTargets<'a> {
     shared: &'a Shared,
-    stated: Optional<'a>,
+    stated: Pattern<'a>,
     memo: Memo<Option<Arc<Targets>>>,
 }
 
 impl<'a> StatedTargets<'a> {
-    pub fn new(scope: &Scope<'a>, field: &Option<Field>) -> Self {
-        let stated = scope.optional(field);
-        Self { shared: scope.shared, memo: Memo::new(stated.mask()), stated }
+    pub fn new(scope: &Scope<'a>, written: &Cases) -> Self {
+        let stated = Pattern::new(scope, written);
+        Self { shared: scope.shared(), memo: Memo::new(stated.mask()), stated }
     }
 
     pub fn get(&self, variant: Variant) -> Result<Option<Arc<Targets>>, Diagnostic> {
-        self.memo.get(variant, || self.stated.parse(variant, |text| combine([parse(text, self.shared)?], self.shared)))
+        self.memo
+            .get(variant, || self.stated.optional(variant, |text| combine([parse(text, self.shared)?], self.shared)))
     }
 }

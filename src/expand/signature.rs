@@ -2,14 +2,20 @@
 
 use std::sync::Arc;
 
-use super::grid::{Mask, Memo, Variant};
+use super::grid::{Axis, Mask, Memo};
 use super::operand;
-use super::pattern::{Condition, List, Optional, Pattern, Scope, without_separator};
+use super::pattern::{Case, List, Pattern};
+use super::scope::{Origin, Scope};
+use super::statement::{self, Statement};
+use super::variants::Test;
 use crate::error::{Diagnostic, Error, Result};
-use crate::model::{Effect, Operand, Role, Signature};
-use crate::names;
-use crate::read::{InstructionTable, Shared};
+use crate::model::{Effect, Effects, Operand, Role, Signature, Text, Variant};
+use crate::read::Shared;
+use crate::read::format::InstructionTable;
 use crate::source::Location;
+
+/// The first parameter of a variant with a guard.
+const GUARD: &str = "guard: pred";
 
 /// A signature, with the operands that only other variants of its table have.
 #[derive(Clone)]
@@ -24,44 +30,89 @@ pub struct Absent {
     pub operand: Option<Arc<Operand>>,
 }
 
-struct OperandPattern<'a> {
-    pattern: Pattern<'a>,
-    condition: Condition<'a>,
+pub struct OperandPattern<'a> {
+    shared: &'a Shared,
+    pub case: Case<'a>,
     is_output: bool,
     memo: Memo<Arc<Operand>>,
 }
 
+impl OperandPattern<'_> {
+    pub fn get(&self, variant: Variant) -> Result<Arc<Operand>, Diagnostic> {
+        self.memo.get(variant, || {
+            let parsed = operand::parse(&self.case.fill(variant)?, self.shared);
+            parsed.map(Arc::new).map_err(|diagnostic| diagnostic.at(&self.case.location))
+        })
+    }
+}
+
 pub struct SignaturePattern<'a> {
     shared: &'a Shared,
-    operands: Vec<OperandPattern<'a>>,
+    pub operands: Vec<OperandPattern<'a>>,
+    before: Pattern<'a>,
+    prefix: Pattern<'a>,
     syntax: Pattern<'a>,
     effects: List<'a>,
-    safety: Optional<'a>,
+    safety: Pattern<'a>,
+    guard: Option<&'a Axis>,
     memo: Memo<Operands>,
 }
 
 impl<'a> SignaturePattern<'a> {
-    /// `syntax` is the part of `ptx` that follows the opcode.
-    pub fn new(scope: &Scope<'a>, table: &InstructionTable, syntax: &str) -> Self {
-        let (outputs, inputs) = (scope.list(&table.outputs), scope.list(&table.inputs));
-        let syntax = scope.part(syntax, &table.ptx.location);
-        let (effects, safety) = (scope.list(&table.effects), scope.optional(&table.safety));
-        let mask = outputs.mask() | inputs.mask() | syntax.mask() | effects.mask() | safety.mask();
-        let patterns = |list: List<'a>, is_output| {
-            let entries = list.0.into_iter();
-            entries.map(move |(it, condition)| OperandPattern {
-                memo: Memo::new(it.mask()),
-                pattern: it,
-                condition,
-                is_output,
-            })
+    pub fn new(scope: &Scope<'a>, table: &InstructionTable, statement: &Statement, guard: Option<&'a Axis>) -> Self {
+        let shared = scope.shared();
+        let operands = |written, is_output| {
+            let cases = List::new(scope, written, Origin::Table).0.into_iter();
+            cases.map(move |case| OperandPattern { shared, memo: Memo::new(case.text_mask()), case, is_output })
         };
-        let operands = patterns(outputs, true).chain(patterns(inputs, false)).collect();
-        Self { shared: scope.shared, operands, syntax, effects, safety, memo: Memo::new(mask) }
+        let mut pattern = Self {
+            shared,
+            operands: operands(&table.outputs, true).chain(operands(&table.inputs, false)).collect(),
+            before: Pattern::new(scope, &table.before),
+            prefix: Pattern::part(scope, statement.prefix, &table.ptx),
+            syntax: Pattern::part(scope, statement.rest, &table.ptx),
+            effects: List::new(scope, &table.effects, Origin::Table),
+            safety: Pattern::new(scope, &table.safety),
+            guard,
+            memo: Memo::new(0),
+        };
+        let of_operands = pattern.operands.iter().map(|operand| operand.case.text_mask());
+        let masks = pattern.frame().into_iter().map(|(mask, _)| mask).chain(of_operands);
+        pattern.memo.mask = masks.fold(pattern.effects.mask() | pattern.safety.mask(), |all, mask| all | mask);
+        pattern
     }
 
     pub fn mask(&self) -> Mask {
         self.memo.mask
+    }
+
+    /// What an `asm` statement depends on, beside the types of its operands.
+    pub fn frame(&self) -> Vec<Test<'_, Text>> {
+        let mut tests: Vec<Test<Text>> = Vec::new();
+        for OperandPattern { case, .. } in &self.operands {
+            tests.push((case.clause.mask(), Box::new(|variant| Ok(case.clause.holds(variant)?.to_string().into()))));
+        }
+        for pattern in [&self.before, &self.prefix, &self.syntax] {
+            tests.push((pattern.mask(), Box::new(|variant| pattern.text(variant))));
+        }
+        tests.push((
+            self.guard.map_or(0, |axis| axis.mask),
+            Box::new(|variant| Ok(self.has_guard(variant).to_string().into())),
+        ));
+        let kind = |effects: Effects| [effects.is_pure(), effects.clobbers_memory(), effects.has(Effect::Diverges)];
+        tests.push((
+            self.effects.mask(),
+            Box::new(move |variant| Ok(format!("{:?}", kind(self.effects(variant)?)).into())),
+        ));
+        tests
+    }
+
+    pub fn has_guard(&self, variant: Variant) -> bool {
+        self.guard.is_some_and(|axis| axis.index(variant) != 0)
+    }
+
+    fn effects(&self, variant: Variant) -> Result<Effects, Diagnostic> {
+        self.effects.parse(variant, |word| Diagnostic::keyword::<Effect>("effect", word))
     }
 
     pub fn get(&self, variant: Variant) -> Result<Operands> {
@@ -72,76 +123,70 @@ impl<'a> SignaturePattern<'a> {
         let mut errors = Error::default();
         let (mut outputs, mut inputs, mut absent) = (Vec::new(), Vec::new(), Vec::new());
         let mut places: Vec<(Arc<Operand>, &Location)> = Vec::new();
-        for OperandPattern { pattern, condition, is_output, memo } in &self.operands {
-            let parsed =
-                memo.get(variant, || pattern.parse(variant, |it| operand::parse(it, self.shared)).map(Arc::new));
-            if !condition.holds(variant)? {
-                let name = pattern.fill(variant)?.split(':').next().unwrap_or_default().trim().to_owned();
-                absent.push(Absent { name, operand: parsed.ok() });
-            } else if let Some(operand) = errors.keep(parsed) {
-                errors.keep(check_place(&operand, *is_output, &places).map_err(|it| it.at(&pattern.location)));
-                places.push((operand.clone(), &pattern.location));
+        for pattern @ OperandPattern { case, is_output, .. } in &self.operands {
+            if !case.clause.holds(variant)? {
+                let name = case.fill(variant)?.split(':').next().unwrap_or_default().trim().to_owned();
+                absent.push(Absent { name, operand: pattern.get(variant).ok() });
+            } else if let Some(operand) = errors.keep(pattern.get(variant)) {
+                errors
+                    .keep(check_place(&operand, *is_output, &places).map_err(|misplaced| misplaced.at(&case.location)));
+                places.push((operand.clone(), &case.location));
                 if *is_output { outputs.push(operand) } else { inputs.push(operand) }
             }
         }
-        let effects = errors
-            .keep(self.effects.parse(variant, |word| Diagnostic::keyword::<Effect>("effect", word)))
-            .unwrap_or_default();
+        let effects = errors.keep(self.effects(variant)).unwrap_or_default();
         let safety = errors.keep(self.safety.prose(variant)).flatten();
         let mut errors = errors.or(Error::default())?;
 
         let present: Vec<&str> = places.iter().map(|(operand, _)| &*operand.name).collect();
-        let syntax = self.syntax.parse(variant, |text| syntax(text, &present, &absent))?;
-        for (operand, location) in places.iter().filter(|(operand, _)| !syntax.contains(&format!("<{}>", operand.name)))
-        {
-            let missing = Diagnostic::new(format!("the operand `{}` is missing from the PTX string", operand.name));
-            errors.push(missing.help(format!("write {{{}}} in `ptx`", operand.name)).at(location));
+        let with_operands =
+            |text: &str| statement::with_operands(text, &present, |name| absent.iter().any(|other| other.name == name));
+        let before = self.before.optional(variant, |text| Ok(statement::terminated(with_operands(text)?) + " "))?;
+        let prefix = before.unwrap_or_default() + &self.prefix.parse(variant, with_operands)?;
+        let syntax = statement::terminated(self.syntax.parse(variant, with_operands)?);
+        for (Operand { name, .. }, location) in places.iter().map(|(operand, location)| (&**operand, location)) {
+            if !syntax.contains(&format!("<{name}>")) && !prefix.contains(&format!("<{name}>")) {
+                let missing = Diagnostic::new(format!("the operand `{name}` is missing from the PTX string"));
+                errors.push(missing.help(format!("write {{{name}}} in `ptx`")).at(location));
+            }
         }
         let named = syntax.replace(['<', '>'], "").into();
-        let signature = Signature { outputs, inputs, syntax: syntax.into(), named, effects, safety };
-        if signature.outputs.is_empty()
-            && signature.effects.is_pure()
-            && !signature.inputs.iter().any(|it| it.role == Role::Updated)
-        {
-            let idle =
-                Diagnostic::new("this instruction has neither an output nor an effect, so compilers would drop it");
-            errors.push(idle.help("list what it does in `effects`").at(&self.syntax.location));
-        }
+        let mut signature =
+            Signature { outputs, inputs, prefix: prefix.into(), syntax: syntax.into(), named, effects, safety };
+        let added = if self.has_guard(variant) { self.add_guard(&mut signature) } else { Ok(()) };
+        let checked = added.and_then(|()| super::slips::check_signature(&signature, &self.shared.words));
+        errors.keep(checked.map_err(|slip| self.syntax.blame(variant, slip)));
         errors.or(Operands { signature: Arc::new(signature), absent: absent.into() })
+    }
+
+    /// The results become parameters, since they keep their values where the guard is false.
+    fn add_guard(&self, signature: &mut Signature) -> Result<(), Diagnostic> {
+        let guard = operand::parse(GUARD, self.shared)?;
+        let cannot = signature.has_several_statements()
+            || signature.prefix.contains('@')
+            || signature.effects.has(Effect::Diverges)
+            || signature.outputs.iter().any(|output| output.role != Role::Value);
+        if cannot || signature.operands().any(|operand| operand.name == guard.name) {
+            let help = "it takes one statement that returns, gives no address, and has no guard or `guard` of its own";
+            return Err(Diagnostic::new("this variant cannot have a guard").help(help));
+        }
+        signature.prefix = format!("@<{}> ", guard.name).into();
+        let updated = signature.outputs.drain(..).map(|output| Operand {
+            role: Role::Updated,
+            allowed: None,
+            ..(*output).clone()
+        });
+        signature.inputs.splice(..0, [guard].into_iter().chain(updated).map(Arc::new));
+        Ok(())
     }
 }
 
 fn check_place(operand: &Operand, is_output: bool, earlier: &[(Arc<Operand>, &Location)]) -> Result<(), Diagnostic> {
     let problem = match operand.role {
-        _ if earlier.iter().any(|(it, _)| it.name == operand.name) => "is declared twice",
+        _ if earlier.iter().any(|(other, _)| other.name == operand.name) => "is declared twice",
         Role::Updated | Role::Immediate if is_output => "can only be an input",
         Role::Value | Role::Updated if !is_output && operand.allowed.is_some() => "needs `const` to have a range",
         _ => return Ok(()),
     };
     Err(Diagnostic::new(format!("the operand `{}` {problem}", operand.name)))
-}
-
-/// Rewrites `{name}` as `<name>`, drops operands that this variant lacks, and closes up `{ a, b }`.
-pub fn syntax(text: &str, present: &[&str], absent: &[Absent]) -> Result<String, Diagnostic> {
-    names::ptx(text)?;
-    let mut parts = text.split('{');
-    let mut syntax = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-        match part.split_once('}').filter(|(name, _)| is_name(name)) {
-            Some((name, rest)) if present.contains(&name) => syntax.extend(["<", name, ">", rest]),
-            Some((name, rest)) if absent.iter().any(|it| it.name == name) => {
-                // An address goes with its brackets, and the first of a list takes the comma after it.
-                let (before, rest) = syntax.strip_suffix('[').zip(rest.strip_prefix(']')).unwrap_or((&syntax, rest));
-                syntax = match rest.strip_prefix(", ").filter(|_| !before.ends_with(", ") && !before.ends_with('|')) {
-                    Some(rest) => [before, rest].concat(),
-                    None => [without_separator(before), rest].concat(),
-                };
-            }
-            Some((name, _)) => return Err(Diagnostic::unknown("operand", name, present)),
-            None => syntax.extend(["{", part]),
-        }
-    }
-    let end = if syntax.contains(';') { "" } else { ";" };
-    Ok(syntax.replace("{ ", "{").replace(" }", "}") + end)
 }

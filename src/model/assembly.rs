@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use super::{Operand, Register, Role, Signature, Text};
+use super::{Operand, Register, Role, Signature, Temporary, Text};
 
 /// A longer operand is left to a macro in the generated code, so that one wrapper serves all lengths.
 const LONGEST_SPELT_OUT: usize = 8;
@@ -59,10 +59,35 @@ pub struct Assembly {
     pub slots: Vec<Arc<Slot>>,
 }
 
+/// A part of [`Assembly::text`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Piece<'a> {
+    /// Fixed PTX.
+    Text(&'a str),
+    /// The instruction's opcode.
+    Opcode,
+    /// The elements of the run, with commas between them.
+    Run,
+    /// The slot with this number.
+    Slot(usize),
+}
+
 impl Assembly {
+    /// The text in its parts.
+    pub fn pieces(&self) -> impl Iterator<Item = Piece<'_>> {
+        let pieces = self.text.split(['<', '>']).enumerate().filter(|(_, piece)| !piece.is_empty());
+        pieces.map(|(index, piece)| match piece {
+            _ if index % 2 == 0 => Piece::Text(piece),
+            "opcode" => Piece::Opcode,
+            number => number.parse().map_or(Piece::Run, Piece::Slot),
+        })
+    }
+
     /// Lays out the statement for a signature.
     pub fn new(signature: &Signature) -> Self {
         let long = Self::run(signature);
+        let is_block = signature.has_several_statements();
         let mut run = None;
         let mut slots = Vec::new();
         let mut spellings = Vec::new();
@@ -78,22 +103,26 @@ impl Assembly {
                 let element = (operand.elements() > 1).then_some(element);
                 let parts = parts(slots.len(), operand, direction, element);
                 let numbers: Vec<_> = parts.iter().map(|part| format!("<{}>", part.number)).collect();
+                let own = operand.temporary(direction == Direction::Out).cloned();
+                let temporary = own.or_else(|| is_block.then(|| local_copy(&parts)).flatten());
                 slots.extend(parts);
-                let Some(temporary) = operand.temporary(direction == Direction::Out) else {
+                let Some(temporary) = temporary else {
                     elements.push(numbers.join(", "));
                     continue;
                 };
-                let name = format!("{}_{}", operand.name, element.map(|it| it.to_string()).unwrap_or_default());
+                let name =
+                    format!("{}_{}", operand.name, element.map(|element| element.to_string()).unwrap_or_default());
                 let fill = |statement: &str| {
                     let numbered = numbers.iter().enumerate();
-                    numbered
-                        .fold(statement.replace("{t}", &name), |text, (i, it)| text.replace(&format!("{{{i}}}"), it))
+                    numbered.fold(statement.replace("{t}", &name), |text, (index, number)| {
+                        text.replace(&format!("{{{index}}}"), number)
+                    })
                 };
                 before += &format!("{} ", fill(&temporary.declare));
                 if direction != Direction::Out {
                     before += &format!("{} ", fill(&temporary.load));
                 }
-                if direction != Direction::In {
+                if direction <= Direction::InOut {
                     after += &format!(" {}", fill(&temporary.store));
                 }
                 elements.push(name);
@@ -102,31 +131,46 @@ impl Assembly {
             let braced = operand.braced && operand.pointer().is_none();
             spellings.push((operand, if braced { format!("{{{list}}}") } else { list }));
         }
-        let spelling = |operand: &Arc<Operand>| spellings.iter().find(|(it, _)| it.name == operand.name);
-        let syntax = signature.fill(|operand| spelling(operand).map(|(_, text)| text.clone()).unwrap_or_default());
-        let text = match before.is_empty() {
-            true => format!("<opcode>{syntax}"),
-            false => format!("{{ {before}<opcode>{syntax}{after} }}"),
-        };
+        let spelling = |operand: &Arc<Operand>| spellings.iter().find(|(spelt, _)| spelt.name == operand.name);
+        let text =
+            signature.fill("<opcode>", |operand| spelling(operand).map(|(_, text)| text.clone()).unwrap_or_default());
+        // The braces keep the declarations and labels of two calls apart.
+        let text = if is_block || !before.is_empty() { format!("{{ {before}{text}{after} }}") } else { text };
         Self { text: text.into(), run, slots }
     }
 
     /// The operand that is the statement's [`run`](Self::run): a long one of whole registers that can come first.
     pub fn run(signature: &Signature) -> Option<&Arc<Operand>> {
         let long = signature.operands().find(|operand| operand.elements() > LONGEST_SPELT_OUT)?;
-        let is_written = |it: &Arc<Operand>| it.role == Role::Updated || signature.outputs.contains(it);
+        let is_written = |operand: &Arc<Operand>| operand.role == Role::Updated || signature.outputs.contains(operand);
         let can_come_first = is_written(long) || !signature.operands().any(is_written);
         let is_plain = long.ty.fields.is_empty() && long.ty.temporary.is_none() && long.ty.bits >= 16;
-        let slots: usize = signature.operands().map(|it| it.elements() * it.ty.fields.len().max(1)).sum();
-        (can_come_first && is_plain && slots - long.length <= MOST_SLOTS_AFTER_RUN).then_some(long)
+        let slots: usize =
+            signature.operands().map(|operand| operand.elements() * operand.ty.fields.len().max(1)).sum();
+        (can_come_first
+            && is_plain
+            && !signature.has_several_statements()
+            && slots - long.length <= MOST_SLOTS_AFTER_RUN)
+            .then_some(long)
     }
+}
+
+/// A compiler may give a result the register of an input. So of several statements only the last ones write results.
+fn local_copy(parts: &[Arc<Slot>]) -> Option<Temporary> {
+    let [slot] = parts else { return None };
+    let register = if slot.register == Register::Address { Register::B64 } else { slot.register };
+    (slot.direction <= Direction::InOut).then(|| Temporary {
+        declare: format!(".reg .{register} {{t}};").into(),
+        load: format!("mov.{register} {{t}}, {{0}};").into(),
+        store: format!("mov.{register} {{0}}, {{t}};").into(),
+    })
 }
 
 fn in_statement_order(signature: &Signature) -> Vec<(&Arc<Operand>, Direction)> {
     let direction = |input: &Operand| match input.role {
         Role::Updated => Direction::InOut,
-        Role::Immediate => Direction::Const,
-        Role::Value | Role::Pointer(_) => Direction::In,
+        _ if input.is_literal() => Direction::Const,
+        _ => Direction::In,
     };
     let outputs = signature.outputs.iter().map(|output| (output, Direction::Out));
     let mut operands: Vec<_> = outputs.chain(signature.inputs.iter().map(|input| (input, direction(input)))).collect();

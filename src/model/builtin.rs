@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use strum::{Display, EnumMessage, EnumString, IntoStaticStr, VariantArray};
 
-use super::{Form, Instruction, Recipe, Status, Targets, Text};
+use super::{Atomic, Form, Instruction, Recipe, Status, Targets, Text};
 use crate::Location;
 
 /// How a front end turns a call of a builtin into IR.
@@ -68,6 +68,8 @@ pub struct Choice {
     pub form: Option<Arc<Form>>,
     /// How the arguments get there.
     pub recipe: Arc<Recipe>,
+    /// The update that it makes, if it is an atomic.
+    pub atomic: Option<Atomic>,
     /// Where it can be chosen.
     pub targets: Arc<Targets>,
 }

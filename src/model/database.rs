@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Architecture, Builtin, Catalog, Instruction, Intrinsic, Level, Status, Targets, Text, Type, Version};
+use super::{Builtin, Catalog, Instruction, Intrinsic, Selection, Space, Table, Targets, Text, Type, Words};
+use crate::names;
 
-/// The entries of one definition file, or of several with the same name. Each list is sorted by name.
+/// The entries of one definition file, or of several with the same name. Each list is sorted by name, and instructions
+/// with the numbers in their names compared as numbers.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Family {
@@ -12,54 +14,17 @@ pub struct Family {
     pub name: Text,
     /// What its instructions have in common.
     pub doc: Text,
-    /// Its instructions.
+    /// Its common instructions, or those that the selection asks for.
     pub instructions: Vec<Arc<Instruction>>,
     /// Its intrinsics, unsupported and retired ones included.
     pub intrinsics: Vec<Arc<Intrinsic>>,
     /// Its builtins, unsupported ones included.
     pub builtins: Vec<Arc<Builtin>>,
-}
-
-/// The part of the database that was asked for.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Selection {
-    /// The families, sorted; empty for all.
-    pub families: Vec<Text>,
-    /// Only what this architecture has.
-    pub architecture: Option<Arc<Architecture>>,
-    /// Only what this PTX version has.
-    pub ptx: Option<Version>,
-}
-
-impl Selection {
-    /// Whether some target that fits the selection is in `targets`.
-    pub fn admits(&self, targets: &Targets) -> bool {
-        let admits = |architecture: &Arc<Architecture>| match self.ptx {
-            Some(ptx) => {
-                ptx >= architecture.ptx && targets.contains(&Level { architecture: architecture.clone(), ptx })
-            }
-            None => targets.first_on(architecture).is_some(),
-        };
-        self.architecture.as_ref().map_or_else(|| targets.catalog.architectures.iter().any(admits), admits)
-    }
-
-    /// Leaves in `family` only what can be used on the selected target.
-    pub(crate) fn narrow(&self, family: &mut Family) {
-        if self.architecture.is_none() && self.ptx.is_none() {
-            return;
-        }
-        family.instructions.retain(|instruction| self.admits(&instruction.targets));
-        family.builtins.retain(|builtin| builtin.status == Status::Working && self.admits(&builtin.targets));
-        for builtin in &mut family.builtins {
-            Arc::make_mut(builtin).choices.retain(|choice| self.admits(&choice.targets));
-        }
-        family.intrinsics.retain_mut(|intrinsic| {
-            let needs_no_instruction = intrinsic.uses.is_empty();
-            Arc::make_mut(intrinsic).uses.retain(|it| self.admits(&it.form.targets));
-            intrinsic.status == Status::Working && (needs_no_instruction || !intrinsic.uses.is_empty())
-        });
-    }
+    pub(crate) tables: Vec<Arc<dyn Table>>,
+    /// The hand-written functions of its templates, each with the instructions that it calls.
+    pub(crate) extras: Vec<(Text, Vec<Text>)>,
+    /// What the oldest instruction needs that the selected target lacks.
+    pub(crate) unselected: Option<Arc<Targets>>,
 }
 
 /// Expanded and checked definitions.
@@ -72,8 +37,15 @@ pub struct Database {
     pub catalog: Arc<Catalog>,
     /// The types, sorted by name.
     pub types: Vec<Arc<Type>>,
+    /// The state spaces, sorted by name.
+    pub spaces: Vec<Arc<Space>>,
     /// What was asked for.
     pub selection: Selection,
+    /// The headings of the PTX manual that have no table, each with the reason.
+    pub(crate) omitted: Vec<(Text, Text)>,
+    pub(crate) words: Words,
+    /// The sets of targets that the sources test for by name.
+    pub(crate) named_targets: Vec<Arc<Targets>>,
 }
 
 impl Database {
@@ -92,6 +64,10 @@ impl Database {
         self.families.iter().flat_map(|family| &family.builtins)
     }
 
+    pub(crate) fn tables(&self) -> impl Iterator<Item = &dyn Table> {
+        self.families.iter().flat_map(|family| &family.tables).map(|table| &**table)
+    }
+
     /// The family with this name.
     pub fn family(&self, name: &str) -> Option<&Arc<Family>> {
         find(&self.families, name, |family| &family.name)
@@ -99,17 +75,19 @@ impl Database {
 
     /// The instruction with this name, like `atom_relaxed_cta_max_u32`.
     pub fn instruction(&self, name: &str) -> Option<&Arc<Instruction>> {
-        self.families.iter().find_map(|family| find(&family.instructions, name, |it| &it.name))
+        self.families.iter().map(|family| &family.instructions).find_map(|instructions| {
+            Some(&instructions[instructions.binary_search_by(|entry| names::natural_order(&entry.name, name)).ok()?])
+        })
     }
 
     /// The intrinsic with this dotted name, like `llvm.nvvm.add.rn.f`.
     pub fn intrinsic(&self, name: &str) -> Option<&Arc<Intrinsic>> {
-        self.families.iter().find_map(|family| find(&family.intrinsics, name, |it| &it.name))
+        self.families.iter().find_map(|family| find(&family.intrinsics, name, |entry| &entry.name))
     }
 
     /// The builtin with this name, like `__nvvm_add_rn_f`.
     pub fn builtin(&self, name: &str) -> Option<&Arc<Builtin>> {
-        self.families.iter().find_map(|family| find(&family.builtins, name, |it| &it.name))
+        self.families.iter().find_map(|family| find(&family.builtins, name, |entry| &entry.name))
     }
 }
 

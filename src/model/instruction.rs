@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Effect, Effects, Form, Operand, Role, Targets, Text};
-use crate::Location;
+use crate::{Location, names};
 
 /// One PTX opcode with one operand list.
 #[derive(Debug)]
@@ -25,6 +25,8 @@ pub struct Instruction {
     pub lax: Option<Arc<Targets>>,
     /// The ways in which IR can ask for it, the preferred one first.
     pub forms: Vec<Arc<Form>>,
+    /// Whether it is in the default output. A rare instruction has no forms.
+    pub is_common: bool,
     /// Why it has no wrapper, if it has none.
     pub no_wrapper: Option<Text>,
     /// Module-level PTX directives without which ptxas refuses it.
@@ -36,7 +38,7 @@ pub struct Instruction {
 impl Instruction {
     /// The name of its C wrapper.
     pub fn c_name(&self) -> Option<String> {
-        self.no_wrapper.is_none().then(|| ["ptx_", &self.name].concat())
+        self.no_wrapper.is_none().then(|| [names::C_PREFIX, &self.name].concat())
     }
 
     /// The path of its Rust wrapper within the crate.
@@ -46,7 +48,7 @@ impl Instruction {
 
     /// The whole statement with its operands' names: `atom.max.u32 old, [addr], value;`.
     pub fn statement(&self) -> String {
-        [&*self.opcode, &self.signature.named].concat()
+        [&*self.signature.named_prefix(), &self.opcode, &self.signature.named].concat()
     }
 }
 
@@ -58,6 +60,8 @@ pub struct Signature {
     pub outputs: Vec<Arc<Operand>>,
     /// The parameters of a wrapper.
     pub inputs: Vec<Arc<Operand>>,
+    /// What comes before the opcode, written as `syntax` is: a guard like `@<guard> `, labels, or other statements.
+    pub prefix: Text,
     /// What follows the opcode, with each operand as `<name>`: ` <old>, [<addr>], <value>;`.
     pub syntax: Text,
     /// The same for a reader: ` old, [addr], value;`.
@@ -90,15 +94,26 @@ impl Signature {
         self.safety.is_none() && self.accessed().next().is_none() && self.effects.collective().is_none()
     }
 
-    /// Rewrites [`syntax`](Self::syntax) with `spell`'s text for each operand.
-    pub fn fill(&self, mut spell: impl FnMut(&Arc<Operand>) -> String) -> String {
-        let mut parts = self.syntax.split('<');
-        let mut text = parts.next().unwrap_or_default().to_owned();
-        for (name, rest) in parts.filter_map(|part| part.split_once('>')) {
-            let operand = self.operands().find(|operand| &*operand.name == name);
-            text += &spell(operand.expect("expansion checks the names in the syntax"));
-            text += rest;
-        }
-        text
+    /// The [`prefix`](Self::prefix) for a reader.
+    pub fn named_prefix(&self) -> String {
+        self.prefix.replace(['<', '>'], "")
+    }
+
+    /// Whether there is more than the one instruction: a declaration, a label or another statement.
+    pub fn has_several_statements(&self) -> bool {
+        let code = self.syntax.split("/*").map(|part| part.rsplit("*/").next().unwrap_or_default());
+        self.prefix.contains([';', ':']) || code.map(|part| part.matches(';').count()).sum::<usize>() > 1
+    }
+
+    /// The prefix, `opcode` and the syntax, with `spell`'s text for each operand.
+    pub fn fill(&self, opcode: &str, mut spell: impl FnMut(&Arc<Operand>) -> String) -> String {
+        let mut fill = |text: &str| {
+            let pieces = text.split(['<', '>']).enumerate().map(|(index, piece)| {
+                let operand = self.operands().find(|operand| index % 2 == 1 && *operand.name == *piece);
+                operand.map_or_else(|| piece.to_owned(), &mut spell)
+            });
+            pieces.collect::<String>()
+        };
+        fill(&self.prefix) + opcode + &fill(&self.syntax)
     }
 }

@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use strum::{Display, EnumMessage, EnumString, IntoStaticStr, VariantArray};
-
-use super::{Argument, Choice, Effect, Effects, IrType, Operand, Operation, Role, Source, Use};
+use super::{Argument, Effect, Effects, IrType, Operand, Role, Source, Use};
 
 /// In bytes.
 const WIDEST_ACCESS: u32 = 16;
@@ -80,92 +78,5 @@ fn data(Use { instruction, form }: &Use, reads: bool, writes: bool) -> Option<Ir
             _ => None,
         }),
         _ => None,
-    }
-}
-
-/// What an atomic stores, in the words of `atomicrmw`.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    Display,
-    EnumMessage,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[strum(serialize_all = "lowercase")]
-#[non_exhaustive]
-pub enum Update {
-    /// The value.
-    Xchg,
-    /// The sum.
-    Add,
-    /// The difference.
-    Sub,
-    /// The bitwise and.
-    And,
-    /// The bitwise or.
-    Or,
-    /// The bitwise exclusive or.
-    Xor,
-    /// The signed maximum.
-    Max,
-    /// The signed minimum.
-    Min,
-    /// The unsigned maximum.
-    UMax,
-    /// The unsigned minimum.
-    UMin,
-    /// The sum of floats.
-    FAdd,
-    /// One more, or 0 at the limit.
-    #[strum(serialize = "uinc_wrap")]
-    UIncWrap,
-    /// One less, or the limit at 0.
-    #[strum(serialize = "udec_wrap")]
-    UDecWrap,
-    /// The value, if memory holds the expected one.
-    CmpXchg,
-}
-
-/// An atomic update, whichever IR stands for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
-pub struct Atomic {
-    /// What it stores.
-    pub update: Update,
-    /// PTX's word for its ordering.
-    pub ordering: &'static str,
-    /// PTX's word for its scope.
-    pub scope: &'static str,
-}
-
-impl Atomic {
-    /// Reads the form and the opcode's modifiers. `None` if they name no update.
-    pub fn of(Choice { instruction, form, .. }: &Choice) -> Option<Self> {
-        let modifiers = || instruction.opcode.split('.').skip(1);
-        let among = |words: &[&'static str]| words.iter().copied().find(|&word| modifiers().any(|it| it == word));
-        let ty = &instruction.signature.accessed().next()?.ty;
-        let update = match form.as_ref().map(|form| &form.operation) {
-            Some(Operation::AtomicRmw(operation)) => operation.parse().ok()?,
-            _ => modifiers().find_map(|modifier| match modifier {
-                "exch" => Some(Update::Xchg),
-                "cas" => Some(Update::CmpXchg),
-                "inc" => Some(Update::UIncWrap),
-                "dec" => Some(Update::UDecWrap),
-                "add" if !ty.llvm.starts_with('i') => Some(Update::FAdd),
-                "max" if !ty.signed => Some(Update::UMax),
-                "min" if !ty.signed => Some(Update::UMin),
-                _ => Update::VARIANTS.iter().copied().find(|update| update.to_string() == modifier),
-            })?,
-        };
-        let ordering = among(&["acquire", "release", "acq_rel"]).unwrap_or("relaxed");
-        Some(Self { update, ordering, scope: among(&["cta", "cluster", "sys"]).unwrap_or("gpu") })
     }
 }

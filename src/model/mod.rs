@@ -1,6 +1,7 @@
 //! What nvgen knows once the tables are expanded: instructions, how LLVM asks for them, and Clang's builtins.
 
 mod assembly;
+mod atomic;
 mod builtin;
 mod database;
 mod effects;
@@ -12,20 +13,27 @@ mod memory;
 mod operand;
 mod prototype;
 mod recipe;
+mod selection;
+mod syntax;
 mod targets;
 
-pub use assembly::{Assembly, Direction, Slot};
+pub use assembly::{Assembly, Direction, Piece, Slot};
+pub use atomic::{Atomic, Ordering, Scope, Update};
 pub use builtin::{Builtin, Choice, Rule};
-pub use database::{Database, Family, Selection};
+pub use database::{Database, Family};
 pub use effects::{Effect, Effects};
 pub use instruction::{Instruction, Signature};
 pub use ir_type::{IrType, Scalar, ScalarKind};
 pub use llvm::{Argument, Call, Form, Intrinsic, Operation, Source, Status, Use};
-pub use memory::{Access, Atomic, Memory, Update};
+pub use memory::{Access, Memory};
 pub use operand::{Allowed, Operand, Pointer, Register, Role, Space, Temporary, Type};
 pub use prototype::{CType, Prototype};
 pub(crate) use recipe::passed;
 pub use recipe::{Action, Cast, Input, Origin, Recipe};
+pub use selection::Selection;
+#[cfg(feature = "cli")]
+pub(crate) use syntax::Neighbour;
+pub(crate) use syntax::{Fact, FactKind, Line, OperandFacts, Position, Spelling, Table, Variant, Words};
 pub use targets::{Architecture, Catalog, Level, Reach, Targets, Version};
 
 /// Text that many entries share.

@@ -9,8 +9,22 @@ use super::Text;
 
 /// A kind of PTX register.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr, VariantArray,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+    serde::Deserialize,
 )]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum Register {
@@ -44,7 +58,7 @@ impl Register {
 /// PTX that moves a value through a register which inline assembly cannot name, such as a predicate.
 ///
 /// In each statement `{t}` is that register, and `{0}`, `{1}` are the registers that the compiler provides.
-#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Temporary {
     /// Declares it.
@@ -81,6 +95,13 @@ pub struct Type {
     pub temporary: Option<Temporary>,
 }
 
+impl Type {
+    /// The constraint letter of its register, or its name if it needs more than one plain register.
+    pub(crate) fn carrier(&self) -> &str {
+        if self.temporary.is_some() || self.fields.len() > 1 { &self.name } else { self.register.constraint() }
+    }
+}
+
 /// A state space that a pointer can point into.
 #[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -105,7 +126,7 @@ impl Space {
 }
 
 /// What an address operand points to.
-#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Pointer {
     /// Where it must point.
@@ -160,7 +181,7 @@ impl fmt::Display for Allowed {
 }
 
 /// How an operand is passed.
-#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Role {
     /// In registers.
@@ -174,7 +195,7 @@ pub enum Role {
 }
 
 /// A named input or output of an instruction.
-#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Operand {
     /// The name in documentation and in wrappers.
@@ -210,6 +231,21 @@ impl Operand {
     /// The LLVM type of one of its [`elements`](Self::elements).
     pub fn llvm(&self) -> Text {
         self.pointer().map_or_else(|| self.ty.llvm.clone(), |pointer| pointer.space.llvm())
+    }
+
+    /// Whether it is a constant in the instruction's text. Inline assembly has those only for integers, so a float
+    /// goes into a register, which ptxas folds.
+    pub fn is_literal(&self) -> bool {
+        self.role == Role::Immediate && !matches!(self.ty.register, Register::F32 | Register::F64)
+    }
+
+    /// How it lies in registers, like `r*4` for four words. Operands that lie alike can share an `asm` statement.
+    pub(crate) fn carrier(&self) -> String {
+        match self.pointer() {
+            Some(pointer) => pointer.space.register.constraint().into(),
+            None if self.length == 1 => self.ty.carrier().into(),
+            None => format!("{}*{}", self.ty.carrier(), self.length),
+        }
     }
 
     /// How it reaches the instruction, if not directly.

@@ -1,11 +1,12 @@
 //! Reads TOML into tables whose every string knows its place. Nothing is expanded yet.
 
 mod axes;
-mod family;
-mod node;
+mod document;
+pub mod format;
+mod shapes;
 mod shared;
 
-pub use axes::{Axes, AxisValue, Exclusion, Row};
-pub use family::{BuiltinFields, FamilyFile, FormFields, InstructionTable, LoneBuiltin, LoneIntrinsic, Table};
-pub use node::Field;
-pub use shared::Shared;
+pub use self::axes::{Axis, AxisReader, AxisValue, Field, Row, Vocabulary};
+pub use self::document::family_file;
+pub use self::shapes::{Many, Or, Placed, Scalar};
+pub use self::shared::Shared;

@@ -1,12 +1,14 @@
-//! Reads the tables under `shared/`, on which every family draws.
+//! Reads the files under `shared/`, on which every family draws.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::axes::Vocabulary;
-use super::node::{self, Field, Keys, Node};
-use crate::error::{Diagnostic, Error, Result};
-use crate::model::{Architecture, Catalog, Reach, Register, Space, Temporary, Text, Type, Version};
+use super::axes::{AxisReader, Field, Vocabulary};
+use super::document::shared_file;
+use super::format::{ArchitectureKeys, SharedFile, SpaceKeys, TemporaryKeys, TypeKeys};
+use super::shapes::{Many, Placed};
+use crate::error::{Diagnostic, Error, Result, nearest};
+use crate::model::{Architecture, Catalog, Space, Temporary, Text, Type, Words};
 use crate::names;
 use crate::source::SourceFile;
 
@@ -18,108 +20,131 @@ pub struct Shared {
     pub types: BTreeMap<Text, Arc<Type>>,
     pub spaces: BTreeMap<Text, Arc<Space>>,
     pub vocabulary: Vocabulary,
+    pub words: Words,
+    /// The headings of the PTX manual that have no table, each with the reason.
+    pub omitted: BTreeMap<Text, Text>,
 }
 
 impl Shared {
     /// An entry of a later file replaces one of the same name.
     pub fn read(files: &[Arc<SourceFile>]) -> Result<Self> {
-        let mut shared = Self::default();
-        let mut errors = Error::default();
-        let mut architectures = BTreeMap::new();
-        let mut versions = Vec::new();
+        let (mut shared, mut catalog, mut errors) = (Self::default(), Catalog::default(), Error::default());
         for file in files {
-            node::document(file, &mut errors, |keys| {
-                versions.extend(keys.items("ptx").into_iter().filter_map(parsed::<Version>));
-                architectures.extend(named(keys, "architectures", architecture));
-                shared.types.extend(named(keys, "types", value_type));
-                shared.spaces.extend(named(keys, "spaces", space));
-                shared
-                    .sets
-                    .extend(keys.entries("sets").into_iter().filter_map(|(name, it)| Some((name.text, it.field()?))));
-                shared.vocabulary.read(keys);
-            });
+            if let Some(keys) = shared_file(file, &mut errors) {
+                shared.add(&mut catalog, &keys, Reader { file, errors: &mut errors });
+            }
         }
-        let mut architectures: Vec<_> = architectures.into_values().collect();
-        architectures.sort_by_key(|architecture| (architecture.number, architecture.reach));
-        versions.sort_unstable();
-        versions.dedup();
-        shared.catalog = Arc::new(Catalog { architectures, versions });
-        errors.or(shared)
+        catalog.architectures.sort_by_key(|architecture| (architecture.number, architecture.reach));
+        catalog.versions.sort_unstable();
+        catalog.versions.dedup();
+        errors.or(Self { catalog: Arc::new(catalog), ..shared })
+    }
+
+    fn add(&mut self, catalog: &mut Catalog, keys: &SharedFile, mut reader: Reader) {
+        catalog
+            .versions
+            .extend(keys.ptx.iter().filter_map(|text| reader.parse(text, str::parse::<crate::model::Version>)));
+        for architecture in keys.architectures.iter().filter_map(|(name, keys)| reader.architecture(name, keys)) {
+            catalog.architectures.retain(|known| known.name != architecture.name);
+            catalog.architectures.push(Arc::new(architecture));
+        }
+        let types = keys.types.iter().filter_map(|(name, keys)| reader.value_type(name, keys));
+        self.types.extend(types.map(|ty| (ty.name.clone(), Arc::new(ty))));
+        let spaces = keys.spaces.iter().filter_map(|(name, keys)| reader.space(name, keys));
+        self.spaces.extend(spaces.map(|space| (space.name.clone(), Arc::new(space))));
+        self.sets.extend(keys.sets.iter().map(|(name, text)| (name.value.clone(), Field::new(reader.file, text))));
+        self.omitted.extend(keys.omitted.iter().map(|(heading, why)| (names::prose(heading), names::prose(why))));
+
+        let add_words =
+            |known: &mut Vec<Text>, words: &Many<Text>| known.extend(words.iter().map(|word| word.value.clone()));
+        add_words(&mut self.words.types, &keys.words.types);
+        add_words(&mut self.words.spaces, &keys.words.spaces);
+        add_words(&mut self.words.layouts, &keys.words.layouts);
+        add_words(&mut self.words.consistency, &keys.words.consistency);
+        add_words(&mut self.words.collective, &keys.words.collective);
+        add_words(&mut self.words.changing, &keys.words.changing);
+
+        let Reader { file, errors } = reader;
+        AxisReader { file, errors }.extend(&mut self.vocabulary, &keys.values);
+        // Any family may read a shared attribute, so only one that looks like a fixed key is known to be a slip.
+        for key in keys.values.values().flat_map(BTreeMap::values).flat_map(BTreeMap::keys) {
+            if nearest(key, ["requires", "unsupported"]).first().is_some_and(|fixed| **fixed != *key.value) {
+                errors.push(Field::new(file, key).unread("attribute", std::iter::empty()));
+            }
+        }
     }
 }
 
-fn named<T>(keys: &mut Keys, key: &'static str, read: fn(&Text, &mut Keys) -> Option<T>) -> Vec<(Text, Arc<T>)> {
-    let entry = |(name, node): (Field, Node)| {
-        // The names of types become parts of identifiers; only spaces have PTX's `::`.
-        let punctuation: &[u8] = if key == "spaces" { b":" } else { b"" };
-        node.check(names::word("name", &name.text, punctuation).map_err(|it| it.at(&name.location)))?;
-        let value = node.table(|keys| read(&name.text, keys))??;
-        Some((name.text, Arc::new(value)))
-    };
-    keys.entries(key).into_iter().filter_map(entry).collect()
+struct Reader<'a> {
+    file: &'a Arc<SourceFile>,
+    errors: &'a mut Error,
 }
 
-fn parsed<T: std::str::FromStr<Err = Diagnostic>>(node: Node) -> Option<T> {
-    node.check(node.text()?.parse())
-}
+impl Reader<'_> {
+    fn parse<T>(&mut self, text: &Placed<Text>, parse: impl FnOnce(&str) -> Result<T, Diagnostic>) -> Option<T> {
+        self.errors.keep(parse(text).map_err(|diagnostic| diagnostic.at(&self.file.locate(text.span.clone()))))
+    }
 
-/// A string that generated code holds as it is, and so may have no other `punctuation`.
-fn word(node: Node, what: &str, punctuation: &[u8]) -> Option<Text> {
-    node.check(names::word(what, &node.text()?, punctuation))
-}
+    /// A string that generated code holds as it is, and so may have no other `punctuation`.
+    fn word(&mut self, text: &Placed<Text>, what: &str, punctuation: &[u8]) -> Option<Text> {
+        self.parse(text, |text| names::word(what, text, punctuation))
+    }
 
-fn architecture(name: &Text, keys: &mut Keys) -> Option<Architecture> {
-    let family = keys.get("family").and_then(Node::integer);
-    let mut known_to = |tool| keys.get(tool).and_then(Node::boolean).unwrap_or(true);
-    let (llvm, clang) = (known_to("llvm"), known_to("clang"));
-    let ptx = keys.require("ptx")?;
-    let digits = name.trim_end_matches(char::is_alphabetic);
-    let number = digits.strip_prefix("sm_").and_then(|digits| digits.parse::<u16>().ok());
-    let number = ptx.check(number.ok_or_else(|| Diagnostic::new(format!("`{name}` is not named like sm_90a"))))?;
-    let reach: Reach = ptx.check(Diagnostic::keyword("architecture suffix", &name[digits.len()..]))?;
-    let family = family.unwrap_or(number / 10 * 10);
-    Some(Architecture { name: name.clone(), number, reach, family, ptx: parsed(ptx)?, llvm, clang })
-}
+    fn architecture(&mut self, name: &Placed<Text>, keys: &ArchitectureKeys) -> Option<Architecture> {
+        let ptx = self.parse(&keys.ptx, str::parse);
+        let (number, reach) = self.parse(name, |name| {
+            let digits = name.trim_end_matches(char::is_alphabetic);
+            let number = digits.strip_prefix("sm_").and_then(|digits| digits.parse::<u16>().ok());
+            let parts = number.zip(name[digits.len()..].parse().ok());
+            parts.ok_or_else(|| Diagnostic::new(format!("`{name}` is not named like sm_90a")))
+        })?;
+        Some(Architecture {
+            name: name.value.clone(),
+            number,
+            reach,
+            family: keys.family.unwrap_or(number / 10 * 10),
+            ptx: ptx?,
+            llvm: keys.llvm.unwrap_or(true),
+            clang: keys.clang.unwrap_or(true),
+        })
+    }
 
-fn value_type(name: &Text, keys: &mut Keys) -> Option<Type> {
-    let [c, rust, llvm, clang] = [("c", &b" "[..]), ("rust", b":"), ("llvm", b" <>()"), ("clang", b"*")]
-        .map(|(key, punctuation)| word(keys.require(key)?, "type", punctuation));
-    let bits = keys.require("bits").and_then(Node::integer::<u16>);
-    let register = keys
-        .require("register")
-        .and_then(|node| node.check(Diagnostic::keyword::<Register>("register", &node.text()?)));
-    Some(Type {
-        name: name.clone(),
-        signed: keys.get("signed").and_then(Node::boolean).unwrap_or(false),
-        fields: keys
-            .items("fields")
-            .into_iter()
-            .filter_map(|it| it.check(names::identifier("field", &it.text()?)))
-            .collect(),
-        temporary: temporary(keys),
-        bits: bits?.into(),
-        c: c?,
-        rust: rust?,
-        llvm: llvm?,
-        clang: clang?,
-        register: register?,
-    })
-}
+    fn value_type(&mut self, name: &Placed<Text>, keys: &TypeKeys) -> Option<Type> {
+        let [name, c, rust, llvm, clang] =
+            [(name, &b""[..]), (&keys.c, b" "), (&keys.rust, b":"), (&keys.llvm, b" <>()"), (&keys.clang, b"*")]
+                .map(|(text, punctuation)| self.word(text, "type", punctuation));
+        let fields =
+            keys.fields.iter().filter_map(|field| self.parse(field, |field| names::identifier("field", field)));
+        Some(Type {
+            fields: fields.collect(),
+            temporary: self.temporary(&keys.temporary),
+            bits: keys.bits.into(),
+            signed: keys.signed,
+            register: keys.register,
+            name: name?,
+            c: c?,
+            rust: rust?,
+            llvm: llvm?,
+            clang: clang?,
+        })
+    }
 
-fn space(name: &Text, keys: &mut Keys) -> Option<Space> {
-    let number = keys.require("llvm").and_then(Node::integer);
-    let register = keys
-        .require("register")
-        .and_then(|node| node.check(Diagnostic::keyword::<Register>("register", &node.text()?)));
-    let window = keys.get("window").and_then(|it| word(it, "window", b"")).unwrap_or_else(|| name.clone());
-    Some(Space { name: name.clone(), window, temporary: temporary(keys), number: number?, register: register? })
-}
+    fn space(&mut self, name: &Placed<Text>, keys: &SpaceKeys) -> Option<Space> {
+        let name = self.word(name, "space", b":")?;
+        let window = keys.window.as_ref().and_then(|window| self.word(window, "window", b"")).unwrap_or(name.clone());
+        Some(Space {
+            name,
+            window,
+            temporary: self.temporary(&keys.temporary),
+            number: keys.llvm,
+            register: keys.register,
+        })
+    }
 
-fn temporary(keys: &mut Keys) -> Option<Temporary> {
-    keys.get("temporary")?.table(|keys| {
-        let statement = |node: Node| node.check(names::ptx(&node.text()?));
-        let declare = keys.require("declare").and_then(statement);
-        let [load, store] = ["load", "store"].map(|key| keys.get(key).and_then(statement).unwrap_or_default());
-        Some(Temporary { declare: declare?, load, store })
-    })?
+    fn temporary(&mut self, keys: &Option<TemporaryKeys>) -> Option<Temporary> {
+        let TemporaryKeys { declare, load, store } = keys.as_ref()?;
+        let [declare, load, store] = [Some(declare), load.as_ref(), store.as_ref()]
+            .map(|statement| statement.and_then(|text| self.parse(text, names::ptx)).unwrap_or_default());
+        Some(Temporary { declare, load, store })
+    }
 }

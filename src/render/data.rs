@@ -7,7 +7,8 @@ use minijinja::{Value, context};
 use super::object::{ToValue, list, object};
 use crate::model::{
     Allowed, Architecture, Argument, Assembly, Builtin, Call, Choice, Direction, Effect, Form, Instruction, Intrinsic,
-    Level, Operand, Operation, Register, Role, Signature, Slot, Source, Space, Status, Targets, Type, Use, Version,
+    Level, Operand, Operation, Piece, Register, Role, Signature, Slot, Source, Space, Status, Targets, Type, Use,
+    Version,
 };
 
 /// Up to this many allowed values are listed one by one.
@@ -26,6 +27,7 @@ object!(Instruction, |it| {
     "signature": it.signature,
     "targets": it.targets,
     "forms": it.forms,
+    "common": it.is_common,
     "run_length": Assembly::run(&it.signature).map(|run| run.length),
     "no_wrapper": it.no_wrapper,
     "directives": it.directives,
@@ -38,6 +40,10 @@ object!(Signature, |it| {
     "ranged": list(it.outputs.iter().filter(|output| output.allowed.is_some())),
     "immediates": list(it.immediates()),
     "accessed": list(it.accessed()),
+    "literals": list(it.inputs.iter().filter(|input| input.is_literal())),
+    "prefix": it.prefix,
+    "named_prefix": it.named_prefix(),
+    "several_statements": it.has_several_statements(),
     "syntax": it.syntax,
     "named": it.named,
     "effects": list(it.effects.iter()),
@@ -62,6 +68,7 @@ object!(Operand, |it| {
     "mutable": it.pointer().is_some_and(|pointer| pointer.mutable),
     "alignment": it.pointer().map(|pointer| pointer.alignment),
     "immediate": (it.role == Role::Immediate).then(|| it.allowed.as_ref().map_or_else(|| any(&it.ty), ToValue::to_value)),
+    "literal": it.is_literal(),
     "allowed": it.allowed,
 });
 
@@ -109,12 +116,24 @@ object!(Space, |it| {
 
 object!(Assembly, |it| {
     "text": it.text,
+    "pieces": list(it.pieces()),
     "run": it.run,
     "slots": it.slots,
     "written": list(it.slots.iter().filter(|slot| slot.direction <= Direction::InOut)),
     "read": list(it.slots.iter().filter(|slot| slot.direction > Direction::InOut)),
     "widened": list(it.slots.iter().filter(|slot| slot.direction <= Direction::InOut && kind(slot) == "narrow")),
 });
+
+impl ToValue for Piece<'_> {
+    fn to_value(&self) -> Value {
+        match *self {
+            Self::Text(text) => context! { kind => "text", text },
+            Self::Opcode => context! { kind => "opcode" },
+            Self::Run => context! { kind => "run" },
+            Self::Slot(number) => context! { kind => "slot", number },
+        }
+    }
+}
 
 object!(Slot, |it| {
     "operand": it.operand,
@@ -138,7 +157,7 @@ fn path(slot: &Slot, array: &str) -> String {
 
 fn kind(slot: &Slot) -> &'static str {
     match slot.operand.role {
-        Role::Immediate => "immediate",
+        Role::Immediate if slot.operand.is_literal() => "immediate",
         Role::Pointer(_) => "address",
         _ if is_narrow(&slot.operand.ty) => "narrow",
         _ => "plain",

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
+use std::hash::Hasher as _;
 use std::sync::{Arc, OnceLock};
 
+use fnv::FnvHasher;
 use rustc_hash::FxHashMap;
 
 use super::object::object;
 use crate::model::{Assembly, Effect, Family, Instruction, Role, Signature};
-use crate::names;
+use crate::names::{self, natural_order};
 
 /// Instructions of one mnemonic whose wrappers differ only in name, opcode, targets, documentation and the length of
 /// their run.
@@ -25,9 +27,9 @@ struct Section(Vec<Arc<Instruction>>);
 
 /// What a wrapper's code depends on, as text.
 fn shape(mnemonic: &str, signature: &Signature) -> String {
-    let Signature { syntax, effects, safety, outputs, .. } = signature;
+    let Signature { prefix, syntax, effects, safety, outputs, .. } = signature;
     let run = Assembly::run(signature);
-    let mut shape = format!("{mnemonic}{syntax}{}", outputs.len());
+    let mut shape = format!("{mnemonic}{prefix}{syntax}{}", outputs.len());
     for it in signature.operands() {
         let written = match run == Some(it) {
             true => write!(shape, ";{} {} {}", it.name, it.ty.name, it.role == Role::Updated),
@@ -65,21 +67,25 @@ impl Group {
     }
 
     fn new(shape: String, mut members: Vec<&Arc<Instruction>>) -> Self {
-        members.sort_unstable_by_key(|it| (&it.doc, it.signature.effects, &it.name));
+        members.sort_unstable_by(|a, b| {
+            let by_section = natural_order(&a.doc, &b.doc).then(a.signature.effects.cmp(&b.signature.effects));
+            by_section.then_with(|| natural_order(&a.name, &b.name))
+        });
         let sections = members.chunk_by(|a, b| (&a.doc, a.signature.effects) == (&b.doc, b.signature.effects));
         let sections = sections.map(|members| Arc::new(Section(members.iter().copied().cloned().collect())));
         Self { shape, assembly: OnceLock::new(), sections: sections.collect() }
     }
 
-    /// It stands for all.
+    /// Its signature serves for the code of all members.
     fn first(&self) -> &Arc<Instruction> {
         &self.sections[0].0[0]
     }
 
     /// Ten digits of the shape's FNV-1a hash, which unlike that of `std` is the same everywhere.
     fn key(&self) -> String {
-        let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-        format!("{:010x}", self.shape.bytes().fold(0xcbf2_9ce4_8422_2325, mix) >> 24)
+        let mut hasher = FnvHasher::default();
+        hasher.write(self.shape.as_bytes());
+        format!("{:010x}", hasher.finish() >> 24)
     }
 }
 

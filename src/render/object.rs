@@ -9,7 +9,7 @@ use minijinja::Value;
 use minijinja::value::{Enumerator, Object, ValueKind};
 use rustc_hash::FxHashMap;
 
-use crate::model::{Action, Cast, Direction, Effect, Origin, Reach, Register, Rule, Text, Update};
+use crate::model::{Action, Cast, Direction, Effect, Ordering, Origin, Reach, Register, Rule, Scope, Text, Update};
 
 /// What a template sees of a type.
 pub trait Keys: Send + Sync + 'static {
@@ -118,7 +118,7 @@ macro_rules! by_keyword {
     )*};
 }
 
-by_keyword!(Action, Cast, Direction, Effect, Origin, Reach, Register, Rule, Update);
+by_keyword!(Action, Cast, Direction, Effect, Ordering, Origin, Reach, Register, Rule, Scope, Update);
 
 impl ToValue for str {
     fn to_value(&self) -> Value {

@@ -13,8 +13,7 @@ use super::lowering::{self, Behaviour, Convention, Selected};
 use super::object::{ToValue, distinct, list, object};
 use super::target_tables;
 use crate::model::{
-    Action, Atomic, Builtin, Catalog, Choice, Database, Intrinsic, IrType, Memory, Recipe, Rule, Status, Targets, Text,
-    Use,
+    Atomic, Builtin, Catalog, Choice, Database, Intrinsic, IrType, Memory, Recipe, Rule, Status, Targets, Text, Use,
 };
 
 /// An arm of a switch.
@@ -82,12 +81,7 @@ impl Tables {
     }
 
     fn atomics(&self) -> Vec<Arm<Arc<Atomic>>> {
-        merge(self.arms(|builtin| {
-            let choice = builtin.choices.first()?;
-            let is_atomic =
-                builtin.rule == Rule::Atomic || matches!(choice.recipe.action, Action::AtomicRmw | Action::CmpXchg);
-            Some(Arc::new(is_atomic.then(|| Atomic::of(choice))??))
-        }))
+        merge(self.arms(|builtin| builtin.choices.first()?.atomic.map(Arc::new)))
     }
 
     fn unsupported(&self) -> Value {

@@ -3,14 +3,18 @@
 mod batch;
 mod boundary;
 mod clang;
+mod effects;
 mod llc;
+mod neighbours;
 mod ptxas;
 mod report;
+mod sample;
 mod targets;
 mod tool;
 mod trace;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use minijinja::Value;
@@ -19,6 +23,8 @@ use self::ptxas::Assemblers;
 use self::report::Finding;
 pub use self::report::Report;
 use self::tool::Tool;
+use crate::load::Request;
+use crate::model::Instruction;
 use crate::render::Templates;
 use crate::{Database, Generator, Result, parallel};
 
@@ -42,6 +48,10 @@ type Job<'a> = Box<dyn Fn() -> Result<Vec<Finding>> + Sync + 'a>;
 /// What all checks work from.
 struct Context {
     database: Database,
+    /// The same definitions with all families.
+    everything: Database,
+    /// A sample of the rare variants.
+    rare: Vec<Arc<Instruction>>,
     templates: Templates,
 }
 
@@ -55,15 +65,21 @@ impl Context {
 /// noted in the report.
 pub fn run(args: &Args, generator: &Generator) -> Result<Report> {
     let (database, templates) = generator.read(None)?;
-    let context = Context { database, templates };
+    let is_of_tables = database.selection.usage.is_none();
+    let rare = if is_of_tables { sample::rare_instructions(&database)? } else { Vec::new() };
+    let context = Context { database, everything: generator.load_for(&Request::default())?, rare, templates };
     let assemblers = Assemblers::find(&args.ptxas)?;
     let llc = Tool::find(args.llc.as_deref(), &["llc-22", "llc"])?;
     let clang = Tool::find(args.clang.as_deref(), &["clang-22", "clang"])?;
 
     let mut report = Report::new(&context.database);
+    report.add(effects::findings(&context.database, &Generator::new().load()?)?);
     let mut jobs = Vec::new();
     match &assemblers {
-        Some(assemblers) => jobs.extend(targets::jobs(&context, assemblers)),
+        Some(assemblers) => {
+            jobs.extend(targets::jobs(&context, assemblers));
+            jobs.extend(if is_of_tables { neighbours::jobs(&context, assemblers)? } else { Vec::new() });
+        }
         None => report.lacks("ptxas", context.database.instructions().count(), "instructions"),
     }
     match &llc {

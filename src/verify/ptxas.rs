@@ -7,7 +7,7 @@ use minijinja::{Value, context};
 use super::Context;
 use super::batch::{Attempt, bisect};
 use super::tool::{Output, Tool, gist};
-use crate::model::{Allowed, Architecture, Assembly, Direction, Instruction, Level, Register, Slot, Version};
+use crate::model::{Allowed, Architecture, Assembly, Direction, Instruction, Level, Piece, Register, Slot, Version};
 use crate::{Diagnostic, Result};
 
 struct Ptxas {
@@ -72,7 +72,7 @@ pub struct Probe {
 impl Probe {
     /// A `live` probe loads its inputs and stores its outputs, so that ptxas has to make machine code for it.
     pub fn new(context: &Context, instruction: &Instruction, opcode: &str, live: bool) -> Result<Self> {
-        let Assembly { text, run, slots } = Assembly::new(&instruction.signature);
+        let assembly @ Assembly { run, slots, .. } = &Assembly::new(&instruction.signature);
         let run_length = run.as_ref().map_or(0, |run| run.operand.length);
         let run_start = slots.len();
         let slots: Vec<&Slot> = slots.iter().chain(run.iter().cycle().take(run_length)).map(|slot| &**slot).collect();
@@ -86,15 +86,16 @@ impl Probe {
 
         // Once with the least value of each immediate, and once with the greatest.
         let statement = |pick: fn((i64, i64)) -> i64| {
-            let spell = |hole: &str| match hole.parse::<usize>() {
-                Ok(number) if slots[number].direction != Direction::Const => names[number].clone(),
-                Ok(number) => pick(slots[number].operand.allowed.as_ref().map_or((1, 1), Allowed::bounds)).to_string(),
-                Err(_) if hole == "run" => names[run_start..].join(", "),
-                Err(_) => format!("\n{INSTRUCTION}{opcode}"),
+            let spell = |piece| match piece {
+                Piece::Text(text) => text.replace("; ", ";\n"),
+                Piece::Opcode => format!("\n{INSTRUCTION}{opcode}"),
+                Piece::Run => names[run_start..].join(", "),
+                Piece::Slot(number) if slots[number].direction != Direction::Const => names[number].clone(),
+                Piece::Slot(number) => {
+                    pick(slots[number].operand.allowed.as_ref().map_or((1, 1), Allowed::bounds)).to_string()
+                }
             };
-            let parts = text.split(['<', '>']).enumerate();
-            let filled = parts.map(|(index, part)| if index % 2 == 1 { spell(part) } else { part.into() });
-            filled.collect::<String>().replace("; ", ";\n")
+            assembly.pieces().map(spell).collect::<String>()
         };
         let mut statements = vec![statement(|(least, _)| least), statement(|(_, greatest)| greatest)];
         statements.dedup();

@@ -11,7 +11,7 @@ use crate::{Database, Location};
 pub enum Outcome {
     /// ptxas takes the instruction at a level that has it.
     Accepted,
-    /// ptxas points to the instruction at a level that lacks it.
+    /// ptxas points to the instruction at a level that lacks it, or to a variant that its table lacks.
     Refused,
     /// The architecture of a floor implies its PTX version, so no older one can be tried.
     Implied,
@@ -21,10 +21,12 @@ pub enum Outcome {
     Compiled,
     /// The tools neither bear the definition out nor show it to be wrong.
     Unconfirmed(String),
+    /// ptxas takes a variant that the table neither has nor excludes.
+    Narrower,
     Failed(String),
 }
 
-const COLUMNS: [&str; 7] = ["accepted", "refused", "implied", "llc", "clang", "unconfirmed", "failed"];
+const COLUMNS: [&str; 8] = ["accepted", "refused", "implied", "llc", "clang", "unconfirmed", "narrower", "failed"];
 
 impl Outcome {
     fn column(&self) -> usize {
@@ -35,7 +37,8 @@ impl Outcome {
             Self::Selected => 3,
             Self::Compiled => 4,
             Self::Unconfirmed(_) => 5,
-            Self::Failed(_) => 6,
+            Self::Narrower => 6,
+            Self::Failed(_) => 7,
         }
     }
 }
@@ -60,6 +63,8 @@ pub struct Report {
     counts: BTreeMap<Text, [usize; COLUMNS.len()]>,
     /// By file and line, the entries that fail with each message.
     failures: BTreeMap<(String, usize, String), Vec<Text>>,
+    /// By the file and line of a table, the opcodes that it lacks.
+    narrower: BTreeMap<(String, usize), Vec<Text>>,
     /// How many checks are unconfirmed for each reason.
     doubts: BTreeMap<String, usize>,
     missing: Vec<String>,
@@ -85,6 +90,9 @@ impl Report {
                 Outcome::Unconfirmed(reason) => *self.doubts.entry(reason).or_default() += 1,
                 Outcome::Failed(message) => {
                     self.failures.entry((location.file().into(), location.line(), message)).or_default().push(name);
+                }
+                Outcome::Narrower => {
+                    self.narrower.entry((location.file().into(), location.line())).or_default().push(name)
                 }
                 _ => {}
             }
@@ -117,15 +125,26 @@ impl fmt::Display for Report {
             std::array::from_fn(|column| self.counts.values().map(|it| it[column]).sum::<usize>().to_string()),
         )?;
 
-        if !(self.doubts.is_empty() && self.failures.is_empty() && self.missing.is_empty()) {
+        if !(self.doubts.is_empty() && self.narrower.is_empty() && self.failures.is_empty() && self.missing.is_empty())
+        {
             writeln!(f)?;
         }
         self.doubts.iter().try_for_each(|(reason, count)| writeln!(f, "unconfirmed ({count}): {reason}"))?;
+        for ((file, line), opcodes) in &self.narrower {
+            writeln!(
+                f,
+                "{file}:{line}: note: the table is narrower than ptxas, which accepts {}",
+                some_of(opcodes, 12)
+            )?;
+        }
         for ((file, line, message), names) in &self.failures {
-            const NAMED: usize = 3;
-            let more = if names.len() > NAMED { format!(" and {} more", names.len() - NAMED) } else { String::new() };
-            writeln!(f, "{file}:{line}: error: {}{more}: {message}", names[..names.len().min(NAMED)].join(", "))?;
+            writeln!(f, "{file}:{line}: error: {}: {message}", some_of(names, 3))?;
         }
         self.missing.iter().try_for_each(|message| writeln!(f, "error: {message}"))
     }
+}
+
+fn some_of(names: &[Text], most: usize) -> String {
+    let more = if names.len() > most { format!(" and {} more", names.len() - most) } else { String::new() };
+    names[..names.len().min(most)].join(", ") + &more
 }

@@ -29,7 +29,7 @@ struct Subject<'a> {
 pub fn jobs<'a>(context: &'a Context, assemblers: &'a Assemblers) -> Vec<Job<'a>> {
     let mut boundaries = FxHashMap::default();
     let (mut questions, mut implied) = (Vec::new(), Vec::new());
-    for instruction in context.database.instructions() {
+    for instruction in context.database.instructions().chain(&context.rare) {
         let boundary = boundaries
             .entry(&instruction.targets.key)
             .or_insert_with(|| Boundary::new(&instruction.targets, |it| assemblers.newest(context, it)));

@@ -39,7 +39,7 @@ fn definitions_have_limits() {
         (table("{{ range(99999) | sum }}", &one), "unknown axis `range`"),
         (table("{{ [[[1] * 99] * 99] * 99 }}", &one), "gives a list or a map"),
         (table(&"{{ 'x' * 4000 }}".repeat(1000), &one), "gives more than 16384 bytes"),
-        (table("{{ x0 }}", &format!("{one}\n{doubling}let.x15 = 'a'")), "longer than 4096 bytes"),
+        (table("{{ x0 }}", &format!("{one}\n{doubling}let.x15 = 'a'")), "more than 4096 bytes"),
         (table(&format!("{{{{ {}1{} }}}}", "(".repeat(1500), ")".repeat(1500)), &one), "recursion limit"),
         (table(&format!("{{{{ {}c }}}}", "a+".repeat(2000)), &one), "defs/big.toml:2"),
         (format!("doc = {}", "[".repeat(100_000)), "defs/big.toml:1"),

@@ -81,9 +81,37 @@ fn other_families_are_not_even_read() {
 
 #[test]
 fn a_bad_selection_gets_suggestions() {
-    let errors = Sandbox::new().refusal("list --family atmo --target sm90a --ptx 8");
-    ["did you mean `atom`?", "did you mean `sm_90a`?", "write it like 7.8"]
-        .iter()
-        .for_each(|it| assert_has(&errors, it));
+    let errors = Sandbox::new().refusal("list --family atmo --target sm_90b --ptx new");
+    for part in ["did you mean `atom`?", "did you mean `sm_90", "write it like 7.8"] {
+        assert_has(&errors, part);
+    }
     assert_has(&Sandbox::new().refusal("list --target sm_90 --ptx 7.0"), "sm_90 needs PTX 7.8");
+}
+
+#[test]
+fn targets_and_versions_are_taken_as_people_type_them() {
+    let list =
+        |target: &str, ptx: &str| Sandbox::new().run(&format!("list --family wgmma --target {target} --ptx {ptx}"));
+    let expected = list("sm_90a", "8.0");
+    assert_has(&expected, "wgmma_fence_sync_aligned");
+    for (target, ptx) in [("SM_90A", "80"), ("90a", "ptx80"), ("compute_90a", "ptx8.0"), ("sm90a", "8")] {
+        assert_eq!(list(target, ptx), expected, "{target} {ptx}");
+    }
+}
+
+#[test]
+fn a_named_family_that_is_left_empty_says_why() {
+    let output = Sandbox::new().command("headers --family wgmma --target sm_90 --out include").output().unwrap();
+    assert!(output.status.success());
+    assert_has(
+        &String::from_utf8_lossy(&output.stderr),
+        "`wgmma` has no instruction for sm_90: its oldest needs sm_90a",
+    );
+}
+
+#[test]
+fn a_dash_is_standard_output() {
+    let sandbox = Sandbox::with(&[("name.j2", "{{ db.families[0].name }}")]);
+    assert_eq!(sandbox.run("render name.j2 --family cache --out -"), "cache");
+    assert!(!sandbox.path("-").exists());
 }

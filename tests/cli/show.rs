@@ -4,8 +4,8 @@ use nvgen::Found;
 
 use crate::sandbox::{DATABASE, Sandbox, assert_has, checkout, exits};
 
-fn instructions(spelling: &str) -> Vec<&'static str> {
-    DATABASE.find(spelling).unwrap().instructions.into_iter().map(|it| &*it.name).collect()
+fn instructions(spelling: &str) -> Vec<String> {
+    DATABASE.find(spelling).unwrap().instructions.iter().map(|found| found.name.to_string()).collect()
 }
 
 #[test]
@@ -79,4 +79,19 @@ fn a_near_miss_gets_suggestions() {
     assert_eq!(first_suggestion("ptx_sreg_tdi_x"), "sreg_tid_x");
     assert_eq!(first_suggestion("atom.max"), "atom.max.s32");
     assert_has(&Sandbox::new().refusal("show sreg_tid_x --family cache"), "nothing in this selection is called");
+}
+
+#[test]
+fn an_invalid_opcode_is_explained() {
+    let why = |opcode| DATABASE.find(opcode).unwrap_err().to_string();
+    assert_has(&why("atom.global.mul.u32"), "`atom` has no modifier `.mul`");
+    assert_has(&why("atom.global.inc.f32"), "`.inc` and `.f32` do not go together");
+    assert_has(&why("atom.global.inc"), "it lacks `.u32`");
+}
+
+#[test]
+fn a_suggestion_keeps_the_ordering_and_the_scope() {
+    let suggested = DATABASE.find("atom.acquire.gpu.globl.add.u32").unwrap_err().to_string();
+    assert_has(&suggested, "atom.acquire.gpu.global.add.u32");
+    assert!(!suggested.contains("relaxed") && !suggested.contains(".cta"), "{suggested}");
 }

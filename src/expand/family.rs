@@ -1,0 +1,216 @@
+//! Reads and expands the files of one family.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use itertools::Itertools as _;
+use minijinja::Environment;
+
+use super::link::Entries;
+use super::scope::{ReadAttributes, Scope};
+use super::table::{Instructions, may_name};
+use super::upstream::{self, Expander};
+use super::variants::Validity;
+use super::{Definitions, expand_each, expression};
+use crate::error::{Diagnostic, Error, Result};
+use crate::model::{Family, Line, Table, Text, Variant};
+use crate::read::format::{Cases, Variants};
+use crate::read::{self, AxisReader, Shared};
+use crate::source::SourceFile;
+use crate::usage::Usage;
+use crate::{limits, names};
+
+/// How much of the tables is expanded.
+#[derive(Clone, Copy)]
+pub enum Extent<'a> {
+    Common,
+    /// The rare variants too.
+    All,
+    /// The instructions that the sources name, and the tables that may have a builtin which they name.
+    Used(&'a Usage),
+    /// The tables that may have an intrinsic or a builtin with this spelling, and the instruction with this name.
+    Spelling(&'a str),
+}
+
+impl Extent<'_> {
+    /// If only some tables are needed for their intrinsics and builtins, the names that are looked for.
+    fn upstream_names(&self) -> Option<Vec<&str>> {
+        match self {
+            Self::Common | Self::All => None,
+            Self::Used(usage) => Some(usage.words().filter(|word| word.starts_with("__")).collect()),
+            Self::Spelling(spelling) => Some(vec![spelling]),
+        }
+    }
+}
+
+pub struct Expansion {
+    shared: Arc<Shared>,
+    environment: Arc<Environment<'static>>,
+}
+
+impl Expansion {
+    pub fn new(shared: &Arc<Shared>) -> Self {
+        Self { shared: shared.clone(), environment: Arc::new(expression::environment(shared)) }
+    }
+
+    /// Expands what it can of a family's files, and adds the rest to `errors`.
+    pub fn family(&self, name: &str, files: &[&Arc<SourceFile>], extent: Extent, errors: &mut Error) -> Family {
+        let (mut entries, mut docs, mut tables, mut extras) = (Entries::default(), Vec::new(), Vec::new(), Vec::new());
+        for file in files {
+            let mut found = Error::default();
+            if let Some(definitions) = self.read(name, file, &mut found) {
+                let own = (0..definitions.tables.instruction.len())
+                    .map(|index| Instructions::new(&definitions, index))
+                    .collect_vec();
+                extras.extend(definitions.tables.extras.iter().map(|(name, calls)| {
+                    (name.value.clone(), calls.iter().map(|called| called.value.clone()).collect())
+                }));
+                expand_file(&definitions, &own, extent, &mut entries, &mut found);
+                docs.extend(definitions.tables.doc.as_deref().map(names::prose));
+                tables.extend(own.into_iter().map(|table| Arc::new(table) as Arc<dyn Table>));
+            }
+            errors.push(found);
+        }
+        let doc = docs.into_iter().next().unwrap_or_else(|| format!("The `{name}` family.").into());
+        Family { tables, extras, ..entries.into_family(name.into(), doc) }
+    }
+
+    fn read(&self, family: &str, file: &Arc<SourceFile>, errors: &mut Error) -> Option<Arc<Definitions>> {
+        let tables = read::family_file(file, errors)?;
+        let mut vocabulary = self.shared.vocabulary.clone();
+        let mut reader = AxisReader { file, errors };
+        reader.extend(&mut vocabulary, &tables.values);
+        let axes = reader.axes(&tables.axes, &vocabulary);
+
+        // Each table reports the errors of its own axes.
+        let mut reader = AxisReader { file, errors: &mut Error::default() };
+        let mut all_axes = reader.axes(&tables.axes, &vocabulary);
+        let all = (tables.instruction.iter().map(|table| table.variants()))
+            .chain(tables.intrinsic.iter().map(|table| table.variants()))
+            .chain(tables.builtin.iter().map(|table| table.variants()));
+        for Variants { axes, rows, .. } in all {
+            all_axes.extend(reader.axes(axes, &vocabulary));
+            all_axes.extend(rows.iter().flat_map(|row| reader.row(row, &vocabulary).axes));
+        }
+        let (shared, environment) = (self.shared.clone(), self.environment.clone());
+        Some(Arc::new(Definitions {
+            family: family.into(),
+            file: file.clone(),
+            tables,
+            vocabulary,
+            axes,
+            all_axes,
+            shared,
+            environment,
+        }))
+    }
+}
+
+fn expand_file(
+    definitions: &Definitions,
+    tables: &[Instructions],
+    extent: Extent,
+    entries: &mut Entries,
+    errors: &mut Error,
+) {
+    // A user's file is checked whole, however little of it is needed.
+    let upstream_names = extent.upstream_names().filter(|_| definitions.file.is_built_in);
+    let upstream_names = upstream_names.as_deref();
+    let mut read = ReadAttributes::default();
+    for table in tables {
+        let is_expanded = upstream_names.is_none_or(|names| names.iter().any(|name| table.may_reach(name)));
+        if is_expanded {
+            let Some(attributes) = errors.keep(table.expand_common(entries)) else { continue };
+            read.extend(attributes);
+        }
+        let more = errors.keep(more_variants(definitions, table, extent, entries)).unwrap_or_default();
+        errors.keep(table.expand(&more, is_expanded, entries));
+    }
+
+    let is_wanted = |name: &Cases| upstream_names.is_none_or(|names| names.iter().any(|wanted| may_name(name, wanted)));
+    for table in definitions.tables.intrinsic.iter().filter(|table| is_wanted(&table.name)) {
+        let expanded = expand_upstream(definitions, table.variants(), &table.span, entries, |scope| {
+            upstream::intrinsic(scope, table)
+        });
+        read.extend(errors.keep(expanded).into_iter().flatten());
+    }
+    for table in definitions.tables.builtin.iter().filter(|table| is_wanted(&table.name)) {
+        let expanded = expand_upstream(definitions, table.variants(), &table.span, entries, |scope| {
+            upstream::builtin(scope, table)
+        });
+        read.extend(errors.keep(expanded).into_iter().flatten());
+    }
+    // A table that failed may have been the one to read an attribute.
+    if errors.is_empty() && upstream_names.is_none() {
+        errors.push(unread_attributes(definitions, &read));
+    }
+}
+
+/// The variants that `extent` asks for, common or not.
+fn more_variants(
+    definitions: &Definitions,
+    table: &Instructions,
+    extent: Extent,
+    entries: &mut Entries,
+) -> Result<Vec<Variant>> {
+    let names: Vec<&str> = match extent {
+        Extent::Common => Vec::new(),
+        Extent::Spelling(spelling) => vec![spelling.rsplit("::").next().unwrap_or_default()],
+        Extent::Used(usage) => {
+            let extras = definitions.tables.extras.iter().filter(|(function, _)| usage.has_function(function));
+            usage
+                .instructions()
+                .chain(extras.flat_map(|(_, calls)| calls.iter().map(|called| &*called.value)))
+                .collect()
+        }
+        Extent::All => {
+            entries.rare_variants =
+                table.lines()?.iter().map(Line::size).fold(entries.rare_variants, usize::saturating_add);
+            if entries.rare_variants > limits::RARE_VARIANTS {
+                let message = format!("with this table the family has more than {} variants", limits::RARE_VARIANTS);
+                return Err(Diagnostic::new(message).at(table.location()).into());
+            }
+            return Ok(table.lines()?.iter().flat_map(Line::variants).collect());
+        }
+    };
+    let names = names.into_iter().filter(|name| table.may_have(name)).unique().collect_vec();
+    let lines = if names.is_empty() { &[] } else { table.lines()? };
+    Ok(names.into_iter().flat_map(|name| lines.iter().filter_map(move |line| line.named(name))).collect())
+}
+
+fn expand_upstream(
+    definitions: &Definitions,
+    table: Variants,
+    span: &Range<usize>,
+    entries: &mut Entries,
+    compile: impl for<'a> FnOnce(&Scope<'a>) -> Expander<'a>,
+) -> Result<ReadAttributes> {
+    definitions.compile(
+        table,
+        span,
+        false,
+        |_| Vec::new(),
+        |scope| {
+            let (validity, expand) = (Validity::new(scope, table, None, None), compile(scope));
+            let read = scope.finish()?;
+            let rows = scope.grid.rows(scope.read_axes());
+            validity.check_exclusions(&rows)?;
+            expand_each(scope.grid, &validity.common(&rows)?, scope.text_bytes, entries, expand).map(|()| read)
+        },
+    )
+}
+
+/// An attribute that nothing reads is a slip, such as `requries`, which would lose a requirement.
+fn unread_attributes(definitions: &Definitions, read: &ReadAttributes) -> Error {
+    let listed = definitions.all_axes.iter().map(|axis| (&*axis.name.text, &axis.values[..]));
+    let described = definitions.tables.values.keys().flat_map(|axes| axes.split_whitespace());
+    let all = listed.chain(described.map(|axis| (axis, definitions.vocabulary.values(axis))));
+    let attributes = all
+        .flat_map(|(axis, values)| values.iter().flat_map(|value| &value.attributes).map(move |(key, _)| (axis, key)));
+    let own = attributes.filter(|(_, key)| Arc::ptr_eq(&key.location.file, &definitions.file));
+    // One key of `values` may describe several axes, of which one has to read it.
+    let by_place = own.into_group_map_by(|(_, key)| key.location.span.clone()).into_values();
+    let unread =
+        by_place.filter(|uses| !uses.iter().any(|(axis, key)| read.contains(&(Text::from(*axis), key.text.clone()))));
+    unread.map(|uses| uses[0].1.unread("attribute", read.iter().map(|(_, attribute)| &**attribute))).collect()
+}

@@ -1,0 +1,160 @@
+//! What the strings of one table can name, and a record of what they do name.
+
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
+use std::rc::Rc;
+
+use itertools::Itertools as _;
+use minijinja::{Environment, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Definitions;
+use super::expression::Expression;
+use super::grid::{Axis, Grid, Mask};
+use super::pattern::Pattern;
+use crate::error::{Diagnostic, Error, Result};
+use crate::limits;
+use crate::model::Text;
+use crate::read::format::{Cases, Map};
+use crate::read::{Or, Shared};
+use crate::source::Location;
+
+/// Where a string was written. One of the file's serves tables whose axes have different values.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    Table,
+    File,
+}
+
+/// Each axis with an attribute of it that some expression reads.
+pub type ReadAttributes = FxHashSet<(Text, Text)>;
+
+/// A bad string is noted and fails when it is used, so that the others are checked too.
+pub struct Scope<'a> {
+    pub definitions: &'a Definitions,
+    pub grid: &'a Grid,
+    /// The length of every string that is filled in is added to this.
+    pub text_bytes: &'a Cell<usize>,
+    shorthands: &'a Map<Cases>,
+    /// `None` for one that is being compiled.
+    compiled: RefCell<FxHashMap<Text, Option<Rc<Expression<'a>>>>>,
+    read_axes: Cell<Mask>,
+    read_attributes: RefCell<ReadAttributes>,
+    errors: RefCell<Error>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(
+        definitions: &'a Definitions,
+        grid: &'a Grid,
+        shorthands: &'a Map<Cases>,
+        text_bytes: &'a Cell<usize>,
+    ) -> Self {
+        let (compiled, read_axes, read_attributes, errors) = Default::default();
+        Self { definitions, grid, text_bytes, shorthands, compiled, read_axes, read_attributes, errors }
+    }
+
+    pub fn shared(&self) -> &'a Shared {
+        &self.definitions.shared
+    }
+
+    pub fn environment(&self) -> &'a Environment<'static> {
+        &self.definitions.environment
+    }
+
+    pub fn locate(&self, span: &Range<usize>) -> Location {
+        self.definitions.file.locate(span.clone())
+    }
+
+    pub fn report(&self, fault: Diagnostic) {
+        self.errors.borrow_mut().push(fault);
+    }
+
+    pub fn expression(&self, source: &str, location: &Location, origin: Origin) -> Rc<Expression<'a>> {
+        Expression::new(source, self, origin).unwrap_or_else(|fault| self.broken(fault.at(location)))
+    }
+
+    pub fn broken(&self, fault: Diagnostic) -> Rc<Expression<'a>> {
+        self.report(fault.clone());
+        Rc::new(Expression::Broken(fault))
+    }
+
+    /// What a name of `let` stands for. The table's hides the file's.
+    pub fn shorthand(&self, name: &str) -> Result<Option<Rc<Expression<'a>>>, Diagnostic> {
+        let all = [(self.shorthands, Origin::Table), (&self.definitions.tables.shorthands, Origin::File)];
+        let mut all = all.into_iter().flat_map(|(names, origin)| names.iter().map(move |entry| (entry, origin)));
+        let Some(((key, cases), origin)) = all.find(|((key, _), _)| *key.value == *name) else { return Ok(None) };
+        let depth = self.compiled.borrow().values().filter(|compiled| compiled.is_none()).count();
+        match self.compiled.borrow().get(name) {
+            Some(Some(known)) => return Ok(Some(known.clone())),
+            None if depth < limits::SHORTHAND_DEPTH => {}
+            _ => return Err(Diagnostic::new(format!("`{name}` stands for itself, or is nested too deeply"))),
+        }
+        self.compiled.borrow_mut().insert(key.value.clone(), None);
+        let meaning = match &cases[..] {
+            [only] if let Or::Plain(source) = &only.value => self.expression(source, &self.locate(&only.span), origin),
+            _ => Rc::new(Expression::Cases(Pattern::of_cases(self, cases, origin))),
+        };
+        self.compiled.borrow_mut().insert(key.value.clone(), Some(meaning.clone()));
+        Ok(Some(meaning))
+    }
+
+    /// For each value of the axis, itself or its `attribute`. An attribute is empty for the values that lack it.
+    pub fn read(&self, axis: &Axis, attribute: Option<&str>) -> Result<Vec<Value>, Diagnostic> {
+        self.read_axes.set(self.read_axes.get() | axis.mask);
+        let Some(attribute) = attribute else {
+            return Ok(axis.values.iter().map(|value| value.value.clone()).collect());
+        };
+        self.read_attributes.borrow_mut().insert((axis.name.clone(), attribute.into()));
+        let described = || axis.values.iter().chain(self.definitions.vocabulary.values(&axis.name));
+        if described().all(|value| value.attribute(attribute).is_none()) {
+            let known = described().flat_map(|value| &value.attributes).map(|(key, _)| &key.text).sorted().dedup();
+            return Err(Diagnostic::unknown(&format!("attribute of `{}`:", axis.name), attribute, known));
+        }
+        Ok(axis.values.iter().map(|value| value.attribute(attribute).cloned().unwrap_or("".into())).collect())
+    }
+
+    /// Refuses a `literal` that the axis, or that attribute of it, never is.
+    pub fn check_value(
+        &self,
+        axis: &Axis,
+        attribute: Option<&str>,
+        literal: &str,
+        origin: Origin,
+    ) -> Result<(), Diagnostic> {
+        let is_it = |value: &Value| value.as_str().map_or_else(|| value.to_string() == literal, |text| text == literal);
+        let values = self.read(axis, attribute)?;
+        if values.iter().any(is_it) || origin == Origin::File && self.definitions.mentions(&axis.name, attribute, is_it)
+        {
+            return Ok(());
+        }
+        let name = attribute.map_or(axis.name.to_string(), |attribute| format!("{}.{attribute}", axis.name));
+        let known = values.iter().map(Value::to_string).filter(|value| !value.is_empty()).unique();
+        Err(Diagnostic {
+            message: format!("`{name}` has no value `{literal}`"),
+            ..Diagnostic::unknown("value", literal, known)
+        })
+    }
+
+    pub fn unknown_axis(&self, name: &str) -> Diagnostic {
+        let shorthands = self.shorthands.keys().chain(self.definitions.tables.shorthands.keys()).map(|key| &key.value);
+        Diagnostic::unknown("axis", name, self.grid.axes[1..].iter().map(|axis| &axis.name).chain(shorthands))
+    }
+
+    /// The axes that the strings so far depend on.
+    pub fn read_axes(&self) -> Mask {
+        self.read_axes.get()
+    }
+
+    /// Fails if any string was bad, or none reads one of the table's axes. Returns the attributes that are read.
+    pub fn finish(&self) -> Result<ReadAttributes> {
+        let mut errors = self.errors.take().or(Error::default())?;
+        let is_read =
+            |name: &str| self.grid.axis(name).is_some_and(|axis| axis.mask == 0 || axis.mask & self.read_axes() != 0);
+        let read = || self.grid.axes.iter().map(|axis| &*axis.name).filter(|name| is_read(name));
+        for key in self.grid.keys.iter().filter(|key| !is_read(&key.text)) {
+            errors.push(key.unread("key", read()));
+        }
+        errors.or(self.read_attributes.take())
+    }
+}

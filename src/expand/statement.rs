@@ -1,0 +1,82 @@
+//! Takes the key `ptx` apart, and puts operands into its text.
+
+use super::pattern::{split_outside_holes, without_separator};
+use crate::error::{Diagnostic, Result};
+use crate::names;
+
+/// The parts of `ptx`, with their holes still in them.
+pub struct Statement<'t> {
+    /// Declarations, labels and a guard.
+    pub prefix: &'t str,
+    pub opcode: &'t str,
+    /// The operands, and any further statements.
+    pub rest: &'t str,
+}
+
+impl<'t> Statement<'t> {
+    pub fn split(ptx: &'t str) -> Self {
+        // Several statements get braces of their own anyway.
+        let ptx = ptx.strip_prefix("{ ").and_then(|inner| inner.strip_suffix('}')).unwrap_or(ptx).trim_matches(' ');
+        let mut rest = ptx;
+        loop {
+            let (word, after) = split_outside_holes(rest, " ");
+            rest = match word.as_bytes() {
+                [b'.', ..] => split_outside_holes(rest, ";").1.trim_start_matches([';', ' ']),
+                [b'@', ..] | [.., b':'] => after.trim_start_matches(' '),
+                _ => {
+                    let opcode = split_outside_holes(word, ";").0;
+                    return Self { prefix: &ptx[..ptx.len() - rest.len()], opcode, rest: &rest[opcode.len()..] };
+                }
+            };
+        }
+    }
+
+    /// The opcode, split before each dot.
+    pub fn segments(&self) -> Vec<&'t str> {
+        let (mut segments, mut rest) = (Vec::new(), self.opcode);
+        loop {
+            let dot = usize::from(rest.starts_with('.'));
+            let (segment, later) = rest.split_at(dot + split_outside_holes(&rest[dot..], ".").0.len());
+            segments.push(segment);
+            rest = later;
+            if rest.is_empty() {
+                return segments;
+            }
+        }
+    }
+}
+
+/// Rewrites `{name}` as `<name>`, drops the operands that this variant lacks, and closes up `{ a, b }`.
+pub fn with_operands(text: &str, present: &[&str], is_absent: impl Fn(&str) -> bool) -> Result<String, Diagnostic> {
+    names::ptx(text)?;
+    let mut parts = text.split('{');
+    let mut syntax = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        match part.split_once('}').filter(|(name, _)| is_name(name)) {
+            Some((name, rest)) if present.contains(&name) => syntax.extend(["<", name, ">", rest]),
+            Some((name, rest)) if is_absent(name) => syntax = without_operand(&syntax, rest),
+            Some((name, _)) => return Err(Diagnostic::unknown("operand", name, present)),
+            None => syntax.extend(["{", part]),
+        }
+    }
+    Ok(syntax.replace("{ ", "{").replace(" }", "}"))
+}
+
+/// Joins the text around an operand. A guard goes with its `@`, an address with its brackets, and any with a comma.
+fn without_operand(before: &str, after: &str) -> String {
+    if let Some(before) = before.trim_end_matches('!').strip_suffix('@') {
+        return [before, after.trim_start()].concat();
+    }
+    let (before, after) = before.strip_suffix('[').zip(after.strip_prefix(']')).unwrap_or((before, after));
+    match after.strip_prefix(", ").filter(|_| !before.ends_with(", ") && !before.ends_with('|')) {
+        Some(after) => [before, after].concat(),
+        None => [without_separator(before), after].concat(),
+    }
+}
+
+/// Adds the semicolon that may be left out at the end.
+pub fn terminated(syntax: String) -> String {
+    let is_closed = syntax.contains(';') && syntax.trim_end().ends_with([';', '/', '}']);
+    if is_closed { syntax } else { syntax + ";" }
+}

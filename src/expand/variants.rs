@@ -1,0 +1,146 @@
+//! Which combinations of a table's axes exist, and which of those are common.
+
+use itertools::Itertools as _;
+
+use super::condition::{self, Clause, Condition};
+use super::grid::{Axis, GUARDED, Grid, Mask, Product};
+use super::scope::Scope;
+use crate::error::{Diagnostic, Error, Result};
+use crate::limits;
+use crate::model::Variant;
+use crate::read::format::{self, Variants};
+
+/// Something about a variant that depends only on some axes.
+pub type Test<'t, T> = (Mask, Box<dyn Fn(Variant) -> Result<T, Diagnostic> + 't>);
+
+pub struct Validity<'a> {
+    pub grid: &'a Grid,
+    /// Each with whether it says `why`.
+    pub exclusions: Vec<(Clause<'a>, bool)>,
+    when: Condition<'a>,
+    guard: Option<(&'a Axis, Condition<'a>)>,
+    common: Condition<'a>,
+}
+
+impl<'a> Validity<'a> {
+    pub fn new(
+        scope: &Scope<'a>,
+        table: Variants,
+        guard: Option<&format::Condition>,
+        common: Option<&format::Condition>,
+    ) -> Self {
+        let guarded = scope.grid.axis(GUARDED).filter(|axis| guard.is_some() && scope.read(axis, None).is_ok());
+        Self {
+            grid: scope.grid,
+            exclusions: condition::clauses(scope, table.exclude, Some("why")),
+            when: Condition::new(scope, table.when.as_ref()),
+            guard: guarded.map(|axis| (axis, Condition::new(scope, guard))),
+            common: Condition::new(scope, common),
+        }
+    }
+
+    /// The axis that says whether a variant has a guard, if the table has the key.
+    pub fn guard_axis(&self) -> Option<&'a Axis> {
+        self.guard.as_ref().map(|(axis, _)| *axis)
+    }
+
+    /// A combination of a row's values exists if it passes all of these.
+    pub fn tests(&self) -> Vec<Test<'_, bool>> {
+        let mut tests: Vec<Test<bool>> = Vec::new();
+        for (clause, _) in &self.exclusions {
+            tests.push((clause.mask(), Box::new(|variant| Ok(!clause.holds(variant)?))));
+        }
+        tests.push((self.when.mask(), Box::new(|variant| self.when.holds(variant))));
+        if let Some((axis, guard)) = &self.guard {
+            tests.push((
+                axis.mask | guard.mask(),
+                Box::new(|variant| Ok(axis.index(variant) == 0 || guard.holds(variant)?)),
+            ));
+        }
+        tests
+    }
+
+    /// An exclusion that leaves nothing out is a slip, unless it is there to say `why`.
+    pub fn check_exclusions(&self, rows: &[Product]) -> Result<()> {
+        let idle = self
+            .exclusions
+            .iter()
+            .filter(|(clause, says_why)| !says_why && rows.iter().all(|row| self.narrowed(row, clause).is_none()));
+        let error =
+            |(clause, _): &(Clause, bool)| Diagnostic::new("this exclusion matches no variant").at(&clause.location);
+        Error::from_iter(idle.map(error)).or(())
+    }
+
+    /// The part of `row` that has the values which `clause` lists.
+    fn narrowed(&self, row: &Product, clause: &Clause) -> Option<Product> {
+        let mut product = row.clone();
+        for (axis, listed) in &clause.axes {
+            let position = self.grid.axes.iter().position(|known| known.name == axis.name)?;
+            product[position].retain(|&index| listed[index]);
+        }
+        product.iter().all(|indices| !indices.is_empty()).then_some(product)
+    }
+
+    /// The same for an entry of `common`, in which a modifier that it does not mention is left out if it can be.
+    fn common_part(&self, row: &Product, clause: &Clause) -> Option<Product> {
+        let mut product = self.narrowed(row, clause)?;
+        for (axis, indices) in self.grid.axes.iter().zip(&mut product).skip(1) {
+            let is_empty = |index: &usize| axis.values[*index].value.as_str() == Some("");
+            if axis.mask & clause.mask() == 0 && indices.iter().any(is_empty) {
+                indices.retain(is_empty);
+            }
+        }
+        Some(product)
+    }
+
+    /// The common variants, in a stable order.
+    pub fn common(&self, rows: &[Product]) -> Result<Vec<Variant>> {
+        let Some(clauses) = &self.common.0 else {
+            let variants = self.existing(rows.to_vec(), None)?;
+            let none = || Diagnostic::new("no variant of this table is left").into();
+            return if variants.is_empty() { Err(none()) } else { Ok(variants) };
+        };
+        let (mut variants, mut errors) = (Vec::new(), Error::default());
+        for clause in clauses {
+            let picked =
+                self.existing(rows.iter().filter_map(|row| self.common_part(row, clause)).collect(), Some(clause))?;
+            if picked.is_empty() {
+                errors.push(Diagnostic::new("this matches no variant").at(&clause.location));
+            }
+            variants.extend(picked);
+        }
+        errors.or(variants.into_iter().sorted_unstable().dedup().collect())
+    }
+
+    fn existing(&self, products: Vec<Product>, clause: Option<&Clause>) -> Result<Vec<Variant>> {
+        let count = products.iter().map(|product| self.grid.count(product, Mask::MAX)).fold(0, usize::saturating_add);
+        if count > limits::TABLE_VARIANTS {
+            let many = Diagnostic::new(format!("this table has more than {} variants", limits::TABLE_VARIANTS));
+            return Err(many.help("say in `common` which of them the default output needs").into());
+        }
+        let (tests, mut existing) = (self.tests(), Vec::new());
+        for variant in products.iter().flat_map(|product| self.grid.variants(product, Mask::MAX)) {
+            let picked = clause.map_or(Ok(true), |clause| clause.holds(variant));
+            let passes = tests.iter().fold(picked, |passes, (_, test)| Ok(passes? && test(variant)?));
+            existing.extend(passes.map_err(|fault| self.grid.blame(variant, fault))?.then_some(variant));
+        }
+        Ok(existing)
+    }
+
+    /// Whether a variant that exists is common.
+    pub fn is_common(&self, rows: &[Product], variant: Variant) -> Result<bool, Diagnostic> {
+        let Some(clauses) = &self.common.0 else { return Ok(true) };
+        let row = rows.iter().filter(|row| self.grid.contains(row, variant));
+        for clause in clauses {
+            if clause.holds(variant)?
+                && row
+                    .clone()
+                    .filter_map(|row| self.common_part(row, clause))
+                    .any(|part| self.grid.contains(&part, variant))
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,146 @@
+//! Deserialises a TOML file. serde stops at the first error, so the key at fault is dropped and the table tried again.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::de::{DeserializeOwned, IntoDeserializer as _};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::format::{self, FamilyFile, SharedFile};
+use super::shapes::{Many, Placed};
+use crate::error::{Diagnostic, Error, nearest};
+use crate::limits;
+use crate::source::SourceFile;
+
+/// After this many errors a table has shown its faults.
+const ERRORS_PER_TABLE: usize = 32;
+
+type Node<'a> = Spanned<DeValue<'a>>;
+
+/// What can be read of a family's file. The rest goes to `errors`.
+pub fn family_file(file: &Arc<SourceFile>, errors: &mut Error) -> Option<FamilyFile> {
+    let mut document = Document { file, errors };
+    let mut root = document.parse()?;
+    let instruction = document.tables(root.remove("instruction"));
+    let intrinsic = document.tables(root.remove("intrinsic"));
+    let builtin = document.tables(root.remove("builtin"));
+    let head: FamilyFile = document.table(Spanned::new(0..0, DeValue::Table(root)))?;
+    document.check_version(head.format.as_ref());
+    Some(FamilyFile { instruction, intrinsic, builtin, ..head })
+}
+
+pub fn shared_file(file: &Arc<SourceFile>, errors: &mut Error) -> Option<SharedFile> {
+    let mut document = Document { file, errors };
+    let root = document.parse()?;
+    let shared: SharedFile = document.table(Spanned::new(0..0, DeValue::Table(root)))?;
+    document.check_version(shared.format.as_ref());
+    Some(shared)
+}
+
+struct Document<'a> {
+    file: &'a Arc<SourceFile>,
+    errors: &'a mut Error,
+}
+
+impl<'a> Document<'a> {
+    fn report(&mut self, diagnostic: Diagnostic, span: Range<usize>) {
+        self.errors.push(diagnostic.at(&self.file.locate(span)));
+    }
+
+    fn parse(&mut self) -> Option<DeTable<'a>> {
+        let (root, syntax_errors) = DeTable::parse_recoverable(&self.file.text);
+        let mut lines = BTreeSet::new();
+        for error in syntax_errors {
+            let location = self.file.locate(error.span().unwrap_or(0..0));
+            // The parser often stumbles several times over one slip.
+            if lines.insert(location.line()) {
+                self.errors.push(Diagnostic::syntax(error.message(), &location));
+            }
+        }
+        let root = root.into_inner();
+        (lines.is_empty() && root.values().all(|node| self.is_within_limits(node))).then_some(root)
+    }
+
+    fn is_within_limits(&mut self, node: &Node) -> bool {
+        let (count, limit, unit) = match node.get_ref() {
+            DeValue::String(text) => (text.len(), limits::STRING_BYTES, "bytes"),
+            DeValue::Array(items) => (items.len(), limits::LIST_ITEMS, "items"),
+            DeValue::Table(entries) => (entries.len(), limits::LIST_ITEMS, "keys"),
+            DeValue::Datetime(_) => {
+                self.report(Diagnostic::new("this is a date").help("put it in quotes"), node.span());
+                return false;
+            }
+            _ => return true,
+        };
+        if count > limit {
+            self.report(Diagnostic::new(format!("this has more than {limit} {unit}")), node.span());
+        }
+        let items = node.get_ref().as_array().into_iter().flatten();
+        let values = node.get_ref().as_table().into_iter().flat_map(DeTable::values);
+        count <= limit && items.chain(values).all(|inner| self.is_within_limits(inner))
+    }
+
+    fn check_version(&mut self, stated: Option<&Placed<u32>>) {
+        if let Some(stated) = stated.filter(|stated| !(1..=format::VERSION).contains(stated)) {
+            let message = format!("this nvgen reads formats 1 to {}", format::VERSION);
+            self.report(Diagnostic::new(message).help("upgrade nvgen"), stated.span.clone());
+        }
+    }
+
+    fn tables<T: DeserializeOwned>(&mut self, node: Option<Node>) -> Many<T> {
+        let nodes = node.into_iter().flat_map(|node| match (node.span(), node.into_inner()) {
+            (_, DeValue::Array(items)) => Vec::from_iter(items),
+            (span, single) => vec![Spanned::new(span, single)],
+        });
+        Many(nodes.filter_map(|node| Some(Placed { span: node.span(), value: self.table(node)? })).collect())
+    }
+
+    fn table<T: DeserializeOwned>(&mut self, mut node: Node) -> Option<T> {
+        let mut dropped = Vec::new();
+        for _ in 0..ERRORS_PER_TABLE {
+            let error = match T::deserialize(node.clone().into_deserializer()) {
+                Ok(table) => return Some(table),
+                Err(error) => error,
+            };
+            let span = error.span().unwrap_or(node.span());
+            // serde quotes the key in question, and then the keys that it knows.
+            let quoted: Vec<_> = error.message().split('`').skip(1).step_by(2).collect();
+            match (error.message().split(" `").next(), &quoted[..]) {
+                (Some("unknown field"), [key, known @ ..]) => {
+                    self.report(Diagnostic::unknown("key", key, known), span.clone());
+                }
+                (Some("unknown variant"), [word, known @ ..]) => {
+                    self.report(Diagnostic::unknown("value", word, known), span.clone());
+                }
+                // A key that is only misspelt, or has a bad value, has its error already.
+                (Some("missing field"), [key]) if !nearest(key, dropped.iter().map(String::as_str)).is_empty() => {}
+                (Some("missing field"), [key]) => {
+                    self.report(Diagnostic::new(format!("the key `{key}` is missing")), span.clone());
+                }
+                _ => self.report(Diagnostic::new(error.message()), span.clone()),
+            }
+            dropped.push(drop_key(node.get_mut(), &span)?);
+        }
+        None
+    }
+}
+
+/// Removes the innermost key that lies at `span` or holds what does, and returns it.
+fn drop_key(value: &mut DeValue, span: &Range<usize>) -> Option<String> {
+    if let DeValue::Array(items) = value {
+        return items.iter_mut().find_map(|item| drop_key(item.get_mut(), span));
+    }
+    let DeValue::Table(entries) = value else { return None };
+    if let Some(inner) = entries.iter_mut().find_map(|(_, node)| drop_key(node.get_mut(), span)) {
+        return Some(inner);
+    }
+    let is_there = |node: &Node| {
+        node.span() == *span
+            || node.get_ref().as_array().is_some_and(|items| items.iter().any(|item| item.span() == *span))
+    };
+    let key = entries.iter().find(|(key, node)| key.span() == *span || is_there(node))?.0.clone();
+    entries.remove(&key);
+    Some(key.get_ref().to_string())
+}

@@ -1,0 +1,377 @@
+//! The definition format. `nvgen schema` prints these types with their comments, and `docs/definitions.md` says more.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::shapes::{Many, Or, Placed, Scalar};
+use crate::model::{Register, Text};
+
+/// The newest version of the format. Each one reads the files of those before it.
+pub const VERSION: u32 = 2;
+
+/// A table whose keys are the author's own names.
+pub type Map<T> = BTreeMap<Placed<Text>, T>;
+/// One or more values for some axes. It may also have `when`, and in a list of cases `then`.
+pub type Selector = Map<Many<Scalar>>;
+/// Strings and selectors. A key for one string takes the first that applies; a key for a list takes all that do.
+pub type Cases = Many<Or<Text, Selector>>;
+/// Expressions, selectors or booleans, of which one must hold.
+pub type Condition = Many<Or<Scalar, Selector>>;
+/// What comes with a value: `requires`, `unsupported`, and attributes.
+pub type Description = Map<Many<Scalar>>;
+/// The values of an axis. A table is a value with a `name`, or the numbers `from`, `to` and `step`.
+pub type Values = Many<Or<Scalar, Description>>;
+
+/// Declares a table that refuses unknown keys.
+macro_rules! tables {
+    ($($(#[$attribute:meta])* pub struct $name:ident { $($fields:tt)* })*) => {$(
+        #[derive(Clone, Debug, Hash, Deserialize)]
+        #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+        #[serde(deny_unknown_fields)]
+        $(#[$attribute])*
+        pub struct $name { $($fields)* }
+    )*};
+}
+
+/// The keys that span a table's variants.
+#[derive(Clone, Copy)]
+pub struct Variants<'a> {
+    pub axes: &'a Map<Values>,
+    pub rows: &'a Many<Map<Values>>,
+    pub exclude: &'a Condition,
+    pub when: &'a Option<Condition>,
+    pub shorthands: &'a Map<Cases>,
+}
+
+/// Declares a table that also has the keys of [`Variants`]. serde cannot flatten them and still refuse unknown ones.
+macro_rules! tables_with_variants {
+    ($($(#[$attribute:meta])* pub struct $name:ident { $($fields:tt)* })*) => {$(
+        tables! {
+            $(#[$attribute])*
+            pub struct $name {
+                $($fields)*
+                /// For each axis its values. The table stands for each combination of them.
+                #[serde(default)]
+                pub axes: Map<Values>,
+                /// Axes that vary together. A row may also have `requires` and `unsupported`.
+                #[serde(default)]
+                pub rows: Many<Map<Values>>,
+                /// Combinations that do not exist.
+                #[serde(default)]
+                pub exclude: Condition,
+                /// What a variant must meet.
+                pub when: Option<Condition>,
+                /// Names for expressions, or for lists of cases.
+                #[serde(default, rename = "let")]
+                pub shorthands: Map<Cases>,
+            }
+        }
+
+        impl $name {
+            pub fn variants(&self) -> Variants<'_> {
+                let Self { axes, rows, exclude, when, shorthands, .. } = self;
+                Variants { axes, rows, exclude, when, shorthands }
+            }
+        }
+    )*};
+}
+
+tables! {
+    /// The definition file of a family.
+    #[derive(Default)]
+    #[serde(default)]
+    pub struct FamilyFile {
+        /// The version of the format.
+        pub format: Option<Placed<u32>>,
+        /// What the family's instructions have in common.
+        pub doc: Option<Text>,
+        /// What all of them require.
+        pub requires: Cases,
+        /// For each axis, what comes with its values.
+        pub values: Map<Map<Description>>,
+        /// Axes for each table that reads them and has none of the name.
+        pub axes: Map<Values>,
+        /// Names for expressions, or for lists of cases, in all tables.
+        #[serde(rename = "let")]
+        pub shorthands: Map<Cases>,
+        /// For each hand-written function of the family's templates, the instructions that it calls.
+        pub extras: Map<Many<Text>>,
+        /// Tables of instructions.
+        pub instruction: Many<InstructionTable>,
+        /// Tables of intrinsics that stand for no instruction.
+        pub intrinsic: Many<IntrinsicTable>,
+        /// Tables of builtins that stand for no instruction.
+        pub builtin: Many<BuiltinTable>,
+    }
+
+    /// How LLVM IR asks for an instruction.
+    #[derive(Default)]
+    pub struct FormKeys {
+        /// An intrinsic with its overloads and arguments, `atomicrmw add`, `cmpxchg` or `load invariant`.
+        pub form: Placed<Text>,
+        /// The variants that have the form.
+        pub when: Option<Condition>,
+        /// How llc spells the opcode, or the whole statement, if that differs.
+        #[serde(default)]
+        pub prints: Cases,
+        /// The name in LLVM's enum, if it does not follow from the dotted one.
+        #[serde(default)]
+        pub enumerator: Cases,
+        /// What llc needs beyond the instruction's own need.
+        #[serde(default)]
+        pub requires: Cases,
+        /// How and why we describe the intrinsic otherwise than LLVM.
+        #[serde(default)]
+        pub deviation: Cases,
+        /// How and why its memory behaviour differs from what LLVM's back end reports.
+        #[serde(default)]
+        pub memory: Cases,
+    }
+
+    /// A Clang builtin that reaches an instruction.
+    #[derive(Default)]
+    pub struct BuiltinKeys {
+        /// Its name. Variants that give one name are its choices.
+        pub name: Cases,
+        /// The variants that have the builtin.
+        pub when: Option<Condition>,
+        /// What it does, if that is not what the instruction does.
+        #[serde(default)]
+        pub doc: Cases,
+        /// Its type, in C or in Clang's encoding. It otherwise follows from the form's operands.
+        #[serde(default)]
+        pub prototype: Cases,
+        /// Its attributes, in Clang's encoding.
+        #[serde(default)]
+        pub attributes: Cases,
+        /// How it is lowered.
+        #[serde(default)]
+        pub rule: Cases,
+        /// The constant arguments, or the argument count, that choose this variant.
+        #[serde(default)]
+        pub key: Cases,
+        /// Its own form, in place of the instruction's first.
+        pub llvm: Option<Placed<Or<Text, FormKeys>>>,
+        /// What an atomic builtin does.
+        pub atomic: Option<AtomicKeys>,
+        /// Where it works, if that is not where its form does.
+        #[serde(default)]
+        pub requires: Cases,
+        /// What its feature string asks for, if that is less.
+        #[serde(default)]
+        pub declares: Cases,
+        /// How and why we differ from Clang.
+        #[serde(default)]
+        pub deviation: Cases,
+    }
+
+    /// An atomic update.
+    pub struct AtomicKeys {
+        /// What it stores, in the words of `atomicrmw`, or `cmpxchg`.
+        pub update: Cases,
+        /// `relaxed` (the default), `acquire`, `release` or `acq_rel`.
+        #[serde(default)]
+        pub ordering: Cases,
+        /// `cta`, `cluster`, `gpu` (the default) or `sys`.
+        #[serde(default)]
+        pub scope: Cases,
+    }
+}
+
+tables_with_variants! {
+    /// A table of instructions.
+    pub struct InstructionTable {
+        /// A sentence that says what it does.
+        pub doc: Cases,
+        /// The statement, with `{name}` for each operand. More may follow it.
+        pub ptx: Placed<Text>,
+        /// Statements that prepare it.
+        #[serde(default)]
+        pub before: Cases,
+        /// Ends the name, where one opcode has several operand lists.
+        #[serde(default)]
+        pub suffix: Cases,
+        /// Replaces the whole name.
+        #[serde(default)]
+        pub name: Cases,
+        /// What a wrapper returns.
+        #[serde(default)]
+        pub outputs: Cases,
+        /// The parameters of a wrapper.
+        #[serde(default)]
+        pub inputs: Cases,
+        /// What it does beside computing its outputs.
+        #[serde(default)]
+        pub effects: Cases,
+        /// Where it exists.
+        #[serde(default)]
+        pub requires: Cases,
+        /// Floors just below `requires` at which ptxas accepts it, though the manual does not.
+        #[serde(default)]
+        pub lax: Cases,
+        /// What a caller must ensure, beyond valid pointers and a whole warp.
+        #[serde(default)]
+        pub safety: Cases,
+        /// Why it cannot work.
+        #[serde(default)]
+        pub unsupported: Cases,
+        /// Why no wrapper can express it.
+        #[serde(default)]
+        pub no_wrapper: Cases,
+        /// What ptxas needs after `.target` to accept it.
+        #[serde(default)]
+        pub directives: Cases,
+        /// The variants that also come with a guard predicate.
+        pub guard: Option<Condition>,
+        /// The variants in the default output. Without this key, all are.
+        pub common: Option<Condition>,
+        /// Its LLVM forms, the preferred one first.
+        #[serde(default)]
+        pub llvm: Many<Or<Text, FormKeys>>,
+        /// The Clang builtins that reach it.
+        #[serde(default)]
+        pub builtin: Many<Or<Text, BuiltinKeys>>,
+    }
+
+    /// A table of intrinsics that stand for no instruction.
+    pub struct IntrinsicTable {
+        /// The dotted name.
+        pub name: Cases,
+        /// A sentence that says what it does.
+        pub doc: Cases,
+        /// The LLVM types of its results.
+        #[serde(default)]
+        pub results: Cases,
+        /// The LLVM types of its parameters.
+        #[serde(default)]
+        pub parameters: Cases,
+        /// Why it cannot work.
+        #[serde(default)]
+        pub unsupported: Cases,
+        /// The IR that replaces it, now that LLVM has dropped it.
+        #[serde(default)]
+        pub replacement: Cases,
+    }
+
+    /// A table of builtins that stand for no instruction.
+    pub struct BuiltinTable {
+        /// Its name.
+        pub name: Cases,
+        /// A sentence that says what it does.
+        pub doc: Cases,
+        /// Its type, in C or in Clang's encoding.
+        pub prototype: Cases,
+        /// Its attributes, in Clang's encoding.
+        #[serde(default)]
+        pub attributes: Cases,
+        /// The intrinsic that it calls.
+        #[serde(default)]
+        pub intrinsic: Cases,
+        /// Why it cannot work.
+        #[serde(default)]
+        pub unsupported: Cases,
+    }
+}
+
+tables! {
+    /// A file under `shared/`.
+    #[derive(Default)]
+    #[serde(default)]
+    pub struct SharedFile {
+        /// The version of the format.
+        pub format: Option<Placed<u32>>,
+        /// The PTX versions.
+        pub ptx: Many<Text>,
+        /// The architectures, by their names.
+        pub architectures: Map<ArchitectureKeys>,
+        /// Names for requirements.
+        pub sets: Map<Placed<Text>>,
+        /// The types of operands.
+        pub types: Map<TypeKeys>,
+        /// The state spaces that a pointer can point into.
+        pub spaces: Map<SpaceKeys>,
+        /// For each axis, what comes with its values.
+        pub values: Map<Map<Description>>,
+        /// What PTX's words mean in any instruction.
+        pub words: WordKeys,
+        /// For each heading of the PTX manual that has no table, why not.
+        pub omitted: Map<Text>,
+    }
+
+    /// A GPU architecture.
+    pub struct ArchitectureKeys {
+        /// The first PTX version that can name it.
+        pub ptx: Placed<Text>,
+        /// The number of the first member of its family, if that is not its major number.
+        pub family: Option<u16>,
+        /// False if LLVM's back end lacks it.
+        pub llvm: Option<bool>,
+        /// False if Clang lacks it.
+        pub clang: Option<bool>,
+    }
+
+    /// A type of operand.
+    pub struct TypeKeys {
+        /// Its width.
+        pub bits: u16,
+        /// Whether it is a signed integer.
+        #[serde(default)]
+        pub signed: bool,
+        /// The register that carries it, or each of its fields.
+        pub register: Register,
+        /// Its name in C.
+        pub c: Placed<Text>,
+        /// Its name in Rust.
+        pub rust: Placed<Text>,
+        /// Its name in LLVM IR.
+        pub llvm: Placed<Text>,
+        /// Its code in Clang's encoding of prototypes.
+        pub clang: Placed<Text>,
+        /// The fields of the struct that stands for it.
+        #[serde(default)]
+        pub fields: Many<Text>,
+        /// How it reaches the instruction, if inline assembly cannot name its register.
+        pub temporary: Option<TemporaryKeys>,
+    }
+
+    /// A state space.
+    pub struct SpaceKeys {
+        /// LLVM's address space.
+        pub llvm: u32,
+        /// The register that carries an address.
+        pub register: Register,
+        /// The space that a wrapper converts a generic pointer to.
+        pub window: Option<Placed<Text>>,
+        /// How an address that an instruction returns becomes generic.
+        pub temporary: Option<TemporaryKeys>,
+    }
+
+    /// PTX that moves a value through the register `{t}`. `{0}` and `{1}` are the compiler's registers.
+    pub struct TemporaryKeys {
+        /// Declares it.
+        pub declare: Placed<Text>,
+        /// Fills it before the instruction.
+        pub load: Option<Placed<Text>>,
+        /// Empties it after the instruction.
+        pub store: Option<Placed<Text>>,
+    }
+
+    /// Kinds of word.
+    #[derive(Default)]
+    #[serde(default)]
+    pub struct WordKeys {
+        /// Modifiers that name a type. In an opcode they keep their order, which says which operand each is for.
+        pub types: Many<Text>,
+        /// Modifiers that name a state space. They keep their order too.
+        pub spaces: Many<Text>,
+        /// Modifiers that name the layout of a matrix. They keep their order too.
+        pub layouts: Many<Text>,
+        /// Orderings and scopes, which no suggestion adds, drops or changes.
+        pub consistency: Many<Text>,
+        /// Modifiers that make an instruction a collective.
+        pub collective: Many<Text>,
+        /// How the names of special registers start whose values change.
+        pub changing: Many<Text>,
+    }
+}

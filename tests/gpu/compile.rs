@@ -4,9 +4,10 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use nvgen::{Generator, parallel};
+use nvgen::Generator;
 
 use crate::library::LANGUAGES;
+use crate::parallel;
 use crate::tools::{attempt, checkout, cuda, llvm, run, rustc};
 
 const ARCHITECTURE: &str = "sm_90a";

@@ -6,6 +6,8 @@ mod compile;
 mod device;
 mod examples;
 mod library;
+#[path = "../common/parallel.rs"]
+mod parallel;
 mod protocols;
 mod report;
 #[expect(dead_code, reason = "the toolchain tests use the rest")]

@@ -91,13 +91,22 @@ impl Generator {
     /// # nvgen::Result::<()>::Ok(())
     /// ```
     pub fn load(&self) -> Result<Database> {
+        let database = self.load_for(&self.request()?)?;
+        database.selection.usage.iter().try_for_each(|usage| self.check_calls(usage, &database))?;
+        Ok(database)
+    }
+
+    /// The selection, with what the sources use.
+    pub(crate) fn request(&self) -> Result<Request> {
         let usage = (!self.used_by.is_empty()).then(|| Usage::read(&self.used_by)).transpose()?.map(Arc::new);
-        let database = self.load_for(&Request { usage: usage.clone(), ..self.request.clone() })?;
-        usage.map_or(Ok(()), |usage| self.check_calls(&usage, &database)).map(|()| database)
+        Ok(Request { usage, ..self.request.clone() })
     }
 
     pub(crate) fn load_for(&self, request: &Request) -> Result<Database> {
-        load::load(DEFINITIONS.read_folders(&self.defs)?, !self.no_default_defs, request)
+        let mut files = DEFINITIONS.built_in();
+        files.retain(|file| !self.no_default_defs || load::family_of(file).is_none());
+        files.extend(DEFINITIONS.read_folders(&self.defs)?);
+        load::load(files, request)
     }
 
     /// Refuses a call of a wrapper that is not even outside the selection.

@@ -29,10 +29,9 @@ pub struct Request {
     pub only: Option<String>,
 }
 
-/// Loads the user's files, with or without the built-in families. The built-in shared tables are always there.
-pub fn load(own: Files, built_in: bool, request: &Request) -> Result<Database> {
-    let defaults = DEFINITIONS.built_in().into_iter().filter(|file| built_in || family_of(file).is_none());
-    let (shared, files): (Files, Files) = defaults.chain(own).partition(|file| family_of(file).is_none());
+/// Of two shared files with an entry of one name, the later one counts.
+pub fn load(files: Files, request: &Request) -> Result<Database> {
+    let (shared, files): (Files, Files) = files.into_iter().partition(|file| family_of(file).is_none());
     let shared = Arc::new(Shared::read(&shared)?);
 
     let mut errors = Error::default();

@@ -70,7 +70,7 @@ pub struct Destination {
 
 #[derive(Args)]
 pub struct Comparison {
-    /// A folder of definitions, or a git revision, of which defs/ or the --defs folders are read
+    /// A folder of definitions, or a git revision, of which defs/, the --defs folders or REVISION:FOLDER is read
     pub old: String,
     /// The same; by default the working tree
     pub new: Option<String>,

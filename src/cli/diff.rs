@@ -2,13 +2,13 @@
 
 use std::process::ExitCode;
 
+use itertools::Itertools as _;
 use minijinja::context;
-use serde_json::{Value, json};
-use strum::VariantArray as _;
+use serde::Serialize;
 
 use super::arguments::{Comparison, Deny, Format};
 use super::{DIFFERENCE, print, until_exit};
-use crate::diff::{self, Change, Kind, Line};
+use crate::diff::{self, Aspect, Change, Kind, Line};
 use crate::render::object::list;
 use crate::{Generator, Result};
 
@@ -16,9 +16,8 @@ use crate::{Generator, Result};
 const FORMAT: u32 = 1;
 
 pub fn diff(generator: &Generator, Comparison { old, new, format, deny }: &Comparison) -> Result<ExitCode> {
-    let [old, new] = &*until_exit(diff::load(generator, old, new.as_deref())?);
-    let changes = diff::changes(old, new);
-    let lines = diff::summarise(&changes);
+    let (changes, new) = &*until_exit(diff::changes(generator, old, new.as_deref())?);
+    let lines = diff::summarise(changes);
     let breaking = lines.iter().any(|line| line.breaking);
     let prose = |template| -> Result<String> {
         let variables = context! { lines => list(lines.iter().map(for_template)) };
@@ -28,8 +27,8 @@ pub fn diff(generator: &Generator, Comparison { old, new, format, deny }: &Compa
         Format::Text => prose("_cli/diff.txt.j2")?,
         Format::Markdown => prose("_cli/diff.md.j2")?,
         Format::Json => {
-            let groups = Value::from_iter(lines.iter().map(for_json));
-            format!("{:#}\n", json!({ "format": FORMAT, "breaking": breaking, "changes": groups }))
+            let report = Report { format: FORMAT, breaking, changes: lines.iter().map(for_json).collect() };
+            serde_json::to_string_pretty(&report).expect("it has only strings as keys") + "\n"
         }
     })?;
     let is_denied = match deny {
@@ -42,27 +41,51 @@ pub fn diff(generator: &Generator, Comparison { old, new, format, deny }: &Compa
 
 fn for_template(line: &Line) -> minijinja::Value {
     let entries = line.entries();
-    let count = |&kind: &Kind| {
-        let number = entries.iter().filter(|entry| entry.0 == kind).count();
-        (number > 0).then(|| context! { kind => kind.to_string(), number })
-    };
+    let counts = entries.iter().map(|(kind, _)| kind).dedup_with_count();
     context! {
         aspect => line.aspect.to_string(),
         breaking => line.breaking,
         families => list(line.families()),
-        counts => list(Kind::VARIANTS.iter().filter_map(count)),
+        counts => list(counts.map(|(number, kind)| context! { kind => kind.to_string(), number })),
         names => list(entries.iter().map(|(_, name)| name)),
         edits => list(line.excerpts().into_iter().map(|[old, new]| context! { old, new })),
         location => line.location().map(ToString::to_string),
     }
 }
 
-fn for_json(line: &Line) -> Value {
-    let entry = |Change { entry, difference }: &&Change| {
+#[derive(Serialize)]
+struct Report<'a> {
+    format: u32,
+    breaking: bool,
+    changes: Vec<ReportLine<'a>>,
+}
+
+#[derive(Serialize)]
+struct ReportLine<'a> {
+    aspect: Aspect,
+    breaking: bool,
+    entries: Vec<ReportEntry<'a>>,
+}
+
+#[derive(Serialize)]
+struct ReportEntry<'a> {
+    kind: Kind,
+    name: &'a str,
+    family: &'a str,
+    location: Option<String>,
+    old: Option<&'a String>,
+    new: Option<&'a String>,
+}
+
+fn for_json<'a>(line: &Line<'a>) -> ReportLine<'a> {
+    let entry = |Change { entry, difference }: &'a Change| {
         let [old, new] = [&difference.old, &difference.new].map(|text| Some(text).filter(|text| !text.is_empty()));
         let location = entry.location.as_ref().map(ToString::to_string);
-        json!({ "kind": entry.kind.to_string(), "name": *entry.name, "family": *entry.family, "location": location, "old": old, "new": new })
+        ReportEntry { kind: entry.kind, name: &entry.name, family: &entry.family, location, old, new }
     };
-    let entries = Value::from_iter(line.changes.iter().map(entry));
-    json!({ "aspect": line.aspect.to_string(), "breaking": line.breaking, "entries": entries })
+    ReportLine {
+        aspect: line.aspect,
+        breaking: line.breaking,
+        entries: line.changes.iter().copied().map(entry).collect(),
+    }
 }

@@ -18,6 +18,7 @@ const DIFF_LINES: usize = 8;
 
 /// Writes one output into the destination, or each output into a folder of its name there.
 pub fn outputs(generator: &Generator, only: Option<&str>, to: &Destination) -> Result<ExitCode> {
+    super::checkout::check_built_in_files(generator, &to.out)?;
     let (database, templates) = &*until_exit(generator.read(None)?);
     explain_empty_families(database);
     let mut outputs = templates.render(database, &only.map_or_else(|| templates.outputs(), |name| vec![name]))?;
@@ -63,8 +64,8 @@ fn describe(Change { path, state, text }: &Change) -> String {
         State::InTheWay(reason) => format!("in the way: {} ({reason})", path.display()),
     };
     let is_file = fs::symlink_metadata(path).is_ok_and(|found| found.is_file());
-    let found = is_file.then(|| fs::read(path).ok()).flatten();
-    let diff = found.zip(text.as_ref()).map(|(found, wanted)| short_diff(&String::from_utf8_lossy(&found), wanted));
+    let found = is_file.then(|| write::read(path).ok()).flatten();
+    let diff = found.zip(text.as_ref()).map(|(found, wanted)| short_diff(&found, wanted));
     format!("{heading}\n{}", diff.unwrap_or_default())
 }
 

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod arguments;
+mod checkout;
 mod diff;
 mod generate;
 mod list;

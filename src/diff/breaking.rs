@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools as _;
+
 use crate::model::{Allowed, Effect, Effects, Level, Operand, Role, Signature, Targets};
+use crate::names;
 
 /// Whether every call that was right still is.
 pub fn takes_old_calls(old: &Signature, new: &Signature) -> bool {
@@ -21,7 +24,7 @@ pub fn takes_old_calls(old: &Signature, new: &Signature) -> bool {
     };
     // Two parameters of one type that trade places compile, and go wrong.
     let is_moved = |(index, input): (usize, &Arc<Operand>)| {
-        new.inputs.iter().position(|it| it.name == input.name).is_some_and(|it| it != index)
+        new.inputs.iter().position(|other| other.name == input.name).is_some_and(|now| now != index)
     };
     // Several results are the fields of a C struct, so their names count.
     let gives = |(before, now): (&Arc<Operand>, &Arc<Operand>)| {
@@ -61,8 +64,15 @@ pub fn narrows(old: &Targets, new: &Targets) -> bool {
 /// Whether callers must now ensure more, or can rely on less.
 pub fn effects_break(old: Effects, new: Effects) -> bool {
     let gains = |effect| new.has(effect) && !old.has(effect);
-    let loses = |effect| old.has(effect) && !new.has(effect);
     let asks_more = new.collective().is_some_and(gains) || gains(Effect::Invariant) || gains(Effect::Diverges);
-    let promises_less = loses(Effect::Orders) || loses(Effect::Volatile) || loses(Effect::Diverges);
+    let promises_less = old.iter().any(|effect| effect != Effect::Invariant && !new.has(effect));
     asks_more || promises_less
+}
+
+/// Whether the operands that two texts both have, as `#0`, `#1` and so on, first appear in another order.
+pub fn exchanges_operands(texts: &[String; 2]) -> bool {
+    let [old, new] = texts
+        .each_ref()
+        .map(|text| text.split('#').skip(1).filter_map(|rest| names::words(rest).next()).unique().collect_vec());
+    !old.iter().filter(|operand| new.contains(operand)).eq(new.iter().filter(|operand| old.contains(operand)))
 }

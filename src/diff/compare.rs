@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use super::breaking::{effects_break, narrows, takes_old_calls};
+use super::breaking::{effects_break, exchanges_operands, narrows, takes_old_calls};
 use super::{Aspect, Comparable, Difference, Entry, Kind};
 use crate::model::{Builtin, Call, Family, Form, Instruction, Intrinsic, Operand, Signature, Status, Targets, Text};
 use crate::names;
@@ -18,18 +18,18 @@ impl Differences {
     }
 
     /// Notes a fact if it reads differently now.
-    fn fact(&mut self, aspect: Aspect, [old, new]: [impl Display + PartialEq; 2], breaks: impl FnOnce() -> bool) {
+    pub fn fact(&mut self, aspect: Aspect, [old, new]: [impl Display + PartialEq; 2], breaks: impl FnOnce() -> bool) {
         if old == new {
             return;
         }
         let [old, new] =
-            [old, new].map(|fact| Some(fact.to_string()).filter(|it| !it.is_empty()).unwrap_or("none".into()));
+            [old, new].map(|fact| Some(fact.to_string()).filter(|text| !text.is_empty()).unwrap_or("none".into()));
         if old != new {
             self.0.push(Difference { aspect, breaking: breaks(), old, new });
         }
     }
 
-    fn harmless(&mut self, aspect: Aspect, facts: [impl Display + PartialEq; 2]) {
+    pub fn harmless(&mut self, aspect: Aspect, facts: [impl Display + PartialEq; 2]) {
         self.fact(aspect, facts, || false);
     }
 
@@ -69,56 +69,57 @@ impl Comparable for Instruction {
 
     fn compare(&self, new: &Self, differences: &mut Differences) {
         let both = [self, new];
-        let wrapper =
-            |it: &Self| if it.is_callable() { format!("a wrapper in {}", it.family) } else { "no wrapper".into() };
-        differences.fact(Aspect::Signature, both.map(wrapper), || self.is_callable());
+        let wrapper = |side: &Self| match (side.is_callable(), side.is_common) {
+            (false, _) => "no wrapper".into(),
+            (true, true) => format!("a wrapper in {}", side.family),
+            (true, false) => format!("a rare wrapper in {}", side.family),
+        };
+        let only_turns_common = new.is_callable() && new.is_common && self.family == new.family;
+        differences.fact(Aspect::Signature, both.map(wrapper), || self.is_callable() && !only_turns_common);
         if self.signature != new.signature {
             compare_signatures([&self.signature, &new.signature], self.is_callable(), differences);
         }
-        differences.targets(both.map(|it| &*it.targets), self.is_callable());
+        differences.targets(both.map(|side| &*side.targets), self.is_callable());
         let mut lowering = |texts: [String; 2]| {
+            if texts[0] == texts[1] {
+                return;
+            }
             // A renamed operand is a change of the signature alone.
-            if texts[0] != texts[1] && unnamed(&texts[0], &self.signature) != unnamed(&texts[1], &new.signature) {
-                differences.harmless(Aspect::Lowering, texts);
+            let unnamed = [0, 1].map(|side| unnamed(&texts[side], &both[side].signature));
+            if unnamed[0] != unnamed[1] {
+                differences.fact(Aspect::Lowering, texts, || exchanges_operands(&unnamed));
             }
         };
         lowering(both.map(Self::statement));
         if (&self.forms, &self.targets) != (&new.forms, &new.targets) {
-            lowering(both.map(|it| joined(it.forms.iter().map(|form| describe(form, it)))));
+            lowering(both.map(|side| joined(side.forms.iter().map(|form| describe(form, side)))));
         }
-        differences.harmless(Aspect::Lowering, both.map(|it| optional(&it.directives)));
-        differences.harmless(Aspect::Documentation, both.map(|it| &it.doc));
+        differences.harmless(Aspect::Lowering, both.map(|side| optional(&side.directives)));
+        differences.harmless(Aspect::Documentation, both.map(|side| &side.doc));
         differences.harmless(
             Aspect::Documentation,
-            both.map(|it| joined(it.forms.iter().flat_map(|it| it.deviation.iter().chain(&it.memory)))),
+            both.map(|side| joined(side.forms.iter().flat_map(|form| form.deviation.iter().chain(&form.memory)))),
         );
         if !self.is_callable() && !new.is_callable() {
-            differences.harmless(Aspect::Documentation, both.map(|it| optional(&it.no_wrapper)));
+            differences.harmless(Aspect::Documentation, both.map(|side| optional(&side.no_wrapper)));
         }
     }
 }
 
 fn compare_signatures(both @ [old, new]: [&Signature; 2], is_callable: bool, differences: &mut Differences) {
-    let operands = |it: &Signature| format!("({}) -> ({})", joined(&it.inputs), joined(&it.outputs));
+    let operands = |side: &Signature| format!("({}) -> ({})", joined(&side.inputs), joined(&side.outputs));
     differences.fact(Aspect::Signature, both.map(operands), || is_callable && !takes_old_calls(old, new));
     for (old, new) in old.operands().zip(new.operands()).filter(|(old, new)| old.to_string() == new.to_string()) {
-        let spelt = |it: &Arc<Operand>| format!("{} in C, {} in Rust {}", it.ty.c, it.ty.rust, it.ty.fields.join(" "));
-        differences.fact(Aspect::Signature, [old, new].map(spelt), || is_callable);
-        let carried = |it: &Arc<Operand>| {
-            let temporary = [false, true].into_iter().find_map(|is_output| it.temporary(is_output));
-            let statements = temporary.map(|it| format!(" through {} {} {}", it.declare, it.load, it.store));
-            let register = it.pointer().map_or(it.ty.register, |pointer| pointer.space.register);
-            format!("{}{register}{}", if it.braced { "vector of " } else { "" }, statements.unwrap_or_default())
-        };
-        differences.harmless(Aspect::Lowering, [old, new].map(carried));
+        let spelt = |operand: &Arc<Operand>| if operand.braced { "in braces" } else { "without braces" };
+        differences.harmless(Aspect::Lowering, [old, new].map(spelt));
     }
 
     let turns_unsafe = old.is_safe() && !new.is_safe();
-    differences.fact(Aspect::Effects, both.map(|it| it.effects), || {
+    differences.fact(Aspect::Effects, both.map(|side| side.effects), || {
         is_callable && (turns_unsafe || effects_break(old.effects, new.effects))
     });
     let aspect = if old.is_safe() == new.is_safe() { Aspect::Documentation } else { Aspect::Signature };
-    differences.fact(aspect, both.map(|it| optional(&it.safety)), || is_callable && turns_unsafe);
+    differences.fact(aspect, both.map(|side| optional(&side.safety)), || is_callable && turns_unsafe);
 }
 
 impl Comparable for Builtin {
@@ -133,29 +134,29 @@ impl Comparable for Builtin {
 
     fn compare(&self, new: &Self, differences: &mut Differences) {
         let both = [self, new];
-        differences.status(both.map(|it| &it.status));
-        differences.fact(Aspect::Signature, both.map(|it| &it.prototype), || self.is_callable());
-        differences.harmless(Aspect::Effects, both.map(|it| &it.attributes));
-        differences.targets(both.map(|it| &*it.targets), self.is_callable());
-        if both.iter().any(|it| it.declared != it.targets) {
-            differences.targets(both.map(|it| &*it.declared), self.is_callable());
+        differences.status(both.map(|side| &side.status));
+        differences.fact(Aspect::Signature, both.map(|side| &side.prototype), || self.is_callable());
+        differences.harmless(Aspect::Effects, both.map(|side| &side.attributes));
+        differences.targets(both.map(|side| &*side.targets), self.is_callable());
+        if both.iter().any(|side| side.declared != side.targets) {
+            differences.targets(both.map(|side| &*side.declared), self.is_callable());
         }
-        let lowering = |it: &Self| {
-            let choices = it.choices.iter().map(|choice| {
+        let lowering = |side: &Self| {
+            let choices = side.choices.iter().map(|choice| {
                 let form = choice.form.as_ref().map(|form| format!(" by {}{}", form.operation, shape(&form.call)));
                 let key = if choice.key.is_empty() { String::new() } else { format!("{:?} ", choice.key) };
                 format!("{key}{}{}", choice.instruction.opcode, form.unwrap_or_default())
             });
-            format!("{}: {}{}", it.rule, joined(choices), optional(&it.intrinsic))
+            format!("{}: {}{}", side.rule, joined(choices), optional(&side.intrinsic))
         };
-        let loses_a_choice = || self.choices.iter().any(|old| new.choices.iter().all(|it| it.key != old.key));
+        let loses_a_choice = || self.choices.iter().any(|old| new.choices.iter().all(|new| new.key != old.key));
         differences.fact(Aspect::Lowering, both.map(lowering), || self.is_callable() && loses_a_choice());
         if self.choices.len() > 1 {
             let pairs = self.choices.iter().zip(&new.choices).filter(|(old, new)| old.key == new.key);
             pairs.for_each(|(old, new)| differences.targets([&old.targets, &new.targets], self.is_callable()));
         }
-        differences.harmless(Aspect::Documentation, both.map(|it| &it.doc));
-        differences.harmless(Aspect::Documentation, both.map(|it| optional(&it.deviation)));
+        differences.harmless(Aspect::Documentation, both.map(|side| &side.doc));
+        differences.harmless(Aspect::Documentation, both.map(|side| optional(&side.deviation)));
     }
 }
 
@@ -172,16 +173,16 @@ impl Comparable for Intrinsic {
     /// Its targets and prose are its instructions', and are reported with them.
     fn compare(&self, new: &Self, differences: &mut Differences) {
         let both = [self, new];
-        differences.status(both.map(|it| &it.status));
-        let [old_shapes, new_shapes] = both.map(|it| {
-            let calls = it.uses.iter().map(|it| &it.form.call).chain([&it.call]);
+        differences.status(both.map(|side| &side.status));
+        let [old_shapes, new_shapes] = both.map(|side| {
+            let calls = side.uses.iter().map(|usage| &usage.form.call).chain([&side.call]);
             calls.map(|call| shape(call)).collect::<BTreeSet<_>>()
         });
         let loses_a_shape = || self.is_callable() && !old_shapes.is_subset(&new_shapes);
         differences.fact(Aspect::Signature, [&old_shapes, &new_shapes].map(joined), loses_a_shape);
         differences.fact(Aspect::Signature, both.map(Self::enumerator), || self.is_callable());
         if self.uses.is_empty() || !self.is_callable() {
-            differences.harmless(Aspect::Documentation, both.map(|it| &it.doc));
+            differences.harmless(Aspect::Documentation, both.map(|side| &side.doc));
         }
     }
 }

@@ -2,10 +2,9 @@
 
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 
 use crate::error::{Diagnostic, Error, Result};
-use crate::source::SourceFile;
+use crate::files::{self, FileKind, Files};
 
 /// The repository around the current folder.
 pub struct Repository {
@@ -24,8 +23,8 @@ impl Repository {
         Ok(String::from_utf8_lossy(&tree).trim().into())
     }
 
-    /// The files below `folder` whose names end in `ending`. A revision without that folder has none.
-    pub fn read_folder(&self, revision: &str, tree: &str, folder: &Path, ending: &str) -> Result<Vec<Arc<SourceFile>>> {
+    /// The files of a kind below `folder`. A revision without that folder has none.
+    pub fn read_folder(&self, revision: &str, tree: &str, folder: &Path, kind: &FileKind) -> Result<Files> {
         let prefix = self.prefix(folder)?;
         let listing = git(&self.root, &["ls-tree", "-r", "-l", "-z", tree, "--", &format!("./{prefix}")])?;
         let listing = String::from_utf8_lossy(&listing);
@@ -34,8 +33,7 @@ impl Repository {
             let [_, "blob", id, size] = details.split_whitespace().collect::<Vec<_>>()[..] else { return None };
             Some((id, size.parse::<usize>().ok()?, path.strip_prefix(&prefix)?))
         });
-        let is_wanted = |name: &str| name.ends_with(ending) && crate::files::DEFINITIONS.includes(name);
-        let blobs: Vec<_> = blobs.filter(|(_, _, name)| is_wanted(name)).collect();
+        let blobs: Vec<_> = blobs.filter(|(_, _, name)| kind.includes(name)).collect();
         if blobs.is_empty() {
             return Ok(Vec::new());
         }
@@ -48,9 +46,9 @@ impl Repository {
         let contents = git(&self.root, &arguments)?;
         let mut errors = Error::default();
         let files = blobs.iter().filter_map(|&(id, size, name)| {
-            let start: usize = objects.iter().take_while(|it| it.0 != id).map(|(_, size)| size).sum();
+            let start: usize = objects.iter().take_while(|(earlier, _)| *earlier != id).map(|(_, size)| size).sum();
             let bytes = contents.get(start..start + size).unwrap_or_default();
-            errors.keep(crate::files::read_from(name, Path::new(&format!("{revision}:{prefix}{name}")), bytes))
+            errors.keep(files::read_from(name, Path::new(&format!("{revision}:{prefix}{name}")), bytes))
         });
         let files = files.collect();
         errors.or(files)
@@ -61,7 +59,12 @@ impl Repository {
         let absolute = folder.canonicalize().or_else(|_| path::absolute(folder));
         let absolute = absolute.map_err(|error| Diagnostic::io("find", folder, &error))?;
         let outside = |_| Diagnostic::new(format!("{} is outside the git repository", folder.display()));
-        Ok(absolute.strip_prefix(&self.root).map_err(outside)?.iter().map(|it| format!("{}/", it.display())).collect())
+        Ok(absolute
+            .strip_prefix(&self.root)
+            .map_err(outside)?
+            .iter()
+            .map(|part| format!("{}/", part.display()))
+            .collect())
     }
 }
 

@@ -2,24 +2,27 @@
 
 mod breaking;
 mod compare;
+mod expand;
 mod git;
+mod shared;
 mod sides;
 mod summary;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use serde::Serialize;
+use strum::Display;
 
-pub use self::sides::load;
+use self::expand::both;
+use self::sides::Side;
 pub use self::summary::{Line, summarise};
 use crate::model::{Database, Text};
-use crate::{Location, parallel};
+use crate::{Generator, Location, Result, parallel};
 
 /// In what respect an entry changed.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr, VariantArray,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, Serialize)]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Aspect {
     /// It is gone.
@@ -38,12 +41,13 @@ pub enum Aspect {
     Lowering,
     /// Its prose.
     Documentation,
+    /// A template's text, whose meaning is not compared.
+    Templates,
 }
 
 /// What sort of entry changed.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr, VariantArray,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, Serialize)]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Kind {
     /// A family's own text.
@@ -54,9 +58,14 @@ pub enum Kind {
     Builtin,
     /// An intrinsic of LLVM's.
     Intrinsic,
+    Architecture,
+    Version,
+    Type,
+    Space,
+    Template,
 }
 
-/// An instruction, a builtin, an intrinsic or a family.
+/// What changed.
 #[derive(Clone)]
 pub struct Entry {
     pub kind: Kind,
@@ -84,29 +93,53 @@ pub struct Change {
 /// Something that can be compared with its other version.
 trait Comparable {
     fn entry(&self) -> Entry;
-    /// Whether anything can call it, and so break when it goes.
-    fn is_callable(&self) -> bool;
+    /// Whether anything can call or name it, and so break when it goes.
+    fn is_callable(&self) -> bool {
+        true
+    }
     fn compare(&self, new: &Self, differences: &mut compare::Differences);
 }
 
-/// Every change, by kind and name.
-pub fn changes(old: &Database, new: &Database) -> Vec<Change> {
-    let mut changes = of_one_kind(old.families.iter(), new.families.iter());
-    // The entries of a family that came or went speak for it.
-    changes.retain(|change| change.difference.aspect == Aspect::Documentation);
-    changes.extend(of_one_kind(old.instructions(), new.instructions()));
-    changes.extend(of_one_kind(old.builtins(), new.builtins()));
-    changes.extend(of_one_kind(old.intrinsics(), new.intrinsics()));
+/// Every change between two sides, and the new one. Without a name, that is the working tree.
+pub fn changes(generator: &Generator, old: &str, new: Option<&str>) -> Result<(Vec<Change>, Database)> {
+    let [old, new] = both(&[Some(old), new], |name| Side::read(generator, *name))?;
+    // Freeing them would take a good part of the time.
+    let pairs = expand::databases(generator, [&old.definitions, &new.definitions])?.leak();
+    let mut changes = of_shared_tables(&pairs[0]);
+    for pair in &*pairs {
+        changes.extend(of_families(pair)?);
+    }
+    if let Some((old, new)) = old.templates.zip(new.templates) {
+        changes.extend(of_one_kind([old.iter(), new.iter()]));
+    }
+    Ok((changes, pairs[0][1].clone()))
+}
+
+fn of_shared_tables(pair: &[Database; 2]) -> Vec<Change> {
+    let pair = pair.each_ref();
+    let versions = pair.map(|side| Vec::from_iter(side.catalog.versions.iter().copied().map(Arc::new)));
+    let mut changes = of_one_kind(pair.map(|side| side.catalog.architectures.iter()));
+    changes.extend(of_one_kind(versions.each_ref().map(|versions| versions.iter())));
+    changes.extend(of_one_kind(pair.map(|side| side.types.iter())));
+    changes.extend(of_one_kind(pair.map(|side| side.spaces.iter())));
     changes
 }
 
-fn of_one_kind<'a, T: Comparable + Sync + 'a>(
-    old: impl Iterator<Item = &'a Arc<T>>,
-    new: impl Iterator<Item = &'a Arc<T>>,
-) -> Vec<Change> {
+fn of_families(pair: &[Database; 2]) -> Result<Vec<Change>> {
+    let mut changes = of_one_kind(pair.each_ref().map(|side| side.families.iter()));
+    // The entries of a family that came or went speak for it.
+    changes.retain(|change| change.difference.aspect == Aspect::Documentation);
+    let rare = both(&[0, 1], |&side| expand::rare_instructions(&pair[side], &pair[1 - side]))?;
+    changes.extend(of_one_kind([0, 1].map(|side| rare[side].iter().chain(pair[side].instructions()))));
+    changes.extend(of_one_kind(pair.each_ref().map(Database::builtins)));
+    changes.extend(of_one_kind(pair.each_ref().map(Database::intrinsics)));
+    Ok(changes)
+}
+
+fn of_one_kind<'a, T: Comparable + Sync + 'a>(sides: [impl Iterator<Item = &'a Arc<T>>; 2]) -> Vec<Change> {
     let mut pairs: BTreeMap<Text, [Option<&T>; 2]> = BTreeMap::new();
-    for (side, it) in old.map(|it| (0, it)).chain(new.map(|it| (1, it))) {
-        pairs.entry(it.entry().name).or_default()[side] = Some(it);
+    for (side, entries) in sides.into_iter().enumerate() {
+        entries.for_each(|entry| pairs.entry(entry.entry().name).or_default()[side] = Some(entry));
     }
     let changes: Vec<_> = parallel::map(&Vec::from_iter(pairs.into_values()), |&[old, new]| {
         let mut differences = compare::Differences::default();

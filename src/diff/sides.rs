@@ -1,81 +1,92 @@
-//! Loads the two sides of a comparison from folders, git revisions or the working tree.
+//! Reads the two sides of a comparison from folders, git revisions or the working tree.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::git::Repository;
-use crate::error::{Diagnostic, Error, Result};
-use crate::files::DEFINITIONS;
-use crate::load::{self, Request};
-use crate::source::SourceFile;
-use crate::{Database, Generator, parallel};
+use crate::Generator;
+use crate::error::{Diagnostic, Result};
+use crate::files::{DEFINITIONS, FileKind, Files, TEMPLATES};
 
-/// Where a checkout keeps its definitions, unless `--defs` says otherwise.
-const DEFAULT_FOLDER: &str = "defs";
+pub struct Side {
+    pub definitions: Files,
+    /// `None` for a bare folder of definitions, which says nothing about templates.
+    pub templates: Option<Files>,
+}
 
-type Files = Vec<Arc<SourceFile>>;
-
-/// The families that differ, as they are on each side. Without `new`, that side is the working tree.
-pub fn load(generator: &Generator, old: &str, new: Option<&str>) -> Result<[Database; 2]> {
-    let folders = match &generator.defs[..] {
-        [] if Path::new(DEFAULT_FOLDER).is_dir() => vec![DEFAULT_FOLDER.into()],
-        [] => vec![Repository::find().map(|repository| repository.root).unwrap_or_default().join(DEFAULT_FOLDER)],
-        given => given.to_vec(),
-    };
-    let sides = both(&[Some(old), new], |side| read(*side, &folders))?;
-    let compares_folders = new.is_none() && Path::new(old).is_dir();
-    if sides[1].is_empty() && (sides[0].is_empty() || compares_folders) {
-        // Better than a check that passes, or a report that all is gone, because of a wrong path.
-        let nothing = Diagnostic::new(format!("found no definitions to compare in {}", folders[0].display()));
-        return Err(nothing.help("name their folder with --defs").into());
+impl Side {
+    /// `None` is the working tree.
+    pub fn read(generator: &Generator, name: Option<&str>) -> Result<Self> {
+        let folders = |kind: &FileKind, given: &[PathBuf]| match given {
+            [] if Path::new(DEFINITIONS.folder).is_dir() => vec![kind.folder.into()],
+            [] => vec![Repository::find().map(|repository| repository.root).unwrap_or_default().join(kind.folder)],
+            given => given.to_vec(),
+        };
+        let folders = Folders {
+            definitions: folders(&DEFINITIONS, &generator.defs),
+            templates: folders(&TEMPLATES, &generator.templates),
+        };
+        let Some(name) = name else { return folders.read("the working tree", if_present) };
+        let as_folder = Path::new(name).is_dir().then(|| Self::of_folder(Path::new(name)));
+        if let Some(Ok(side)) = as_folder {
+            return Ok(side);
+        }
+        let (revision, folder) =
+            name.split_once(':').map_or((name, None), |(revision, folder)| (revision, Some(folder)));
+        let found = Repository::find().and_then(|repository| Ok((repository.tree(revision)?, repository)));
+        let (tree, repository) = match (found, as_folder) {
+            (Ok(found), _) => found,
+            (_, Some(failed)) => return failed,
+            (Err(cause), None) => {
+                return Err(Diagnostic::new(format!("`{name}` is neither a folder nor a git revision"))
+                    .help(cause.message)
+                    .into());
+            }
+        };
+        let definitions = folder.map_or(folders.definitions, |folder| vec![repository.root.join(folder)]);
+        Folders { definitions, ..folders }.read(&format!("the revision `{revision}`"), |kind, folder| {
+            repository.read_folder(revision, &tree, folder, kind)
+        })
     }
 
-    let [old_texts, new_texts] = sides.each_ref().map(texts_by_family);
-    let families: BTreeSet<_> = old_texts.keys().chain(new_texts.keys()).flatten().copied().collect();
-    let selected = &generator.request.families;
-    load::check_families(selected, &families.into_iter().collect::<Vec<_>>())?;
-    let differs = |family: Option<&str>| old_texts.get(&family) != new_texts.get(&family);
-    let shared_differs = differs(None);
-    let is_needed = |file: &&Arc<SourceFile>| {
-        let is_selected = |name| selected.is_empty() || selected.iter().any(|it| it == name);
-        load::family_of(file).is_none_or(|name| is_selected(name) && (shared_differs || differs(Some(name))))
-    };
-    let request = Request { families: Vec::new(), ..generator.request.clone() };
-    both(&sides, |files| load::load(files.iter().filter(is_needed).cloned().collect(), false, &request))
+    /// A checkout, its folder of definitions, or any other such folder.
+    fn of_folder(folder: &Path) -> Result<Self> {
+        let checkout = match folder.join(DEFINITIONS.folder).is_dir() {
+            true => Some(folder),
+            false => folder.parent().filter(|_| folder.ends_with(DEFINITIONS.folder)),
+        };
+        let within = |kind: &FileKind| checkout.map(|checkout| checkout.join(kind.folder));
+        let templates = within(&TEMPLATES).filter(|templates| templates.is_dir());
+        let folders = Folders {
+            definitions: vec![within(&DEFINITIONS).unwrap_or(folder.into())],
+            templates: Vec::from_iter(templates),
+        };
+        folders.read("this side", if_present)
+    }
 }
 
-/// Works on both sides at once, and reports the errors of both.
-fn both<T: Sync, R: Send>(sides: &[T; 2], work: impl Fn(&T) -> Result<R> + Send + Sync) -> Result<[R; 2]> {
-    let mut errors = Error::default();
-    let results: Vec<R> =
-        parallel::map::<_, _, Vec<_>>(sides, work).into_iter().filter_map(|result| errors.keep(result)).collect();
-    results.try_into().map_err(|_| errors)
+struct Folders {
+    definitions: Vec<PathBuf>,
+    templates: Vec<PathBuf>,
 }
 
-/// The shared tables are under `None`.
-fn texts_by_family(files: &Files) -> BTreeMap<Option<&str>, Vec<&str>> {
-    let mut texts: BTreeMap<_, Vec<&str>> = BTreeMap::new();
-    files.iter().for_each(|file| texts.entry(load::family_of(file)).or_default().push(&file.text));
-    texts
-}
-
-fn read(side: Option<&str>, folders: &[PathBuf]) -> Result<Files> {
-    let files: Result<Vec<Files>> = match side {
-        None => folders.iter().filter(|it| it.exists()).map(|it| DEFINITIONS.read_folder(it)).collect(),
-        Some(folder) if Path::new(folder).is_dir() => {
-            let within_checkout = Path::new(folder).join(DEFAULT_FOLDER);
-            let folder = if within_checkout.is_dir() { &within_checkout } else { Path::new(folder) };
-            return DEFINITIONS.read_folder(folder);
+impl Folders {
+    fn read(&self, side: &str, read: impl Fn(&FileKind, &Path) -> Result<Files>) -> Result<Side> {
+        let mut definitions = Files::new();
+        for folder in &self.definitions {
+            let files = read(&DEFINITIONS, folder)?;
+            // Otherwise all of the other side would pass as added, whatever broke.
+            if files.is_empty() {
+                let nothing = Diagnostic::new(format!("found no definitions in {} of {side}", folder.display()));
+                let help = "name their folder with --defs, or for one revision as REVISION:FOLDER; compare a submodule within it";
+                return Err(nothing.help(help).into());
+            }
+            definitions.extend(files);
         }
-        Some(revision) => {
-            let neither = |cause: Diagnostic| {
-                Diagnostic::new(format!("`{revision}` is neither a folder nor a git revision")).help(cause.message)
-            };
-            let repository = Repository::find().map_err(neither)?;
-            let tree = repository.tree(revision).map_err(neither)?;
-            folders.iter().map(|folder| repository.read_folder(revision, &tree, folder, DEFINITIONS.ending)).collect()
-        }
-    };
-    Ok(files?.concat())
+        let templates: Vec<_> = self.templates.iter().map(|folder| read(&TEMPLATES, folder)).collect::<Result<_>>()?;
+        Ok(Side { definitions, templates: (!templates.is_empty()).then(|| templates.concat()) })
+    }
+}
+
+fn if_present(kind: &FileKind, folder: &Path) -> Result<Files> {
+    if folder.exists() { kind.read_folder(folder) } else { Ok(Files::new()) }
 }

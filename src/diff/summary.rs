@@ -63,9 +63,9 @@ impl Line<'_> {
     /// The old and the new text of each distinct edit, the most frequent first.
     pub fn excerpts(&self) -> Vec<[String; 2]> {
         let examples = edits(&self.changes).into_iter().map(|(_, example)| example);
-        let excerpt = |it: &Difference| match it.old.len().max(it.new.len()) <= SHORT {
-            true => [it.old.clone(), it.new.clone()],
-            false => edited_words(it, CONTEXT),
+        let excerpt = |example: &Difference| match example.old.len().max(example.new.len()) <= SHORT {
+            true => [example.old.clone(), example.new.clone()],
+            false => edited_words(example, CONTEXT),
         };
         examples.filter(|example| example.old != example.new).map(excerpt).collect()
     }

@@ -63,16 +63,13 @@ impl Instructions {
 
     /// Adds the common variants to `entries`, and returns the attributes that the table reads.
     pub fn expand_common(&self, entries: &mut Entries) -> Result<ReadAttributes> {
-        self.compiled(
-            |_| Vec::new(),
-            |pattern, rows, read, text_bytes| {
-                let variants = pattern.validity.common(&rows)?;
-                expand_each(pattern.grid, &variants, text_bytes, entries, |variant, entries| {
-                    pattern.expand(variant, true, entries)
-                })?;
-                Ok(read)
-            },
-        )
+        self.compiled(no_more, |pattern, rows, read, text_bytes| {
+            let variants = pattern.validity.common(&rows)?;
+            expand_each(pattern.grid, &variants, text_bytes, entries, |variant, entries| {
+                pattern.expand(variant, true, entries)
+            })?;
+            Ok(read)
+        })
     }
 
     /// Adds some variants of the table's lines to `entries`, but not the common ones if it `has_common` already.
@@ -80,18 +77,15 @@ impl Instructions {
         if variants.is_empty() {
             return Ok(());
         }
-        self.compiled(
-            |_| Vec::new(),
-            |pattern, rows, _, _| {
-                variants.iter().try_for_each(|&variant| {
-                    let is_common = pattern.validity.is_common(&rows, variant)?;
-                    if is_common && has_common {
-                        return Ok(());
-                    }
-                    pattern.expand(variant, is_common, entries).map_err(|error| pattern.grid.blame(variant, error))
-                })
-            },
-        )
+        self.compiled(no_more, |pattern, rows, _, _| {
+            variants.iter().try_for_each(|&variant| {
+                let is_common = pattern.validity.is_common(&rows, variant)?;
+                if is_common && has_common {
+                    return Ok(());
+                }
+                pattern.expand(variant, is_common, entries).map_err(|error| pattern.grid.blame(variant, error))
+            })
+        })
     }
 
     /// False if no intrinsic or builtin of the table can be called `spelling`.
@@ -109,6 +103,10 @@ impl Instructions {
                 }
             })
     }
+}
+
+fn no_more(_: &Axis) -> Vec<AxisValue> {
+    Vec::new()
 }
 
 /// False if `spelling` lacks a word that a pattern for a name always has. An enumerator has no `llvm`.
@@ -141,7 +139,7 @@ impl Table for Instructions {
 
     fn lines(&self) -> Result<&[Line]> {
         let lines = self.lines.get_or_init(|| {
-            let lines = self.compiled(|_| Vec::new(), |pattern, rows, _, _| lines::lines(pattern, rows))?;
+            let lines = self.compiled(no_more, |pattern, rows, _, _| lines::lines(pattern, rows))?;
             Ok(lines.into_iter().map(|(line, _)| line).collect())
         });
         lines.as_deref().map_err(Clone::clone)
@@ -165,29 +163,25 @@ impl Table for Instructions {
     }
 
     #[cfg(feature = "cli")]
-    fn digest(&self) -> u64 {
-        use std::hash::{BuildHasher as _, BuildHasherDefault, DefaultHasher};
-        let described = self.compiled(
-            |_| Vec::new(),
-            |pattern, _, _, _| {
-                let values = pattern.grid.axes.iter().flat_map(|axis| &axis.values);
-                Ok(Vec::from_iter(values.map(|AxisValue { value, attributes, requires, unsupported }| {
-                    let attributes =
-                        Vec::from_iter(attributes.iter().map(|(key, value)| (key.text.clone(), value.clone())));
-                    (
-                        value.clone(),
-                        attributes,
-                        Vec::from_iter(requires.iter().chain(unsupported).map(|field| field.text.clone())),
-                    )
-                })))
-            },
-        );
-        let file = &self.definitions.tables;
-        BuildHasherDefault::<DefaultHasher>::default().hash_one((
-            self.written(),
-            &file.requires,
-            &file.shorthands,
-            described.ok(),
-        ))
+    fn digest(&self) -> Result<u64> {
+        use std::hash::{DefaultHasher, Hash as _, Hasher as _};
+        let (file, mut hasher) = (&self.definitions.tables, DefaultHasher::new());
+        (&self.definitions.family, self.written(), &file.requires, &file.shorthands).hash(&mut hasher);
+        for Line { positions, signatures, targets, .. } in self.lines()? {
+            let of_spellings =
+                positions.iter().flat_map(|position| &position.spellings).flat_map(|spelling| &spelling.targets);
+            of_spellings.chain([targets]).for_each(|targets| targets.key.hash(&mut hasher));
+            signatures.hash(&mut hasher);
+        }
+        self.compiled(no_more, |pattern, _, _, _| {
+            for AxisValue { value, attributes, requires, unsupported } in
+                pattern.grid.axes.iter().flat_map(|axis| &axis.values)
+            {
+                value.hash(&mut hasher);
+                attributes.iter().for_each(|(key, value)| (&key.text, value).hash(&mut hasher));
+                requires.iter().chain(unsupported).for_each(|field| field.text.hash(&mut hasher));
+            }
+            Ok(hasher.finish())
+        })
     }
 }

@@ -8,7 +8,7 @@ use super::document::shared_file;
 use super::format::{ArchitectureKeys, SharedFile, SpaceKeys, TemporaryKeys, TypeKeys};
 use super::shapes::{Many, Placed};
 use crate::error::{Diagnostic, Error, Result, nearest};
-use crate::model::{Architecture, Catalog, Space, Temporary, Text, Type, Words};
+use crate::model::{Architecture, Catalog, Space, Temporary, Text, Type, Version, Words};
 use crate::names;
 use crate::source::SourceFile;
 
@@ -40,10 +40,19 @@ impl Shared {
         errors.or(Self { catalog: Arc::new(catalog), ..shared })
     }
 
+    /// Whether tables can be read with these files alone.
+    #[cfg(feature = "cli")]
+    pub fn is_whole(&self) -> bool {
+        let Catalog { architectures, versions } = &*self.catalog;
+        !(architectures.is_empty()
+            || versions.is_empty()
+            || self.types.is_empty()
+            || self.spaces.is_empty()
+            || self.sets.is_empty())
+    }
+
     fn add(&mut self, catalog: &mut Catalog, keys: &SharedFile, mut reader: Reader) {
-        catalog
-            .versions
-            .extend(keys.ptx.iter().filter_map(|text| reader.parse(text, str::parse::<crate::model::Version>)));
+        catalog.versions.extend(keys.ptx.iter().filter_map(|text| reader.parse(text, str::parse::<Version>)));
         for architecture in keys.architectures.iter().filter_map(|(name, keys)| reader.architecture(name, keys)) {
             catalog.architectures.retain(|known| known.name != architecture.name);
             catalog.architectures.push(Arc::new(architecture));

@@ -10,6 +10,8 @@ use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
 use std::process;
 
+#[cfg(feature = "cli")]
+pub use self::ownership::read;
 pub use self::plan::{Change, Plan, State};
 use crate::error::{Diagnostic, Error, Result};
 use crate::parallel;
@@ -18,10 +20,10 @@ use crate::render::Output;
 /// Ends the name of a file that is still being written.
 const DRAFT: &str = ".nvgen-draft";
 
-/// Writes `outputs` below `root`, and removes what is left over from earlier runs.
+/// Writes `outputs` below `root`, and removes what is left over from before.
 pub fn write<'a>(root: &Path, outputs: &'a [Output]) -> Result<Plan<'a>> {
     fs::create_dir_all(root).map_err(|error| Diagnostic::io("create the folder", root, &error))?;
-    // Two runs take turns. Where a folder cannot be locked, each file is still replaced whole.
+    // Two processes take turns. Where a folder cannot be locked, each file is still replaced whole.
     let _turn = File::open(root.join(".")).and_then(|folder| folder.lock().map(|()| folder));
     let plan = Plan::new(root, outputs)?;
     refuse_obstacles(&plan)?;
@@ -47,7 +49,8 @@ fn refuse_obstacles(plan: &Plan) -> Result<()> {
 }
 
 fn replace(plan: &Plan) -> Result<()> {
-    let changes: Vec<_> = plan.changes.iter().filter_map(|it| Some((&it.path, it.text.as_ref()?))).collect();
+    let changes: Vec<_> =
+        plan.changes.iter().filter_map(|change| Some((&change.path, change.text.as_ref()?))).collect();
     let drafted: Vec<_> = parallel::map(&changes, |(path, text)| write_draft(path, text));
     let failed = |path: &Path, error| Diagnostic::io("write", path, &error).into();
     let mut paths = changes.iter().map(|(path, _)| path);
@@ -64,7 +67,7 @@ fn replace(plan: &Plan) -> Result<()> {
 
 fn write_draft(path: &Path, text: &str) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    // A killed run may have had this process's number: in a container, every run has.
+    // A process that was killed may have had this one's number, as all have in a container.
     drop(fs::remove_file(draft(path)));
     File::create_new(draft(path))?.write_all(text.as_bytes())
 }

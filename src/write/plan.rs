@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-
 use std::{fs, io};
 
-use super::{DRAFT, ownership};
+use super::DRAFT;
+use super::ownership::{self, Banner};
 use crate::error::{Diagnostic, Error, Result};
 use crate::parallel;
 use crate::render::{FAMILY, Output};
@@ -45,8 +45,9 @@ impl<'a> Plan<'a> {
         let mut wanted: Vec<_> = outputs.iter().flat_map(|output| wanted_files(root, output)).collect();
         let below_root = |path: &'_ &Path| *path != root;
         let folders: BTreeSet<_> =
-            wanted.iter().flat_map(|it| it.path.ancestors().skip(1).take_while(below_root)).collect();
-        let obstacles: Vec<PathBuf> = folders.into_iter().filter(|it| is_no_folder(it)).map(Path::to_owned).collect();
+            wanted.iter().flat_map(|file| file.path.ancestors().skip(1).take_while(below_root)).collect();
+        let obstacles: Vec<PathBuf> =
+            folders.into_iter().filter(|folder| is_no_folder(folder)).map(Path::to_owned).collect();
         wanted.retain(|file| !obstacles.iter().any(|obstacle| file.path.starts_with(obstacle)));
 
         let mut errors = Error::default();
@@ -56,15 +57,11 @@ impl<'a> Plan<'a> {
             let templates: Vec<_> = output.templates.iter().map(String::as_str).collect();
             let folder = root.join(&output.folder);
             if !templates.is_empty() && (output.folder.is_empty() || !is_no_folder(&folder)) {
-                errors.keep(Sweep { command: &output.command, wanted: &paths }.folder(
-                    &folder,
-                    &templates,
-                    &mut changes,
-                ));
+                errors.keep(Sweep { output, wanted: &paths }.folder(&folder, "", &templates, &mut changes));
             }
         }
         let states: Vec<_> =
-            parallel::map(&wanted, |it| it.state().map_err(|error| Diagnostic::io("read", &it.path, &error)));
+            parallel::map(&wanted, |file| file.state().map_err(|error| Diagnostic::io("read", &file.path, &error)));
         for (Wanted { path, text, .. }, state) in wanted.into_iter().zip(states) {
             changes.extend(errors.keep(state).flatten().map(|state| Change { path, state, text: Some(text) }));
         }
@@ -76,13 +73,16 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// The files of an output, with a receipt for each that has no banner.
-fn wanted_files<'a>(root: &Path, Output { folder, command, files, .. }: &'a Output) -> Vec<Wanted<'a>> {
+/// The files of an output, with a receipt for each whose banner does not tell that it belongs there.
+fn wanted_files<'a>(root: &Path, Output { folder, command, files, templates }: &'a Output) -> Vec<Wanted<'a>> {
     let mut wanted = Vec::new();
     for file in files {
-        let (path, bytes) = (root.join(folder).join(&file.path), file.text.as_bytes());
-        if ownership::banner_command(bytes).as_ref() != Some(command) {
-            let (path, text) = (ownership::receipt_path(&path), ownership::receipt(command, bytes).into());
+        let path = root.join(folder).join(&file.path);
+        let tells = |banner: Banner| {
+            banner.command == command && (templates.is_empty() || banner.belongs_at(&file.path, templates))
+        };
+        if !Banner::of(&file.text).is_some_and(tells) {
+            let (path, text) = (ownership::receipt_path(&path), ownership::receipt(command, &file.text).into());
             wanted.push(Wanted { path, text, command });
         }
         wanted.push(Wanted { path, text: file.text.as_str().into(), command });
@@ -108,7 +108,15 @@ impl Wanted<'_> {
         if found.len() == self.text.len() as u64 && fs::read(&self.path)? == self.text.as_bytes() {
             return Ok(None);
         }
-        Ok(Some(match ownership::owner(&self.path)? {
+        let text = ownership::read(&self.path)?;
+        if text == self.text {
+            return Ok(None);
+        }
+        // The banner of another family shows a user's copy.
+        let wanted = Banner::of(&self.text);
+        let banner = Banner::of(&text)
+            .filter(|&found| wanted.is_none_or(|wanted| wanted == found) || found.command != self.command);
+        Ok(Some(match ownership::receipt_command(&self.path, &text).or(banner.map(|banner| banner.command.into())) {
             Some(owner) if owner == self.command => State::Stale,
             Some(owner) => State::InTheWay(format!("it belongs to `nvgen {owner}`")),
             None => State::InTheWay("it is not a file as nvgen generated it".into()),
@@ -118,13 +126,20 @@ impl Wanted<'_> {
 
 /// Looks for the files that a command generated once, and would not now.
 struct Sweep<'a> {
-    command: &'a str,
+    output: &'a Output,
     wanted: &'a BTreeSet<&'a Path>,
 }
 
 impl Sweep<'_> {
-    /// Enters only the folders that `templates` can write to. Another may be huge, or hold another run's output.
-    fn folder(&self, folder: &Path, templates: &[&str], changes: &mut Vec<Change>) -> Result<(), Diagnostic> {
+    /// Enters only the folders that `templates` can write to. Another may be huge, or hold another output.
+    /// `within` is the folder's path in the output, with a `/` at its end.
+    fn folder(
+        &self,
+        folder: &Path,
+        within: &str,
+        templates: &[&str],
+        changes: &mut Vec<Change>,
+    ) -> Result<(), Diagnostic> {
         let failed = |error| Diagnostic::io("read the folder", folder, &error);
         let entries = match fs::read_dir(folder) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
@@ -138,24 +153,36 @@ impl Sweep<'_> {
                 let split = templates.iter().filter_map(|template| template.split_once('/'));
                 let inner: Vec<_> = split.filter(|(first, _)| can_give(first, &name)).map(|(_, rest)| rest).collect();
                 if !inner.is_empty() {
-                    self.folder(&path, &inner, changes)?;
+                    self.folder(&path, &format!("{within}{name}/"), &inner, changes)?;
                 }
-            } else if kind.is_file() && !self.wanted.contains(&*path) && (name.ends_with(DRAFT) || self.owns(&path)) {
+            } else if kind.is_file() && !self.wanted.contains(&*path) && self.wrote(&path, within, &name) {
                 changes.push(Change { path, state: State::LeftOver, text: None });
             }
         }
         Ok(())
     }
 
-    fn owns(&self, path: &Path) -> bool {
-        ownership::owner(path).is_ok_and(|owner| owner.as_deref() == Some(self.command))
+    /// Whether the command wrote the file under this very name.
+    fn wrote(&self, path: &Path, within: &str, name: &str) -> bool {
+        let Output { command, templates, .. } = self.output;
+        let (own_path, has_receipt) = ([within, name].concat(), ownership::receipt_path(path).is_file());
+        let may_be_generated = has_receipt
+            || ownership::is_receipt(name)
+            || templates.iter().any(|template| can_give(template, &own_path));
+        let is_generated = |text: String| {
+            let fits = |banner: Banner| {
+                banner.command == command && (ownership::is_receipt(name) || banner.belongs_at(&own_path, templates))
+            };
+            Banner::of(&text).is_some_and(fits) || ownership::receipt_command(path, &text).as_ref() == Some(command)
+        };
+        name.ends_with(DRAFT) || (may_be_generated && ownership::read(path).is_ok_and(is_generated))
     }
 }
 
-/// Whether one part of a template's path renders to `name` for some family.
+/// False if a template's path, or a part of it, renders to `name` for no family.
 fn can_give(part: &str, name: &str) -> bool {
-    match part.split_once(FAMILY) {
-        Some((before, after)) => name.starts_with(before) && name.ends_with(after),
+    match part.split_once(FAMILY).zip(part.rsplit_once(FAMILY)) {
+        Some(((before, _), (_, after))) => name.starts_with(before) && name.ends_with(after),
         None => part == name,
     }
 }

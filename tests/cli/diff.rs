@@ -3,7 +3,7 @@
 use pretty_assertions::assert_eq;
 use serde_json::Value;
 
-use crate::sandbox::{Sandbox, TOY, assert_has, checkout, exits};
+use crate::sandbox::{Sandbox, TOY, assert_has, checkout, exits, tree};
 
 const UNCHANGED: &str = "No change in meaning.\n";
 
@@ -37,7 +37,10 @@ fn each_edit_is_classed_and_judged() {
         ("sm_70", "sm_60", "targets"),
         ("sm_70", "sm_80", "targets (breaking)"),
         (r#""sm_70""#, r#"["sm_70", "until sm_90"]"#, "targets (breaking)"),
-        ("{value}, {turns}", "{turns}, {value}", "lowering"),
+        ("{value}, {turns}", "{turns}, {value}", "lowering (breaking)"),
+        ("{value}, {turns}", "{value}, 0, {turns}", "lowering"),
+        (r#""read", "write""#, r#""write""#, "effects (breaking)"),
+        ("requires =", "common = { way = 'left' }\nrequires =", "removed (breaking), signature (breaking), lowering"),
         ("Spins", "Turns", "documentation"),
         ("Toys", "Games", "documentation"),
         ("requires =", "unsupported = 'It is a toy.'\nrequires =", "removed (breaking), status (breaking)"),
@@ -71,7 +74,7 @@ fn one_edit_to_many_variants_is_one_line() {
     let sandbox = Sandbox::with(&[("old/atom.toml", &atom), ("new/atom.toml", &atom)]);
     // It reaches every table through a shared value.
     sandbox.write("new/shared/targets.toml", "[sets]\ncluster = 'sm_90, ptx8.0'\n");
-    let report = sandbox.run("diff old new");
+    let report = sandbox.run("diff old new --family atom");
     assert_eq!(report.lines().count(), 1, "{report}");
     assert!(report.split(' ').nth(2).unwrap().parse::<usize>().unwrap() > 200, "{report}");
 }
@@ -100,7 +103,7 @@ fn revisions_are_read_from_git() {
     sandbox.write("defs/sub folder/vacant.toml", "doc = 'None yet.'");
     commit(&sandbox);
     assert_eq!(sandbox.run("diff HEAD"), UNCHANGED);
-    assert_has(&sandbox.run("diff HEAD~1 HEAD"), "added: 8 instructions, 8 builtins, 8 intrinsics in toy");
+    assert_has(&sandbox.refusal("diff HEAD~1 HEAD"), "of the revision `HEAD~1`");
 
     std::fs::remove_file(sandbox.path("defs/toy.toml")).unwrap();
     let report = exits(sandbox.command("diff HEAD --deny breaking").current_dir(sandbox.path("defs/sub folder")), 1);
@@ -122,4 +125,75 @@ fn defs_names_the_folder_within_a_revision() {
 fn errors_on_both_sides_are_reported() {
     let errors = Sandbox::with(&[("old/toy.toml", "a = 1"), ("new/toy.toml", "b = 1")]).refusal("diff old new");
     ["old/toy.toml:1", "new/toy.toml:1"].iter().for_each(|place| assert_has(&errors, place));
+}
+
+#[test]
+fn a_side_without_tables_is_no_side() {
+    let sandbox = Sandbox::with(&[("tables/toy.toml", TOY), ("docs/README", "")]);
+    commit(&sandbox);
+    exits(sandbox.program("git").args(["branch", "docs"]), 0);
+    sandbox.write("defs/toy.toml", &TOY.replace("sm_70", "sm_80"));
+    assert_has(&sandbox.refusal("diff HEAD"), "found no definitions in defs of the revision `HEAD`");
+    assert_has(&sandbox.run("diff HEAD:tables"), "targets (breaking)");
+    // The folder of this name has no tables, so it is the branch.
+    sandbox.write("tables/toy.toml", &TOY.replace("sm_70", "sm_80"));
+    assert_has(&sandbox.run("diff docs --defs tables"), "targets (breaking)");
+}
+
+/// Two checkouts with the built-in shared tables and one family.
+fn checkouts() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for side in ["old", "new"] {
+        for (name, text) in tree(&checkout("defs/shared")) {
+            sandbox.write(&format!("{side}/defs/shared/{name}"), &text);
+        }
+        sandbox.write(&format!("{side}/defs/toy.toml"), TOY);
+        sandbox.write(&format!("{side}/templates/own/page.j2"), "Text.");
+    }
+    sandbox
+}
+
+#[test]
+fn architectures_are_compared() {
+    let line = "sm_87 = { ptx = \"7.4\" }\n";
+    for (to, expected) in [
+        ("", "removed (breaking): 1 architecture in shared (sm_87)\n"),
+        ("sm_87.ptx = '7.4'\nsm_85.ptx = '7.4'\n", "added: 1 architecture in shared (sm_85)\n"),
+        ("sm_87.ptx = '7.5'\n", "targets (breaking): 1 architecture in shared (sm_87): from PTX 7.4 => from PTX 7.5\n"),
+    ] {
+        let sandbox = checkouts();
+        sandbox.write("new/defs/shared/targets.toml", &sandbox.read("old/defs/shared/targets.toml").replace(line, to));
+        assert_eq!(sandbox.run("diff old new"), expected);
+    }
+}
+
+#[test]
+fn templates_that_differ_are_named() {
+    let sandbox = checkouts();
+    sandbox.write("new/templates/own/page.j2", "Other text.");
+    assert_eq!(sandbox.difference("diff old new --deny any"), "templates: 1 template in templates (own/page.j2)\n");
+}
+
+#[test]
+fn a_shared_file_of_ones_own_reaches_the_built_in_families() {
+    let sandbox = Sandbox::with(&[("old/toy.toml", TOY), ("new/toy.toml", TOY)]);
+    sandbox.write("new/shared/mine.toml", "[sets]\ncluster = 'sm_90, ptx8.0'\n");
+    assert_has(&sandbox.difference("diff old new --family cluster --deny breaking"), "instructions in cluster");
+}
+
+#[test]
+fn rare_variants_are_compared() {
+    let rare = TOY.replace("requires =", "common = { way = 'left' }\nrequires =");
+    let sandbox = Sandbox::with(&[("old/toy.toml", &rare), ("new/toy.toml", &rare.replace(", \"right\"]", "]"))]);
+    assert_has(&sandbox.run("diff old new"), "removed (breaking): 4 instructions in toy (spin_right_s32");
+}
+
+#[test]
+fn built_in_tables_do_not_pass_for_those_of_an_edited_checkout() {
+    let sandbox = Sandbox::new();
+    tree(&checkout("defs")).iter().for_each(|(name, text)| sandbox.write(&format!("defs/{name}"), text));
+    sandbox.run("headers --family cache --out generated");
+    sandbox.write("defs/toy.toml", TOY);
+    assert_has(&sandbox.refusal("headers --family cache --out generated --check"), "was built from other files");
+    sandbox.run("headers --family cache --out generated --check --no-default-defs --defs defs");
 }

@@ -45,7 +45,7 @@ fn check_lists_every_difference_and_writes_nothing() {
 
     let fresh = sandbox.read("out/nvptx/cache.h");
     sandbox.write("out/nvptx/cache.h", &format!("{fresh}int stray;\n"));
-    sandbox.write("out/nvptx/old.h", &fresh);
+    sandbox.write("out/nvptx/old.h", &fresh.replace("cache.toml", "old.toml"));
     fs::remove_file(sandbox.path("out/nvptx.h")).unwrap();
     let before = sandbox.tree("out");
     let line = fresh.lines().count() + 1;
@@ -155,4 +155,34 @@ fn runs_at_once_leave_the_result_of_one_of_them() {
         assert!(run.wait().unwrap().success());
     }
     assert!(results.contains(&sandbox.tree("out")));
+}
+
+#[test]
+fn a_users_copy_of_a_generated_file_stays() {
+    let sandbox = Sandbox::new();
+    sandbox.run(ONE);
+    let copy = sandbox.read("out/nvptx/cache.h") + "// Mine.\n";
+    for name in ["kernel.cu", "nvptx/cache.h.bak", "nvptx/my_cache.h", "nvptx/control.h"] {
+        sandbox.write(&format!("out/{name}"), &copy);
+    }
+    sandbox.write("out/nvptx/all.h", &sandbox.read("out/nvptx.h"));
+    let before = sandbox.tree("out");
+    sandbox.run(ONE);
+    sandbox.run(&format!("{ONE} --check"));
+    assert_has(&sandbox.refusal(TWO), "out/nvptx/control.h is in the way");
+    assert_eq!(sandbox.tree("out"), before);
+}
+
+#[test]
+fn a_checkout_with_crlf_is_fresh() {
+    let sandbox = Sandbox::with(&[("templates/own/[family].txt.j2", "No banner.\nTwo lines.\n")]);
+    let command = "all --templates templates --family cache --out out";
+    sandbox.run(command);
+    sandbox
+        .tree("out")
+        .iter()
+        .for_each(|(path, text)| sandbox.write(&format!("out/{path}"), &text.replace('\n', "\r\n")));
+    sandbox.run(&format!("{command} --check"));
+    sandbox.run(&command.replace("cache", "control"));
+    assert!(sandbox.tree("out").keys().all(|path| !path.contains("cache")));
 }

@@ -1,0 +1,75 @@
+//! Expands as much of two sides as can differ.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use itertools::Itertools as _;
+use rustc_hash::FxHashSet;
+
+use crate::error::{Error, Result};
+use crate::files::{DEFINITIONS, Files};
+use crate::load::{self, Request, family_of};
+use crate::model::{Instruction, Line, Table};
+use crate::read::Shared;
+use crate::source::SourceFile;
+use crate::{Database, Generator, parallel};
+
+/// The sides' own families that differ. If only shared files of theirs lie over the built-in ones, and those differ,
+/// then also the built-in families under each.
+pub fn databases(generator: &Generator, sides: [&Files; 2]) -> Result<Vec<[Database; 2]>> {
+    let (beneath, built_in): (Files, Files) =
+        DEFINITIONS.built_in().into_iter().partition(|file| family_of(file).is_none());
+    let shared = sides.map(|files| files.iter().filter(|file| family_of(file).is_none()).cloned().collect_vec());
+    let is_whole = shared.each_ref().map(|shared| Shared::read(shared).is_ok_and(|shared| shared.is_whole()));
+    let shared =
+        [0, 1].map(|side| if is_whole[side] { shared[side].clone() } else { [&beneath[..], &shared[side]].concat() });
+
+    let [old_texts, new_texts] = sides.map(texts_by_family);
+    let differs = |family: Option<&str>| old_texts.get(&family) != new_texts.get(&family);
+    let has_built_in = !generator.no_default_defs && is_whole == [false; 2];
+    let own = old_texts.keys().chain(new_texts.keys()).flatten().copied();
+    let known: BTreeSet<_> =
+        own.chain(built_in.iter().filter(|_| has_built_in).filter_map(|file| family_of(file))).collect();
+    let selected = &generator.request.families;
+    load::check_families(selected, &Vec::from_iter(known))?;
+
+    let is_needed = |file: &&Arc<SourceFile>| {
+        let is_selected = |name| selected.is_empty() || selected.iter().any(|selected| selected == name);
+        family_of(file).is_some_and(|name| is_selected(name) && (differs(None) || differs(Some(name))))
+    };
+    let request = Request { families: Vec::new(), ..generator.request()? };
+    let load = |families: [&Files; 2]| {
+        both(&[0, 1], |&side| {
+            load::load(shared[side].iter().chain(families[side].iter().filter(is_needed)).cloned().collect(), &request)
+        })
+    };
+    [sides].into_iter().chain((has_built_in && differs(None)).then_some([&built_in; 2])).map(load).collect()
+}
+
+/// The rare instructions of the tables that `other` does not have just so.
+pub fn rare_instructions(database: &Database, other: &Database) -> Result<Vec<Arc<Instruction>>> {
+    if database.selection.rare || database.selection.usage.is_some() {
+        return Ok(Vec::new());
+    }
+    let known: FxHashSet<_> = other.tables().map(Table::digest).collect::<Result<_>>()?;
+    let of_table = |table: &&dyn Table| match known.contains(&table.digest()?) {
+        true => Ok(Vec::new()),
+        false => table.instructions(&table.lines()?.iter().flat_map(Line::variants).collect_vec()),
+    };
+    let all = parallel::map::<_, _, Result<Vec<_>>>(&database.tables().collect_vec(), of_table)?.into_iter().flatten();
+    Ok(all.filter(|instruction| !instruction.is_common && database.selection.admits(&instruction.targets)).collect())
+}
+
+/// Works on both sides at once, and reports the errors of both.
+pub fn both<T: Sync, R: Send>(sides: &[T; 2], work: impl Fn(&T) -> Result<R> + Send + Sync) -> Result<[R; 2]> {
+    let mut errors = Error::default();
+    let results = parallel::map::<_, _, Vec<_>>(sides, work).into_iter().filter_map(|result| errors.keep(result));
+    results.collect_vec().try_into().map_err(|_| errors)
+}
+
+/// The shared tables are under `None`.
+fn texts_by_family(files: &Files) -> BTreeMap<Option<&str>, Vec<&str>> {
+    let mut texts: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+    files.iter().for_each(|file| texts.entry(family_of(file)).or_default().push(&file.text));
+    texts
+}

@@ -1,0 +1,89 @@
+//! Compares what belongs to no family: architectures, PTX versions, types, spaces and templates.
+
+use super::compare::Differences;
+use super::{Aspect, Comparable, Entry, Kind};
+use crate::model::{Architecture, Space, Temporary, Text, Type, Version};
+use crate::source::SourceFile;
+
+fn entry(kind: Kind, name: impl Into<Text>) -> Entry {
+    Entry { kind, name: name.into(), family: "shared".into(), location: None }
+}
+
+impl Comparable for Architecture {
+    fn entry(&self) -> Entry {
+        entry(Kind::Architecture, self.name.clone())
+    }
+
+    fn compare(&self, new: &Self, differences: &mut Differences) {
+        let both = [self, new];
+        differences.fact(Aspect::Targets, both.map(|side| format!("from PTX {}", side.ptx)), || new.ptx > self.ptx);
+        differences.fact(Aspect::Targets, both.map(|side| format!("in the family of sm_{}", side.family)), || true);
+        differences
+            .harmless(Aspect::Lowering, both.map(|side| format!("llvm = {}, clang = {}", side.llvm, side.clang)));
+    }
+}
+
+impl Comparable for Version {
+    fn entry(&self) -> Entry {
+        entry(Kind::Version, format!("PTX {self}"))
+    }
+
+    fn compare(&self, _: &Self, _: &mut Differences) {}
+}
+
+impl Comparable for Type {
+    fn entry(&self) -> Entry {
+        entry(Kind::Type, self.name.clone())
+    }
+
+    fn compare(&self, new: &Self, differences: &mut Differences) {
+        let both = [self, new];
+        let spelt =
+            |ty: &Self| format!("{} in C, {} in Rust, {} in Clang {}", ty.c, ty.rust, ty.clang, ty.fields.join(" "));
+        differences.fact(Aspect::Signature, both.map(spelt), || true);
+        let lowered = |ty: &Self| {
+            format!(
+                "{}, {} bits, signed = {}, in {}{}",
+                ty.llvm,
+                ty.bits,
+                ty.signed,
+                ty.register,
+                through(&ty.temporary)
+            )
+        };
+        differences.harmless(Aspect::Lowering, both.map(lowered));
+    }
+}
+
+impl Comparable for Space {
+    fn entry(&self) -> Entry {
+        entry(Kind::Space, self.name.clone())
+    }
+
+    fn compare(&self, new: &Self, differences: &mut Differences) {
+        let lowered = |space: &Self| {
+            format!("{}, as {} in {}{}", space.llvm(), space.window, space.register, through(&space.temporary))
+        };
+        differences.harmless(Aspect::Lowering, [self, new].map(lowered));
+    }
+}
+
+fn through(temporary: &Option<Temporary>) -> String {
+    temporary.iter().map(|Temporary { declare, load, store }| format!(" through {declare} {load} {store}")).collect()
+}
+
+impl Comparable for SourceFile {
+    fn entry(&self) -> Entry {
+        Entry { family: "templates".into(), ..entry(Kind::Template, self.name.clone()) }
+    }
+
+    fn is_callable(&self) -> bool {
+        false
+    }
+
+    fn compare(&self, new: &Self, differences: &mut Differences) {
+        if self.text != new.text {
+            differences.whole(Aspect::Templates, false);
+        }
+    }
+}

@@ -7,6 +7,7 @@ const WIDTH: usize = 116;
 
 pub fn add_to(environment: &mut Environment) {
     environment.add_filter("comment", comment);
+    environment.add_filter("doubled", doubled);
     environment.add_filter("markdown", markdown);
     environment.add_filter("quoted", quoted);
     environment.add_function("literals", super::literal::literals);
@@ -68,4 +69,9 @@ fn is_markup(byte: u8) -> bool {
 /// A string literal that C, C++ and Rust read alike.
 pub fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+/// Writes each of `marks` twice, which is how the text of inline assembly escapes them.
+fn doubled(text: &str, marks: &str) -> String {
+    text.chars().flat_map(|c| std::iter::repeat_n(c, 1 + usize::from(marks.contains(c)))).collect()
 }

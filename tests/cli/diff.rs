@@ -178,7 +178,7 @@ fn templates_that_differ_are_named() {
 fn a_shared_file_of_ones_own_reaches_the_built_in_families() {
     let sandbox = Sandbox::with(&[("old/toy.toml", TOY), ("new/toy.toml", TOY)]);
     sandbox.write("new/shared/mine.toml", "[sets]\ncluster = 'sm_90, ptx8.0'\n");
-    assert_has(&sandbox.difference("diff old new --family cluster --deny breaking"), "instructions in cluster");
+    assert_has(&sandbox.difference("diff old new --family cluster --deny breaking"), "builtins in cluster");
 }
 
 #[test]

@@ -32,6 +32,7 @@ object!(Family, |it| {
     "instructions": it.instructions,
     "groups": Group::all(it),
     "unwrapped": list(it.instructions.iter().filter(|instruction| instruction.no_wrapper.is_some())),
+    "extras": Value::from_iter(it.extras.iter().map(|(function, _)| &**function)),
     "counts": counts(it),
     "intrinsics": it.intrinsics,
     "builtins": it.builtins,

@@ -4,6 +4,7 @@ mod availability;
 mod collectives;
 mod compilers;
 mod cost;
+mod dependent_launch;
 mod docs;
 mod effects;
 mod headers;

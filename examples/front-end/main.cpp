@@ -1,7 +1,9 @@
-// A front end for a toy language, in which any NVPTX builtin can be called. It reads a kernel and prints LLVM IR.
+// A front end for a toy language, in which any NVPTX builtin or instruction can be called. It reads a kernel, and
+// prints LLVM IR.
 //
 //   kernel NAME POINTER...     starts the kernel
 //   [NAME =] BUILTIN VALUE...  calls a builtin; a value is a name or an integer
+//   [NAME =] popc_b32 VALUE... executes the instruction of that name, and gives its first result
 //   NAME = index POINTER N     is the address of the Nth 32-bit word
 //   store POINTER VALUE        stores a value
 //
@@ -61,6 +63,8 @@ private:
     }
     if (auto builtin = nvptx::find_builtin(words[0]))
       return call(*builtin, values);
+    if (auto instruction = nvptx::find_instruction(words[0]))
+      return execute(*instruction, values);
 
     bool has_pointer_and_value = values.size() == 2 && values[0]->getType()->isPointerTy();
     if (words[0] == "index" && has_pointer_and_value && values[1]->getType()->isIntegerTy())
@@ -69,21 +73,35 @@ private:
       builder.CreateStore(values[1], values[0]);
       return nullptr;
     }
-    return createStringError("expected a builtin, `index POINTER N` or `store POINTER VALUE`");
+    return createStringError("expected a builtin, an instruction, `index POINTER N` or `store POINTER VALUE`");
+  }
+
+  Expected<Value *> call(nvptx::Builtin builtin, MutableArrayRef<Value *> arguments) {
+    if (const nvptx::Convention *convention = nvptx::convention(builtin))
+      convert(arguments, convention->parameters);
+    return nvptx::emit(builder, builtin, arguments, target);
+  }
+
+  Expected<Value *> execute(nvptx::Instruction instruction, MutableArrayRef<Value *> arguments) {
+    SmallVector<nvptx::Type> types;
+    for (const nvptx::Operand &parameter : instruction.signature->parameters)
+      types.append(nvptx::length(instruction, parameter.count), parameter.ty);
+    convert(arguments, types);
+    auto results = nvptx::emit(builder, instruction, arguments, target);
+    if (!results)
+      return results.takeError();
+    return results->empty() ? nullptr : results->front();
   }
 
   /// The language's conversions are the front end's own business: the tables only say which types are wanted.
-  Expected<Value *> call(nvptx::Builtin builtin, MutableArrayRef<Value *> arguments) {
-    if (const nvptx::Convention *convention = nvptx::convention(builtin)) {
-      for (auto [argument, parameter] : zip(arguments, convention->parameters)) {
-        Type *wanted = nvptx::llvm_type(module.getContext(), parameter);
-        if (wanted->isIntegerTy() && argument->getType()->isIntegerTy())
-          argument = builder.CreateSExtOrTrunc(argument, wanted);
-        if (wanted->isPointerTy() && argument->getType()->isPointerTy())
-          argument = builder.CreatePointerBitCastOrAddrSpaceCast(argument, wanted);
-      }
+  void convert(MutableArrayRef<Value *> arguments, ArrayRef<nvptx::Type> types) {
+    for (auto [argument, type] : zip(arguments, types)) {
+      Type *wanted = nvptx::llvm_type(module.getContext(), type);
+      if (wanted->isIntegerTy() && argument->getType()->isIntegerTy())
+        argument = builder.CreateSExtOrTrunc(argument, wanted);
+      if (wanted->isPointerTy() && argument->getType()->isPointerTy())
+        argument = builder.CreatePointerBitCastOrAddrSpaceCast(argument, wanted);
     }
-    return nvptx::emit(builder, builtin, arguments, target);
   }
 
   Module &module;
@@ -105,7 +123,8 @@ int main(int count, char **arguments) {
 
   LLVMContext context;
   Module module("kernel", context);
-  module.setTargetTriple(Triple("nvptx64-nvidia-cuda"));
+  // A `Triple` since LLVM 21, and a string before.
+  module.setTargetTriple(std::decay_t<decltype(module.getTargetTriple())>("nvptx64-nvidia-cuda"));
   Compiler compiler(module, {*architecture, ptx});
   unsigned number = 0;
   for (StringRef line : split(source->getBuffer(), '\n')) {

@@ -1,44 +1,93 @@
-//! An instruction as a call of inline assembly in LLVM IR, for a builtin that has no form.
+//! An instruction as inline assembly in LLVM IR.
 
 use std::sync::Arc;
 
-use super::{Argument, Assembly, Call, Direction, Instruction, Register, Slot, Source};
+use itertools::Itertools as _;
+
+use super::{Argument, Assembly, Call, Direction, Instruction, IrType, Piece, Slot, Source, Text};
 use crate::Diagnostic;
 
-/// The call, with the statement's text and its constraints.
-pub(super) fn inline(instruction: &Instruction) -> Result<(Call, (String, String)), Diagnostic> {
-    let Assembly { text, run, slots } = Assembly::new(&instruction.signature);
+/// The text and the constraints of a call of inline assembly.
+///
+/// Instructions share one if it has holes: `<opcode>`; `<run $#>`, which stands for `$0,$1,…` with an entry for each
+/// register of the [run](Assembly::run); and `<2>`, the number 2 plus the length of the run.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct InlineAssembly {
+    /// The statement.
+    pub text: Text,
+    /// Its registers and clobbers.
+    pub constraints: Text,
+}
+
+impl InlineAssembly {
+    /// Numbers the operands as LLVM does: those that are written, those that are read, and again those that are both.
+    /// `letter` gives the constraint for a slot's register.
+    pub(super) fn new(assembly: &Assembly, clobbers_memory: bool, letter: impl Fn(&Slot) -> &'static str) -> Self {
+        let number = |slot: usize| if assembly.run.is_some() { format!("<{slot}>") } else { slot.to_string() };
+        let text = assembly.pieces().map(|piece| match piece {
+            Piece::Text(text) => text.replace('$', "$$"),
+            Piece::Opcode => "<opcode>".into(),
+            Piece::Run => "<run $#>".into(),
+            Piece::Slot(slot) => format!("${}", number(slot)),
+        });
+        let constraint = |slot: &Slot| match slot.direction {
+            Direction::Out | Direction::InOut => format!("={}", letter(slot)),
+            Direction::In => letter(slot).into(),
+            Direction::Const => "n".into(),
+        };
+        let is_tied = |slot: &&Arc<Slot>| slot.direction == Direction::InOut;
+        let mut constraints = (assembly.run.iter().map(|run| format!("<run {}>", constraint(run))))
+            .chain(assembly.slots.iter().map(|slot| constraint(slot)))
+            .chain(assembly.run.iter().filter(is_tied).map(|_| "<run #>".into()))
+            .chain(assembly.slots.iter().filter(is_tied).map(|slot| number(slot.number)))
+            .chain(clobbers_memory.then(|| "~{memory}".into()));
+        Self { text: text.collect::<String>().into(), constraints: constraints.join(",").into() }
+    }
+
+    /// The same without holes, for one instruction.
+    pub fn filled(&self, instruction: &Instruction) -> Self {
+        let run = Assembly::run(&instruction.signature).map_or(0, |run| run.length);
+        let fill = |hole: &str| match (hole.strip_prefix("run "), hole.parse::<usize>()) {
+            (Some(entry), _) => match entry.strip_suffix('#') {
+                Some(start) => (0..run).format_with(",", |index, add| add(&format_args!("{start}{index}"))).to_string(),
+                None => vec![entry; run].join(","),
+            },
+            (None, Ok(number)) => (number + run).to_string(),
+            (None, Err(_)) => instruction.opcode.to_string(),
+        };
+        Self { text: fill_holes(&self.text, fill).into(), constraints: fill_holes(&self.constraints, fill).into() }
+    }
+}
+
+fn fill_holes(text: &str, fill: impl Fn(&str) -> String) -> String {
+    let mut parts = text.split(['<', '>']);
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.tuples().fold(start, |filled, (hole, after)| filled + &fill(hole) + after)
+}
+
+/// The statement for a builtin that has no form, and its operands in the terms of a form. Addresses stay pointers.
+pub(super) fn for_builtin(instruction: &Instruction) -> Result<(Call, InlineAssembly), Diagnostic> {
+    let assembly = Assembly::new(&instruction.signature);
+    let is_pointer = |slot: &Slot| slot.operand.pointer().is_some();
     let is_simple = |slot: &Arc<Slot>| {
         let is_address_out = slot.direction == Direction::Out && slot.operand.temporary(true).is_some();
-        let is_whole = slot.element.is_none() && slot.operand.ty.fields.len() < 2;
-        slot.direction != Direction::InOut && slot.operand.pointer().map_or(is_whole, |_| !is_address_out)
+        slot.direction != Direction::InOut
+            && if is_pointer(slot) { !is_address_out } else { slot.operand.ty.fields.len() < 2 }
     };
-    if run.is_some() || !slots.iter().all(is_simple) {
-        return Err(Diagnostic::new("without an `llvm` form, each operand must be one register that goes one way"));
+    if assembly.run.is_some() || !assembly.slots.iter().all(is_simple) {
+        return Err(Diagnostic::new("without an `llvm` form, each value must be one register that goes one way"));
     }
-    let mut text = text.replace('$', "$$").replace("<opcode>", &instruction.opcode);
     let mut call = Call { arguments: Vec::new(), results: Vec::new() };
-    let mut constraints = Vec::new();
-    for (number, slot) in slots.iter().enumerate() {
-        text = text.replace(&format!("<{number}>"), &format!("${number}"));
-        let is_pointer = slot.operand.pointer().is_some();
-        let letter = if is_pointer { Register::Address } else { slot.register }.constraint();
-        let ty = match slot.register {
-            _ if is_pointer => slot.operand.llvm(),
-            Register::B16 => "i16".into(),
-            Register::B32 => "i32".into(),
-            Register::B64 | Register::Address => "i64".into(),
-            Register::F32 => "float".into(),
-            Register::F64 => "double".into(),
-        };
+    for slot in &assembly.slots {
+        let ty = if is_pointer(slot) { slot.operand.llvm() } else { IrType::of_register(slot.register).in_ir().into() };
         if slot.direction == Direction::Out {
-            constraints.push(format!("={letter}"));
             call.results.push(ty);
         } else {
-            constraints.push(if slot.direction == Direction::Const { "n" } else { letter }.into());
-            call.arguments.push(Arc::new(Argument { ty, source: Source::Operand(slot.operand.clone(), None) }));
+            call.arguments.push(Arc::new(Argument { ty, source: Source::Operand(slot.operand.clone(), slot.element) }));
         }
     }
-    constraints.extend(instruction.signature.effects.clobbers_memory().then(|| "~{memory}".into()));
-    Ok((call, (text, constraints.join(","))))
+    let letter = |slot: &Slot| if is_pointer(slot) { "l" } else { slot.register.constraint() };
+    let statement = InlineAssembly::new(&assembly, instruction.signature.effects.clobbers_memory(), letter);
+    Ok((call, statement.filled(instruction)))
 }

@@ -72,6 +72,20 @@ impl IrType {
         Self { lanes: self.lanes.saturating_mul(count as u32), ..self }
     }
 
+    /// As IR writes it: `<2 x half>`.
+    pub fn in_ir(self) -> String {
+        let scalar = match self.scalar {
+            Scalar::Integer(bits) => format!("i{bits}"),
+            Scalar::Float(16) => "half".into(),
+            Scalar::Float(32) => "float".into(),
+            Scalar::Float(_) => "double".into(),
+            Scalar::BFloat => "bfloat".into(),
+            Scalar::Pointer(0) => "ptr".into(),
+            Scalar::Pointer(space) => format!("ptr addrspace({space})"),
+        };
+        if self.lanes == 1 { scalar } else { format!("<{} x {scalar}>", self.lanes) }
+    }
+
     /// Reads the suffix that names an overload, like `v2f16`.
     pub fn demangle(text: &str) -> Result<Self, Diagnostic> {
         let parse = || {

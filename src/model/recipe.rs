@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use strum::{Display, EnumMessage, EnumString, IntoStaticStr, VariantArray};
 
-use super::inline::inline;
 use super::{
-    Allowed, CType, Call, Effects, Form, Instruction, IrType, Operand, Operation, Prototype, Role, Rule, Scalar, Source,
+    Allowed, CType, Call, Effects, Form, InlineAssembly, Instruction, IrType, Operand, Operation, Prototype, Role,
+    Rule, Scalar, Source, inline,
 };
 use crate::Diagnostic;
 
@@ -41,6 +41,18 @@ pub enum Action {
     Assembly,
 }
 
+impl Action {
+    /// How many inputs it takes, if that is fixed. The first is then an address, and there is one output.
+    pub(super) fn arity(self) -> Option<usize> {
+        match self {
+            Self::InvariantLoad => Some(1),
+            Self::AtomicRmw => Some(2),
+            Self::CmpXchg => Some(3),
+            Self::Intrinsic | Self::Assembly => None,
+        }
+    }
+}
+
 /// How a value changes its type.
 #[derive(
     Clone,
@@ -62,7 +74,7 @@ pub enum Action {
 pub enum Cast {
     /// It need not.
     Keep,
-    /// By `bitcast`.
+    /// By `bitcast`; for an instruction, also by `ptrtoint` or `inttoptr`.
     Bits,
     /// By `addrspacecast`.
     AddressSpace,
@@ -77,6 +89,18 @@ pub enum Cast {
 }
 
 impl Cast {
+    /// The cast for an operand of an instruction, in which an address may be an integer.
+    pub(super) fn of_operand(from: IrType, to: IrType, signed: bool) -> Option<Self> {
+        match (from.lanes == 1 && to.lanes == 1).then_some((from.scalar, to.scalar)) {
+            // It would go through a generic address, which changes one in another block's shared memory.
+            Some((Scalar::Pointer(1..), Scalar::Pointer(1..))) if from != to => None,
+            Some((Scalar::Pointer(_), Scalar::Integer(_)) | (Scalar::Integer(_), Scalar::Pointer(_))) => {
+                Some(Self::Bits)
+            }
+            _ => Self::between(from, to, signed).ok(),
+        }
+    }
+
     fn between(from: IrType, to: IrType, signed: bool) -> Result<Self, Diagnostic> {
         let scalars = (from.lanes == 1 && to.lanes == 1).then_some((from.scalar, to.scalar));
         Ok(match scalars {
@@ -157,8 +181,8 @@ pub struct Recipe {
     pub alignment: Option<u32>,
     /// What an optimiser must respect.
     pub effects: Effects,
-    /// The text and the constraints of inline assembly, as LLVM writes them.
-    pub assembly: Option<(String, String)>,
+    /// The statement, if the action is inline assembly. It has no holes.
+    pub assembly: Option<InlineAssembly>,
 }
 
 impl Recipe {
@@ -177,7 +201,7 @@ impl Recipe {
                 Self { action, overloads, ..Self::bind(prototype, rule, &form.call, &passed)? }
             }
             None => {
-                let (call, assembly) = inline(instruction)?;
+                let (call, assembly) = inline::for_builtin(instruction)?;
                 let passed: Vec<_> = signature.inputs.iter().collect();
                 let bound = Self::bind(prototype, rule, &call, &passed)?;
                 Self { action: Action::Assembly, assembly: Some(assembly), ..bound }
@@ -191,12 +215,7 @@ impl Recipe {
 
     /// Holds the recipe to the shape that the tables and the emitter rely on.
     fn check(&self, rule: Rule) -> Result<(), Diagnostic> {
-        let inputs = match self.action {
-            Action::InvariantLoad => Some(1),
-            Action::AtomicRmw => Some(2),
-            Action::CmpXchg => Some(3),
-            Action::Intrinsic | Action::Assembly => None,
-        };
+        let inputs = self.action.arity();
         let has_address = self.alignment.is_some() && self.inputs.first().is_some_and(|input| input.ty.is_pointer());
         if let Some(count) =
             inputs.filter(|&count| count != self.inputs.len() || self.outputs.len() != 1 || !has_address)
@@ -288,7 +307,7 @@ pub(crate) fn passed(call: &Call) -> Vec<&Arc<Operand>> {
     operands.collect()
 }
 
-fn action(operation: &Operation) -> Result<(Action, Vec<IrType>), Diagnostic> {
+pub(super) fn action(operation: &Operation) -> Result<(Action, Vec<IrType>), Diagnostic> {
     Ok(match operation {
         Operation::Intrinsic { overloads, .. } => {
             let suffixes = overloads.iter().flat_map(|list| list.split('.'));
@@ -301,7 +320,7 @@ fn action(operation: &Operation) -> Result<(Action, Vec<IrType>), Diagnostic> {
 }
 
 /// An immediate that states no values may have any that its parameter can hold.
-fn allowed(operand: &Operand, given: IrType, is_signed: bool) -> Option<Allowed> {
+pub(super) fn allowed(operand: &Operand, given: IrType, is_signed: bool) -> Option<Allowed> {
     let any = || {
         let max = i64::MAX >> (64 - given.bits().clamp(1, 64)).saturating_sub(u32::from(!is_signed));
         Allowed::Range { min: if is_signed && operand.ty.signed { -max - 1 } else { 0 }, max, step: 1 }

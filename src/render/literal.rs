@@ -11,16 +11,15 @@ use rustc_hash::FxHashMap;
 
 use super::filters::quoted;
 
-/// The function `literals(records, syntax)`, which gives the function `literal(value, type)`.
+/// The function `literals(records, syntax)`, which gives the function `literal(value, type, margin)`.
 pub fn literals(records: Value, syntax: Value) -> Result<Value, Error> {
     let mut language = Language { syntax, records: FxHashMap::default() };
     for record in records.try_iter()? {
         language.declare(&record)?;
     }
     let step = language.syntax.get_attr("indent")?.to_string();
-    let margin = language.syntax.get_attr("margin")?.to_string();
-    Ok(Value::from_function(move |value: &Value, ty: &str| {
-        let mut writer = Writer { text: String::new(), margin: margin.clone(), step: &step };
+    Ok(Value::from_function(move |value: &Value, ty: &str, margin: Option<&str>| {
+        let mut writer = Writer { text: String::new(), margin: margin.unwrap_or_default().into(), step: &step };
         writer.value(value, &language.kind(ty)?).map(|()| writer.text)
     }))
 }
@@ -123,7 +122,7 @@ impl Language {
             match (ty, stated(&required(&self.syntax, &"prefixes".into())?, ty)) {
                 ("bool", _) => Kind::Bool,
                 ("count" | "integer", _) => Kind::Number,
-                ("text", _) => Kind::Text,
+                ("text" | "string", _) => Kind::Text,
                 (_, Some(prefix)) => Kind::Name { prefix: prefix.to_string() },
                 (_, None) => Kind::Keyword { prefix: format!("{ty}::") },
             }

@@ -10,7 +10,7 @@ use strum::{EnumMessage, IntoDiscriminant as _, VariantArray};
 use super::object::{ToValue, list, object};
 use crate::model::{
     Access, Action, Allowed, Atomic, Builtin, CType, Cast, Choice, Effect, Effects, Form, Input, Intrinsic, IrType,
-    Memory, Operation, Origin, Prototype, Recipe, Rule, Scalar, ScalarKind, Source, Text, Update, Use,
+    Memory, Operation, Ordering, Origin, Prototype, Recipe, Rule, Scalar, ScalarKind, Scope, Source, Text, Update, Use,
 };
 
 /// The variants of the model's enums that the tables declare too.
@@ -27,6 +27,8 @@ pub fn enums() -> Value {
         Origin => variants::<Origin>(),
         Cast => variants::<Cast>(),
         Update => variants::<Update>(),
+        Ordering => variants::<Ordering>(),
+        Scope => variants::<Scope>(),
     }
 }
 
@@ -92,7 +94,7 @@ fn recipes(builtin: &Builtin) -> impl Iterator<Item = &Arc<Recipe>> {
 }
 
 /// The enumerator of the intrinsic that a form calls.
-fn called(form: &Form) -> Option<Text> {
+pub fn called(form: &Form) -> Option<Text> {
     Some(Intrinsic::enumerator_of(form.intrinsic()?, form.enumerator.as_ref()))
 }
 
@@ -225,7 +227,7 @@ object!(Recipe, |recipe| {
     "cast": recipe.cast,
     "alignment": recipe.alignment,
     "effects": recipe.effects,
-    "assembly": recipe.assembly.as_ref().map(|(text, constraints)| context! { text => &**text, constraints => &**constraints }),
+    "assembly": recipe.assembly,
 });
 
 object!(Atomic, |atomic| {
@@ -241,7 +243,7 @@ object!(Prototype, |prototype| {
 });
 
 /// A list of values is a range for each.
-fn ranges(allowed: Option<&Allowed>) -> Value {
+pub fn ranges(allowed: Option<&Allowed>) -> Value {
     match allowed {
         Some(&Allowed::Range { min, max, step }) => list([context! { min, max, step }]),
         listed => list(listed.into_iter().flat_map(Allowed::values).map(|min| context! { min, max => min, step => 1 })),

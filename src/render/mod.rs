@@ -9,6 +9,7 @@ mod engine;
 mod explain;
 mod filters;
 mod group;
+mod instruction_tables;
 mod ir_tests;
 mod literal;
 mod lowering;

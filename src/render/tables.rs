@@ -9,12 +9,15 @@ use minijinja::{Value, context};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cached::Cached;
+use super::instruction_tables::FamilyRows;
 use super::lowering::{self, Behaviour, Convention, Selected};
-use super::object::{ToValue, distinct, list, object};
+use super::object::{ToValue, list, object};
 use super::target_tables;
 use crate::model::{
-    Atomic, Builtin, Catalog, Choice, Database, Intrinsic, IrType, Memory, Recipe, Rule, Status, Targets, Text, Use,
+    Atomic, Builtin, Catalog, Choice, Database, Family, Intrinsic, IrType, Memory, Recipe, Rule, Status, Targets, Text,
+    Use,
 };
+use crate::names::natural_order;
 
 /// An arm of a switch.
 #[derive(Debug)]
@@ -47,10 +50,12 @@ fn merge<T: Hash + Ord>(arms: impl Iterator<Item = Arm<T>>) -> Vec<Arm<T>> {
 #[derive(Debug)]
 pub struct Tables {
     catalog: Arc<Catalog>,
-    /// Sorted by name across families, for a binary search.
+    families: Vec<Arc<Family>>,
+    /// Sorted by name across families.
     builtins: Vec<Arc<Builtin>>,
     /// Likewise.
     intrinsics: Vec<Arc<Intrinsic>>,
+    instructions: OnceLock<Vec<Arc<FamilyRows>>>,
     conventions: OnceLock<Vec<Arm<Arc<Convention>>>>,
     memory: OnceLock<Vec<Arm<Vec<Arc<Behaviour>>>>>,
 }
@@ -59,8 +64,10 @@ impl Tables {
     pub fn view(database: &Database) -> Value {
         let tables = Self {
             catalog: database.catalog.clone(),
-            builtins: database.builtins().cloned().sorted_by(|a, b| a.name.cmp(&b.name)).collect(),
-            intrinsics: database.intrinsics().cloned().sorted_by(|a, b| a.name.cmp(&b.name)).collect(),
+            builtins: database.builtins().cloned().sorted_by(|a, b| natural_order(&a.name, &b.name)).collect(),
+            intrinsics: database.intrinsics().cloned().sorted_by(|a, b| natural_order(&a.name, &b.name)).collect(),
+            families: database.families.clone(),
+            instructions: OnceLock::new(),
             conventions: OnceLock::new(),
             memory: OnceLock::new(),
         };
@@ -74,6 +81,10 @@ impl Tables {
     /// An arm for each working builtin for which there is a `row`.
     fn arms<T>(&self, row: impl Fn(&Builtin) -> Option<T>) -> impl Iterator<Item = Arm<T>> {
         self.working().filter_map(move |builtin| Some(Arm::of(&builtin.name, row(builtin)?)))
+    }
+
+    fn instructions(&self) -> &Vec<Arc<FamilyRows>> {
+        self.instructions.get_or_init(|| self.families.iter().map(|family| Arc::new(FamilyRows::new(family))).collect())
     }
 
     fn conventions(&self) -> &Vec<Arm<Arc<Convention>>> {
@@ -107,22 +118,24 @@ impl Tables {
         self.memory.get_or_init(|| merge(self.intrinsics.iter().filter_map(arm)))
     }
 
-    /// Each intrinsic that LLVM has, or that a builtin calls, with its instructions.
+    /// Each intrinsic that LLVM has, or that is called, with its instructions.
     fn selections(&self) -> Value {
-        let mut by_name: BTreeMap<&Text, (Text, &[Arc<Use>])> = BTreeMap::new();
+        let mut by_name: FxHashMap<&Text, (Text, &[Arc<Use>])> = FxHashMap::default();
         for intrinsic in self.intrinsics.iter().filter(|intrinsic| !matches!(intrinsic.status, Status::Retired(_))) {
             let uses = if intrinsic.status == Status::Working { &intrinsic.uses[..] } else { &[] };
             by_name.insert(&intrinsic.name, (intrinsic.enumerator(), uses));
         }
-        for builtin in self.working() {
-            let forms = builtin.choices.iter().filter_map(|choice| choice.form.as_ref());
-            let called = forms.filter_map(|form| Some((form.intrinsic()?, form.enumerator.as_ref())));
-            for (name, stated) in called.chain(builtin.intrinsic.iter().map(|name| (name, None))) {
-                by_name.entry(name).or_insert_with(|| (Intrinsic::enumerator_of(name, stated), &[]));
-            }
+        let of_choices = self.working().flat_map(|builtin| &builtin.choices).flat_map(|choice| &choice.form);
+        let instructions = self.families.iter().flat_map(|family| &family.instructions);
+        let forms = of_choices.chain(instructions.flat_map(|instruction| &instruction.forms));
+        let called = forms.filter_map(|form| Some((form.intrinsic()?, form.enumerator.as_ref())));
+        for (name, stated) in
+            called.chain(self.working().flat_map(|builtin| &builtin.intrinsic).map(|name| (name, None)))
+        {
+            by_name.entry(name).or_insert_with(|| (Intrinsic::enumerator_of(name, stated), &[]));
         }
         let mut seen = FxHashSet::default();
-        list(by_name.into_iter().map(|(name, (enumerator, uses))| {
+        list(by_name.into_iter().sorted_by(|a, b| natural_order(a.0, b.0)).map(|(name, (enumerator, uses))| {
             let has_conditions = uses.iter().any(|usage| lowering::has_condition(&usage.form));
             let instructions = list(uses.iter().map(|usage| {
                 Arc::new(Selected { usage: usage.clone(), is_first: seen.insert(&usage.instruction.name) })
@@ -161,16 +174,18 @@ impl Tables {
             }
         }
         types.extend(self.memory().iter().flat_map(|arm| &arm.value).filter_map(|row| row.memory.data));
+        types.extend(self.instructions().iter().flat_map(|family| family.types()));
         types
     }
 
     fn needs(&self) -> impl Iterator<Item = &Arc<Targets>> {
         let of_choices = self.working().flat_map(|builtin| &builtin.choices).map(|choice| &choice.targets);
-        distinct(self.working().map(|builtin| &builtin.targets).chain(of_choices), |targets| &targets.key)
+        let of_instructions = self.instructions().iter().flat_map(|family| family.needs());
+        in_order(self.working().map(|builtin| &builtin.targets).chain(of_choices).chain(of_instructions))
     }
 
     fn features(&self) -> Value {
-        let declared = distinct(self.builtins.iter().map(|builtin| &builtin.declared), |targets| &targets.key);
+        let declared = in_order(self.builtins.iter().map(|builtin| &builtin.declared));
         target_tables::features(&self.catalog, declared)
     }
 
@@ -179,18 +194,24 @@ impl Tables {
     }
 }
 
+/// Each set once, by its key.
+fn in_order<'a>(sets: impl Iterator<Item = &'a Arc<Targets>>) -> impl Iterator<Item = &'a Arc<Targets>> {
+    sets.unique_by(|targets| &targets.key).sorted_by(|a, b| natural_order(&a.key, &b.key))
+}
+
 fn requirement(targets: &Arc<Targets>) -> Arm<Value> {
     Arm::of(&targets.key, context! { text => targets.text.to_value(), spans => target_tables::spans(targets) })
 }
 
 object!(Tables, |tables| {
-    "builtins": tables.builtins,
+    "builtins": list(tables.builtins.iter().sorted_by_key(|builtin| &builtin.name)),
     "features": tables.features(),
     "architecture_lists": target_tables::architecture_lists(&tables.catalog),
     "enums": lowering::enums(),
     "effects": lowering::effect_flags(),
     "selections": tables.selections(),
     "unselected": tables.unselected(),
+    "instructions": tables.instructions(),
     "layout": list(tables.types().into_iter().map(|ty| Arm::of(&lowering::enumerator(ty).into(), ty))),
     "requirement": list(tables.needs().map(requirement)),
     "convention": tables.conventions(),

@@ -1,6 +1,6 @@
 //! How a builtin in a user's table is matched with its IR, and what is said when it cannot be.
 
-use nvgen::model::{Cast, Prototype};
+use nvgen::model::{Cast, Lowerings, Origin, Prototype};
 use nvgen::{Database, Generator, Result};
 
 fn load(inputs: &str, rest: &str) -> Result<Database> {
@@ -18,7 +18,8 @@ fn a_builtin_without_a_form_becomes_inline_assembly() {
     let database = load("['a: s8', 'b: const u32 in 0..=7']", "builtin = '__mine'").unwrap();
     let recipe = &database.builtin("__mine").unwrap().choices[0].recipe;
     let text = "{ .reg .pred out_; mine.b32 out_, $1, $2; selp.b32 $0, 1, 0, out_; }";
-    assert_eq!(recipe.assembly, Some((text.into(), "=r,h,n".into())));
+    let assembly = recipe.assembly.as_ref().unwrap();
+    assert_eq!([&*assembly.text, &*assembly.constraints], [text, "=r,h,n"]);
     assert_eq!(
         [recipe.inputs[0].cast, recipe.inputs[1].cast, recipe.cast],
         [Cast::SignExtend, Cast::Keep, Cast::NonZero]
@@ -43,7 +44,8 @@ fn a_builtin_that_does_not_fit_its_ir_is_an_error_with_its_place() {
         (words, "llvm = 'atomicrmw add'", "the first an address"),
         (words, "llvm = 'atomicrmw plus'", "unknown atomic operation `plus`"),
         (vector, "llvm = 'llvm.nvvm.mine'", "the elements of `a` one by one"),
-        (vector, "attributes = 'n'", "each operand must be one register"),
+        (vector, "attributes = 'n'", "the elements of `a` one by one"),
+        ("['a: b128', 'b: u32']", "attributes = 'n'", "each value must be one register"),
     ] {
         let error = load(inputs, &format!("builtin = {{ name = '__mine', {keys} }}")).unwrap_err().to_string();
         assert!(error.contains(complaint) && error.contains("mine.toml:"), "`{keys}` gave {error}");
@@ -74,5 +76,32 @@ fn a_prototype_in_c_syntax_gets_the_encoding_that_clang_gives_it() {
         ["int **", "unsigned float", "int address_space<3>", "_Vector<int>", "_Vector<2, int", "..., int", "int,"];
     for parameters in bad {
         assert!(Prototype::encode(&format!("int({parameters})")).is_err(), "{parameters}");
+    }
+}
+
+#[test]
+fn a_builtin_without_a_form_reads_an_array_into_inline_assembly() {
+    let builtin = "builtin = { name = '__mine', rule = 'fragment_store', prototype = 'void(int const *, int)' }";
+    let database = load("['a: [u32; 2]', 'b: u32']", builtin).unwrap();
+    let recipe = &database.builtin("__mine").unwrap().choices[0].recipe;
+    assert_eq!((recipe.inputs[0].origin, recipe.inputs[0].count), (Origin::Array, 2));
+    assert!(recipe.assembly.as_ref().unwrap().text.contains("mine.b32 out_, {$1, $2}, $3;"));
+}
+
+#[test]
+fn a_form_that_cannot_carry_the_operands_has_no_recipe() {
+    for (inputs, form, has_recipe) in [
+        ("['a: u32', 'b: u32']", "llvm.nvvm.mine(b, a as float)", true),
+        ("['a: u32', 'b: u32']", "llvm.nvvm.mine(b, a as double)", false),
+        ("['a: u32', 'b: u32']", "llvm.nvvm.mine(b, a as metadata)", false),
+        ("['a: u32', 'b: u32']", "atomicrmw add", false),
+        ("['a: const u16', 'b: u32']", "llvm.nvvm.mine", false),
+        ("['a: &mut u32', 'b: u32']", "llvm.nvvm.mine", false),
+        ("['a: *const shared::cluster u32', 'b: u32']", "llvm.nvvm.mine(a as ptr, b)", true),
+        ("['a: *const shared::cluster u32', 'b: u32']", "llvm.nvvm.mine(a as ptr addrspace(3), b)", false),
+    ] {
+        let database = load(inputs, &format!("llvm = '{form}'")).unwrap();
+        let recipe = Lowerings::default().forms(database.instructions().next().unwrap()).next().unwrap().1;
+        assert_eq!(recipe.is_some(), has_recipe, "{inputs} {form}");
     }
 }

@@ -40,7 +40,7 @@ fn every_key_of_the_tables_and_of_the_ir_modules_is_documented() {
             tables.memory[0].value[0], intrinsic, intrinsic.instructions[0], tables.features[0],
             tables.features[0].pieces[0], tables.architecture_lists[0], tables.enums, tables.enums.Rule[0],
             tables.effects[0], prototype, prototype.result, module, function, function.tests[0], function.inputs[0],
-            function.pieces[0],
+            function.pieces[0], tables.instructions[0], tables.instructions[0].signatures[0],
         ] %}{{ object | join(" ") }} {% endfor %}"#;
     let printed = Sandbox::with(&[("keys.j2", template)]).run("render keys.j2 --family cp_async");
     assert!(printed.split_whitespace().count() > 90);

@@ -98,6 +98,69 @@ void attempt(StringRef line) {
   require(!verifyModule(module, &errs()), line + " gave broken IR");
 }
 
+/// Gives each line like `name sm_90 80 best _ 3` a kernel `k<number>` around that instruction, and prints the module.
+/// `assembly` may stand for `best`. The arguments are as for `attempt`; argument `n` is loaded from byte `16 * n` of
+/// `in`, and result `n` stored there in `out`. An error is printed as a comment, and leaves no kernel.
+void kernels(StringRef text) {
+  Module module("kernels", context);
+  IRBuilder<> builder(context);
+  auto array = [&](StringRef name) {
+    auto *type = ArrayType::get(builder.getInt128Ty(), 512);
+    return new GlobalVariable(module, type, false, GlobalValue::ExternalLinkage, Constant::getNullValue(type), name,
+                              nullptr, GlobalValue::NotThreadLocal, 1);
+  };
+  Value *in = array("in"), *out = array("out");
+  auto at = [&](Value *array, size_t index) { return builder.CreateConstGEP1_32(builder.getInt128Ty(), array, index); };
+  unsigned number = 0;
+  for (StringRef line : split(text.trim(), '\n')) {
+    auto words = to_vector(split(line, ' '));
+    nvptx::Instruction instruction = nvptx::find_instruction(words[0]).value();
+    auto *kernel = Function::Create(FunctionType::get(builder.getVoidTy(), false), Function::ExternalLinkage,
+                                    "k" + Twine(number++), module);
+    kernel->setCallingConv(CallingConv::PTX_Kernel);
+    builder.SetInsertPoint(BasicBlock::Create(context, "", kernel));
+
+    SmallVector<Type *> types;
+    for (const nvptx::Operand &parameter : instruction.signature->parameters)
+      types.append(nvptx::length(instruction, parameter.count), nvptx::llvm_type(context, parameter.ty));
+    SmallVector<Value *> arguments;
+    for (auto [index, word] : enumerate(drop_begin(words, 4))) {
+      Type *type = index < types.size() && word != "wrong" ? types[index] : builder.getIntNTy(7);
+      if (int64_t value; to_integer(word, value))
+        arguments.push_back(ConstantInt::get(type, value, value < 0));
+      else
+        arguments.push_back(builder.CreateLoad(type, at(in, index), true));
+    }
+    size_t size = kernel->getInstructionCount();
+    auto via = words[3] == "best" ? nvptx::Via::Best : nvptx::Via::Assembly;
+    auto results = nvptx::emit(builder, instruction, arguments, target(words[1], words[2]), via);
+    if (!results) {
+      require(kernel->getInstructionCount() == size, line + " left IR behind");
+      outs() << "; " << kernel->getName() << ' ' << toString(results.takeError()) << '\n';
+      kernel->eraseFromParent();
+      continue;
+    }
+    size_t index = 0;
+    for (const nvptx::Operand &result : instruction.signature->results) {
+      for (size_t end = index + nvptx::length(instruction, result.count); index < end; ++index) {
+        require((*results)[index]->getType() == nvptx::llvm_type(context, result.ty), line + " gives another type");
+        builder.CreateStore((*results)[index], at(out, index), true);
+      }
+    }
+    require(index == results->size(), line + " gives more results");
+    builder.CreateRetVoid();
+  }
+  require(!verifyModule(module, &errs()), "the IR is broken");
+  outs() << module;
+}
+
+/// Prints the text and the constraints of the named instruction's inline assembly.
+void statement(StringRef name) {
+  nvptx::Instruction instruction = nvptx::find_instruction(name).value();
+  const nvptx::Signature &signature = *instruction.signature;
+  outs() << nvptx::fill(instruction, signature.text) << '\t' << nvptx::fill(instruction, signature.constraints) << '\n';
+}
+
 void print_ours(const CallInst &call) {
   StringRef overloads = call.getCalledFunction()->getName();
   overloads.consume_front(Intrinsic::getBaseName(call.getIntrinsicID()));
@@ -159,14 +222,16 @@ void split_line(StringRef line) {
 } // namespace
 
 int main(int count, char **arguments) {
-  require(count >= 3, "usage: driver lower|attempt|memory|split FILE [ARCHITECTURE PTX]");
+  require(count >= 3, "usage: driver lower|attempt|kernels|statement|memory|split FILE [ARCHITECTURE PTX]");
   StringRef mode = arguments[1];
   auto file = ExitOnError()(errorOrToExpected(MemoryBuffer::getFile(arguments[2])));
   if (mode == "lower")
     lower(file->getBuffer(), target(arguments[3], arguments[4]));
   else if (mode == "memory")
     memory(file->getBuffer());
+  else if (mode == "kernels")
+    kernels(file->getBuffer());
   else
     for (StringRef line : split(file->getBuffer().trim(), '\n'))
-      mode == "split" ? split_line(line) : attempt(line);
+      mode == "split" ? split_line(line) : mode == "statement" ? statement(line) : attempt(line);
 }

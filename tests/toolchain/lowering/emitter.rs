@@ -226,6 +226,9 @@ fn the_example_front_end_compiles_a_kernel_and_reports_errors() {
         "line 6: __nvvm_redux_sync_umax: needs sm_80 and PTX 7.0, but the target is sm_75\n"
     );
 
+    let publish = "kernel publish flag\nold = atom_acq_rel_sys_global_exch_b32 flag 1\nstore flag old\n";
+    assert!(to_ptx("publish", &file("publish.kernel", publish)).contains("atom.acq_rel.sys.global.exch.b32"));
+
     // Clang's `st.shared` would write to this block's own memory.
     let neighbour = "kernel poke own\nremote = __nvvm_mapa_shared_cluster own 1\nrank = __nvvm_read_ptx_sreg_cluster_ctarank\nstore remote rank\n";
     assert!(to_ptx("poke", &file("poke.kernel", neighbour)).contains("st.shared::cluster.b32"));

@@ -4,18 +4,19 @@ mod declarations;
 mod docs;
 mod emitter;
 mod errors;
+mod instructions;
 mod memory;
 mod tables;
+mod trace;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, LazyLock};
+use std::thread;
 
 use nvgen::Generator;
 use nvgen::model::{Builtin, Status};
-
-use crate::parallel;
 
 use crate::tools::{DATABASE, checkout, generated, llvm, llvm_path, run, scratch};
 
@@ -39,10 +40,16 @@ fn sources(folder: &Path) -> Vec<PathBuf> {
 fn program(source: &Path) -> PathBuf {
     static OBJECTS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
         let folder = scratch("tables-objects");
-        parallel::map(&sources(&generated("tables")), |source| {
+        let compile = |source: &Path| {
             let object = folder.join(source.file_name().unwrap()).with_extension("o");
             run(cpp(llvm("clang++"), &generated("tables")).arg("-c").arg(source).arg("-o").arg(&object));
             object
+        };
+        // Not on the shared pool, all of whose threads may be waiting for these objects.
+        let sources = sources(&generated("tables"));
+        thread::scope(|scope| {
+            let threads: Vec<_> = sources.iter().map(|source| scope.spawn(|| compile(source))).collect();
+            threads.into_iter().map(|thread| thread.join().unwrap()).collect()
         })
     });
     let program = scratch(&format!("program-{}", source.file_stem().unwrap().display())).join("program");

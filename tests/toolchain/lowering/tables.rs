@@ -43,6 +43,7 @@ fn rust_and_cpp_give_the_same_answer_for_every_entry() {
     }
     assert_eq!(rust.lines().count(), cpp.lines().count());
     assert_eq!(rust.matches("\ndeclaration ").count(), DATABASE.builtins().count());
+    assert_eq!(rust.matches("\ninstruction ").count(), DATABASE.instructions().count());
     println!("{} answers", rust.lines().count());
 
     // From the PTX manual: the fragment sizes, and which layouts exist.
@@ -70,7 +71,10 @@ fn the_tables_compile_under_any_selection_and_with_gcc() {
             .args(selection.split_whitespace())
             .arg("--out")
             .arg(&folder));
-        run(rust_library(&folder, &folder).arg("--emit=metadata"));
+        // The test above builds the whole Rust tables.
+        if !selection.is_empty() {
+            run(rust_library(&folder, &folder).arg("--emit=metadata"));
+        }
         let text: String = sources(&folder).iter().map(|path| fs::read_to_string(path).unwrap()).collect();
         run(cpp(Command::new("g++"), &folder).arg("-fsyntax-only").arg(file("selection.cpp", &text)));
     }

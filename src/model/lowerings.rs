@@ -1,0 +1,60 @@
+//! Makes the recipes of many instructions, each once.
+
+use std::hash::Hash;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Call, Form, Instruction, InstructionRecipe, IrSignature, Operation, Signature, Text};
+
+/// Gives instructions their [`IrSignature`] and the recipes of their forms. Equal ones are the same `Arc`.
+#[derive(Default)]
+pub struct Lowerings<'a> {
+    signatures: FxHashSet<Arc<IrSignature>>,
+    recipes: FxHashSet<Arc<InstructionRecipe>>,
+    /// By address: many instructions have the very same signature and call, and those outlive this.
+    by_signature: FxHashMap<*const Signature, Arc<IrSignature>>,
+    by_call: FxHashMap<CallKey<'a>, Option<Arc<InstructionRecipe>>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct CallKey<'a> {
+    signature: *const Signature,
+    call: *const Call,
+    /// What matters of an intrinsic, and of other IR.
+    operation: Result<&'a Option<Text>, String>,
+}
+
+impl<'a> Lowerings<'a> {
+    /// What the instruction takes and gives, and its recipe as inline assembly.
+    pub fn signature(&mut self, instruction: &'a Instruction) -> Arc<IrSignature> {
+        let make = || shared(&mut self.signatures, IrSignature::new(&instruction.signature));
+        self.by_signature.entry(Arc::as_ptr(&instruction.signature)).or_insert_with(make).clone()
+    }
+
+    /// Its forms, the preferred one first, each with its [recipe](IrSignature::form).
+    pub fn forms(
+        &mut self,
+        instruction: &'a Instruction,
+    ) -> impl Iterator<Item = (&'a Arc<Form>, Option<Arc<InstructionRecipe>>)> {
+        instruction.forms.iter().map(|form| {
+            let in_ir = self.signature(instruction);
+            let operation = match &form.operation {
+                Operation::Intrinsic { overloads, .. } => Ok(overloads),
+                other => Err(other.to_string()),
+            };
+            let key =
+                CallKey { signature: Arc::as_ptr(&instruction.signature), call: Arc::as_ptr(&form.call), operation };
+            let make = || in_ir.form(&instruction.signature, form).map(|recipe| shared(&mut self.recipes, recipe));
+            (form, self.by_call.entry(key).or_insert_with(make).clone())
+        })
+    }
+}
+
+fn shared<T: Eq + Hash>(known: &mut FxHashSet<Arc<T>>, value: T) -> Arc<T> {
+    known.get(&value).cloned().unwrap_or_else(|| {
+        let value = Arc::new(value);
+        known.insert(value.clone());
+        value
+    })
+}

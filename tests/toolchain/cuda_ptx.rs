@@ -49,8 +49,8 @@ fn wrapped(header: &str) -> Vec<(u16, Statement)> {
 #[test]
 fn every_opcode_and_operand_list_has_a_wrapper() {
     let wrappers = DATABASE.instructions().filter(|it| it.c_name().is_some() && it.rust_path().is_some());
-    let ours: BTreeSet<_> =
-        wrappers.map(|it| shape(&Statement::parse(it.statement().split(';').next().unwrap()).unwrap())).collect();
+    let first_shape = |statements: String| shape(&statements.split(';').find_map(Statement::parse).unwrap());
+    let ours: BTreeSet<_> = wrappers.map(|wrapper| first_shape(wrapper.statement())).collect();
 
     let newest = DATABASE.catalog.versions.last().unwrap().0 * 10;
     let (mut opcodes, mut missing) = (BTreeSet::new(), BTreeSet::new());

@@ -25,10 +25,10 @@ fn failure(compiler: &mut Command, source: &Path, text: &str) -> Option<String> 
 }
 
 fn call_fails(folder: &Path, intrinsic: &Intrinsic) -> Option<String> {
-    let form = &intrinsic.uses[0].form;
-    let parameters: Vec<_> = form.call.parameters().map(ToString::to_string).collect();
-    let result = form.call.result();
-    let call = format!("call {result} @{}({})", form.operation, form.call.sample());
+    let callee = intrinsic.uses.first().map_or(intrinsic.name.to_string(), |first| first.form.operation.to_string());
+    let parameters: Vec<_> = intrinsic.call.parameters().map(ToString::to_string).collect();
+    let result = intrinsic.call.result();
+    let call = format!("call {result} @{callee}({})", intrinsic.call.sample());
     let body = if &*result == "void" { call } else { format!("%.result = {call}\nstore {result} %.result, ptr null") };
     let text = format!("define ptx_kernel void @probe({}) {{\n{body}\nret void\n}}\n", parameters.join(", "));
     let mut llc = llvm("llc");

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use crate::trace::{Binding, Function, Origin, Place};
+use crate::trace::{Binding, Function, Origin, Place, Statement};
 use nvgen::model::{Instruction, Operand, Role};
 
 use super::compilers::{self, Compiler};
@@ -58,24 +58,38 @@ fn check(function: &Function, instruction: &Instruction) -> Result<(), String> {
         [] if !signature.outputs.is_empty() && signature.outputs.iter().all(|it| is_known(it)) => return Ok(()),
         _ => return Err("not there exactly once".into()),
     };
-    for Binding { operand, element, from, to } in function.bind(position, signature, &signature.syntax)? {
+    let bindings = bind_all(function, position, instruction)?;
+    for Binding { operand, element, from, to } in &bindings {
         let place = |parameter| Place::Memory(parameter, (element * operand.ty.bits.div_ceil(8) as usize) as i64);
         let input = kernel::run_time(instruction).position(|it| it.name == operand.name);
         let output = signature.outputs.iter().position(|it| it.name == operand.name);
         let source = match operand.role {
-            Role::Immediate => Some(Origin::Constant(kernel::constant(instruction, &operand))),
+            Role::Immediate => Some(Origin::Constant(kernel::constant(instruction, operand))),
             _ => input.map(|input| Origin::Read(place(input))),
         };
-        if source.is_some_and(|source| source != from) {
+        if source.is_some_and(|source| source != *from) {
             return Err(format!("`{}`, element {element}, is {from}", operand.name));
         }
         let updated = input.filter(|_| operand.role == Role::Updated);
         let destination = output.map(|output| kernel::run_time(instruction).count() + output).or(updated).map(place);
-        if destination.is_some() && destination != to && !is_known(&operand) {
+        // Of several statements, only the last to write a result sends it on.
+        let arrives =
+            |other: &Binding| other.operand == *operand && other.element == *element && other.to == destination;
+        if destination.is_some() && !bindings.iter().any(arrives) && !is_known(operand) {
             return Err(format!("`{}`, element {element}, goes to {to:?}", operand.name));
         }
     }
     Ok(())
+}
+
+/// Binds the instruction at `position`, and the statements that its table has around it.
+fn bind_all(function: &Function, position: usize, instruction: &Instruction) -> Result<Vec<Binding>, String> {
+    let signature = &instruction.signature;
+    let parse = |text: &str| text.split(';').filter_map(Statement::parse).collect::<Vec<_>>();
+    let first = position - parse(&signature.prefix).len();
+    let written = parse(&[&*signature.prefix, &instruction.opcode, &signature.syntax].concat());
+    let bound = written.iter().zip(first..).map(|(statement, at)| function.bind(at, signature, &statement.text));
+    Ok(bound.collect::<Result<Vec<_>, _>>()?.concat())
 }
 
 fn is_known(result: &Operand) -> bool {

@@ -46,7 +46,13 @@ fn only_what_can_do_no_harm_is_safe() {
         "math::fma_rz_f32(1.0, 2.0, 3.0); sreg::sreg_clock(); fence::fence_sc_gpu(); mov::isspacep_shared(p.cast());";
     Compiler::Rustc.compile(&folder, "harmless", &source(harmless), &level, true);
 
-    let harmful = ["atom::atom_add_u32(p, 1)", "barrier::bar_sync(0)", "tex::txq_width_b32(0)", "control::exit()"];
+    let harmful = [
+        "atom::atom_add_u32(p, 1)",
+        "barrier::bar_sync(0)",
+        "tex::txq_width_b32(0)",
+        "control::exit()",
+        "integer::fns_b32(1, 0, 1)",
+    ];
     let path = Compiler::Rustc.save(&folder, "harmful", &source(&(harmful.join("; ") + ";")));
     let errors = refusal(Compiler::Rustc.command(&level, true).arg(&path).arg("-o").arg(path.with_extension("ptx")));
     assert_eq!(errors.matches("error[E0133]").count(), harmful.len(), "{errors}");

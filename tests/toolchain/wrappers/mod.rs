@@ -1,12 +1,14 @@
 //! The C and Rust wrappers under every compiler.
 
 mod availability;
+mod carry;
 mod collectives;
 mod compilers;
 mod cost;
 mod dependent_launch;
 mod docs;
 mod effects;
+mod f32x2;
 mod headers;
 mod kernel;
 mod ldg;

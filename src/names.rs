@@ -89,12 +89,12 @@ pub fn opcode(text: &str) -> Result<Text, Diagnostic> {
     word("opcode", text, b".:")
 }
 
-/// The name that follows from an opcode: lower case, with `.` and `::` as `_`.
+/// The name that follows from an opcode: lower case, with `.`, `::` and `:` as `_`.
 pub fn of_opcode(opcode: &str, suffix: Option<&str>) -> String {
     let mut name = opcode.replace('.', "_");
     name.make_ascii_lowercase();
     if name.contains(':') {
-        name = name.replace("::", "_");
+        name = name.replace("::", "_").replace(':', "_");
     }
     suffix.into_iter().fold(name, |name, suffix| name + "_" + suffix)
 }
@@ -128,8 +128,9 @@ pub fn is_word(c: char) -> bool {
 pub fn strip_opcode<'n>(name: &'n str, part: &str) -> Option<&'n str> {
     part.split("::").enumerate().try_fold(name, |rest, (index, text)| {
         let (start, rest) = if index > 0 { rest.strip_prefix('_')? } else { rest }.split_at_checked(text.len())?;
-        let is_same =
-            |(found, wanted): (u8, u8)| found == if wanted == b'.' { b'_' } else { wanted.to_ascii_lowercase() };
+        let is_same = |(found, wanted): (u8, u8)| {
+            found == if b".:".contains(&wanted) { b'_' } else { wanted.to_ascii_lowercase() }
+        };
         start.bytes().zip(text.bytes()).all(is_same).then_some(rest)
     })
 }

@@ -45,3 +45,9 @@ fn a_misspelt_name_gets_its_place_and_a_suggestion() {
     assert!(!refusal.contains("no wrapper `ptx_ld_mine"), "{refusal}");
     assert_has(&sandbox.refusal("list --used-by missing.cu"), "missing.cu");
 }
+
+#[test]
+fn a_single_colon_in_an_opcode_is_an_underscore_in_the_name() {
+    let sandbox = Sandbox::with(&[("a.cu", "ptx_spdecompress_b8_b4_sp_1_16_x1(metadata, values);")]);
+    assert_has(&sandbox.run("list --used-by a.cu"), "spdecompress_b8_b4_sp_1_16_x1\t");
+}

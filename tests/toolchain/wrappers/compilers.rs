@@ -71,6 +71,11 @@ impl Compiler {
 
     /// The command that writes the PTX of one file, with warnings as errors. The file and `-o` are still to add.
     pub fn command(self, level: &Level, optimise: bool) -> Command {
+        self.command_with(level, optimise, &tools::generated("headers"))
+    }
+
+    /// The same, with the C headers in another folder.
+    pub fn command_with(self, level: &Level, optimise: bool, headers: &Path) -> Command {
         let (architecture, ptx) = (&*level.architecture.name, level.ptx.0);
         let mut command = match self {
             Self::Nvcc => tools::cuda("nvcc"),
@@ -111,7 +116,7 @@ impl Compiler {
         if matches!(self, Self::ClangCuda | Self::ClangWithToolkit) {
             command.arg("--cuda-device-only").arg(format!("--cuda-gpu-arch={architecture}"));
         }
-        command.arg(format!("-DNVPTX_PTX_VERSION={ptx}")).arg(format!("-I{}", tools::generated("headers").display()));
+        command.arg(format!("-DNVPTX_PTX_VERSION={ptx}")).arg(format!("-I{}", headers.display()));
         command
     }
 

@@ -15,6 +15,7 @@ mod ldg;
 mod operands;
 mod rust_crate;
 mod rust_shared;
+mod wgmma;
 
 use nvgen::model::Instruction;
 

@@ -60,6 +60,11 @@ impl DatabaseView {
         distinct(self.database.instructions().map(|instruction| &instruction.targets).chain(builtins), |it| &*it.key)
     }
 
+    fn omitted(&self) -> impl Iterator<Item = Value> {
+        let omissions = self.database.omitted.iter();
+        omissions.map(|(heading, reason)| context! { heading => &**heading, reason => &**reason })
+    }
+
     /// One operand for each type and length that a wrapper passes as an array.
     fn arrays(&self) -> impl Iterator<Item = &Arc<Operand>> {
         distinct(self.operands().filter(|operand| operand.elements() > 1), |it| (&it.ty.name, it.length))
@@ -91,6 +96,7 @@ object!(DatabaseView, |it| {
     "intrinsics": list(it.database.intrinsics()),
     "builtins": list(it.database.builtins()),
     "types": it.database.types,
+    "omitted": Value::from_iter(it.omitted()),
     "tables": Tables::view(&it.database),
     "architectures": it.database.catalog.architectures,
     "versions": it.database.catalog.versions,

@@ -4,6 +4,6 @@ const nvptx = @import("nvptx.zig");
 
 export fn greatest_distance(a: [*]const u32, b: [*]const u32, greatest: *u32) callconv(.kernel) void {
     const index = nvptx.sreg_tid_x();
-    const distance = nvptx.vabsdiff4_u32_u32_u32_add(a[index], b[index], 0);
+    const distance = nvptx.popc_b32_xor(a[index], b[index]);
     _ = nvptx.atom_relaxed_gpu_max_u32(greatest, distance);
 }

@@ -43,7 +43,7 @@ fn a_kernel_builds_from_a_build_script() {
     build.env("CARGO_ENCODED_RUSTFLAGS", flags).env("CARGO_PROFILE_DEV_LTO", "fat");
     run(build.arg("-Dwarnings").arg(format!("--emit=asm={}", ptx.display())));
     let ptx = assemble(&ptx);
-    for part in [".entry greatest_distance", "%tid.x", "vabsdiff4.u32.u32.u32.add", "atom.relaxed.gpu.global.max.u32"] {
+    for part in [".entry greatest_distance", "%tid.x", "xor.b32 bits", "popc.b32", "atom.relaxed.gpu.global.max.u32"] {
         assert!(ptx.contains(part), "{part} is not in:\n{ptx}");
     }
 
@@ -105,31 +105,30 @@ fn a_clone_installs() {
 #[test]
 fn an_own_table_compiles_and_its_prose_stays_text() {
     let folder = scratch("own-table");
-    let table = fs::read_to_string(checkout("examples/own-table/video.toml")).unwrap();
+    let table = fs::read_to_string(checkout("examples/own-table/bitcount.toml")).unwrap();
     let prose = r#"*/ /* \"quoted\" {braces} {{ '{' * 2 }} $x %0 \u202e \n#error <b> ``` ??/ \\"#;
-    let hostile = table
-        .replace(".\"\n", &format!(" {prose}\"\n"))
-        .replace("requires", &format!("safety = \"{prose}\"\nrequires"));
+    let hostile =
+        table.replace(".\"\n", &format!(" {prose}\"\n")).replace("suffix", &format!("safety = \"{prose}\"\nsuffix"));
     let single = format!(
         "[[instruction]]\ndoc = \"{prose}\"\nptx = 'pmevent {{n}};'\ninputs = 'n: const u32 in 0..=7'\neffects = 'volatile'"
     );
     fs::create_dir(folder.join("defs")).unwrap();
-    fs::write(folder.join("defs/video.toml"), format!("{hostile}\n{single}")).unwrap();
+    fs::write(folder.join("defs/bitcount.toml"), format!("{hostile}\n{single}")).unwrap();
     let generator = Generator::new().no_default_defs().defs(folder.join("defs"));
     for output in ["headers", "rust", "tables"] {
         generator.write(output, folder.join(output)).unwrap();
     }
     assert!(
-        fs::read_to_string(folder.join("headers/nvptx/video.h")).unwrap().contains(r#"*/ /* "quoted" {braces} {{"#)
+        fs::read_to_string(folder.join("headers/nvptx/bitcount.h")).unwrap().contains(r#"*/ /* "quoted" {braces} {{"#)
     );
 
-    let call = "unsigned f(unsigned a) { ptx_pmevent(1); return ptx_vabsdiff4_u32_u32_u32_add(a, 1, 2); }";
+    let call = "unsigned f(unsigned a) { ptx_pmevent(1); return ptx_popc_b32_xor(a, ptx_popc_b64_and(a, 5)); }";
     fs::write(folder.join("use.c"), format!("#include \"headers/nvptx.h\"\n{call}\n")).unwrap();
     let flags =
         "-march=sm_80 --cuda-feature=+ptx70 -ffreestanding -std=c11 -Wall -Wextra -Werror -O2 -S use.c -o use.ptx";
     run(llvm("clang").current_dir(&folder).arg(format!("--target={GPU}")).args(flags.split(' ')));
-    assert!(assemble(&folder.join("use.ptx")).contains("vabsdiff4.u32.u32.u32.add"));
-    let flags = "--crate-type=rlib --emit=metadata -Dwarnings --cfg=feature=\"video\" rust/src/lib.rs";
+    assert!(assemble(&folder.join("use.ptx")).contains("xor.b32 bits"));
+    let flags = "--crate-type=rlib --emit=metadata -Dwarnings --cfg=feature=\"bitcount\" rust/src/lib.rs";
     run(rustc("sm_80").current_dir(&folder).args(flags.split(' ')));
 }
 

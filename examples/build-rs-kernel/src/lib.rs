@@ -9,9 +9,9 @@ mod nvptx {
     include!(concat!(env!("OUT_DIR"), "/rust/include.rs"));
 }
 
-use nvptx::{atom, sreg, video};
+use nvptx::{atom, bitcount, sreg};
 
-/// Finds the greatest distance between two images, of which each thread compares four bytes.
+/// Finds the greatest Hamming distance between the words of two arrays, of which each thread compares one pair.
 ///
 /// # Safety
 /// `a` and `b` hold a word for each thread, and `greatest` points to global memory.
@@ -19,7 +19,7 @@ use nvptx::{atom, sreg, video};
 pub unsafe extern "ptx-kernel" fn greatest_distance(a: *const u32, b: *const u32, greatest: *mut u32) {
     let index = (sreg::sreg_ctaid_x() * sreg::sreg_ntid_x() + sreg::sreg_tid_x()) as usize;
     unsafe {
-        let distance = video::vabsdiff4_u32_u32_u32_add(*a.add(index), *b.add(index), 0);
+        let distance = bitcount::popc_b32_xor(*a.add(index), *b.add(index));
         atom::atom_relaxed_gpu_global_max_u32(greatest, distance);
     }
 }

@@ -1,4 +1,4 @@
-//! Wrappers that take an `f32x2` as two floats are no longer than asm that keeps it in a 64-bit register.
+//! Wrappers that take an `f32x2` as two floats are as short as asm that keeps it in a 64-bit register.
 
 use super::compilers::{self, Compiler};
 use crate::tools::scratch;
@@ -25,10 +25,16 @@ KERNEL void by_hand(const uint64_t *in, uint64_t *out, uint32_t count) {
 "#;
 
 const RUST: &str = r#"
+/// Rust has no pragma against unrolling, which would treat the two kernels differently. This loop is not unrolled.
+#[inline(always)]
+fn halves(count: usize) -> impl Iterator<Item = usize> {
+    core::iter::successors(Some(count), |&index| (index > 1).then_some(index / 2))
+}
+
 #[unsafe(no_mangle)]
 pub unsafe extern "ptx-kernel" fn wrapped(input: *const f32, out: *mut f32, count: usize) {
     let (mut sum, factor) = (ldg::ld_global_nc_v2_f32(input), ldg::ld_global_nc_v2_f32(input.add(2)));
-    for index in 0..count {
+    for index in halves(count) {
         let term = ldg::ld_global_nc_v2_f32(input.add(2 * index));
         sum = math::fma_rn_f32x2(sum, factor, math::mul_rn_f32x2(term, term));
     }
@@ -38,7 +44,7 @@ pub unsafe extern "ptx-kernel" fn wrapped(input: *const f32, out: *mut f32, coun
 #[unsafe(no_mangle)]
 pub unsafe extern "ptx-kernel" fn by_hand(input: *const u64, out: *mut u64, count: usize) {
     let (mut sum, factor) = (ldg::ld_global_nc_u64(input), ldg::ld_global_nc_u64(input.add(1)));
-    for index in 0..count {
+    for index in halves(count) {
         let mut term = ldg::ld_global_nc_u64(input.add(index));
         core::arch::asm!("mul.rn.f32x2 {0}, {0}, {0};", inout(reg64) term, options(pure, nomem, nostack));
         core::arch::asm!(
@@ -57,6 +63,6 @@ fn a_pair_of_floats_is_packed_at_no_cost() {
         let source = [compiler.language().prelude(), compiler.language().pick(C, RUST)].concat();
         let lengths =
             compilers::machine_code_lengths(&compiler.compile(&folder, "loop", &source, &level, true), &level);
-        assert!(lengths["wrapped"] <= lengths["by_hand"], "{compiler:?}: {lengths:?}");
+        assert_eq!(lengths["wrapped"], lengths["by_hand"], "{compiler:?}");
     }
 }

@@ -48,7 +48,8 @@ fn every_upstream_name_finds_itself() {
 
 #[test]
 fn modifiers_come_in_any_order_but_types_do_not() {
-    assert_eq!(instructions("atom.max.global.gpu.relaxed.u32"), ["atom_relaxed_gpu_global_max_u32"]);
+    let with_and_without_guard = ["atom_relaxed_gpu_global_max_u32", "atom_relaxed_gpu_global_max_u32_if"];
+    assert_eq!(instructions("atom.max.global.gpu.relaxed.u32"), with_and_without_guard);
     assert_eq!(instructions("cvt.f16.f32.rn"), ["cvt_rn_f16_f32"]);
     assert!(DATABASE.find("cvt.rn.f32.f16").is_err());
     let column_first = instructions("wmma.mma.aligned.sync.m16n16k16.col.row.f32.f32");

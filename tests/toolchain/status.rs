@@ -1,14 +1,15 @@
 //! What we call unsupported really fails, and what we call retired is really replaced. An upstream fix fails here.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
 use crate::parallel;
-use nvgen::model::{Intrinsic, Status};
+use nvgen::model::{Builtin, Intrinsic, Status};
 
-use crate::tools::{DATABASE, attempt, checkout, cuda, llvm, run, scratch};
+use crate::tools::{DATABASE, attempt, checkout, cuda, generated, llvm, next_clang, run, scratch};
 
 /// A target that has all that the unsupported names would need.
 const ARCHITECTURE: &str = "sm_100a";
@@ -76,6 +77,32 @@ fn unsupported_builtins_fail() {
         let reasons = ["cannot compile this builtin", "Cannot select", "ptxas"];
         assert!(reasons.iter().any(|reason| messages.contains(reason)), "{}: {messages}", builtin.name);
     }
+}
+
+/// Whether a builtin's deviation says that Clang 22 gives it a stronger ordering.
+pub fn is_seq_cst_in_clang(builtin: &Builtin) -> bool {
+    builtin.deviation.as_ref().is_some_and(|deviation| deviation.contains("sequentially consistent"))
+}
+
+/// The atomic builtins that a Clang makes `seq_cst`. llc drops the ordering of an `atomicrmw`, so only the IR shows it.
+fn seq_cst_builtins(mut clang: Command) -> BTreeSet<String> {
+    clang.args(["-cc1", "-triple", "nvptx64-nvidia-cuda", "-emit-llvm", "-o-"]);
+    clang.args(["-target-cpu", ARCHITECTURE, "-target-feature", VERSION]);
+    let atomics = &DATABASE.family("atom").unwrap().builtins;
+    clang.args(atomics.iter().map(|builtin| format!("-D{}", builtin.targets.key)));
+    let ir = run(clang.arg(generated("tests").join("clang/atom.c")));
+    let functions: Vec<_> = ir.split("@test").skip(1).map(|text| text.split_once('(').unwrap()).collect();
+    assert_eq!(functions.len(), atomics.len());
+    functions.into_iter().filter(|(_, body)| body.contains(" seq_cst")).map(|(name, _)| name.into()).collect()
+}
+
+#[test]
+fn unscoped_atomics_are_sequentially_consistent_until_clang_23() {
+    let recorded = DATABASE.builtins().filter(|builtin| is_seq_cst_in_clang(builtin));
+    let recorded: BTreeSet<_> = recorded.map(|builtin| builtin.name.to_string()).collect();
+    assert_eq!(recorded.len(), 38);
+    assert_eq!(seq_cst_builtins(llvm("clang")), recorded);
+    assert_eq!(seq_cst_builtins(next_clang()), BTreeSet::new());
 }
 
 /// LLVM still reads a retired name in old IR, and puts its replacement there.

@@ -8,7 +8,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use crate::parallel;
-use nvgen::model::{Level, Targets};
+use nvgen::model::{Builtin, Level, Targets};
 use pretty_assertions::assert_eq;
 
 use super::{declarations, driver, file, probe, program, working};
@@ -92,12 +92,17 @@ fn compare_all(choose: impl Fn(&Targets) -> Option<Level>) -> BTreeMap<String, O
 static OUTCOMES: LazyLock<BTreeMap<String, Outcome>> =
     LazyLock::new(|| compare_all(|targets| targets.first(|architecture| architecture.clang)));
 
+/// llc drops the ordering of an `atomicrmw`, so that deviation excuses no other PTX. The tests in `status` watch it.
+fn deviates_beyond_the_ir(builtin: &Builtin) -> bool {
+    builtin.deviation.is_some() && (builtin.name.contains("_cas_") || !crate::status::is_seq_cst_in_clang(builtin))
+}
+
 fn assert_same_except_for_deviations(outcomes: &BTreeMap<String, Outcome>) {
     let differing: Vec<_> =
         outcomes.iter().filter(|(_, outcome)| outcome.ours != outcome.clangs || outcome.retyped).collect();
     println!("{} of {} builtins give the same PTX", outcomes.len() - differing.len(), outcomes.len());
     for (name, Outcome { clangs, ours, .. }) in differing {
-        assert!(DATABASE.builtin(name).unwrap().deviation.is_some(), "Clang:\n{clangs}\nthe emitter:\n{ours}");
+        assert!(deviates_beyond_the_ir(DATABASE.builtin(name).unwrap()), "Clang:\n{clangs}\nthe emitter:\n{ours}");
     }
 }
 
@@ -128,7 +133,7 @@ fn every_deviation_still_differs_from_clang() {
         ours == clangs && !retyped && !declared_otherwise.contains(*name)
     };
     let stale: Vec<_> = working()
-        .filter(|builtin| builtin.deviation.is_some())
+        .filter(|builtin| deviates_beyond_the_ir(builtin))
         .map(|builtin| &*builtin.name)
         .filter(is_stale)
         .collect();

@@ -30,7 +30,12 @@ impl Place {
     /// The kinds of memory that an instruction's pointer admits.
     pub fn all_for(instruction: &Instruction) -> &'static [Self] {
         let signature = &instruction.signature;
-        let must_be = |space: &str| signature.safety.as_ref().is_some_and(|it| it.contains(&format!("{space} memory")));
+        let must_be = |space: &str| {
+            signature
+                .safety
+                .as_ref()
+                .is_some_and(|rule| rule.contains(&format!("{space} memory")) && !rule.contains("global or shared"))
+        };
         match signature.inputs.iter().find_map(|input| input.pointer()).map(|pointer| &*pointer.space.window) {
             Some(window) if window == "shared" || must_be("shared") => &[Self::Shared],
             Some("generic") if !must_be("global") => &[Self::Global, Self::Shared],
@@ -58,7 +63,7 @@ pub struct Column {
 }
 
 impl Call {
-    /// A call in which every input but pointers has edge cases and seeded values.
+    /// A call in which every input but pointers has edge cases and seeded values, and any guard is true.
     pub fn new(instruction: &Instruction, grid: Grid, place: Place, rng: &mut Rng) -> Self {
         let signature = instruction.signature.clone();
         let blocks = grid.blocks.iter().product::<u32>() as usize;
@@ -70,6 +75,7 @@ impl Call {
                 call.set(&input.name, |thread, element| sampler.sample(position + 2 * element, thread, rng));
             }
         }
+        call.set_if_present("guard", |_, _| 1);
         call
     }
 
@@ -156,7 +162,8 @@ impl Call {
 
     /// Compares all outputs and the memory with those of another call.
     pub fn expect_same(&self, other: &Self) -> Result<(), String> {
-        for output in &self.signature.outputs {
+        let updated = self.signature.inputs.iter().filter(|input| input.role == Role::Updated);
+        for output in self.signature.outputs.iter().chain(updated) {
             let column = other.column(&output.name);
             self.expect(&output.name, |thread, element| other.get(column, thread, element))?;
         }

@@ -27,7 +27,7 @@ pub fn check_transfer(library: &Library, subject: &Subject, rng: &mut Rng) -> Ve
         let (addr, value) = (call.column("addr"), call.column("value"));
         let bytes = call.bytes(value, 0).len();
         let mut memory = call.memory.clone();
-        if subject.instruction.signature.outputs.is_empty() {
+        if subject.instruction.opcode.starts_with("st") {
             for thread in 0..call.threads() {
                 memory[call.target(addr, thread)..][..bytes].copy_from_slice(call.bytes(value, thread));
             }
@@ -39,6 +39,13 @@ pub fn check_transfer(library: &Library, subject: &Subject, rng: &mut Rng) -> Ve
         expect_bytes(&outcome.memory, &memory)?;
     }
     Ok(Some(Proof::Reference))
+}
+
+/// Where the guard is false, the memory and the results keep their values.
+pub fn check_false_guard(library: &Library, subject: &Subject, rng: &mut Rng) -> Result<(), String> {
+    let mut call = valid_call(subject, 2, Place::all_for(&subject.instruction)[0], rng);
+    call.set("guard", |_, _| 0);
+    call.expect_same(&library.agree(subject, &call)?)
 }
 
 /// Any inputs, except where PTX leaves the result undefined.

@@ -66,6 +66,9 @@ const PLANTED: [(&str, &[usize], &str); 12] = [
 /// Checks an instruction, on the same inputs in every run.
 pub fn check(library: &Library, subject: &Subject) -> Verdict {
     let (_, check) = FAMILIES.iter().find(|(name, _)| **name == *subject.instruction.family).expect("it was loaded");
+    if subject.instruction.signature.inputs.iter().any(|input| &*input.name == "guard") {
+        agreement::check_false_guard(library, subject, &mut Rng::with_seed(1))?;
+    }
     check(library, subject, &mut Rng::with_seed(1))
 }
 

@@ -1,9 +1,9 @@
-//! `__ldg`, `nvptx::ldg` and their Rust twin: which loads they become.
+//! `__ldg`, `nvptx::ldg`, `load`, `store` and their Rust twins: which accesses they become.
 
 use std::fmt::Write as _;
 use std::path::Path;
 
-use crate::trace::Function;
+use crate::trace::{Function, Statement};
 use pretty_assertions::assert_eq;
 
 use super::compilers::{self, Compiler, level};
@@ -12,18 +12,25 @@ use crate::tools::{self, run, scratch};
 
 /// Each global load of a kernel: its opcode, and its offset from the first one.
 fn loads(function: &Function) -> Vec<(String, i64)> {
+    accesses(function, "ld")
+}
+
+/// The same for the opcodes with another start.
+fn accesses(function: &Function, start: &str) -> Vec<(String, i64)> {
     let writer = |opcode: &str, register: &str| {
-        function.statements.iter().find(|it| it.opcode.starts_with(opcode) && it.atoms[0].text == register)
+        let mut statements = function.statements.iter();
+        statements.find(|statement| statement.opcode.starts_with(opcode) && statement.atoms[0].text == register)
     };
     let added = |register: &str| {
         let sum = writer("add.", writer("cvta.", register).map_or(register, |cast| &cast.atoms[1].text));
         sum.and_then(|sum| sum.atoms[2].text.parse().ok()).unwrap_or(0)
     };
-    let global =
-        function.statements.iter().filter(|it| it.opcode.starts_with("ld") && !it.opcode.starts_with("ld.param"));
-    global
-        .map(|it| (it.opcode.clone(), it.atoms.last().map_or(0, |address| address.offset + added(&address.text))))
-        .collect()
+    let is_wanted = |access: &&Statement| access.opcode.starts_with(start) && !access.opcode.contains(".param");
+    let with_offset = |access: &Statement| {
+        let address = access.atoms.iter().find(|atom| atom.is_address).unwrap();
+        (access.opcode.clone(), address.offset + added(&address.text))
+    };
+    function.statements.iter().filter(is_wanted).map(with_offset).collect()
 }
 
 fn every(bytes: i64, count: i64, opcode: &str) -> Vec<(String, i64)> {
@@ -78,6 +85,9 @@ struct Odd { Odd() = delete; short a[3]; };
 typedef Wide Array[3];
 LOAD(wide, ldg, Wide) LOAD(three, ldg, Three) LOAD(array, ldg, Array) LOAD(words, ldg, Words) LOAD(odd, ldg, Odd)
 LOAD(pair, ldg, double) LOAD(uniform, ldu, Wide)
+#define COPY(name, T) KERNEL void name(const T *__restrict__ in, T *__restrict__ out) { nvptx::store(out, nvptx::load(in)); }
+struct Bytes { char a[3]; };
+COPY(copy_wide, Wide) COPY(copy_array, Array) COPY(copy_words, Words) COPY(copy_odd, Odd) COPY(copy_pair, double) COPY(copy_bytes, Bytes)
 "#;
 
 const OBJECTS_IN_RUST: &str = r#"
@@ -86,10 +96,14 @@ macro_rules! load { ($($name:ident $load:ident $type:ty,)*) => {$(
     #[unsafe(no_mangle)] pub unsafe extern "ptx-kernel" fn $name(from: *const $type, to: *mut $type) { *to = ldg::$load(from) }
 )*}}
 load! { wide ldg Wide, three ldg (Wide, Wide, Wide), array ldg [Wide; 3], words ldg [i32; 8], odd ldg [i16; 3], pair ldg f64, uniform ldu Wide, }
+macro_rules! copy { ($($name:ident $type:ty,)*) => {$(
+    #[unsafe(no_mangle)] pub unsafe extern "ptx-kernel" fn $name(from: *const $type, to: *mut $type) { ldg::store(to, ldg::load(from)) }
+)*}}
+copy! { copy_wide Wide, copy_array [Wide; 3], copy_words [i32; 8], copy_odd [i16; 3], copy_pair f64, copy_bytes [u8; 3], }
 "#;
 
 #[test]
-fn objects_are_loaded_in_the_widest_words_that_their_alignment_allows() {
+fn objects_move_in_the_widest_words_that_their_alignment_allows() {
     let folder = scratch("wrappers-ldg-objects");
     for compiler in [Compiler::ClangCuda, Compiler::ClangWithToolkit, Compiler::Nvcc, Compiler::Nvrtc, Compiler::Rustc]
     {
@@ -109,6 +123,19 @@ fn objects_are_loaded_in_the_widest_words_that_their_alignment_allows() {
             ("uniform", every(16, 2, "ldu.global.v4.u32")),
         ] {
             assert_eq!(loads(&functions[kernel]), expected, "{kernel} under {compiler:?}");
+        }
+        for (kernel, bytes, count, word) in [
+            ("copy_wide", 16, 2, "v4.u32"),
+            ("copy_array", 16, 6, "v4.u32"),
+            ("copy_words", 4, 8, "u32"),
+            ("copy_odd", 2, 3, "u16"),
+            ("copy_pair", 8, 1, "u64"),
+            ("copy_bytes", 1, 3, "u8"),
+        ] {
+            for mnemonic in ["ld", "st"] {
+                let expected = every(bytes, count, &format!("{mnemonic}.global.{word}"));
+                assert_eq!(accesses(&functions[kernel], mnemonic), expected, "{kernel} under {compiler:?}");
+            }
         }
     }
 }

@@ -8,6 +8,7 @@ mod cost;
 mod dependent_launch;
 mod docs;
 mod effects;
+mod extras;
 mod f32x2;
 mod headers;
 mod kernel;

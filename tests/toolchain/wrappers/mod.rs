@@ -10,6 +10,7 @@ mod docs;
 mod effects;
 mod extras;
 mod f32x2;
+mod guards;
 mod headers;
 mod kernel;
 mod ldg;

@@ -14,7 +14,7 @@ pub fn takes_old_calls(old: &Signature, new: &Signature) -> bool {
     let takes = |(old, new): (&Arc<Operand>, &Arc<Operand>)| {
         let takes_role = match (&old.role, &new.role) {
             (Role::Pointer(old), Role::Pointer(new)) => {
-                (old.space == new.space || new.space.number == 0)
+                [old.space.number, 0].contains(&new.space.number)
                     && old.mutable >= new.mutable
                     && old.alignment >= new.alignment
             }

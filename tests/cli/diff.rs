@@ -53,6 +53,15 @@ fn each_edit_is_classed_and_judged() {
 }
 
 #[test]
+fn another_name_for_a_space_breaks_nothing() {
+    let in_space = |space: &str| TOY.replace("*mut {{ ty }}", &format!("*mut {space} {{{{ ty }}}}"));
+    for (space, status) in [("shared::cta", 0), ("global", 1)] {
+        let sandbox = Sandbox::with(&[("old/toy.toml", &in_space("shared")), ("new/toy.toml", &in_space(space))]);
+        assert_has(&exits(&mut sandbox.command("diff old new --deny breaking"), status), "signature");
+    }
+}
+
+#[test]
 fn the_three_formats_tell_the_same() {
     let sandbox = edited("sm_70", "sm_80");
     assert_eq!(

@@ -10,7 +10,7 @@ use super::ptxas::{Answer, Assembler, Assemblers, Probe};
 use super::report::{Finding, Outcome};
 use super::{Context, Job};
 use crate::Result;
-use crate::model::{Instruction, Level};
+use crate::model::{Instruction, Level, Reach};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Expected {
@@ -96,9 +96,13 @@ fn outcome(instruction: &Instruction, level: &Level, expected: Expected, answer:
     }
 }
 
-/// `lax` covers only the very step that it names, so that it cannot hide a floor that is too high.
+/// `lax` covers only the very step that it names, so that it cannot hide a floor that is too high. Where only `a` and `f`
+/// architectures have the instruction, that step is to all the others from there on.
 fn is_excused(instruction: &Instruction, level: &Level) -> bool {
     let lacks_architecture = instruction.targets.first_on(&level.architecture).is_none();
-    let mut floors = instruction.lax.iter().flat_map(|lax| &lax.floors);
-    floors.any(|floor| floor.architecture == level.architecture && (lacks_architecture || floor.ptx == level.ptx))
+    let is_specific = instruction.targets.floors.iter().all(|floor| floor.architecture.reach != Reach::Onward);
+    instruction.lax.iter().flat_map(|lax| &lax.floors).any(|floor| {
+        let is_the_step = floor.architecture == level.architecture && (lacks_architecture || floor.ptx == level.ptx);
+        is_the_step || is_specific && lacks_architecture && level.architecture.provides(&floor.architecture)
+    })
 }

@@ -103,6 +103,13 @@ fn lax_cannot_hide_a_raised_floor() {
 }
 
 #[test]
+fn lax_covers_the_architectures_beside_a_specific_one() {
+    let (status, report) = edited("lax-specific", &[(r#""sm_80""#, "'sm_90a'\nlax = 'sm_80'")]);
+    assert_eq!(status, 0, "{report}");
+    assert!(report.contains("ptxas is laxer than the manual on sm_100 "), "{report}");
+}
+
+#[test]
 fn a_lowered_floor_is_caught() {
     assert_caught("earlier-architecture", &[("sm_80", "sm_75")], MAXIMUM, "ptxas refuses it on sm_75");
     assert_caught("earlier-version", &[("ptx7.6", "ptx7.5")], MASK, "ptxas refuses it on sm_70 and PTX 7.5");

@@ -165,8 +165,9 @@ fn each_recipe_assembles_with_every_operand_in_its_place() {
         let mut llc = llvm("llc");
         llc.args(["-mtriple=nvptx64-nvidia-cuda", "-mcpu", &level.architecture.name, "-o", "-"]);
         let ptx = run(llc.arg(format!("-mattr=+ptx{}", level.ptx.0)).arg(file(&format!("{}.ll", batch.name()), &ir)));
-        let target = |text: &str| format!(".target {text}\n");
-        batch.assemble(&ptx.replace(&target(&level.architecture.name), &target(&batch.target())), "sm");
+        // llc knows neither the directives nor the newest PTX versions.
+        let (_, code) = ptx.split_once(&format!(".target {}\n", level.architecture.name)).unwrap();
+        batch.assemble(&format!(".version {}\n.target {}\n{code}", level.ptx, batch.target()), "sm");
 
         let kernels = cases.iter().zip_eq(ptx.split(".visible .entry").skip(1));
         let complaints = kernels.filter_map(|(&case, kernel)| {

@@ -14,8 +14,17 @@ use super::kernel::Language;
 use crate::tools::{self, DATABASE, run};
 
 /// Few targets that together have every wrapper. The last is for those that PTX has removed.
-const TARGETS: [(&str, &str); 5] =
-    [("sm_90a", "9.0"), ("sm_100a", "9.0"), ("sm_103a", "9.0"), ("sm_120a", "9.0"), ("sm_75", "6.3")];
+const TARGETS: &[(&str, &str)] = &[
+    ("sm_90a", "9.0"),
+    ("sm_100a", "9.0"),
+    ("sm_103a", "9.0"),
+    ("sm_120a", "9.0"),
+    ("sm_107a", "9.5"),
+    ("sm_120a", "9.5"),
+    ("sm_75", "6.3"),
+];
+/// The newest target that the LLVM in Clang and rustc knows.
+const NEWEST_IN_LLVM: (&str, &str) = ("sm_103a", "9.0");
 /// Compilers slow down on larger modules.
 const MODULE_SIZE: usize = 1500;
 const WIDE_MODULE_SIZE: usize = 250;
@@ -35,7 +44,8 @@ pub struct Batch {
 }
 
 pub fn batches(instructions: impl Iterator<Item = &'static Instruction>) -> Vec<Batch> {
-    let mut by_target = TARGETS.map(|(architecture, ptx)| (level(architecture, ptx), Vec::new()));
+    let mut by_target: Vec<_> =
+        TARGETS.iter().map(|(architecture, ptx)| (level(architecture, ptx), Vec::new())).collect();
     for instruction in instructions {
         let fitting = by_target.iter_mut().find(|(level, _)| instruction.targets.contains(level));
         fitting.unwrap_or_else(|| panic!("no test target has {}", instruction.name)).1.push(instruction);
@@ -69,6 +79,16 @@ impl Compiler {
         if self == Self::Rustc { Language::Rust } else { Language::C }
     }
 
+    /// The level that the compiler is asked for. Inline assembly passes through LLVM, so an older one can stand in.
+    fn nearest(self, wanted: &Level) -> Level {
+        if matches!(self, Self::Nvcc | Self::Nvrtc) {
+            return wanted.clone();
+        }
+        let newest = level(NEWEST_IN_LLVM.0, NEWEST_IN_LLVM.1);
+        let architecture = if wanted.architecture.llvm { &wanted.architecture } else { &newest.architecture };
+        Level::new(architecture, wanted.ptx.min(newest.ptx))
+    }
+
     /// The command that writes the PTX of one file, with warnings as errors. The file and `-o` are still to add.
     pub fn command(self, level: &Level, optimise: bool) -> Command {
         self.command_with(level, optimise, &tools::generated("headers"))
@@ -76,7 +96,8 @@ impl Compiler {
 
     /// The same, with the C headers in another folder.
     pub fn command_with(self, level: &Level, optimise: bool, headers: &Path) -> Command {
-        let (architecture, ptx) = (&*level.architecture.name, level.ptx.0);
+        let nearest = self.nearest(level);
+        let (architecture, ptx) = (&*nearest.architecture.name, nearest.ptx.0);
         let mut command = match self {
             Self::Nvcc => tools::cuda("nvcc"),
             Self::Nvrtc => Command::new(&*NVRTC),
@@ -94,7 +115,8 @@ impl Compiler {
             ]),
             Self::ClangCuda => command.args(["-xcuda", "-nocudainc", "-nocudalib"]),
             Self::ClangWithToolkit => command.arg("-xcuda").args(tools::toolkit_for_clang()),
-            Self::Nvcc => command.args(["-x=cu", "-ptx", "-Werror=all-warnings", &virtual_architecture]),
+            // ptxas warns of deprecated instructions, which still have wrappers.
+            Self::Nvcc => command.args(["-x=cu", "-ptx", "-Werror=all-warnings", "-Xptxas=-w", &virtual_architecture]),
             Self::Nvrtc => command.args(["-Werror=all-warnings", &virtual_architecture]),
             Self::Rustc => {
                 command.args(["--crate-type=lib", "--emit=asm", "-Ccodegen-units=1", "-Zverify-llvm-ir", "--extern"])
@@ -116,7 +138,10 @@ impl Compiler {
         if matches!(self, Self::ClangCuda | Self::ClangWithToolkit) {
             command.arg("--cuda-device-only").arg(format!("--cuda-gpu-arch={architecture}"));
         }
-        command.arg(format!("-DNVPTX_PTX_VERSION={ptx}")).arg(format!("-I{}", headers.display()));
+        if nearest.architecture != level.architecture {
+            command.arg("-U__CUDA_ARCH__").arg(format!("-D__CUDA_ARCH__={}0", level.architecture.number));
+        }
+        command.arg(format!("-DNVPTX_PTX_VERSION={}", level.ptx.0)).arg(format!("-I{}", headers.display()));
         command
     }
 
@@ -133,6 +158,11 @@ impl Compiler {
         let source = self.save(folder, name, source);
         let ptx = source.with_extension("ptx");
         run(self.command(level, optimise).arg(&source).arg("-o").arg(&ptx));
+        let nearest = self.nearest(level);
+        if nearest != *level {
+            let header = |level: &Level| format!(".version {}\n.target {}", level.ptx, level.architecture.name);
+            fs::write(&ptx, fs::read_to_string(&ptx).unwrap().replace(&header(&nearest), &header(level))).unwrap();
+        }
         ptx
     }
 

@@ -75,8 +75,8 @@ fn without_operand(before: &str, after: &str) -> String {
     }
 }
 
-/// Adds the semicolon that may be left out at the end.
+/// Adds the semicolon that may be left out at the end. A last label takes none.
 pub fn terminated(syntax: String) -> String {
-    let is_closed = syntax.contains(';') && syntax.trim_end().ends_with([';', '/', '}']);
+    let is_closed = syntax.contains(';') && syntax.trim_end().ends_with([';', '/', '}', ':']);
     if is_closed { syntax } else { syntax + ";" }
 }

@@ -49,7 +49,8 @@ fn several_statements_write_their_outputs_last() {
         "{ .reg .b32 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, <4>, -1; \
          <opcode> sum_, <2>, <3>; addc.u32 carry_, 0, 0; mov.b32 <0>, sum_; mov.b32 <1>, carry_; }"
     );
-    assert!(database.instruction("mbarrier_try_wait_parity_shared_b64_loop").is_some());
+    let wait = database.instruction("mbarrier_try_wait_parity_shared_b64_loop").unwrap();
+    assert!(Assembly::new(&wait.signature).text.ends_with("bra again; done: }"));
 }
 
 #[test]

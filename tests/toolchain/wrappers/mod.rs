@@ -17,6 +17,7 @@ mod ldg;
 mod operands;
 mod rust_crate;
 mod rust_shared;
+mod waiting;
 mod wgmma;
 
 use nvgen::model::Instruction;

@@ -10,6 +10,8 @@ use crate::tools::{cuda, run, scratch};
 
 /// Each kernel loads one weight that needs no wait, and then two values that do.
 const IN_C: &str = r#"
+#include <nvptx/ldg.h>
+#include <nvptx/sreg.h>
 #define DEPENDENT(name, restrict, load, wait) \
   KERNEL void name(const float *weights, const float *restrict a, const int *restrict b, float *restrict out) { \
     uint32_t thread = ptx_sreg_tid_x(); \
@@ -55,7 +57,8 @@ fn loads_after_the_wait(cubin: &Path, kernel: &str) -> usize {
 }
 
 fn check(compiler: Compiler, folder: &Path, level: &Level) {
-    let source = [compiler.language().prelude(), compiler.language().pick(IN_C, IN_RUST)].concat();
+    let prelude = compiler.language().prelude().replace("<nvptx.h>", "<nvptx/control.h>");
+    let source = prelude + compiler.language().pick(IN_C, IN_RUST);
     let ptx = compiler.compile(folder, &level.architecture.name, &source, level, true);
     let cubin = compilers::assemble(&ptx, level, true);
     for kernel in ["cached", "plain"] {

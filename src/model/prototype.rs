@@ -1,5 +1,9 @@
 //! A builtin's type, in Clang's encoding (`iiD*Ii`) and in C syntax (`int(int volatile *, _Constant int)`).
 
+use std::fmt;
+
+use itertools::Itertools as _;
+
 use super::{IrType, Scalar, Text};
 use crate::Diagnostic;
 
@@ -9,6 +13,8 @@ use crate::Diagnostic;
 pub struct CType {
     /// C's name for one lane of it, or of what it points to: `int`.
     pub base: &'static str,
+    /// Its name in a prototype, which tells more types apart: `int32_t`.
+    pub name: &'static str,
     /// `signed`, `unsigned`, or nothing.
     pub sign: &'static str,
     /// `const`, `volatile`, or nothing, of what it points to.
@@ -79,6 +85,32 @@ impl Prototype {
             parameters.push(next_type(&mut rest).filter(|ty| ty.ir().is_some()).ok_or_else(|| bad(start))?);
         }
         Ok(Self { result, parameters, variadic })
+    }
+}
+
+/// In C syntax, as Clang's TableGen files have it.
+impl fmt::Display for Prototype {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let parameters = self.parameters.iter().map(CType::to_string).chain(self.variadic.then(|| "...".into()));
+        write!(f, "{}({})", self.result, parameters.format(", "))
+    }
+}
+
+/// Likewise. TableGen takes a pointer to a vector only with the `*` inside the brackets.
+impl fmt::Display for CType {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let space = self.space.filter(|&space| space != 0).map(|space| format!("address_space<{space}>"));
+        let (sign, name) = match (self.sign, self.name) {
+            ("unsigned", "int32_t" | "int64_t") => ("", format!("u{}", self.name)),
+            (sign, name) => (sign, name.into()),
+        };
+        let words = [sign, &name, self.qualifier, space.as_deref().unwrap_or_default(), self.space.map_or("", |_| "*")];
+        let words = words.into_iter().filter(|word| !word.is_empty()).format(" ");
+        f.write_str(if self.constant { "_Constant " } else { "" })?;
+        match self.value.map_or(1, |value| value.lanes) {
+            1 => write!(f, "{words}"),
+            lanes => write!(f, "{}<{lanes}, {words}>", VECTORS[usize::from(self.extended)].1),
+        }
     }
 }
 
@@ -172,7 +204,7 @@ fn next_type(rest: &mut &str) -> Option<CType> {
     let qualifier = word(rest, QUALIFIERS);
     let space = eat(rest, "*").then(|| number(rest).unwrap_or(0));
     let value = base.scalar.map(|scalar| IrType { scalar, lanes });
-    Some(CType { base: base.plain, sign, qualifier, value, extended, space, constant })
+    Some(CType { base: base.plain, name: base.names[0], sign, qualifier, value, extended, space, constant })
 }
 
 fn eat(rest: &mut &str, code: &str) -> bool {

@@ -237,6 +237,7 @@ object!(Atomic, |atomic| {
 });
 
 object!(Prototype, |prototype| {
+    "text": prototype.to_string(),
     "result": prototype.result,
     "parameters": prototype.parameters,
     "variadic": prototype.variadic,

@@ -71,6 +71,7 @@ fn a_prototype_in_c_syntax_gets_the_encoding_that_clang_gives_it() {
     ] {
         assert_eq!(&*Prototype::encode(c).unwrap(), encoding);
         assert_eq!(&*Prototype::encode(encoding).unwrap(), encoding);
+        assert_eq!(&*Prototype::encode(&Prototype::parse(encoding).unwrap().to_string()).unwrap(), encoding);
     }
     let bad =
         ["int **", "unsigned float", "int address_space<3>", "_Vector<int>", "_Vector<2, int", "..., int", "int,"];

@@ -1,4 +1,4 @@
-//! `BuiltinsNVPTX.def` against Clang's own table.
+//! `BuiltinsNVPTX.def` and `BuiltinsNVPTX.td` against Clang's own table.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -8,7 +8,7 @@ use nvgen::model::Level;
 use pretty_assertions::assert_eq;
 
 use super::file;
-use crate::tools::{DATABASE, generated, llvm, llvm_path, run};
+use crate::tools::{DATABASE, checkout, generated, llvm, llvm_path, run};
 
 /// The prototype, attributes and features of each name.
 type Declarations = BTreeMap<String, [String; 3]>;
@@ -20,9 +20,12 @@ static OURS: LazyLock<Declarations> = LazyLock::new(|| {
     text.lines().filter_map(|line| row(line.split('"').skip(1).step_by(2))).collect()
 });
 
-/// The generated file gives each string in a comment, after its offset.
 fn clangs() -> Declarations {
-    let text = fs::read_to_string(llvm_path("include/clang/Basic/BuiltinsNVPTX.inc")).unwrap();
+    from_tablegen(&fs::read_to_string(llvm_path("include/clang/Basic/BuiltinsNVPTX.inc")).unwrap())
+}
+
+/// The output of `clang-tblgen` gives each string in a comment, after its offset.
+fn from_tablegen(text: &str) -> Declarations {
     let infos = text.lines().filter(|line| line.contains("Builtin::Info{"));
     infos.filter_map(|line| row(line.split("/* ").skip(1).map(|rest| rest.split(" */").next().unwrap()))).collect()
 }
@@ -78,4 +81,12 @@ fn feature_strings_are_clangs_to_the_letter_except_for_deviations() {
     let unrecorded: Vec<_> =
         unrecorded.map(|(name, ours)| format!("{name}: {} for {}", ours[2], clangs[name][2])).collect();
     assert!(unrecorded.is_empty(), "{}", unrecorded.join("\n"));
+}
+
+/// The tests above compare those with Clang's.
+#[test]
+fn clang_tblgen_gives_the_same_builtins_from_the_tablegen_file() {
+    let mut tblgen = llvm("clang-tblgen");
+    tblgen.args(["-gen-clang-builtins", "-I"]).arg(checkout("tests/toolchain/lowering"));
+    assert_eq!(from_tablegen(&run(tblgen.arg(generated("tables").join("BuiltinsNVPTX.td")))), *OURS);
 }

@@ -137,11 +137,23 @@ pub enum Command {
     Diff(Comparison),
     /// Check the definitions with ptxas, llc and Clang
     Verify(crate::verify::Args),
-    /// Print the JSON Schema of definition files, for editors
-    Schema,
+    /// Print a JSON Schema
+    Schema {
+        /// What it is to describe
+        #[arg(value_enum, default_value = "definitions")]
+        of: Document,
+    },
     /// Print a script that completes nvgen's arguments
     Completions {
         /// The shell that is to read it
         shell: Shell,
     },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Document {
+    /// Definition files, for editors
+    Definitions,
+    /// What `list --json` prints
+    List,
 }

@@ -4,6 +4,7 @@ mod arguments;
 mod checkout;
 mod diff;
 mod generate;
+mod json;
 mod list;
 mod show;
 
@@ -12,8 +13,9 @@ use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
 use clap::{CommandFactory as _, Parser as _};
+use schemars::generate::SchemaSettings;
 
-use self::arguments::{Cli, Command};
+use self::arguments::{Cli, Command, Document};
 use crate::read::Or;
 use crate::read::format::{FamilyFile, SharedFile};
 use crate::{Database, Diagnostic, Generator, Result, load};
@@ -44,7 +46,7 @@ fn run(command: Command, generator: &Generator) -> Result<ExitCode> {
         Command::List { json } => {
             let database = until_exit(generator.load()?);
             explain_empty_families(&database);
-            print(if json { list::json(&database) } else { list::text(&database) })
+            print(if json { json::json(&database) } else { list::text(&database) })
         }
         Command::Show { name } => print(show::show(generator, &name)?),
         Command::Diff(comparison) => diff::diff(generator, &comparison),
@@ -54,7 +56,15 @@ fn run(command: Command, generator: &Generator) -> Result<ExitCode> {
             let unless_failed = if report.is_complete() { ExitCode::SUCCESS } else { ExitCode::from(BAD_INPUT) };
             Ok(if report.has_failures() { ExitCode::from(DIFFERENCE) } else { unless_failed })
         }
-        Command::Schema => print(format!("{:#}\n", schemars::schema_for!(Or<FamilyFile, SharedFile>).as_value())),
+        Command::Schema { of } => {
+            let schema = match of {
+                Document::Definitions => schemars::schema_for!(Or<FamilyFile, SharedFile>),
+                Document::List => {
+                    SchemaSettings::default().for_serialize().into_generator().into_root_schema_for::<json::List>()
+                }
+            };
+            print(format!("{:#}\n", schema.as_value()))
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);

@@ -19,6 +19,7 @@ use strum::{Display, EnumMessage, EnumString, IntoStaticStr, VariantArray};
     VariantArray,
 )]
 #[strum(serialize_all = "lowercase")]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema), serde(rename_all = "lowercase"))]
 #[non_exhaustive]
 pub enum Update {
     /// The value.
@@ -45,9 +46,11 @@ pub enum Update {
     FAdd,
     /// One more, or 0 at the limit.
     #[strum(serialize = "uinc_wrap")]
+    #[cfg_attr(feature = "cli", serde(rename = "uinc_wrap"))]
     UIncWrap,
     /// One less, or the limit at 0.
     #[strum(serialize = "udec_wrap")]
+    #[cfg_attr(feature = "cli", serde(rename = "udec_wrap"))]
     UDecWrap,
     /// The value, if memory holds the expected one.
     CmpXchg,
@@ -71,6 +74,7 @@ pub enum Update {
     VariantArray,
 )]
 #[strum(serialize_all = "snake_case")]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Ordering {
     /// Nothing.
@@ -102,6 +106,7 @@ pub enum Ordering {
     VariantArray,
 )]
 #[strum(serialize_all = "snake_case")]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Scope {
     /// Those of the block.
@@ -117,6 +122,7 @@ pub enum Scope {
 
 /// An atomic update, whichever IR stands for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Atomic {
     /// What it stores.

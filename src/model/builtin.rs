@@ -24,6 +24,7 @@ use crate::Location;
     VariantArray,
 )]
 #[strum(serialize_all = "snake_case")]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Rule {
     /// The arguments go to an intrinsic, cast to its types.

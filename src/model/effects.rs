@@ -21,6 +21,7 @@ use strum::{Display, EnumMessage, EnumString, IntoStaticStr, VariantArray};
     VariantArray,
 )]
 #[strum(serialize_all = "snake_case")]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Effect {
     /// Reads memory.
@@ -47,6 +48,8 @@ pub enum Effect {
 
 /// A set of effects. An instruction with none is pure.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema), serde(into = "Vec<Effect>"))]
+#[cfg_attr(feature = "cli", schemars(with = "Vec<Effect>"))]
 pub struct Effects(u16);
 
 impl Effects {
@@ -78,6 +81,12 @@ impl Effects {
     /// The group of threads that executes the instruction together, if there is one.
     pub fn collective(self) -> Option<Effect> {
         [Effect::Cluster, Effect::Block, Effect::Warpgroup, Effect::Warp].into_iter().find(|&group| self.has(group))
+    }
+}
+
+impl From<Effects> for Vec<Effect> {
+    fn from(effects: Effects) -> Self {
+        effects.iter().collect()
     }
 }
 

@@ -8,10 +8,8 @@ use super::{Argument, Assembly, Call, Direction, Instruction, IrType, Piece, Slo
 use crate::Diagnostic;
 
 /// The text and the constraints of a call of inline assembly.
-///
-/// Instructions share one if it has holes: `<opcode>`; `<run $#>`, which stands for `$0,$1,…` with an entry for each
-/// register of the [run](Assembly::run); and `<2>`, the number 2 plus the length of the run.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct InlineAssembly {
     /// The statement.
@@ -23,6 +21,9 @@ pub struct InlineAssembly {
 impl InlineAssembly {
     /// Numbers the operands as LLVM does: those that are written, those that are read, and again those that are both.
     /// `letter` gives the constraint for a slot's register.
+    ///
+    /// It leaves holes, so that instructions can share it: `<opcode>`; `<run $#>`, which stands for `$0,$1,…` with an
+    /// entry for each register of the [run](Assembly::run); and `<2>`, the number 2 plus the length of the run.
     pub(super) fn new(assembly: &Assembly, clobbers_memory: bool, letter: impl Fn(&Slot) -> &'static str) -> Self {
         let number = |slot: usize| if assembly.run.is_some() { format!("<{slot}>") } else { slot.to_string() };
         let text = assembly.pieces().map(|piece| match piece {

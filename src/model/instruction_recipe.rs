@@ -13,11 +13,13 @@ use super::{
 
 /// A parameter or a result, as a front end has it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct IrOperand {
     /// Its name in the instruction's signature.
     pub name: Text,
     /// The type of each value.
+    #[cfg_attr(feature = "cli", serde(rename = "type"))]
     pub ty: IrType,
     /// How many values it has, or 0 for the length of the run.
     pub count: usize,
@@ -27,11 +29,13 @@ pub struct IrOperand {
 
 /// Brings an operand into the IR, or a result out of it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Move {
-    /// The index of the parameter or the result. The form's [constants](Form::constants) follow the parameters.
+    /// The index of the parameter or the result. The form's constants follow the parameters.
     pub operand: usize,
     /// The type of each value in the IR.
+    #[cfg_attr(feature = "cli", serde(rename = "type"))]
     pub ty: IrType,
     /// What each value goes through.
     pub cast: Cast,
@@ -42,6 +46,7 @@ pub struct Move {
 
 /// One way to emit an instruction, without what is the instruction's own: its opcode, intrinsic and constants.
 #[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct InstructionRecipe {
     /// What it emits.

@@ -37,6 +37,8 @@ impl Scalar {
 
 /// A scalar, or a vector of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema), serde(into = "String"))]
+#[cfg_attr(feature = "cli", schemars(with = "String"))]
 #[non_exhaustive]
 pub struct IrType {
     /// The type of one lane.
@@ -103,6 +105,12 @@ impl IrType {
             Some(Self { scalar, lanes: lanes.parse().ok()? })
         };
         parse().ok_or_else(|| Diagnostic::new(format!("`{text}` is not an overload suffix")))
+    }
+}
+
+impl From<IrType> for String {
+    fn from(ty: IrType) -> Self {
+        ty.in_ir()
     }
 }
 

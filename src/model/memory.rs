@@ -9,6 +9,7 @@ const WIDEST_ACCESS: u32 = 16;
 
 /// A pointer argument through which a call reads or writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Access {
     /// Its index among the call's arguments.
@@ -21,6 +22,7 @@ pub struct Access {
 
 /// How one use of an intrinsic touches memory.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Memory {
     /// Whether it reads or writes, and what else an optimiser must respect.

@@ -139,6 +139,7 @@ pub struct Pointer {
 
 /// A set of integers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema), serde(untagged))]
 #[non_exhaustive]
 pub enum Allowed {
     /// Every `step`th value from `min` to `max`, both included.

@@ -27,6 +27,7 @@ use crate::Diagnostic;
     VariantArray,
 )]
 #[strum(serialize_all = "snake_case")]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Action {
     /// A call of the intrinsic.
@@ -70,6 +71,7 @@ impl Action {
     VariantArray,
 )]
 #[strum(serialize_all = "snake_case")]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Cast {
     /// It need not.
@@ -133,6 +135,7 @@ impl Cast {
     VariantArray,
 )]
 #[strum(serialize_all = "snake_case")]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Origin {
     /// An argument of the builtin.
@@ -147,6 +150,7 @@ pub enum Origin {
 
 /// One input of the IR, or several from an array.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Input {
     /// Where it comes from.
@@ -156,6 +160,7 @@ pub struct Input {
     /// What the argument goes through.
     pub cast: Cast,
     /// The type that the IR takes.
+    #[cfg_attr(feature = "cli", serde(rename = "type"))]
     pub ty: IrType,
     /// How many values it stands for.
     pub count: usize,
@@ -165,6 +170,7 @@ pub struct Input {
 
 /// All that a front end must do for one choice, except to name its intrinsic. Many choices have equal recipes.
 #[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Recipe {
     /// What it emits.
@@ -211,6 +217,11 @@ impl Recipe {
         recipe.alignment = signature.accessed().find_map(|input| input.pointer()).map(|pointer| pointer.alignment);
         recipe.check(rule)?;
         Ok(recipe)
+    }
+
+    /// The type of the result. An address keeps the space that the IR gives it, whatever the prototype says.
+    pub fn result(&self, prototype: &Prototype) -> Option<IrType> {
+        prototype.result.ir().map(|stated| if self.cast == Cast::Keep { self.outputs[0] } else { stated })
     }
 
     /// Holds the recipe to the shape that the tables and the emitter rely on.

@@ -73,11 +73,10 @@ impl Convention {
         if recipes.is_empty() {
             recipes.push(Arc::new(Recipe::direct(&prototype)));
         }
-        let Recipe { cast, outputs, .. } = &*recipes[0];
         Self {
             rule: builtin.rule,
             need: builtin.targets.key.clone(),
-            result: prototype.result.ir().map(|stated| if *cast == Cast::Keep { outputs[0] } else { stated }),
+            result: recipes[0].result(&prototype),
             parameters: prototype.parameters.iter().filter_map(CType::ir).collect(),
             recipes,
         }

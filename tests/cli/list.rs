@@ -28,7 +28,54 @@ fn json_describes_an_instruction() {
     assert_eq!(Value::from_iter(immediates), json!([null, null, { "min": 0, "max": 7, "text": "0..=7" }]));
 
     let nothing: Value = serde_json::from_str(&sandbox.run(&format!("list --json --target sm_50 {OWN}"))).unwrap();
-    assert_eq!(nothing, json!({ "format": 1, "instructions": [], "builtins": [], "intrinsics": [] }));
+    assert_eq!(["instructions", "builtins", "intrinsics"].map(|key| &nothing[key]), [&json!([]); 3]);
+}
+
+#[test]
+fn json_has_targets_signatures_recipes_and_memory() {
+    let list: Value = serde_json::from_str(&Sandbox::new().run("list --json --family atom,warp")).unwrap();
+    let find =
+        |key: &str, name: &str| list[key].as_array().unwrap().iter().find(|entry| entry["name"] == name).unwrap();
+    let exchange = find("instructions", "atom_acq_rel_sys_exch_b32");
+    let text = "atom.acq_rel.sys.exch.b32 $0, [$1], $2;";
+    assert_eq!(exchange["assembly"], json!({ "text": text, "constraints": "=r,l,r,~{memory}" }));
+    assert_eq!(exchange["recipe"]["inputs"][0], json!({ "operand": 0, "type": "ptr", "cast": "keep", "count": 1 }));
+
+    let add = &find("instructions", "atom_global_add_u32")["forms"][0];
+    assert_eq!(
+        [&add["recipe"]["action"], &add["recipe"]["update"], &add["memory"]["data"]],
+        ["atomic_rmw", "add", "i32"]
+    );
+
+    let shuffle = find("intrinsics", "llvm.nvvm.shfl.idx.f32p");
+    assert_eq!([&shuffle["arguments"], &shuffle["result"]], [&json!(["float", "i32", "i32"]), &json!("{float, i1}")]);
+
+    // Without `.sync` it ends at sm_70 with PTX 6.4.
+    let targets =
+        &list["target_sets"][find("builtins", "__nvvm_shfl_idx_f32")["choices"][0]["target_set"].as_str().unwrap()];
+    assert_eq!(targets["ceiling"], json!({ "architecture": "sm_70", "ptx": 64 }));
+    assert_eq!([&targets["ptx"]["sm_70"], &targets["ptx"]["sm_80"]], [&json!([60, 63]), &Value::Null]);
+}
+
+#[test]
+fn the_schema_accepts_the_json_and_no_slip() {
+    let sandbox = Sandbox::new();
+    let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
+    compiler.add_resource("urn:list", serde_json::from_str(&sandbox.run("schema list")).unwrap()).unwrap();
+    let schema = compiler.compile("urn:list", &mut schemas).unwrap();
+    let check =
+        |text: &str| schemas.validate(&serde_json::from_str(text).unwrap(), schema).map_err(|error| error.to_string());
+    assert_eq!(check(&sandbox.run("list --json")), Ok(()));
+
+    let text = sandbox.run("list --json --family cp_async");
+    for (from, to) in [
+        (r#""keep""#, r#""kept""#),
+        (r#""run":0,"#, ""),
+        (r#""working""#, r#""retired""#),
+        (r#""type":"i32""#, r#""type":32"#),
+    ] {
+        assert!(check(&text.replacen(from, to, 1)).is_err(), "{to}");
+    }
 }
 
 #[test]

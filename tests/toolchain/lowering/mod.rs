@@ -6,6 +6,7 @@ mod emitter;
 mod errors;
 mod instructions;
 mod memory;
+mod python;
 mod tables;
 mod trace;
 

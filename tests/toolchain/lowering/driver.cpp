@@ -212,10 +212,12 @@ void memory(StringRef text) {
   }
 }
 
-/// For a line like `32 4 8` (bits, lanes, alignment), prints the count, opcode and register width of the loads.
+/// For a line like `ldg 32 4 8` (bits, lanes, alignment), prints the count, opcode and register width of the loads.
 void split_line(StringRef line) {
-  auto numbers = to_vector(map_range(split(line, ' '), [](StringRef word) { return std::stoul(word.str()); }));
-  auto [load, count] = nvptx::split_load(nvptx::Cache::NonCoherent, numbers[0], numbers[1], numbers[2]).value();
+  auto words = to_vector(split(line, ' '));
+  auto number = [&](size_t index) { return std::stoul(words[index].str()); };
+  auto cache = words[0] == "ldg" ? nvptx::Cache::NonCoherent : nvptx::Cache::Uniform;
+  auto [load, count] = nvptx::split_load(cache, number(1), number(2), number(3)).value();
   outs() << count << ' ' << nvptx::spelling(load.opcode) << ' ' << load.register_bits << '\n';
 }
 

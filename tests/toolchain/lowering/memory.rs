@@ -1,13 +1,15 @@
 //! The tables of instructions, memory behaviour and cached loads against LLVM's back end.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::sync::Arc;
 
+use itertools::{Itertools as _, iproduct};
 use nvgen::model::{Intrinsic, Source, Status, Use};
 use pretty_assertions::assert_eq;
 
 use super::{driver, file};
-use crate::tools::{DATABASE, llvm, run};
+use crate::tools::{DATABASE, attempt, checkout, llvm, run};
 
 fn uses() -> impl Iterator<Item = (&'static Arc<Intrinsic>, &'static Arc<Use>)> {
     let working = DATABASE.intrinsics().filter(|intrinsic| intrinsic.status == Status::Working);
@@ -39,7 +41,7 @@ fn agree(ours: &str, theirs: &str) -> bool {
 fn each_call_selects_its_instruction_and_has_the_back_ends_memory_behaviour() {
     let answers = run(&mut driver("memory", &file("uses.ll", &module())));
     assert_eq!(answers.lines().count(), uses().count());
-    let (mut agreeing, mut deviating, mut complaints) = (0, 0, Vec::new());
+    let (mut agreeing, mut causes, mut complaints) = (0, BTreeSet::new(), Vec::new());
     for ((intrinsic, usage), line) in uses().zip(answers.lines()) {
         let fields: Vec<_> = line.split('\t').collect();
         // LLVM's integers have no sign, so one call can stand for two instructions.
@@ -48,13 +50,17 @@ fn each_call_selects_its_instruction_and_has_the_back_ends_memory_behaviour() {
         match (fields.get(2).map(|theirs| agree(fields[1], theirs)), &usage.form.memory) {
             (None, None) => {}
             (Some(true), None) => agreeing += 1,
-            (Some(false), Some(_)) => deviating += 1,
+            (Some(false), Some(_)) => _ = causes.insert(usage.instruction.opcode.split('.').next().unwrap()),
             (_, deviation) => complaints.push(format!("{}: {line}; deviation {deviation:?}", usage.form.operation)),
         }
     }
-    println!("{} calls; the back end agrees on {agreeing}, and deviates on {deviating}", uses().count());
+    println!("{} calls; the back end agrees on {agreeing}, and deviates for {causes:?}", uses().count());
     assert!(complaints.is_empty(), "{}", complaints.join("\n"));
     assert!(agreeing > 900);
+    let page = std::fs::read_to_string(checkout("docs/compilers.md")).unwrap();
+    let (_, table) = page.split_once("`getTgtMemIntrinsic` reports").unwrap();
+    causes.retain(|mnemonic| !table.split("\n\n").next().unwrap().contains(&format!("`{mnemonic}")));
+    assert!(causes.is_empty(), "docs/compilers.md does not explain {causes:?}");
 }
 
 /// The opcode's lanes times its element width.
@@ -76,7 +82,7 @@ fn cached_loads_are_split_as_llc_splits_them() {
     let (mut questions, mut ir) = (String::new(), String::new());
     for (index, (bits, lanes, alignment)) in cases.iter().enumerate() {
         let ty = if *lanes == 1 { format!("i{bits}") } else { format!("<{lanes} x i{bits}>") };
-        writeln!(questions, "{bits} {lanes} {alignment}").unwrap();
+        writeln!(questions, "ldg {bits} {lanes} {alignment}").unwrap();
         let load = format!("load {ty}, ptr addrspace(1) %p, align {alignment}, !invariant.load !{{}}");
         writeln!(ir, "define {ty} @f{index}(ptr addrspace(1) %p) {{\n  %v = {load}\n  ret {ty} %v\n}}").unwrap();
     }
@@ -93,4 +99,39 @@ fn cached_loads_are_split_as_llc_splits_them() {
             assert_eq!(register, "16", "PTX has no 8-bit register to load into");
         }
     }
+}
+
+/// The widths of the `ldu` instructions that llc gives for the intrinsic, unless it gives up.
+fn uniform_loads(bits: u32, lanes: u32, alignment: u32) -> Option<Vec<u32>> {
+    let ty = if lanes == 1 { format!("i{bits}") } else { format!("<{lanes} x i{bits}>") };
+    let call = format!("call {ty} @llvm.nvvm.ldu.global.i(ptr addrspace(1) %p, i32 {alignment})");
+    let ir = file("uniform.ll", &format!("define {ty} @f(ptr addrspace(1) %p) {{\n  %v = {call}\n  ret {ty} %v\n}}"));
+    let (succeeded, ptx, messages) = attempt(llvm("llc").args(["-mtriple=nvptx64", "-mcpu=sm_80", "-o", "-"]).arg(ir));
+    assert!(succeeded || messages.contains("LLVM ERROR"), "{messages}");
+    succeeded.then(|| ptx.split_whitespace().filter(|word| word.starts_with("ldu.")).map(width).collect())
+}
+
+/// llc never splits an `ldu`. It gives one instruction whatever the alignment is, or none.
+#[test]
+fn uniform_loads_are_llcs_where_it_has_one_and_are_split_into_those_elsewhere() {
+    let types = iproduct!([8, 16, 32, 64, 128], [1, 2, 4, 8, 16]).collect_vec();
+    let split = |name: &str, alignment: u32| {
+        let questions = types.iter().map(|(bits, lanes)| format!("ldu {bits} {lanes} {alignment}")).join("\n");
+        let answers = run(&mut driver("split", &file(name, &questions)));
+        let parts = answers.lines().map(|answer| answer.split(' ').next_tuple().unwrap());
+        parts.map(|(count, opcode)| vec![width(opcode); count.parse().unwrap()]).collect_vec()
+    };
+    let theirs = types.iter().map(|&(bits, lanes)| uniform_loads(bits, lanes, 16)).collect_vec();
+    let known: BTreeSet<_> = theirs.iter().flatten().flatten().collect();
+    for ((&(bits, lanes), ours), theirs) in types.iter().zip_eq(split("aligned", 16)).zip(&theirs) {
+        let is_whole = ours.iter().sum::<u32>() == bits * lanes && known.contains(&ours[0]);
+        assert!(is_whole && theirs.iter().all(|theirs| *theirs == ours), "<{lanes} x i{bits}>: {ours:?}, {theirs:?}");
+    }
+    println!("llc has one load for {} of {} types", theirs.iter().flatten().count(), types.len());
+    assert_eq!(known.len(), 5);
+
+    for (&(bits, lanes), ours) in types.iter().zip_eq(split("unaligned", 1)) {
+        assert_eq!(ours, vec![8; (bits * lanes / 8) as usize]);
+    }
+    assert_eq!(uniform_loads(32, 4, 1), Some(vec![128]), "llc has learnt to split an unaligned ldu");
 }

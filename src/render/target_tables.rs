@@ -102,11 +102,13 @@ pub fn features<'a>(catalog: &Catalog, sets: impl Iterator<Item = &'a Arc<Target
     let architectures = architectures.map(|Part { floor, own, rest }| {
         chain(part_name(floor), own.iter().map(|architecture| &architecture.name).join("|"), rest.map(part_name))
     });
+    // Clang knows no later version than its newest architecture needs, so only a floor that is later names one.
+    let newest = catalog.architectures.iter().filter(|known| known.clang).map(|known| known.ptx).max();
     let mut later = None;
-    let versions =
-        catalog.versions.iter().rev().filter(|version| is_clang_feature(version)).map(|version| {
-            chain(version_name(version), format!("ptx{}", version.0), later.replace(version_name(version)))
-        });
+    let versions = catalog.versions.iter().rev().filter(|version| is_clang_feature(version)).map(|version| {
+        let rest = later.replace(version_name(version)).filter(|_| Some(*version) != newest);
+        chain(version_name(version), format!("ptx{}", version.0), rest)
+    });
     let sets = sets.map(|targets| context! { name => targets.key.to_value(), pieces => list(feature_string(targets)) });
     list(architectures.chain(versions).chain(sets))
 }

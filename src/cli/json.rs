@@ -1,12 +1,14 @@
 //! `nvgen list --json`. The comments on these types are the descriptions in `nvgen schema list`.
 
 use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::ser::{Formatter, Serializer};
 
+use super::until_exit;
 use crate::model::{
     self, Allowed, Assembly, Atomic, CType, Effect, Effects, InlineAssembly, InstructionRecipe, IrOperand, IrType,
     Lowerings, Prototype, Recipe, Role, Rule, Targets, Text, Use,
@@ -18,13 +20,9 @@ use crate::{Database, parallel};
 pub struct List<'a> {
     /// The version of this layout. Keys may be added without a new one.
     format: u32,
-    // Each entry is written by itself, which spreads the work over the cores and gives it one line.
-    #[schemars(with = "Vec<Instruction>")]
-    instructions: Vec<Box<RawValue>>,
-    #[schemars(with = "Vec<Builtin>")]
-    builtins: Vec<Box<RawValue>>,
-    #[schemars(with = "Vec<Intrinsic>")]
-    intrinsics: Vec<Box<RawValue>>,
+    instructions: Vec<Instruction<'a>>,
+    builtins: Vec<Builtin<'a>>,
+    intrinsics: Vec<Intrinsic<'a>>,
     /// The sets of targets that entries name by their keys.
     target_sets: BTreeMap<&'a str, TargetSet<'a>>,
     /// Every architecture, oldest first.
@@ -35,13 +33,10 @@ pub struct List<'a> {
     types: BTreeMap<&'a str, Type<'a>>,
 }
 
-pub fn json(database: &Database) -> String {
-    fn raw(entry: impl Serialize) -> Box<RawValue> {
-        to_raw_value(&entry).expect("an entry is plain data")
-    }
+pub fn write(database: &Database, out: &mut dyn Write) -> io::Result<()> {
     let instructions: Vec<Vec<_>> = parallel::map(&database.families, |family| {
         let mut lowerings = Lowerings::default();
-        family.instructions.iter().map(|instruction| raw(Instruction::new(instruction, &mut lowerings))).collect()
+        family.instructions.iter().map(|instruction| Instruction::new(instruction, &mut lowerings)).collect()
     });
     let of_instructions = database
         .instructions()
@@ -56,14 +51,39 @@ pub fn json(database: &Database) -> String {
     let list = List {
         format: 1,
         instructions: instructions.into_iter().flatten().collect(),
-        builtins: database.builtins().map(|builtin| raw(Builtin::new(builtin))).collect(),
-        intrinsics: database.intrinsics().map(|intrinsic| raw(Intrinsic::new(intrinsic))).collect(),
+        builtins: database.builtins().map(|builtin| Builtin::new(builtin)).collect(),
+        intrinsics: database.intrinsics().map(|intrinsic| Intrinsic::new(intrinsic)).collect(),
         target_sets,
         architectures: database.catalog.architectures.iter().map(|known| Architecture::new(known)).collect(),
         ptx_versions: database.catalog.versions.iter().map(|version| version.0).collect(),
         types: database.types.iter().map(|ty| (&*ty.name, Type::new(ty))).collect(),
     };
-    serde_json::to_string_pretty(&list).expect("the list is plain data") + "\n"
+    let mut out = BufWriter::with_capacity(1 << 16, out);
+    until_exit(list).serialize(&mut Serializer::with_formatter(&mut out, LinePerEntry::default()))?;
+    writeln!(out).and_then(|()| out.flush())
+}
+
+/// Starts a line for each item of an outermost array.
+#[derive(Default)]
+struct LinePerEntry {
+    depth: usize,
+}
+
+impl Formatter for LinePerEntry {
+    fn begin_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.depth += 1;
+        out.write_all(b"[")
+    }
+
+    fn begin_array_value<W: ?Sized + Write>(&mut self, out: &mut W, is_first: bool) -> io::Result<()> {
+        out.write_all(if is_first { b"" } else { b"," })?;
+        out.write_all(if self.depth == 1 { b"\n" } else { b"" })
+    }
+
+    fn end_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.depth -= 1;
+        out.write_all(b"]")
+    }
 }
 
 /// One PTX opcode with one operand list.
@@ -402,8 +422,7 @@ struct TargetSet<'a> {
     floors: Vec<Level<'a>>,
     ceiling: Option<Level<'a>>,
     /// For each architecture in the set, the first and the last of `ptx_versions` with which it is.
-    #[schemars(with = "BTreeMap<String, [u16; 2]>")]
-    ptx: Box<RawValue>,
+    ptx: BTreeMap<Text, [u16; 2]>,
 }
 
 /// An architecture with a PTX version. 7.8 is 78.
@@ -425,7 +444,7 @@ impl<'a> TargetSet<'a> {
             text: &targets.text,
             floors: targets.floors.iter().map(level).collect(),
             ceiling: targets.ceiling.as_ref().map(level),
-            ptx: to_raw_value(&ranges.collect::<BTreeMap<_, _>>()).expect("the ranges are plain data"),
+            ptx: ranges.collect(),
         }
     }
 }

@@ -46,7 +46,7 @@ fn run(command: Command, generator: &Generator) -> Result<ExitCode> {
         Command::List { json } => {
             let database = until_exit(generator.load()?);
             explain_empty_families(&database);
-            print(if json { json::json(&database) } else { list::text(&database) })
+            if json { print_with(|out| json::write(&database, out)) } else { print(list::text(&database)) }
         }
         Command::Show { name } => print(show::show(generator, &name)?),
         Command::Diff(comparison) => diff::diff(generator, &comparison),
@@ -84,7 +84,11 @@ fn until_exit<T>(value: T) -> ManuallyDrop<T> {
 
 /// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
 fn print(text: impl AsRef<[u8]>) -> Result<ExitCode> {
-    match io::stdout().write_all(text.as_ref()).and_then(|()| io::stdout().flush()) {
+    print_with(|out| out.write_all(text.as_ref()))
+}
+
+fn print_with(write: impl FnOnce(&mut dyn io::Write) -> io::Result<()>) -> Result<ExitCode> {
+    match write(&mut io::stdout()).and_then(|()| io::stdout().flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Diagnostic::new(format!("cannot write to standard output: {error}")).into())
         }

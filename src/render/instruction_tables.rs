@@ -46,7 +46,9 @@ struct Shared {
 #[derive(Debug)]
 struct Member {
     instruction: Arc<Instruction>,
+    run: usize,
     form: Option<Arc<Form>>,
+    intrinsic: Option<Text>,
 }
 
 impl FamilyRows {
@@ -70,7 +72,14 @@ impl FamilyRows {
             };
             let (_, groups) =
                 by_address.entry(Arc::as_ptr(&signature)).or_insert((signature, FxHashMap::<_, Vec<_>>::default()));
-            groups.entry(shared).or_default().push(Arc::new(Member { instruction: instruction.clone(), form }));
+            let run = Assembly::run(&instruction.signature).map_or(0, |run| run.length);
+            let intrinsic = form.as_deref().and_then(called);
+            groups.entry(shared).or_default().push(Arc::new(Member {
+                instruction: instruction.clone(),
+                run,
+                form,
+                intrinsic,
+            }));
         }
         let signatures = BTreeMap::from_iter(by_address.into_values()).into_iter().map(|(signature, groups)| {
             let groups = BTreeMap::from_iter(groups).into_iter();
@@ -104,7 +113,7 @@ impl FamilyRows {
 
 /// What an instruction's name adds to its opcode, with the `_`; or the whole name, if it does not follow from that.
 fn suffix(instruction: &Instruction) -> &str {
-    let rest = instruction.name.strip_prefix(&names::of_opcode(&instruction.opcode, None));
+    let rest = names::strip_opcode(&instruction.name, &instruction.opcode);
     rest.filter(|rest| rest.is_empty() || rest.starts_with('_')).unwrap_or(&instruction.name)
 }
 
@@ -133,8 +142,8 @@ object!(GroupRow, |group| {
 
 object!(Member, |member| {
     "opcode": member.instruction.opcode,
-    "run": Assembly::run(&member.instruction.signature).map_or(0, |run| run.length),
-    "intrinsic": member.form.as_deref().and_then(called),
+    "run": member.run,
+    "intrinsic": member.intrinsic,
     "constants": list(member.form.iter().flat_map(|form| form.constants())),
 });
 

@@ -141,9 +141,10 @@ impl Writer<'_> {
         match kind {
             Kind::Bool => write!(self.text, "{}", value.is_true())?,
             Kind::Number => write!(self.text, "{value}")?,
-            Kind::Text => self.text += &quoted(&value.to_string()),
+            Kind::Text => self.text += &quoted(&value.to_str().unwrap_or_default()),
             Kind::Name { prefix } => {
-                write!(self.text, "{prefix}{}", stated(value, "enumerator").as_ref().unwrap_or(value))?
+                let enumerator = value.as_object().and_then(|_| stated(value, "enumerator"));
+                self.text.extend([prefix, enumerator.as_ref().unwrap_or(value).as_str().unwrap_or_default()]);
             }
             Kind::Keyword { prefix } => write!(self.text, "{prefix}{}", AsUpperCamelCase(value.to_string()))?,
             Kind::Optional { none, .. } if value.is_none() => self.text += none,
@@ -188,8 +189,14 @@ impl Writer<'_> {
     }
 
     fn fields(&mut self, record: &Value, fields: &[Field]) -> Result<(), Error> {
-        let (outer, mut end) = (self.margin.len(), self.text.len());
-        for (index, field) in fields.iter().enumerate() {
+        let mut count = fields.len();
+        while let Some(Field { name, default: Some(default), .. }) = fields[..count].last()
+            && required(record, name)? == *default
+        {
+            count -= 1;
+        }
+        let outer = self.margin.len();
+        for (index, field) in fields[..count].iter().enumerate() {
             if field.starts_line {
                 self.margin.truncate(outer);
                 self.margin += self.step;
@@ -197,13 +204,8 @@ impl Writer<'_> {
             } else if index > 0 {
                 self.text += ", ";
             }
-            let value = required(record, &field.name)?;
-            self.value(&value, &field.kind)?;
-            if field.default.as_ref() != Some(&value) {
-                end = self.text.len();
-            }
+            self.value(&required(record, &field.name)?, &field.kind)?;
         }
-        self.text.truncate(end);
         self.margin.truncate(outer);
         Ok(())
     }

@@ -60,7 +60,7 @@ pub fn operand(name: &str) -> Result<Text, Diagnostic> {
     let stem = name.split(|c: char| c.is_ascii_digit()).next().filter(|stem| stem.len() < name.len());
     let is_type = stem.is_some_and(|stem| ["bf", "f", "b", "i", "u", "sm", "ptx"].contains(&stem))
         && name.bytes().filter(u8::is_ascii_digit).count() > 1;
-    let is_own = ["nvptx", "ptx_"].iter().any(|it| name.starts_with(it)) || name.ends_with('_') || name.ends_with("_t");
+    let is_own = ["nvptx", "ptx_"].iter().any(|prefix| name.starts_with(prefix)) || name.ends_with('_') || name.ends_with("_t");
     if is_type || is_own || ["any", "i8", "u8"].contains(&name) {
         let help = "it could be taken for a type, a target or a variable of the wrapper";
         return Err(Diagnostic::new(format!("`{name}` cannot be the name of this operand")).help(help));

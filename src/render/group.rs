@@ -6,6 +6,7 @@ use std::hash::Hasher as _;
 use std::sync::{Arc, OnceLock};
 
 use fnv::FnvHasher;
+use itertools::Itertools as _;
 use rustc_hash::FxHashMap;
 
 use super::object::object;
@@ -17,6 +18,8 @@ use crate::names::{self, natural_order};
 #[derive(Debug)]
 pub struct Group {
     shape: String,
+    /// The words that its members' names share, with a number if an earlier group has the same.
+    name: String,
     assembly: OnceLock<Arc<Assembly>>,
     sections: Vec<Arc<Section>>,
 }
@@ -63,7 +66,15 @@ impl Group {
         for ((mnemonic, _), members) in by_address {
             by_shape.entry(shape(mnemonic, &members[0].signature)).or_default().extend(members);
         }
-        by_shape.into_iter().map(|(shape, members)| Arc::new(Self::new(shape, members))).collect()
+        let mut uses: FxHashMap<String, usize> = FxHashMap::default();
+        let numbered = |mut group: Self| {
+            let count = uses.entry(group.name.clone()).and_modify(|count| *count += 1).or_insert(1);
+            if *count > 1 {
+                group.name += &format!("_form{count}");
+            }
+            Arc::new(group)
+        };
+        by_shape.into_iter().map(|(shape, members)| Self::new(shape, members)).map(numbered).collect()
     }
 
     fn new(shape: String, mut members: Vec<&Arc<Instruction>>) -> Self {
@@ -71,9 +82,14 @@ impl Group {
             let by_section = natural_order(&a.doc, &b.doc).then(a.signature.effects.cmp(&b.signature.effects));
             by_section.then_with(|| natural_order(&a.name, &b.name))
         });
+        let mut words = members[0].name.split('_').collect_vec();
+        for member in &members[1..] {
+            words.retain(|word| member.name.split('_').contains(word));
+        }
+        let name = if words.is_empty() { names::mnemonic(&members[0].opcode).to_owned() } else { words.join("_") };
         let sections = members.chunk_by(|a, b| (&a.doc, a.signature.effects) == (&b.doc, b.signature.effects));
         let sections = sections.map(|members| Arc::new(Section(members.iter().copied().cloned().collect())));
-        Self { shape, assembly: OnceLock::new(), sections: sections.collect() }
+        Self { shape, name, assembly: OnceLock::new(), sections: sections.collect() }
     }
 
     /// Its signature serves for the code of all members.
@@ -91,6 +107,7 @@ impl Group {
 
 object!(Group, |it| {
     "key": it.key(),
+    "name": it.name,
     "signature": it.first().signature,
     "assembly": it.assembly.get_or_init(|| Arc::new(Assembly::new(&it.first().signature))),
     "sections": it.sections,

@@ -57,7 +57,8 @@ impl DatabaseView {
 
     fn target_sets(&self) -> impl Iterator<Item = &Arc<Targets>> {
         let builtins = self.database.builtins().map(|builtin| &builtin.targets);
-        distinct(self.database.instructions().map(|instruction| &instruction.targets).chain(builtins), |it| &*it.key)
+        let instructions = self.database.instructions().map(|instruction| &instruction.targets);
+        distinct(instructions.chain(builtins).chain(&self.database.named_targets), |targets| &*targets.key)
     }
 
     fn omitted(&self) -> impl Iterator<Item = Value> {
@@ -102,6 +103,9 @@ object!(DatabaseView, |it| {
     "versions": it.database.catalog.versions,
     "target": it.database.selection.architecture,
     "ptx": it.database.selection.ptx,
+    "everything": it.database.selection.is_everything(),
+    "whole_families": it.database.selection.has_whole_families(),
+    "spaces": it.database.spaces,
     "target_sets": list(it.target_sets()),
     "arrays": list(it.arrays()),
     "run_lengths": list(it.run_lengths()),

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::Definitions;
 use crate::error::{Diagnostic, Error, Result};
 use crate::limits;
-use crate::model::{Text, Variant};
+use crate::model::{GUARD_SUFFIX, Text, Variant};
 use crate::read::format::Variants;
 use crate::read::{self, AxisReader, AxisValue, Field, Row};
 
@@ -18,9 +18,8 @@ pub type Mask = u128;
 /// For each axis the indices of some of its values. It stands for every combination of them.
 pub type Product = Vec<Vec<usize>>;
 
-/// The axis that the key `guard` adds, and its value where there is a guard.
+/// The axis that the key `guard` adds. Where there is a guard, its value is the name's suffix.
 pub const GUARDED: &str = "guarded";
-pub const GUARD_SUFFIX: &str = "if";
 
 pub struct Axis {
     pub name: Text,

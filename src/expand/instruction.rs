@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::builtin::BuiltinPattern;
 use super::form::FormPattern;
-use super::grid::{GUARD_SUFFIX, Grid, Memo};
+use super::grid::{Grid, Memo};
 use super::link::Entries;
 use super::pattern::Pattern;
 use super::requirement::{Requirement, StatedTargets};
@@ -14,7 +14,7 @@ use super::slips;
 use super::statement::Statement;
 use super::variants::Validity;
 use crate::error::{Diagnostic, Error, Result};
-use crate::model::{Instruction, Status, Text, Variant, Words};
+use crate::model::{GUARD_SUFFIX, Instruction, Status, Text, Variant, Words};
 use crate::names;
 use crate::read::Placed;
 use crate::read::format::InstructionTable;
@@ -31,7 +31,7 @@ pub struct InstructionPattern<'a> {
     pub name: Pattern<'a>,
     pub suffix: Pattern<'a>,
     doc: Pattern<'a>,
-    docs: Memo<Text>,
+    pub docs: Memo<Text>,
     pub signature: SignaturePattern<'a>,
     pub requirement: Requirement<'a>,
     lax: StatedTargets<'a>,

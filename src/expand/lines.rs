@@ -10,11 +10,13 @@ use itertools::Itertools as _;
 use rustc_hash::FxHashMap;
 use strum::VariantArray as _;
 
-use super::grid::{GUARD_SUFFIX, Grid, Mask, Product};
+use super::grid::{Grid, Mask, Product};
 use super::instruction::InstructionPattern;
 use super::variants::Test;
 use crate::error::{Diagnostic, Error, Result};
-use crate::model::{Fact, FactKind, Line, Operand, OperandFacts, Position, Role, Spelling, Status, Text, Variant};
+use crate::model::{
+    Fact, FactKind, GUARD_SUFFIX, Line, Operand, OperandFacts, Position, Role, Spelling, Status, Text, Variant,
+};
 use crate::{limits, names};
 
 /// An axis, with its values in groups that behave alike.
@@ -250,13 +252,15 @@ impl<'p> Part<'p> {
                 .map(|operands| operands.signature)
                 .map_err(|error| self.grid.blame(variant, error))
         });
+        let described =
+            [None].into_iter().chain(self.varying(pattern.docs.mask).map(Some)).flat_map(|axis| self.along(axis));
         Ok(Line {
             signatures: signatures.try_collect()?,
             mnemonic: mnemonic.into(),
             head: if stated_name.is_some() { opcode.clone() } else { mnemonic.into() },
             positions,
             first,
-            doc: pattern.doc(first)?,
+            docs: described.map(|variant| pattern.doc(variant)).process_results(|docs| docs.unique().collect())?,
             operands: facts,
             targets: needs(first, None)?,
             has_wrappers: pattern.no_wrapper.prose(first)?.is_none(),
@@ -311,7 +315,7 @@ impl Operands<'_, '_> {
         let mut facts = Vec::new();
         for &kind in FactKind::VARIANTS {
             let Some(axis) = outcomes.only_axis(|operand| fact(kind, operand))? else {
-                facts.push(self.fixed(kind, fact(kind, operand), mask, is_output));
+                facts.push(self.fixed(kind, operand, mask, is_output));
                 continue;
             };
             let along: Vec<Arc<Operand>> =
@@ -327,10 +331,15 @@ impl Operands<'_, '_> {
     }
 
     /// A position whose only spelling says the value is named all the same, so that lines which differ there can merge.
-    fn fixed(&self, kind: FactKind, value: Text, mask: Mask, is_output: bool) -> Fact {
+    fn fixed(&self, kind: FactKind, operand: &Operand, mask: Mask, is_output: bool) -> Fact {
+        let value = fact(kind, operand);
         let mut saying = self.positions.iter().zip(&self.pattern.segments).positions(|(position, segment)| {
-            let is_related = segment.mask() & mask != 0 || (segment.mask() == 0 && kind == FactKind::Type);
-            let says_it = |only: &Spelling| !only.text.is_empty() && kind.implied_by(&only.text) == &*value;
+            let is_related = segment.mask() & mask != 0
+                || (segment.mask() == 0 && kind == FactKind::Type && operand.pointer().is_none());
+            let says_it = |only: &Spelling| {
+                only.text.contains(|c: char| kind != FactKind::Length || c.is_ascii_digit())
+                    && kind.implied_by(&only.text) == &*value
+            };
             is_related && !position.is_suffix && matches!(&position.spellings[..], [only] if says_it(only))
         });
         // An opcode has the type of its result before those of its sources.

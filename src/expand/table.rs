@@ -137,6 +137,10 @@ impl Table for Instructions {
             })
     }
 
+    fn has_extra(&self, name: &str) -> bool {
+        self.definitions.tables.extras.keys().any(|extra| *extra.value == *name)
+    }
+
     fn lines(&self) -> Result<&[Line]> {
         let lines = self.lines.get_or_init(|| {
             let lines = self.compiled(no_more, |pattern, rows, _, _| lines::lines(pattern, rows))?;

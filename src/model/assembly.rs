@@ -29,6 +29,17 @@ pub enum Direction {
     Const,
 }
 
+impl Direction {
+    /// What starts its constraint in C and LLVM.
+    pub(crate) fn modifier(self) -> &'static str {
+        match self {
+            Self::Out => "=",
+            Self::InOut => "+",
+            Self::In | Self::Const => "",
+        }
+    }
+}
+
 /// One numbered operand of an inline assembly statement.
 #[derive(Debug)]
 #[non_exhaustive]

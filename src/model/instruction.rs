@@ -53,7 +53,7 @@ impl Instruction {
 }
 
 /// All that a wrapper's code depends on, except the opcode. Many instructions share one.
-#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Signature {
     /// The results.

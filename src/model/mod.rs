@@ -38,7 +38,7 @@ pub use recipe::{Action, Cast, Input, Origin, Recipe};
 pub use selection::Selection;
 #[cfg(feature = "cli")]
 pub(crate) use syntax::Neighbour;
-pub(crate) use syntax::{Fact, FactKind, Line, OperandFacts, Position, Spelling, Table, Variant, Words};
+pub(crate) use syntax::{Fact, FactKind, GUARD_SUFFIX, Line, OperandFacts, Position, Spelling, Table, Variant, Words};
 pub use targets::{Architecture, Catalog, Level, Reach, Targets, Version};
 
 /// Text that many entries share.

@@ -70,7 +70,7 @@ pub struct Temporary {
 }
 
 /// A type of value, with its spelling in each language.
-#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Type {
     /// The name in definitions, mostly PTX's own.

@@ -10,6 +10,9 @@ use crate::error::Result;
 use crate::names;
 use crate::source::Location;
 
+/// Ends the name of a variant with a guard.
+pub const GUARD_SUFFIX: &str = "if";
+
 /// One value for each axis of a table, each in a bit field of its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Variant(pub u128);
@@ -19,6 +22,8 @@ pub trait Table: Debug + Send + Sync {
     fn location(&self) -> &Location;
     /// False if no name or opcode of the table can start as `spelling` does. It is much cheaper than the lines.
     fn may_have(&self, spelling: &str) -> bool;
+    /// Whether its file has a hand-written function of this name.
+    fn has_extra(&self, name: &str) -> bool;
     /// Each working variant is in exactly one line.
     fn lines(&self) -> Result<&[Line]>;
     fn instructions(&self, variants: &[Variant]) -> Result<Vec<Arc<Instruction>>>;
@@ -51,7 +56,8 @@ pub struct Line {
     pub positions: Vec<Position>,
     /// The variant with the first spelling of each position.
     pub first: Variant,
-    pub doc: Text,
+    /// That of the first variant, then any other that one spelling gives.
+    pub docs: Vec<Text>,
     /// That of the first variant, then one for each other way in which the operands lie in registers.
     pub signatures: Vec<Arc<Signature>>,
     /// One for each of the signature's operands.

@@ -100,7 +100,24 @@ object!(Type, |it| {
     "register": it.register,
     "fields": it.fields,
     "narrow": is_narrow(it),
+    "constraint": it.register.constraint(),
+    "carrier": it.carrier(),
+    "kind": type_kind(it),
 });
+
+fn type_kind(ty: &Type) -> &'static str {
+    let is_sized =
+        |letter| ty.name.strip_prefix(letter).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    match ty.register {
+        _ if ty.bits == 1 => "predicate",
+        _ if is_sized('b') => "bits",
+        _ if !ty.fields.is_empty() => "named",
+        Register::F32 | Register::F64 => "float",
+        _ if ty.signed => "signed",
+        _ if is_sized('u') => "unsigned",
+        _ => "bits",
+    }
+}
 
 /// Whether a value is carried in a register of another width than its own.
 fn is_narrow(ty: &Type) -> bool {
@@ -112,6 +129,7 @@ object!(Space, |it| {
     "number": it.number,
     "window": it.window,
     "llvm": it.llvm(),
+    "to_generic": it.temporary.as_ref().map(|temporary| &temporary.store),
 });
 
 object!(Assembly, |it| {
@@ -140,6 +158,7 @@ object!(Slot, |it| {
     "element": it.element,
     "field": it.field,
     "direction": it.direction,
+    "modifier": it.direction.modifier(),
     "register": it.register,
     "constraint": it.register.constraint(),
     "number": it.number,

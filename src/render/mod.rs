@@ -4,6 +4,7 @@
 //! family; a name with a part that starts with `_` is only for other templates to use. An empty result is no file.
 
 mod cached;
+mod calls;
 mod data;
 mod engine;
 mod explain;
@@ -19,7 +20,6 @@ mod tables;
 mod target_tables;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use itertools::Itertools as _;
 use minijinja::{Value, context};
@@ -28,7 +28,7 @@ use self::cached::Cached;
 use self::engine::Engine;
 use self::object::ToValue;
 use self::overview::DatabaseView;
-use crate::error::{Diagnostic, Error, Result};
+use crate::error::{Diagnostic, Result};
 use crate::files::{Files, TEMPLATES};
 use crate::model::Database;
 use crate::parallel;
@@ -93,11 +93,12 @@ impl Templates {
         if let Some(unknown) = names.iter().find(|name| !known.contains(name)) {
             return Err(Diagnostic::unknown("output", unknown, known).into());
         }
-        let db = view(database);
+        let view = DatabaseView::new(database);
+        let db = Cached::of(view.to_value());
         let pages = self.pages().filter(|page| names.contains(&page.output)).collect_vec();
         let rendered: Vec<_> = parallel::map(&pages, |page| self.render_page(page, &db));
 
-        let mut errors = Error::default();
+        let mut errors = view.calls.errors();
         let mut output = |&name: &&str| Output {
             folder: name.into(),
             command: command(name).into(),
@@ -135,17 +136,14 @@ impl Templates {
     /// Renders one template by its name, with `variables` beside the database.
     #[cfg(feature = "cli")]
     pub fn render_one(&self, database: &Database, template: &str, variables: Value) -> Result<String> {
-        let variables = context! { db => view(database), family => (), output => RENDER, ..variables };
-        Ok(self.0.render(template, &variables)?)
+        let view = DatabaseView::new(database);
+        let variables = context! { db => Cached::of(view.to_value()), family => (), output => RENDER, ..variables };
+        let text = self.0.render(template, &variables);
+        Ok(view.calls.errors().or(text)??)
     }
 }
 
 /// The subcommand that writes an output. A user's own output has none of its own.
 fn command(output: &str) -> &str {
     if TEMPLATES.has_built_in_folder(output) { output } else { "all" }
-}
-
-/// What templates know as `db`.
-fn view(database: &Database) -> Value {
-    Cached::of(Arc::new(DatabaseView { database: database.clone() }).to_value())
 }

@@ -6,8 +6,9 @@ use minijinja::{Value, context};
 use rustc_hash::FxHashSet;
 
 use super::cached::Cached;
+use super::calls::{Calls, FamilyCalls};
 use super::group::Group;
-use super::object::{distinct, list, object};
+use super::object::{ToValue as _, distinct, list, object};
 use super::tables::Tables;
 use crate::model::{Assembly, Database, Family, Operand, Role, Signature, Status, Targets};
 
@@ -26,25 +27,49 @@ fn counts(family: &Family) -> Value {
     }
 }
 
-object!(Family, |it| {
-    "name": it.name,
-    "doc": it.doc,
-    "instructions": it.instructions,
-    "groups": Group::all(it),
-    "unwrapped": list(it.instructions.iter().filter(|instruction| instruction.no_wrapper.is_some())),
-    "extras": Value::from_iter(it.extras.iter().map(|(function, _)| &**function)),
-    "counts": counts(it),
-    "intrinsics": it.intrinsics,
-    "builtins": it.builtins,
-    "ir_modules": super::ir_tests::modules(it),
+struct FamilyView {
+    family: Arc<Family>,
+    calls: Arc<FamilyCalls>,
+}
+
+object!(FamilyView, |view| {
+    "name": view.family.name,
+    "doc": view.family.doc,
+    "instructions": view.family.instructions,
+    "groups": Group::all(&view.family),
+    "calls": list(view.calls.get()),
+    "unwrapped": list(view.family.instructions.iter().filter(|instruction| instruction.no_wrapper.is_some())),
+    "extras": Value::from_iter(view.family.extras.iter().map(|(function, _)| &**function)),
+    "counts": counts(&view.family),
+    "intrinsics": view.family.intrinsics,
+    "builtins": view.family.builtins,
+    "ir_modules": super::ir_tests::modules(&view.family),
 });
 
-#[derive(Debug)]
 pub struct DatabaseView {
-    pub database: Database,
+    database: Arc<Database>,
+    pub calls: Arc<Calls>,
 }
 
 impl DatabaseView {
+    pub fn new(database: &Database) -> Arc<Self> {
+        let database = Arc::new(database.clone());
+        Arc::new(Self { calls: Arc::new(Calls::new(&database)), database })
+    }
+
+    fn families(&self) -> impl Iterator<Item = Value> {
+        let view = |(family, calls): (&Arc<Family>, &Arc<FamilyCalls>)| FamilyView {
+            family: family.clone(),
+            calls: calls.clone(),
+        };
+        self.database
+            .families
+            .iter()
+            .zip(&self.calls.families)
+            .map(view)
+            .map(|view| Cached::of(Arc::new(view).to_value()))
+    }
+
     fn signatures(&self) -> impl Iterator<Item = &Arc<Signature>> {
         let wrapped = self.database.instructions().filter(|it| it.no_wrapper.is_none());
         let mut seen = FxHashSet::default();
@@ -92,12 +117,13 @@ impl DatabaseView {
 }
 
 object!(DatabaseView, |it| {
-    "families": list(it.database.families.iter().map(|family| Cached::of(family.to_value()))),
+    "families": list(it.families()),
     "instructions": list(it.database.instructions()),
     "intrinsics": list(it.database.intrinsics()),
     "builtins": list(it.database.builtins()),
     "types": it.database.types,
     "omitted": Value::from_iter(it.omitted()),
+    "calls": Cached::of(it.calls.to_value()),
     "tables": Tables::view(&it.database),
     "architectures": it.database.catalog.architectures,
     "versions": it.database.catalog.versions,

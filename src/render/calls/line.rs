@@ -1,0 +1,131 @@
+//! Spells a line for the compiler, as `templates/headers/nvptx/detail/syntax.hpp.j2` reads it, and for a person.
+
+use std::fmt;
+use std::sync::Arc;
+
+use itertools::Itertools as _;
+
+use crate::model::{Fact, GUARD_SUFFIX, Line, Position, Spelling, Targets, Words};
+
+/// A call gives a guard as an operand, and a number in a suffix as a number.
+pub fn is_modifier(word: &str) -> bool {
+    word != GUARD_SUFFIX && word.parse::<u32>().is_err()
+}
+
+#[derive(Clone, PartialEq)]
+pub struct SpeltLine {
+    need: usize,
+    /// The alternatives of each position.
+    positions: Vec<Vec<String>>,
+    /// Whether the operands may decide each position.
+    is_open: Vec<bool>,
+    operands: String,
+}
+
+impl SpeltLine {
+    pub fn new(line: &Line, needs: &[Arc<Targets>], words: &Words) -> Self {
+        let number = |targets: &Targets| needs.iter().position(|need| need.key == targets.key).expect("all are listed");
+        let is_named = |index: usize, kinds: usize| {
+            line.operands.iter().any(|facts| facts[..kinds].contains(&Fact::Chosen(index)))
+        };
+        let is_empty = |position: &Position| position.spellings.iter().all(|spelling| spelling.text.is_empty());
+        let kept = line.positions.iter().enumerate().filter(|(index, position)| {
+            !position.is_suffix && (!is_empty(position) || position.spellings.len() > 1 || is_named(*index, 3))
+        });
+        let kept = kept.collect_vec();
+
+        let alternative = |Spelling { text, value, targets, .. }: &Spelling| {
+            let value = value.iter().map(|value| format!("({value})"));
+            let need = targets.iter().map(|targets| format!("#{}", number(targets)));
+            value
+                .chain(need)
+                .fold(if text.is_empty() { "-".to_owned() } else { text.to_string() }, |all, part| all + &part)
+        };
+        let is_of_types = |position: &Position| {
+            position
+                .spellings
+                .iter()
+                .all(|spelling| words.ordered_kind(spelling.text.trim_start_matches('.')) == Some("type"))
+        };
+        let mut positions =
+            kept.iter().map(|(_, position)| position.spellings.iter().map(alternative).collect()).collect_vec();
+        let mut is_open =
+            kept.iter().map(|(index, position)| is_named(*index, 2) || is_of_types(position)).collect_vec();
+        let suffixes = line
+            .positions
+            .iter()
+            .filter(|position| position.is_suffix)
+            .flat_map(|position| position.spellings[0].modifiers());
+        positions.extend(suffixes.filter(|word| *word != GUARD_SUFFIX).map(|word| vec![format!("+{word}")]));
+        is_open.resize(positions.len(), false);
+
+        let fact = |fact: &Fact| match fact {
+            Fact::Fixed(value) => value.to_string(),
+            Fact::Chosen(index) => {
+                format!("${}", kept.iter().position(|(other, _)| other == index).expect("it is named"))
+            }
+        };
+        let run_time = line.signatures[0].operands().zip(&line.operands).filter(|(operand, _)| !operand.is_literal());
+        let mut operands = run_time.map(|(_, facts)| {
+            let [ty, length, window] = facts.each_ref().map(fact);
+            let length = if length == "1" { String::new() } else { format!("*{length}") };
+            if window.is_empty() { ty + &length } else { format!("{ty}{length}&{window}") }
+        });
+        Self { need: number(&line.targets), operands: operands.join(" "), positions, is_open }
+    }
+
+    /// Joins lines that differ at one position only, for as long as there are such.
+    pub fn merged(lines: impl Iterator<Item = Self>) -> Vec<Self> {
+        let mut merged: Vec<Self> = Vec::new();
+        for mut line in lines {
+            let mut place = merged.len();
+            while let Some((index, position)) =
+                merged.iter().enumerate().find_map(|(index, other)| Some((index, other.only_difference(&line)?)))
+            {
+                let later = std::mem::replace(&mut line, merged.remove(index)).positions.swap_remove(position);
+                line.positions[position] = line.positions[position].iter().cloned().chain(later).unique().collect();
+                place = place.min(index);
+            }
+            merged.insert(place, line);
+        }
+        merged
+    }
+
+    fn only_difference(&self, other: &Self) -> Option<usize> {
+        if (self.need, &self.is_open, &self.operands) != (other.need, &other.is_open, &other.operands) {
+            return None;
+        }
+        let position =
+            self.positions.iter().zip(&other.positions).positions(|(own, other)| own != other).exactly_one().ok()?;
+        [self, other].iter().all(|line| !line.positions[position][0].starts_with('+')).then_some(position)
+    }
+
+    /// As the PTX manual writes it: `{.weak|.volatile}.global<.b32|.b64>`.
+    pub fn for_reader(&self) -> String {
+        let position = |alternatives: &Vec<String>| {
+            let texts =
+                alternatives.iter().filter_map(|alternative| alternative.split(['(', '#']).next()).collect_vec();
+            let choices = texts.iter().filter(|text| **text != "-").join("|");
+            match texts.len() {
+                _ if choices.is_empty() || choices.starts_with('+') => String::new(),
+                _ if texts.contains(&"-") => format!("{{{choices}}}"),
+                1 => choices,
+                _ => format!("({choices})"),
+            }
+        };
+        self.positions.iter().map(position).collect()
+    }
+
+    pub fn suffixes(&self) -> impl Iterator<Item = &str> {
+        self.positions.iter().filter_map(|alternatives| alternatives[0].strip_prefix('+'))
+    }
+}
+
+impl fmt::Display for SpeltLine {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for (alternatives, &is_open) in self.positions.iter().zip(&self.is_open) {
+            write!(f, "{}{} ", if is_open { "?" } else { "" }, alternatives.join("/"))?;
+        }
+        write!(f, "#{}{}{}", self.need, if self.operands.is_empty() { "" } else { " " }, self.operands)
+    }
+}

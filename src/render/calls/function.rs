@@ -5,12 +5,12 @@ use minijinja::context;
 
 use super::doc;
 use super::line::SpeltLine;
-use super::operand_list::{OperandList, literals, run_time};
+use super::operand_list::{Needs, OperandList, literals, run_time};
 use crate::model::{Role, Signature, Text};
 use crate::render::object::{list, object};
 
 /// A function's documentation shows no more of its syntax.
-const MOST_SYNTAX_LINES: usize = 3;
+const MOST_SYNTAX_LINES: usize = 2;
 
 /// nvcc cannot bind a reference to a constant of the host's, and an array must not decay to a pointer.
 #[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
@@ -27,6 +27,7 @@ pub struct Function {
     parameters: Vec<(Text, Passing)>,
     /// Whether its first parameter takes the result.
     is_into: bool,
+    needs: Needs,
     docs: Vec<Text>,
     safety: Option<Text>,
     syntax: Vec<String>,
@@ -66,6 +67,7 @@ impl Function {
     /// Adds what its documentation says of an operand list that it takes.
     pub fn describe(&mut self, list: &OperandList, lines: &[SpeltLine]) {
         let (head, signature) = (&list.lines[0].head, list.signatures[0]);
+        self.needs.add(list);
         self.docs.extend(list.lines.iter().flat_map(|line| &line.docs).cloned());
         self.safety = self.safety.take().or(signature.safety.clone());
         let room = (MOST_SYNTAX_LINES + 1).saturating_sub(self.syntax.len());
@@ -79,6 +81,7 @@ impl Function {
 
 object!(Function, |function| {
     "parameters": list(function.parameters.iter().map(|(name, passing)| context! { name => name.clone(), passing => <&str>::from(passing) })),
+    "needs": function.needs.keys(),
     "into": function.is_into,
     "doc": doc::summary(&function.docs.iter().map(|doc| &**doc).unique().collect_vec()),
     "safety": function.safety,

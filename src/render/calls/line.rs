@@ -1,11 +1,13 @@
 //! Spells a line for the compiler, as `templates/headers/nvptx/detail/syntax.hpp.j2` reads it, and for a person.
 
-use std::fmt;
 use std::sync::Arc;
 
 use itertools::Itertools as _;
 
 use crate::model::{Fact, GUARD_SUFFIX, Line, Position, Spelling, Targets, Words};
+
+/// In bytes.
+const LONG_POSITION: usize = 40;
 
 /// A call gives a guard as an operand, and a number in a suffix as a number.
 pub fn is_modifier(word: &str) -> bool {
@@ -100,12 +102,15 @@ impl SpeltLine {
         [self, other].iter().all(|line| !line.positions[position][0].starts_with('+')).then_some(position)
     }
 
-    /// As the PTX manual writes it: `{.weak|.volatile}.global<.b32|.b64>`.
+    /// As the PTX manual writes it: `{.weak|.volatile}.global(.b32|.b64)`.
     pub fn for_reader(&self) -> String {
         let position = |alternatives: &Vec<String>| {
             let texts =
                 alternatives.iter().filter_map(|alternative| alternative.split(['(', '#']).next()).collect_vec();
-            let choices = texts.iter().filter(|text| **text != "-").join("|");
+            let mut choices = texts.iter().filter(|text| **text != "-").join("|");
+            if let Some(end) = choices.match_indices('|').map(|(at, _)| at).find(|&at| at > LONG_POSITION) {
+                choices.replace_range(end.., "|...");
+            }
             match texts.len() {
                 _ if choices.is_empty() || choices.starts_with('+') => String::new(),
                 _ if texts.contains(&"-") => format!("{{{choices}}}"),
@@ -116,16 +121,25 @@ impl SpeltLine {
         self.positions.iter().map(position).collect()
     }
 
+    /// The positions that are worth writing once for all of a block's `lines`.
+    pub fn repeated<'a>(lines: impl Iterator<Item = &'a Self>) -> Vec<String> {
+        let long = lines.flat_map(|line| &line.positions).filter(|alternatives| alternatives.len() > 1);
+        let long =
+            long.map(|alternatives| alternatives.join("/")).filter(|text| text.len() > LONG_POSITION).collect_vec();
+        let counts = long.iter().counts();
+        long.iter().unique().filter(|text| counts[text] > 2).cloned().collect()
+    }
+
+    pub fn for_compiler(&self, repeated: &[String]) -> String {
+        let positions = self.positions.iter().zip(&self.is_open).map(|(alternatives, &is_open)| {
+            let text = alternatives.join("/");
+            let text = repeated.iter().position(|known| *known == text).map_or(text, |index| format!("@{index}"));
+            format!("{}{text} ", if is_open { "?" } else { "" })
+        });
+        format!("{}#{} {}", positions.collect::<String>(), self.need, self.operands).trim_end().to_owned()
+    }
+
     pub fn suffixes(&self) -> impl Iterator<Item = &str> {
         self.positions.iter().filter_map(|alternatives| alternatives[0].strip_prefix('+'))
-    }
-}
-
-impl fmt::Display for SpeltLine {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        for (alternatives, &is_open) in self.positions.iter().zip(&self.is_open) {
-            write!(f, "{}{} ", if is_open { "?" } else { "" }, alternatives.join("/"))?;
-        }
-        write!(f, "#{}{}{}", self.need, if self.operands.is_empty() { "" } else { " " }, self.operands)
     }
 }

@@ -9,7 +9,7 @@ mod statement;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use itertools::Itertools as _;
+use itertools::{Itertools as _, izip};
 use minijinja::{Value, context};
 
 use self::function::{Function, Functions};
@@ -28,12 +28,12 @@ pub struct Call {
     needs_modifier: bool,
     /// Lines name them by their places here.
     needs: Vec<Arc<Targets>>,
-    /// Those of which any variant has one.
-    line_needs: Vec<Arc<Targets>>,
     /// Operand lists name these by their places too: the operands, and each list of several results.
     names: Vec<Text>,
     results: Vec<Vec<Text>>,
-    lists: Vec<Value>,
+    /// As `templates/headers/nvptx/detail/choose.hpp.j2` reads them.
+    lists: Vec<String>,
+    positions: Vec<String>,
     functions: Vec<Arc<Function>>,
     statements: Vec<Arc<Statement>>,
     modifiers: Vec<Text>,
@@ -81,14 +81,20 @@ impl Call {
             firsts().map(|signature| result_names(signature)).filter(|names| names.len() > 1).unique().collect_vec();
 
         let (mut functions, mut statements) = (Functions::default(), Statements::default());
-        let mut fill = |signature: &&Arc<Signature>| {
+        let mut fill = |list: &OperandList, signature: &Signature| {
             let filling = Filling::new(signature);
-            (statements.add(&filling), filling)
+            (statements.add(&filling, list), filling)
         };
-        let fillings = lists.iter().map(|list| list.signatures.iter().map(&mut fill).collect_vec()).collect_vec();
-        let spell = |(list, fillings): (&OperandList, Vec<(usize, Filling)>)| {
+        let fillings = lists
+            .iter()
+            .map(|list| list.signatures.iter().map(|signature| fill(list, signature)).collect_vec())
+            .collect_vec();
+        let spelt =
+            |list: &OperandList| SpeltLine::merged(list.lines.iter().map(|line| SpeltLine::new(line, &needs, words)));
+        let spelt = lists.iter().map(spelt).collect_vec();
+        let positions = SpeltLine::repeated(spelt.iter().flatten());
+        let spell = |(list, lines, fillings): (&OperandList, &Vec<SpeltLine>, Vec<(usize, Filling)>)| {
             let (first, varying) = (list.signatures[0], list.varying());
-            let lines = SpeltLine::merged(list.lines.iter().map(|line| SpeltLine::new(line, &needs, words)));
             let mut uses: BTreeMap<_, Vec<String>> = BTreeMap::new();
             for (signature, (number, filling)) in list.signatures.iter().zip(fillings) {
                 let carriers = run_time(signature)
@@ -103,34 +109,35 @@ impl Call {
                 uses.entry(shared).or_default().push(format!("{}={number}", { carriers }.join("/")));
             }
             for number in uses.keys().flat_map(|(numbers, ..)| numbers).filter(|&&number| number > 0).unique() {
-                functions.0[number - 1].describe(list, &lines);
+                functions.0[number - 1].describe(list, lines);
             }
             let uses = uses.into_iter().map(|(([function, into], run, holes), keys)| {
-                format!("{function} {into} {run} {}{holes}", keys.join(","))
+                format!("={function} {into} {run} {}{holes}", keys.join(","))
             });
-            context! {
-                head => list.lines[0].head.clone(),
-                roles => list.roles(&varying),
-                parameters => varying.len() - first.outputs.len(),
-                immediates => literals(first).count(),
-                results => results.iter().position(|names| *names == result_names(first)).map_or(0, |index| index + 1),
-                operands => list.operands(|name| names.iter().position(|known| **known == *name).unwrap_or_default()),
-                lines => lines.iter().join("\n"),
-                statements => { uses }.join("\n"),
-            }
+            let counts = [
+                varying.len() - first.outputs.len(),
+                literals(first).count(),
+                results.iter().position(|names| *names == result_names(first)).map_or(0, |index| index + 1),
+            ];
+            let operands = list.operands(|name| names.iter().position(|known| **known == *name).unwrap_or_default());
+            let header =
+                format!("{} {} {} {operands}", counts.iter().join(" "), list.lines[0].head, list.roles(&varying));
+            [header.trim_end().to_owned()]
+                .into_iter()
+                .chain(lines.iter().map(|line| line.for_compiler(&positions)))
+                .chain(uses)
+                .join("\n")
         };
         let mnemonic = lines[0].1.mnemonic.clone();
         let modifiers = spellings().unique_by(|spelling| &spelling.text).flat_map(|spelling| spelling.modifiers());
         Self {
-            lists: lists.iter().zip(fillings).map(spell).collect(),
+            lists: izip!(&lists, &spelt, fillings).map(spell).collect(),
             functions: functions.0.into_iter().map(Arc::new).collect(),
             statements: statements.all.into_iter().map(Arc::new).collect(),
             needs_modifier: family.tables.iter().any(|table| table.has_extra(&mnemonic)),
             modifiers: modifiers.filter(|word| line::is_modifier(word)).unique().map(Text::from).collect(),
-            line_needs: distinct(lines.iter().map(|(_, line)| &line.targets), |targets| &*targets.key)
-                .cloned()
-                .collect(),
             needs,
+            positions,
             names,
             results,
             mnemonic,
@@ -143,12 +150,15 @@ object!(Call, |call| {
     "name": names::in_cpp(&call.mnemonic),
     "needs_modifier": call.needs_modifier,
     "needs": call.needs,
-    "line_needs": call.line_needs,
     "names": call.names,
     "results": call.results,
     "lists": call.lists,
+    "positions": call.positions,
     "functions": call.functions,
     "statements": call.statements,
+    "registers": list(["h", "r", "l", "f", "d"].map(|constraint| {
+        context! { constraint, count => call.statements.iter().map(|statement| statement.registers(constraint)).max() }
+    })),
 });
 
 /// A family's calls. Most outputs never ask for them.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools as _;
 
-use crate::model::{Allowed, Effect, Line, Operand, Role, Signature};
+use crate::model::{Allowed, Effect, Line, Operand, Role, Signature, Targets, Text};
 
 pub struct OperandList<'a> {
     /// The index of its table in the family.
@@ -100,5 +100,29 @@ impl<'a> OperandList<'a> {
             format!("{}{values}", number(&operand.name))
         };
         run_time(self.signatures[0]).chain(literals(self.signatures[0])).map(spell).join(" ")
+    }
+}
+
+/// What some operand lists need: a target has one of their variants only if it meets one of these.
+#[derive(Default)]
+pub struct Needs(Vec<Arc<Targets>>);
+
+impl Needs {
+    pub fn add(&mut self, list: &OperandList) {
+        let implies = |stricter: &Targets, laxer: &Targets| {
+            stricter == laxer
+                || laxer.ceiling.is_none()
+                    && stricter.floors.iter().all(|floor| laxer.floors.iter().any(|lower| floor.provides(lower)))
+        };
+        for Line { targets, .. } in &list.lines {
+            if !self.0.iter().any(|known| implies(targets, known)) {
+                self.0.retain(|known| !implies(known, targets));
+                self.0.push(targets.clone());
+            }
+        }
+    }
+
+    pub fn keys(&self) -> Vec<Text> {
+        self.0.iter().map(|targets| targets.key.clone()).sorted().collect()
     }
 }

@@ -7,11 +7,11 @@ use itertools::Itertools as _;
 use minijinja::context;
 use rustc_hash::FxHashMap;
 
-use super::operand_list::{literals, run_time};
+use super::operand_list::{Needs, OperandList, literals, run_time};
 use crate::model::{Assembly, Direction, Effect, Operand, Piece, Register, Role, Signature, Slot, Type};
 use crate::render::object::{list, object};
 
-/// A register, by its place among a call's registers of that kind. A run has a place of its own.
+/// A register, by its place among a call's registers of that kind. A run's come first.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Binding {
     direction: Direction,
@@ -55,7 +55,10 @@ impl Filling {
             |slot: &Slot| (run_time(signature).position(|operand| operand.name == slot.operand.name), slot.number);
         let places = in_registers.iter().map(|slot| (slot.register.constraint(), place(slot))).collect_vec();
         let binding = |(slot, &(constraint, place)): (&&Arc<Slot>, _)| {
-            let index = places.iter().filter(|other| other.0 == constraint && other.1 < place).count();
+            let in_run =
+                assembly.run.iter().filter(|run| run.register.constraint() == constraint).map(|run| run.operand.length);
+            let index =
+                in_run.sum::<usize>() + places.iter().filter(|other| other.0 == constraint && other.1 < place).count();
             Binding { direction: slot.direction, constraint, index }
         };
 
@@ -112,6 +115,7 @@ pub struct Statement {
     skeleton: Skeleton,
     /// `None` for a hole: a gap that its users fill differently, or with an opcode or an immediate.
     gaps: Vec<Option<String>>,
+    needs: Needs,
 }
 
 #[derive(Default)]
@@ -122,13 +126,14 @@ pub struct Statements {
 
 impl Statements {
     /// The number of the statement that `filling` uses.
-    pub fn add(&mut self, Filling { skeleton, gaps, .. }: &Filling) -> usize {
+    pub fn add(&mut self, Filling { skeleton, gaps, .. }: &Filling, list: &OperandList) -> usize {
         let number = *self.numbers.entry(skeleton.clone()).or_insert(self.all.len());
         if number == self.all.len() {
             let gaps = gaps.iter().map(|gap| Some(gap.clone()).filter(|gap| !gap.contains(['<', '>']))).collect();
-            self.all.push(Statement { skeleton: skeleton.clone(), gaps });
+            self.all.push(Statement { skeleton: skeleton.clone(), gaps, needs: Needs::default() });
         }
         self.all[number].gaps.iter_mut().zip(gaps).for_each(|(known, gap)| _ = known.take_if(|known| known != gap));
+        self.all[number].needs.add(list);
         number
     }
 }
@@ -146,6 +151,13 @@ impl Statement {
 
     pub fn run(&self) -> Option<(Direction, &'static str, usize)> {
         self.skeleton.run.as_ref().map(|run| (run.direction, run.constraint, run.index))
+    }
+
+    /// How many registers of a kind it has.
+    pub fn registers(&self, constraint: &str) -> usize {
+        let ends = self.skeleton.bindings.iter().map(|binding| (binding.constraint, binding.index + 1));
+        let ends = ends.chain(self.run().map(|(_, constraint, length)| (constraint, length)));
+        ends.filter(|(kind, _)| *kind == constraint).map(|(_, end)| end).max().unwrap_or_default()
     }
 
     pub fn hole_count(&self) -> usize {
@@ -170,11 +182,11 @@ impl Statement {
         parts
     }
 
-    /// As inline assembly lists them: `"=r"(r_[0]), "+f"(f_[2])`.
+    /// As inline assembly lists them: `"=r"(r0_), "+f"(f2_)`.
     fn operands(&self, is_written: bool) -> String {
         let own = self.skeleton.bindings.iter().filter(|binding| (binding.direction != Direction::In) == is_written);
         own.map(|Binding { direction, constraint, index }| {
-            format!("\"{}{constraint}\"({constraint}_[{index}])", direction.modifier())
+            format!("\"{}{constraint}\"({constraint}{index}_)", direction.modifier())
         })
         .join(", ")
     }
@@ -189,8 +201,8 @@ object!(Statement, |statement| {
     "run": statement.run().map(run_value),
     "written": statement.operands(true),
     "read": statement.operands(false),
+    "needs": statement.needs.keys(),
     "holes": statement.hole_count(),
-    "first_hole": statement.skeleton.bindings.len() + statement.run().map_or(0, |(_, _, length)| length),
     "pure": statement.skeleton.is_pure,
     "clobbers_memory": statement.skeleton.clobbers_memory,
     "diverges": statement.skeleton.diverges,

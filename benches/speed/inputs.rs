@@ -33,7 +33,8 @@ pub fn edited_defs(folder: &Path) {
 /// Each family `times` over, with a mark in every name so that no two clash.
 pub fn multiplied_defs(folder: &Path, times: usize) {
     fs::create_dir_all(folder).unwrap();
-    for path in fs::read_dir(checkout("defs")).unwrap().map(|entry| entry.unwrap().path()).filter(|it| it.is_file()) {
+    for path in fs::read_dir(checkout("defs")).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file())
+    {
         let text = fs::read_to_string(&path).unwrap();
         for mark in (0..times).map(|copy| format!("c{copy}")) {
             let starts =

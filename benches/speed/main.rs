@@ -18,7 +18,7 @@ fn main() {
     let asked: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     println!("| Work | nvgen | Peer | nvgen ÷ peer | Goal | Met |\n| --- | --: | --: | --: | --: | --- |");
     for (name, part) in [("commands", commands as fn()), ("scale", scale), ("build", build), ("include", include)] {
-        if asked.is_empty() || asked.iter().any(|it| it == name) {
+        if asked.is_empty() || asked.iter().any(|part| part == name) {
             part();
         }
     }
@@ -113,9 +113,9 @@ fn build() {
         Goal::AtMost(1.5),
     );
 
-    let built = std::fs::read_dir(folder.join("target/debug/build")).unwrap().map(|it| it.unwrap().path());
+    let built = std::fs::read_dir(folder.join("target/debug/build")).unwrap().map(|entry| entry.unwrap().path());
     let is_ours = |path: &std::path::PathBuf| path.file_name().unwrap().to_string_lossy().starts_with("ours-");
-    let script = built.filter(is_ours).map(|it| it.join("build-script-build")).find(|it| it.exists()).unwrap();
+    let script = built.filter(is_ours).map(|path| path.join("build-script-build")).find(|path| path.exists()).unwrap();
     for (families, goal) in [("ldg", 0.5), ("atom", 0.5), ("", 4.0)] {
         let mut command = Command::new(&script);
         command.env("FAMILIES", families).env("OUT_DIR", folder.join("out"));

@@ -39,7 +39,7 @@ pub fn measure<const N: usize>(rounds: usize, prepare: impl Fn(), mut lists: [Ve
     }
     costs.map(|mut costs| {
         costs.sort_by(|a, b| a.milliseconds.total_cmp(&b.milliseconds));
-        Cost { megabytes: costs.iter().map(|it| it.megabytes).fold(0.0, f64::max), ..costs[rounds / 2] }
+        Cost { megabytes: costs.iter().map(|cost| cost.megabytes).fold(0.0, f64::max), ..costs[rounds / 2] }
     })
 }
 

@@ -15,7 +15,8 @@ pub fn show(generator: &Generator, spelling: &str) -> Result<String> {
     let found = database.find(spelling)?;
     let with_builtins = |instruction: &Arc<Instruction>| {
         let family = database.family(&instruction.family).into_iter().flat_map(|family| &family.builtins);
-        let builtins = family.filter(|it| it.choices.iter().any(|choice| choice.instruction.name == instruction.name));
+        let builtins =
+            family.filter(|builtin| builtin.choices.iter().any(|choice| choice.instruction.name == instruction.name));
         context! { instruction => instruction.to_value(), builtins => list(builtins) }
     };
     let variables = context! {

@@ -95,7 +95,9 @@ pub struct Call {
 impl Call {
     /// The arguments that are known only at run time.
     pub fn parameters(&self) -> impl Iterator<Item = &Arc<Argument>> {
-        self.arguments.iter().filter(|it| matches!(it.source, Source::Operand(..)) && !it.is_immediate())
+        self.arguments
+            .iter()
+            .filter(|argument| matches!(argument.source, Source::Operand(..)) && !argument.is_immediate())
     }
 
     /// The arguments as valid IR, with [a value](Operand::sample) for each immediate.
@@ -104,8 +106,8 @@ impl Call {
         for argument in &self.arguments {
             let comma = if text.is_empty() { "" } else { ", " };
             match &argument.source {
-                Source::Operand(it, _) if argument.is_immediate() => {
-                    write!(text, "{comma}{} {}", argument.ty, it.sample())
+                Source::Operand(operand, _) if argument.is_immediate() => {
+                    write!(text, "{comma}{} {}", argument.ty, operand.sample())
                 }
                 _ => write!(text, "{comma}{argument}"),
             }
@@ -231,7 +233,7 @@ pub struct Intrinsic {
 impl Intrinsic {
     /// Its name in LLVM's `Intrinsic::` enum: `nvvm_add_rn_f`.
     pub fn enumerator(&self) -> Text {
-        Self::enumerator_of(&self.name, self.uses.first().and_then(|it| it.form.enumerator.as_ref()))
+        Self::enumerator_of(&self.name, self.uses.first().and_then(|usage| usage.form.enumerator.as_ref()))
     }
 
     /// The enumerator of the intrinsic with this dotted name, which may be a generic one.
@@ -241,6 +243,6 @@ impl Intrinsic {
 
     /// How and why we describe it otherwise than LLVM does.
     pub fn deviation(&self) -> Option<&Text> {
-        self.uses.iter().find_map(|it| it.form.deviation.as_ref())
+        self.uses.iter().find_map(|usage| usage.form.deviation.as_ref())
     }
 }

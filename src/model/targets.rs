@@ -122,7 +122,9 @@ impl Catalog {
     /// Finds an architecture by its name.
     pub fn architecture(&self, name: &str) -> Result<&Arc<Architecture>, Diagnostic> {
         let found = self.architectures.iter().find(|architecture| &*architecture.name == name);
-        found.ok_or_else(|| Diagnostic::unknown("architecture", name, self.architectures.iter().map(|it| &it.name)))
+        found.ok_or_else(|| {
+            Diagnostic::unknown("architecture", name, self.architectures.iter().map(|architecture| &architecture.name))
+        })
     }
 
     /// Finds a PTX version by its spelling, like `7.8`.
@@ -139,8 +141,12 @@ impl Catalog {
 
     /// The lowest levels that provide both `a` and `b`.
     pub(crate) fn meet(&self, a: &Level, b: &Level) -> impl Iterator<Item = Level> {
-        let both = self.architectures.iter().filter(|it| it.provides(&a.architecture) && it.provides(&b.architecture));
-        lowest(both.map(|it| Level { architecture: it.clone(), ptx: a.ptx.max(b.ptx) }).collect()).into_iter()
+        let both = self
+            .architectures
+            .iter()
+            .filter(|architecture| architecture.provides(&a.architecture) && architecture.provides(&b.architecture));
+        lowest(both.map(|architecture| Level { architecture: architecture.clone(), ptx: a.ptx.max(b.ptx) }).collect())
+            .into_iter()
     }
 }
 
@@ -175,7 +181,10 @@ pub struct Targets {
 impl Targets {
     /// Brings floors into their one canonical form, or returns `None` if no target meets any of them.
     pub(crate) fn new(catalog: &Arc<Catalog>, mut floors: Vec<Level>, ceiling: Option<Level>) -> Option<Self> {
-        let providers = catalog.architectures.iter().filter(|it| floors.iter().any(|f| it.provides(&f.architecture)));
+        let providers = catalog
+            .architectures
+            .iter()
+            .filter(|architecture| floors.iter().any(|f| architecture.provides(&f.architecture)));
         let implied = providers.map(|architecture| architecture.ptx).min()?;
         for floor in &mut floors {
             floor.ptx = floor.ptx.max(implied);
@@ -205,7 +214,11 @@ impl Targets {
 
     /// The oldest level in the set on each architecture that `usable` accepts.
     pub(crate) fn first_on_each(&self, usable: impl Fn(&Architecture) -> bool) -> impl Iterator<Item = Level> {
-        self.catalog.architectures.iter().filter(move |it| usable(it)).filter_map(|it| self.first_on(it))
+        self.catalog
+            .architectures
+            .iter()
+            .filter(move |architecture| usable(architecture))
+            .filter_map(|architecture| self.first_on(architecture))
     }
 
     /// The levels of architectures that `usable` accepts from which the rest of the set follows. A floor gives several

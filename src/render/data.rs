@@ -14,62 +14,62 @@ use crate::model::{
 /// Up to this many allowed values are listed one by one.
 const MOST_LISTED: usize = 256;
 
-object!(Instruction, |it| {
-    "name": it.name,
-    "family": it.family,
-    "opcode": it.opcode,
-    "c": it.c_name(),
-    "rust": it.rust_path(),
-    "doc": it.doc,
-    "statement": it.statement(),
-    "outputs": it.signature.outputs,
-    "inputs": it.signature.inputs,
-    "signature": it.signature,
-    "targets": it.targets,
-    "forms": it.forms,
-    "common": it.is_common,
-    "run_length": Assembly::run(&it.signature).map(|run| run.length),
-    "no_wrapper": it.no_wrapper,
-    "directives": it.directives,
-    "location": it.location.to_string(),
+object!(Instruction, |instruction| {
+    "name": instruction.name,
+    "family": instruction.family,
+    "opcode": instruction.opcode,
+    "c": instruction.c_name(),
+    "rust": instruction.rust_path(),
+    "doc": instruction.doc,
+    "statement": instruction.statement(),
+    "outputs": instruction.signature.outputs,
+    "inputs": instruction.signature.inputs,
+    "signature": instruction.signature,
+    "targets": instruction.targets,
+    "forms": instruction.forms,
+    "common": instruction.is_common,
+    "run_length": Assembly::run(&instruction.signature).map(|run| run.length),
+    "no_wrapper": instruction.no_wrapper,
+    "directives": instruction.directives,
+    "location": instruction.location.to_string(),
 });
 
-object!(Signature, |it| {
-    "outputs": it.outputs,
-    "inputs": it.inputs,
-    "ranged": list(it.outputs.iter().filter(|output| output.allowed.is_some())),
-    "immediates": list(it.immediates()),
-    "accessed": list(it.accessed()),
-    "literals": list(it.inputs.iter().filter(|input| input.is_literal())),
-    "prefix": it.prefix,
-    "named_prefix": it.named_prefix(),
-    "several_statements": it.has_several_statements(),
-    "syntax": it.syntax,
-    "named": it.named,
-    "effects": list(it.effects.iter()),
-    "pure": it.effects.is_pure(),
-    "clobbers_memory": it.effects.clobbers_memory(),
-    "changes_memory": it.effects.changes_memory(),
-    "diverges": it.effects.has(Effect::Diverges),
-    "collective": it.effects.collective(),
-    "safe": it.is_safe(),
-    "safety": it.safety,
-    "assembly": Arc::new(Assembly::new(it)),
+object!(Signature, |signature| {
+    "outputs": signature.outputs,
+    "inputs": signature.inputs,
+    "ranged": list(signature.outputs.iter().filter(|output| output.allowed.is_some())),
+    "immediates": list(signature.immediates()),
+    "accessed": list(signature.accessed()),
+    "literals": list(signature.inputs.iter().filter(|input| input.is_literal())),
+    "prefix": signature.prefix,
+    "named_prefix": signature.named_prefix(),
+    "several_statements": signature.has_several_statements(),
+    "syntax": signature.syntax,
+    "named": signature.named,
+    "effects": list(signature.effects.iter()),
+    "pure": signature.effects.is_pure(),
+    "clobbers_memory": signature.effects.clobbers_memory(),
+    "changes_memory": signature.effects.changes_memory(),
+    "diverges": signature.effects.has(Effect::Diverges),
+    "collective": signature.effects.collective(),
+    "safe": signature.is_safe(),
+    "safety": signature.safety,
+    "assembly": Arc::new(Assembly::new(signature)),
 });
 
-object!(Operand, |it| {
-    "name": it.name,
-    "text": it.to_string(),
-    "type": it.ty,
-    "length": it.length,
-    "braced": it.braced,
-    "updated": it.role == Role::Updated,
-    "space": it.pointer().map(|pointer| &pointer.space),
-    "mutable": it.pointer().is_some_and(|pointer| pointer.mutable),
-    "alignment": it.pointer().map(|pointer| pointer.alignment),
-    "immediate": (it.role == Role::Immediate).then(|| it.allowed.as_ref().map_or_else(|| any(&it.ty), ToValue::to_value)),
-    "literal": it.is_literal(),
-    "allowed": it.allowed,
+object!(Operand, |operand| {
+    "name": operand.name,
+    "text": operand.to_string(),
+    "type": operand.ty,
+    "length": operand.length,
+    "braced": operand.braced,
+    "updated": operand.role == Role::Updated,
+    "space": operand.pointer().map(|pointer| &pointer.space),
+    "mutable": operand.pointer().is_some_and(|pointer| pointer.mutable),
+    "alignment": operand.pointer().map(|pointer| pointer.alignment),
+    "immediate": (operand.role == Role::Immediate).then(|| operand.allowed.as_ref().map_or_else(|| any(&operand.ty), ToValue::to_value)),
+    "literal": operand.is_literal(),
+    "allowed": operand.allowed,
 });
 
 impl ToValue for Allowed {
@@ -89,20 +89,20 @@ fn any(ty: &Type) -> Value {
     context! { text => format!("{min}..={max}"), min, max, step => 1, values => () }
 }
 
-object!(Type, |it| {
-    "name": it.name,
-    "bits": it.bits,
-    "signed": it.signed,
-    "c": it.c,
-    "rust": it.rust,
-    "llvm": it.llvm,
-    "clang": it.clang,
-    "register": it.register,
-    "fields": it.fields,
-    "narrow": is_narrow(it),
-    "constraint": it.register.constraint(),
-    "carrier": it.carrier(),
-    "kind": type_kind(it),
+object!(Type, |ty| {
+    "name": ty.name,
+    "bits": ty.bits,
+    "signed": ty.signed,
+    "c": ty.c,
+    "rust": ty.rust,
+    "llvm": ty.llvm,
+    "clang": ty.clang,
+    "register": ty.register,
+    "fields": ty.fields,
+    "narrow": is_narrow(ty),
+    "constraint": ty.register.constraint(),
+    "carrier": ty.carrier(),
+    "kind": type_kind(ty),
 });
 
 fn type_kind(ty: &Type) -> &'static str {
@@ -124,22 +124,22 @@ fn is_narrow(ty: &Type) -> bool {
     ty.fields.is_empty() && (ty.bits < 16 || (ty.bits == 16 && ty.register != Register::B16))
 }
 
-object!(Space, |it| {
-    "name": it.name,
-    "number": it.number,
-    "window": it.window,
-    "llvm": it.llvm(),
-    "to_generic": it.temporary.as_ref().map(|temporary| &temporary.store),
+object!(Space, |space| {
+    "name": space.name,
+    "number": space.number,
+    "window": space.window,
+    "llvm": space.llvm(),
+    "to_generic": space.temporary.as_ref().map(|temporary| &temporary.store),
 });
 
-object!(Assembly, |it| {
-    "text": it.text,
-    "pieces": list(it.pieces()),
-    "run": it.run,
-    "slots": it.slots,
-    "written": list(it.slots.iter().filter(|slot| slot.direction <= Direction::InOut)),
-    "read": list(it.slots.iter().filter(|slot| slot.direction > Direction::InOut)),
-    "widened": list(it.slots.iter().filter(|slot| slot.direction <= Direction::InOut && kind(slot) == "narrow")),
+object!(Assembly, |assembly| {
+    "text": assembly.text,
+    "pieces": list(assembly.pieces()),
+    "run": assembly.run,
+    "slots": assembly.slots,
+    "written": list(assembly.slots.iter().filter(|slot| slot.direction <= Direction::InOut)),
+    "read": list(assembly.slots.iter().filter(|slot| slot.direction > Direction::InOut)),
+    "widened": list(assembly.slots.iter().filter(|slot| slot.direction <= Direction::InOut && kind(slot) == "narrow")),
 });
 
 impl ToValue for Piece<'_> {
@@ -153,19 +153,19 @@ impl ToValue for Piece<'_> {
     }
 }
 
-object!(Slot, |it| {
-    "operand": it.operand,
-    "element": it.element,
-    "field": it.field,
-    "direction": it.direction,
-    "modifier": it.direction.modifier(),
-    "register": it.register,
-    "constraint": it.register.constraint(),
-    "number": it.number,
-    "name": it.operand.name,
-    "path": path(it, ""),
-    "path_in_struct": path(it, ".v"),
-    "kind": kind(it),
+object!(Slot, |slot| {
+    "operand": slot.operand,
+    "element": slot.element,
+    "field": slot.field,
+    "direction": slot.direction,
+    "modifier": slot.direction.modifier(),
+    "register": slot.register,
+    "constraint": slot.register.constraint(),
+    "number": slot.number,
+    "name": slot.operand.name,
+    "path": path(slot, ""),
+    "path_in_struct": path(slot, ".v"),
+    "kind": kind(slot),
 });
 
 /// What follows an operand's name to reach a slot's part of it, if its elements lie in `array`.
@@ -183,112 +183,112 @@ fn kind(slot: &Slot) -> &'static str {
     }
 }
 
-object!(Targets, |it| {
-    "key": it.key,
-    "text": it.text,
-    "everywhere": it.is_everywhere(),
-    "floors": it.floors,
-    "ceiling": it.ceiling,
-    "first_for_llvm": it.first(|architecture| architecture.llvm),
-    "first_for_clang": it.first(|architecture| architecture.clang),
+object!(Targets, |targets| {
+    "key": targets.key,
+    "text": targets.text,
+    "everywhere": targets.is_everywhere(),
+    "floors": targets.floors,
+    "ceiling": targets.ceiling,
+    "first_for_llvm": targets.first(|architecture| architecture.llvm),
+    "first_for_clang": targets.first(|architecture| architecture.clang),
 });
 
-object!(small Level, |it| {
-    "architecture": it.architecture,
-    "ptx": it.ptx,
+object!(small Level, |level| {
+    "architecture": level.architecture,
+    "ptx": level.ptx,
 });
 
-object!(small Version, |it| {
-    "text": it.to_string(),
-    "number": it.0,
+object!(small Version, |version| {
+    "text": version.to_string(),
+    "number": version.0,
 });
 
-object!(Architecture, |it| {
-    "name": it.name,
-    "number": it.number,
-    "suffix": it.reach,
-    "family": it.family,
-    "ptx": it.ptx,
-    "llvm": it.llvm,
-    "clang": it.clang,
+object!(Architecture, |architecture| {
+    "name": architecture.name,
+    "number": architecture.number,
+    "suffix": architecture.reach,
+    "family": architecture.family,
+    "ptx": architecture.ptx,
+    "llvm": architecture.llvm,
+    "clang": architecture.clang,
 });
 
-object!(Form, |it| {
-    "text": it.to_string(),
-    "kind": match it.operation {
+object!(Form, |form| {
+    "text": form.to_string(),
+    "kind": match form.operation {
         Operation::Intrinsic { .. } => "intrinsic",
         Operation::AtomicRmw(_) => "atomicrmw",
         Operation::CmpXchg => "cmpxchg",
         Operation::InvariantLoad => "invariant_load",
     },
-    "operation": it.operation.to_string(),
-    "intrinsic": it.intrinsic(),
-    "call": it.call,
-    "prints": it.prints,
-    "targets": it.targets,
-    "deviation": it.deviation,
-    "memory": it.memory,
+    "operation": form.operation.to_string(),
+    "intrinsic": form.intrinsic(),
+    "call": form.call,
+    "prints": form.prints,
+    "targets": form.targets,
+    "deviation": form.deviation,
+    "memory": form.memory,
 });
 
-object!(Call, |it| {
-    "arguments": it.arguments,
-    "sample": it.sample(),
-    "results": it.results,
-    "result": it.result(),
+object!(Call, |call| {
+    "arguments": call.arguments,
+    "sample": call.sample(),
+    "results": call.results,
+    "result": call.result(),
 });
 
-object!(Argument, |it| {
-    "text": it.to_string(),
-    "type": it.ty,
-    "operand": if let Source::Operand(operand, _) = &it.source { Some(operand) } else { None },
-    "element": if let Source::Operand(_, element) = it.source { element } else { None },
-    "constant": if let Source::Constant(value) = it.source { Some(value) } else { None },
-    "immediate": it.is_immediate(),
+object!(Argument, |argument| {
+    "text": argument.to_string(),
+    "type": argument.ty,
+    "operand": if let Source::Operand(operand, _) = &argument.source { Some(operand) } else { None },
+    "element": if let Source::Operand(_, element) = argument.source { element } else { None },
+    "constant": if let Source::Constant(value) = argument.source { Some(value) } else { None },
+    "immediate": argument.is_immediate(),
 });
 
-object!(Use, |it| {
-    "instruction": it.instruction,
-    "form": it.form,
+object!(Use, |usage| {
+    "instruction": usage.instruction,
+    "form": usage.form,
 });
 
-object!(Intrinsic, |it| {
-    "name": it.name,
-    "enumerator": it.enumerator(),
-    "family": it.family,
-    "doc": it.doc,
-    "status": it.status.as_str(),
-    "reason": reason(&it.status),
-    "replacement": if let Status::Retired(replacement) = &it.status { Some(replacement) } else { None },
-    "deviation": it.deviation(),
-    "call": it.call,
-    "uses": it.uses,
-    "location": it.location.to_string(),
+object!(Intrinsic, |intrinsic| {
+    "name": intrinsic.name,
+    "enumerator": intrinsic.enumerator(),
+    "family": intrinsic.family,
+    "doc": intrinsic.doc,
+    "status": intrinsic.status.as_str(),
+    "reason": reason(&intrinsic.status),
+    "replacement": if let Status::Retired(replacement) = &intrinsic.status { Some(replacement) } else { None },
+    "deviation": intrinsic.deviation(),
+    "call": intrinsic.call,
+    "uses": intrinsic.uses,
+    "location": intrinsic.location.to_string(),
 });
 
-object!(Choice, |it| {
-    "key": it.key,
-    "instruction": it.instruction,
-    "recipe": it.recipe,
-    "targets": it.targets,
-    "form": it.form,
+object!(Choice, |choice| {
+    "key": choice.key,
+    "instruction": choice.instruction,
+    "recipe": choice.recipe,
+    "targets": choice.targets,
+    "form": choice.form,
 });
 
-object!(Builtin, |it| {
-    "name": it.name,
-    "family": it.family,
-    "doc": it.doc,
-    "prototype": it.prototype,
-    "type": Arc::new(super::lowering::prototype(it)),
-    "attributes": it.attributes,
-    "status": it.status.as_str(),
-    "reason": reason(&it.status),
-    "deviation": it.deviation,
-    "rule": it.rule,
-    "choices": it.choices,
-    "intrinsic": it.intrinsic,
-    "targets": it.targets,
-    "declared": it.declared,
-    "location": it.location.to_string(),
+object!(Builtin, |builtin| {
+    "name": builtin.name,
+    "family": builtin.family,
+    "doc": builtin.doc,
+    "prototype": builtin.prototype,
+    "type": Arc::new(super::lowering::prototype(builtin)),
+    "attributes": builtin.attributes,
+    "status": builtin.status.as_str(),
+    "reason": reason(&builtin.status),
+    "deviation": builtin.deviation,
+    "rule": builtin.rule,
+    "choices": builtin.choices,
+    "intrinsic": builtin.intrinsic,
+    "targets": builtin.targets,
+    "declared": builtin.declared,
+    "location": builtin.location.to_string(),
 });
 
 fn reason(status: &Status) -> Option<&str> {

@@ -33,10 +33,10 @@ fn shape(mnemonic: &str, signature: &Signature) -> String {
     let Signature { prefix, syntax, effects, safety, outputs, .. } = signature;
     let run = Assembly::run(signature);
     let mut shape = format!("{mnemonic}{prefix}{syntax}{}", outputs.len());
-    for it in signature.operands() {
-        let written = match run == Some(it) {
-            true => write!(shape, ";{} {} {}", it.name, it.ty.name, it.role == Role::Updated),
-            false => write!(shape, ";{it}{}", if it.braced { "}" } else { "" }),
+    for operand in signature.operands() {
+        let written = match run == Some(operand) {
+            true => write!(shape, ";{} {} {}", operand.name, operand.ty.name, operand.role == Role::Updated),
+            false => write!(shape, ";{operand}{}", if operand.braced { "}" } else { "" }),
         };
         written.expect("a string takes any text");
     }
@@ -59,8 +59,11 @@ impl Group {
     pub fn all(family: &Family) -> Vec<Arc<Self>> {
         // Many instructions share the very same signature, which is cheaper to find out than a shape.
         let mut by_address: FxHashMap<_, Vec<&Arc<Instruction>>> = FxHashMap::default();
-        for it in family.instructions.iter().filter(|it| it.no_wrapper.is_none()) {
-            by_address.entry((names::mnemonic(&it.opcode), Arc::as_ptr(&it.signature))).or_default().push(it);
+        for instruction in family.instructions.iter().filter(|instruction| instruction.no_wrapper.is_none()) {
+            by_address
+                .entry((names::mnemonic(&instruction.opcode), Arc::as_ptr(&instruction.signature)))
+                .or_default()
+                .push(instruction);
         }
         let mut by_shape: BTreeMap<String, Vec<&Arc<Instruction>>> = BTreeMap::new();
         for ((mnemonic, _), members) in by_address {
@@ -105,18 +108,18 @@ impl Group {
     }
 }
 
-object!(Group, |it| {
-    "key": it.key(),
-    "name": it.name,
-    "signature": it.first().signature,
-    "assembly": it.assembly.get_or_init(|| Arc::new(Assembly::new(&it.first().signature))),
-    "sections": it.sections,
-    "first": it.first(),
-    "size": it.sections.iter().map(|section| section.0.len()).sum::<usize>(),
+object!(Group, |group| {
+    "key": group.key(),
+    "name": group.name,
+    "signature": group.first().signature,
+    "assembly": group.assembly.get_or_init(|| Arc::new(Assembly::new(&group.first().signature))),
+    "sections": group.sections,
+    "first": group.first(),
+    "size": group.sections.iter().map(|section| section.0.len()).sum::<usize>(),
 });
 
-object!(Section, |it| {
-    "doc": it.0[0].doc,
-    "effects": it.0[0].signature.effects.to_string(),
-    "instructions": it.0,
+object!(Section, |section| {
+    "doc": section.0[0].doc,
+    "effects": section.0[0].signature.effects.to_string(),
+    "instructions": section.0,
 });

@@ -35,6 +35,7 @@ use crate::parallel;
 
 pub const FAMILY: &str = "[family]";
 /// The subcommand that renders a template which is in no output.
+#[cfg(feature = "cli")]
 pub const RENDER: &str = "render";
 
 /// A rendered file.

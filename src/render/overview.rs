@@ -20,10 +20,10 @@ fn counts(family: &Family) -> Value {
     };
     context! {
         instructions => instructions.len(),
-        wrapped => instructions.iter().filter(|it| it.no_wrapper.is_none()).count(),
-        with_forms => instructions.iter().filter(|it| !it.forms.is_empty()).count(),
-        intrinsics => by_status(intrinsics.iter().map(|it| &it.status).collect()),
-        builtins => by_status(builtins.iter().map(|it| &it.status).collect()),
+        wrapped => instructions.iter().filter(|instruction| instruction.no_wrapper.is_none()).count(),
+        with_forms => instructions.iter().filter(|instruction| !instruction.forms.is_empty()).count(),
+        intrinsics => by_status(intrinsics.iter().map(|intrinsic| &intrinsic.status).collect()),
+        builtins => by_status(builtins.iter().map(|builtin| &builtin.status).collect()),
     }
 }
 
@@ -71,9 +71,9 @@ impl DatabaseView {
     }
 
     fn signatures(&self) -> impl Iterator<Item = &Arc<Signature>> {
-        let wrapped = self.database.instructions().filter(|it| it.no_wrapper.is_none());
+        let wrapped = self.database.instructions().filter(|instruction| instruction.no_wrapper.is_none());
         let mut seen = FxHashSet::default();
-        wrapped.map(|it| &it.signature).filter(move |it| seen.insert(Arc::as_ptr(it)))
+        wrapped.map(|instruction| &instruction.signature).filter(move |signature| seen.insert(Arc::as_ptr(signature)))
     }
 
     fn operands(&self) -> impl Iterator<Item = &Arc<Operand>> {
@@ -93,18 +93,24 @@ impl DatabaseView {
 
     /// One operand for each type and length that a wrapper passes as an array.
     fn arrays(&self) -> impl Iterator<Item = &Arc<Operand>> {
-        distinct(self.operands().filter(|operand| operand.elements() > 1), |it| (&it.ty.name, it.length))
+        distinct(self.operands().filter(|operand| operand.elements() > 1), |operand| (&operand.ty.name, operand.length))
     }
 
     /// The lengths of the operands that statements leave to a macro.
     fn run_lengths(&self) -> impl Iterator<Item = usize> {
-        distinct(self.signatures().filter_map(|it| Assembly::run(it)).map(|it| it.length), |length| *length)
+        distinct(self.signatures().filter_map(|signature| Assembly::run(signature)).map(|run| run.length), |length| {
+            *length
+        })
     }
 
     /// One signature for each list of several outputs.
     fn results(&self) -> impl Iterator<Item = &Arc<Signature>> {
-        let outputs = |it: &&Arc<Signature>| {
-            it.outputs.iter().map(|it| (it.name.clone(), it.ty.name.clone(), it.length)).collect::<Vec<_>>()
+        let outputs = |signature: &&Arc<Signature>| {
+            signature
+                .outputs
+                .iter()
+                .map(|output| (output.name.clone(), output.ty.name.clone(), output.length))
+                .collect::<Vec<_>>()
         };
         distinct(self.signatures().filter(|signature| signature.outputs.len() > 1), outputs)
     }
@@ -112,29 +118,29 @@ impl DatabaseView {
     /// One immediate for each type and set of allowed values.
     fn ranges(&self) -> impl Iterator<Item = &Arc<Operand>> {
         let limited = self.operands().filter(|operand| operand.role == Role::Immediate && operand.allowed.is_some());
-        distinct(limited, |it| (&it.ty.name, it.allowed.clone()))
+        distinct(limited, |operand| (&operand.ty.name, operand.allowed.clone()))
     }
 }
 
-object!(DatabaseView, |it| {
-    "families": list(it.families()),
-    "instructions": list(it.database.instructions()),
-    "intrinsics": list(it.database.intrinsics()),
-    "builtins": list(it.database.builtins()),
-    "types": it.database.types,
-    "omitted": Value::from_iter(it.omitted()),
-    "calls": Cached::of(it.calls.to_value()),
-    "tables": Tables::view(&it.database),
-    "architectures": it.database.catalog.architectures,
-    "versions": it.database.catalog.versions,
-    "target": it.database.selection.architecture,
-    "ptx": it.database.selection.ptx,
-    "everything": it.database.selection.is_everything(),
-    "whole_families": it.database.selection.has_whole_families(),
-    "spaces": it.database.spaces,
-    "target_sets": list(it.target_sets()),
-    "arrays": list(it.arrays()),
-    "run_lengths": list(it.run_lengths()),
-    "results": list(it.results()),
-    "ranges": list(it.ranges()),
+object!(DatabaseView, |view| {
+    "families": list(view.families()),
+    "instructions": list(view.database.instructions()),
+    "intrinsics": list(view.database.intrinsics()),
+    "builtins": list(view.database.builtins()),
+    "types": view.database.types,
+    "omitted": Value::from_iter(view.omitted()),
+    "calls": Cached::of(view.calls.to_value()),
+    "tables": Tables::view(&view.database),
+    "architectures": view.database.catalog.architectures,
+    "versions": view.database.catalog.versions,
+    "target": view.database.selection.architecture,
+    "ptx": view.database.selection.ptx,
+    "everything": view.database.selection.is_everything(),
+    "whole_families": view.database.selection.has_whole_families(),
+    "spaces": view.database.spaces,
+    "target_sets": list(view.target_sets()),
+    "arrays": list(view.arrays()),
+    "run_lengths": list(view.run_lengths()),
+    "results": list(view.results()),
+    "ranges": list(view.ranges()),
 });

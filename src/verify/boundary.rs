@@ -23,11 +23,13 @@ impl Boundary {
             ptx: ptx.max(architecture.ptx),
         };
         let before = |ptx: Version| catalog.versions.iter().copied().rfind(|&it| it < ptx);
-        let plain = || catalog.architectures.iter().filter(|it| it.reach == Reach::Onward);
-        let below = |architecture: &Architecture| plain().rfind(|it| it.number < architecture.number);
+        let plain = || catalog.architectures.iter().filter(|other| other.reach == Reach::Onward);
+        let below = |architecture: &Architecture| plain().rfind(|other| other.number < architecture.number);
         // Beyond a ceiling on the version, a refusal would say nothing about the architecture.
         let ceiling = targets.ceiling.as_ref();
-        let last = ceiling.filter(|it| it.architecture == catalog.architectures[0]).and_then(|it| before(it.ptx));
+        let last = ceiling
+            .filter(|ceiling| ceiling.architecture == catalog.architectures[0])
+            .and_then(|ceiling| before(ceiling.ptx));
         let late = |architecture: &Arc<Architecture>| at(architecture, last.unwrap_or_else(|| newest(architecture)));
 
         let floors = targets.lowest(|_| true);
@@ -43,7 +45,7 @@ impl Boundary {
         let first = floors[0].architecture.number;
         match floors.iter().all(|floor| floor.architecture.reach == Reach::Onward) {
             true => levels.extend(plain().next_back().map(late)),
-            false => levels.extend(catalog.architectures.iter().filter(|it| it.number >= first).map(late)),
+            false => levels.extend(catalog.architectures.iter().filter(|other| other.number >= first).map(late)),
         }
         if let Some(Level { architecture, ptx }) = ceiling {
             let architecture = if architecture.number < first { &floors[0].architecture } else { architecture };

@@ -31,10 +31,19 @@ pub fn jobs<'a>(context: &'a Context, llc: &'a Tool, assemblers: Option<&'a Asse
             cases.extend(levels_without(instruction, form).into_iter().map(|level| ((level, false), case.clone())));
         }
     }
-    unchecked.extend(database.intrinsics().filter(|it| it.status == Status::Working && it.uses.is_empty()).map(|it| {
-        let outcome = Outcome::Unconfirmed("the intrinsic stands for no instruction".into());
-        Finding { family: it.family.clone(), name: it.name.clone(), location: it.location.clone(), outcome }
-    }));
+    unchecked.extend(
+        database.intrinsics().filter(|intrinsic| intrinsic.status == Status::Working && intrinsic.uses.is_empty()).map(
+            |intrinsic| {
+                let outcome = Outcome::Unconfirmed("the intrinsic stands for no instruction".into());
+                Finding {
+                    family: intrinsic.family.clone(),
+                    name: intrinsic.name.clone(),
+                    location: intrinsic.location.clone(),
+                    outcome,
+                }
+            },
+        ),
+    );
 
     let mut jobs: Vec<Job> = vec![Box::new(move || Ok(unchecked.clone()))];
     for ((level, has_form), cases) in batches(cases) {
@@ -97,8 +106,9 @@ impl Llc<'_> {
         if normal_form(printed) == normal_form(&instruction.opcode) {
             return Ok(Outcome::Selected);
         }
-        let assembler =
-            self.assemblers.and_then(|it| it.at(self.context, self.level, instruction.directives.as_deref()));
+        let assembler = self
+            .assemblers
+            .and_then(|assemblers| assemblers.at(self.context, self.level, instruction.directives.as_deref()));
         let Some(assembler) = assembler else {
             return Ok(Outcome::Unconfirmed(format!("no ptxas can compare what llc prints on {}", self.level)));
         };
@@ -133,10 +143,12 @@ fn compare(function: &Function, Use { instruction, form }: &Use) -> Result<(), S
 fn compare_operands(bindings: &[Binding], instruction: &Instruction, form: &Form) -> Result<(), String> {
     let signature = &instruction.signature;
     let parameters: Vec<&Arc<Argument>> = form.call.parameters().collect();
-    for Binding { operand, element, from, .. } in bindings.iter().filter(|it| signature.inputs.contains(&it.operand)) {
+    for Binding { operand, element, from, .. } in
+        bindings.iter().filter(|binding| signature.inputs.contains(&binding.operand))
+    {
         let place = parameters.iter().enumerate().find_map(|(index, parameter)| match &parameter.source {
-            Source::Operand(it, None) if it == operand => Some((index, element * operand.ty.bits as usize / 8)),
-            Source::Operand(it, Some(passed)) if it == operand && passed == element => Some((index, 0)),
+            Source::Operand(source, None) if source == operand => Some((index, element * operand.ty.bits as usize / 8)),
+            Source::Operand(source, Some(passed)) if source == operand && passed == element => Some((index, 0)),
             _ => None,
         });
         let expected = match place {
@@ -154,7 +166,7 @@ fn compare_operands(bindings: &[Binding], instruction: &Instruction, form: &Form
     }
     let mut last = None;
     for output in &signature.outputs {
-        for binding in bindings.iter().filter(|it| it.operand == *output) {
+        for binding in bindings.iter().filter(|binding| binding.operand == *output) {
             match binding.to {
                 Some(Place::Returned(offset)) if Some(offset) > last => last = Some(offset),
                 _ => return Err(format!("it returns something else where `outputs` has `{}`", output.name)),

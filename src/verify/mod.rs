@@ -84,7 +84,11 @@ pub fn run(args: &Args, generator: &Generator) -> Result<Report> {
     }
     match &llc {
         Some(llc) => jobs.extend(llc::jobs(&context, llc, assemblers.as_ref())),
-        None => report.lacks("llc", context.database.instructions().map(|it| it.forms.len()).sum(), "LLVM forms"),
+        None => report.lacks(
+            "llc",
+            context.database.instructions().map(|instruction| instruction.forms.len()).sum(),
+            "LLVM forms",
+        ),
     }
     match &clang {
         Some(clang) => jobs.extend(clang::jobs(&context, clang)),

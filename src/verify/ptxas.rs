@@ -21,7 +21,8 @@ pub struct Assemblers(Vec<Ptxas>);
 
 impl Assemblers {
     pub fn find(named: &[PathBuf]) -> Result<Option<Self>> {
-        let paths: Vec<_> = if named.is_empty() { vec![None] } else { named.iter().map(|it| Some(&**it)).collect() };
+        let paths: Vec<_> =
+            if named.is_empty() { vec![None] } else { named.iter().map(|path| Some(&**path)).collect() };
         let mut assemblers = Vec::new();
         for path in paths {
             let Some(tool) = Tool::find(path, &["ptxas"])? else { return Ok(None) };
@@ -38,9 +39,11 @@ impl Assemblers {
 
     /// The first ptxas that has the architecture, or else one with a later architecture that can run its code.
     fn choose<'a>(&'a self, context: &Context, architecture: &Architecture) -> Option<(&'a Ptxas, &'a str)> {
-        let later = context.database.catalog.architectures.iter().filter(|it| it.provides(architecture));
-        [&architecture.name].into_iter().chain(later.map(|it| &it.name)).find_map(|name| {
-            self.0.iter().find_map(|ptxas| Some((ptxas, &**ptxas.architectures.iter().find(|it| **it == **name)?)))
+        let later = context.database.catalog.architectures.iter().filter(|other| other.provides(architecture));
+        [&architecture.name].into_iter().chain(later.map(|other| &other.name)).find_map(|name| {
+            self.0
+                .iter()
+                .find_map(|ptxas| Some((ptxas, &**ptxas.architectures.iter().find(|known| **known == **name)?)))
         })
     }
 

@@ -122,7 +122,7 @@ impl fmt::Display for Report {
         self.counts.iter().try_for_each(|(family, counts)| row(family, counts.map(|count| count.to_string())))?;
         row(
             "total",
-            std::array::from_fn(|column| self.counts.values().map(|it| it[column]).sum::<usize>().to_string()),
+            std::array::from_fn(|column| self.counts.values().map(|counts| counts[column]).sum::<usize>().to_string()),
         )?;
 
         if !(self.doubts.is_empty() && self.narrower.is_empty() && self.failures.is_empty() && self.missing.is_empty())

@@ -30,9 +30,9 @@ pub fn jobs<'a>(context: &'a Context, assemblers: &'a Assemblers) -> Vec<Job<'a>
     let mut boundaries = FxHashMap::default();
     let (mut questions, mut implied) = (Vec::new(), Vec::new());
     for instruction in context.database.instructions().chain(&context.rare) {
-        let boundary = boundaries
-            .entry(&instruction.targets.key)
-            .or_insert_with(|| Boundary::new(&instruction.targets, |it| assemblers.newest(context, it)));
+        let boundary = boundaries.entry(&instruction.targets.key).or_insert_with(|| {
+            Boundary::new(&instruction.targets, |architecture| assemblers.newest(context, architecture))
+        });
         let subject = Arc::new(Subject { instruction, bare: OnceLock::new() });
         let mut ask = |level: &Level, expected| {
             questions.push(((level.clone(), expected, instruction.directives.as_deref()), subject.clone()));
@@ -60,7 +60,7 @@ pub fn jobs<'a>(context: &'a Context, assemblers: &'a Assemblers) -> Vec<Job<'a>
             Ok(subjects
                 .iter()
                 .zip(outcomes)
-                .map(|(it, outcome)| Finding::of_instruction(it.instruction, outcome))
+                .map(|(subject, outcome)| Finding::of_instruction(subject.instruction, outcome))
                 .collect())
         }));
     }
@@ -73,7 +73,9 @@ fn ask(context: &Context, assembler: &Assembler, subjects: &[Arc<Subject>], expe
         let live: Vec<_> = subjects.iter().map(|subject| probe(subject, true)).collect::<Result<_, _>>()?;
         return assembler.judge(&live.iter().collect::<Vec<_>>(), true);
     }
-    let bare = subjects.iter().map(|it| it.bare.get_or_init(|| probe(it, false)).as_ref().map_err(Clone::clone));
+    let bare = subjects
+        .iter()
+        .map(|subject| subject.bare.get_or_init(|| probe(subject, false)).as_ref().map_err(Clone::clone));
     assembler.judge(&bare.collect::<Result<Vec<_>, _>>()?, false)
 }
 

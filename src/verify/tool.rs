@@ -24,23 +24,27 @@ impl Tool {
 
     /// What it prints for a flag like `--help`.
     pub fn ask(&self, flag: &str) -> Result<String> {
-        let output = Command::new(&self.0).arg(flag).output().map_err(|it| Diagnostic::io("run", &self.0, &it))?;
+        let output =
+            Command::new(&self.0).arg(flag).output().map_err(|error| Diagnostic::io("run", &self.0, &error))?;
         Ok(String::from_utf8_lossy(&output.stdout).into())
     }
 
     /// Compiles texts that each define one function. Gives its PTX, or else why the tool fails on that text.
     pub fn functions(&self, flags: &[&str], texts: &[String]) -> Result<Vec<Result<Function, String>>> {
         bisect(texts, &|texts| {
-            Ok(match self.compile(flags, &texts.concat())?.map(|it| trace::functions(&String::from_utf8_lossy(&it))) {
-                Ok(functions)
-                    if functions.iter().filter(|function| function.name.starts_with("probe_")).count()
-                        == texts.len() =>
+            Ok(
+                match self.compile(flags, &texts.concat())?.map(|ptx| trace::functions(&String::from_utf8_lossy(&ptx)))
                 {
                     Ok(functions)
-                }
-                Ok(_) => Err("it gives no function".into()),
-                Err(messages) => Err(gist(&messages)),
-            })
+                        if functions.iter().filter(|function| function.name.starts_with("probe_")).count()
+                            == texts.len() =>
+                    {
+                        Ok(functions)
+                    }
+                    Ok(_) => Err("it gives no function".into()),
+                    Err(messages) => Err(gist(&messages)),
+                },
+            )
         })
     }
 

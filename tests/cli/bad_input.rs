@@ -59,7 +59,7 @@ fn each_failing_template_is_reported() {
 fn a_character_that_looks_like_another_is_named() {
     for (odd, code) in [('\u{a0}', "space here, U+00A0"), ('“', "quote here, U+201C"), ('\u{200b}', "U+200B")] {
         let tables =
-            ["doc ={odd}'x'", "doc{odd}= 'x'", "{odd}doc = 'x'", "doc = 'x'{odd}"].map(|it| ("defs/a.toml", it));
+            ["doc ={odd}'x'", "doc{odd}= 'x'", "{odd}doc = 'x'", "doc = 'x'{odd}"].map(|text| ("defs/a.toml", text));
         for (path, text) in tables.into_iter().chain([("t.j2", "{{ 1 +{odd}1 }}"), ("t.j2", "{%{odd}if 1 %}")]) {
             let sandbox = Sandbox::with(&[("defs/a.toml", ""), ("t.j2", "")]);
             sandbox.write(path, &text.replace("{odd}", &odd.to_string()));

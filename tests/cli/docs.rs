@@ -34,13 +34,13 @@ fn mentions(page: &str, word: &str) -> bool {
 #[test]
 fn every_key_of_the_format_is_documented() {
     fn keys(schema: &serde_json::Value, found: &mut BTreeSet<String>) {
-        found.extend(schema["properties"].as_object().into_iter().flat_map(|it| it.keys().cloned()));
+        found.extend(schema["properties"].as_object().into_iter().flat_map(|properties| properties.keys().cloned()));
         schema
             .as_object()
             .into_iter()
-            .flat_map(|it| it.values())
+            .flat_map(|named| named.values())
             .chain(schema.as_array().into_iter().flatten())
-            .for_each(|it| keys(it, found));
+            .for_each(|inner| keys(inner, found));
     }
     let mut found = BTreeSet::new();
     keys(&serde_json::from_str(&Sandbox::new().run("schema")).unwrap(), &mut found);
@@ -53,12 +53,12 @@ fn every_key_of_the_format_is_documented() {
 #[test]
 fn every_key_that_templates_see_is_documented() {
     let template = r#"
-        {% set it = db.instructions | selectattr("forms") | selectattr("signature.accessed") | first %}
+        {% set instruction = db.instructions | selectattr("forms") | selectattr("signature.accessed") | first %}
         {% set builtin = db.builtins | selectattr("choices") | first %}
-        {% set group, form, operand = db.families[0].groups[0], it.forms[0], it.signature.accessed[0] %}
+        {% set group, form, operand = db.families[0].groups[0], instruction.forms[0], instruction.signature.accessed[0] %}
         {% for object in [
             db, db.families[0], db.architectures[0], db.versions[0], group, group.sections[0], group.assembly,
-            group.assembly.slots[0], it, it.signature, it.targets, it.targets.floors[0], operand, operand.type, operand.space,
+            group.assembly.slots[0], instruction, instruction.signature, instruction.targets, instruction.targets.floors[0], operand, operand.type, operand.space,
             db.ranges[0].immediate, form, form.call, form.call.arguments[0], db.intrinsics[0], db.intrinsics[0].uses[0],
             builtin, builtin.choices[0],
         ] %}{{ object | join(" ") }} {% endfor %}"#;
@@ -75,7 +75,7 @@ fn links_lead_somewhere() {
     for (page, text) in docs.chain([("README.md".into(), fs::read_to_string(checkout("README.md")).unwrap())]) {
         let prose: String = text.split("```").step_by(2).flat_map(|part| part.split('`').step_by(2)).collect();
         for link in
-            prose.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()).filter(|it| !it.contains("://"))
+            prose.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()).filter(|link| !link.contains("://"))
         {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let path = if file.is_empty() { checkout(&page) } else { checkout(&page).with_file_name(file) };

@@ -32,8 +32,8 @@ fn operand() -> impl Strategy<Value = String> {
     let pointer = (select(&["const", "mut"][..]), select(&["generic", "shared::cluster"][..]), elements(), 0..12);
     prop_oneof![
         elements(),
-        elements().prop_map(|it| format!("&mut {it}")),
-        pointer.prop_map(|(access, space, it, power)| format!("*{access} {space} {it} align {}", 1 << power)),
+        elements().prop_map(|element| format!("&mut {element}")),
+        pointer.prop_map(|(access, space, element, power)| format!("*{access} {space} {element} align {}", 1 << power)),
         (-99..99, 0..99, 2..9).prop_map(|(min, span, step)| format!("const s32 in {min}..={} step {step}", min + span)),
         (-99..99, 1..99).prop_map(|(first, gap)| format!("const s64 in {first} | {}", first + gap)),
     ]
@@ -63,11 +63,11 @@ proptest! {
         let mut expected = BTreeSet::new();
         for (a, b) in a.iter().flat_map(|a| b.iter().map(move |b| (a, b))).filter(|pair| *pair != (out_a, out_b)) {
             for c in c.iter().filter(|c| a != *c) {
-                expected.insert(["op", a, "x", b, "y", c].into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("."));
+                expected.insert(["op", a, "x", b, "y", c].into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join("."));
             }
         }
         match loaded {
-            Ok(database) => prop_assert_eq!(BTreeSet::from_iter(database.instructions().map(|it| it.opcode.to_string())), expected),
+            Ok(database) => prop_assert_eq!(BTreeSet::from_iter(database.instructions().map(|instruction| instruction.opcode.to_string())), expected),
             Err(error) => prop_assert!(expected.is_empty() && error.to_string().contains("no variant"), "{}", error),
         }
     }
@@ -84,14 +84,14 @@ proptest! {
         let catalog = &DATABASE.catalog;
         let level = |(a, v): &(Index, Index)| Level::new(a.get(&catalog.architectures), *v.get(&catalog.versions));
         let needs: Vec<Vec<Level>> = needs.iter().map(|need| need.iter().map(level).collect()).collect();
-        let spell = |need: &Vec<Level>| need.iter().map(|it| format!("{}, ptx{}", it.architecture.name, it.ptx)).collect::<Vec<_>>().join(" or ");
+        let spell = |need: &Vec<Level>| need.iter().map(|floor| format!("{}, ptx{}", floor.architecture.name, floor.ptx)).collect::<Vec<_>>().join(" or ");
         let loaded = load(&TOY.replace("\"sm_70\"", &format!("{:?}", needs.iter().map(spell).collect::<Vec<_>>())));
         let targets = loaded.ok().map(|database| database.families[0].instructions[0].targets.clone());
         for architecture in &catalog.architectures {
             for &ptx in catalog.versions.iter().filter(|&&ptx| ptx >= architecture.ptx) {
                 let level = Level::new(architecture, ptx);
-                let meets_all = needs.iter().all(|need| need.iter().any(|it| level.provides(it)));
-                prop_assert_eq!(targets.as_ref().is_some_and(|it| it.contains(&level)), meets_all, "{}", level);
+                let meets_all = needs.iter().all(|need| need.iter().any(|floor| level.provides(floor)));
+                prop_assert_eq!(targets.as_ref().is_some_and(|targets| targets.contains(&level)), meets_all, "{}", level);
             }
         }
     }
@@ -119,7 +119,7 @@ proptest! {
         // With templates of the user's, what is left of a bad table is rendered too.
         let sandbox = Sandbox::with(&[("defs/toy.toml", &text.concat()), ("templates/_unused.j2", "")]);
         if let Err(error) = sandbox.generator().templates(sandbox.path("templates")).render(&["headers", "rust", "tables", "tests"]) {
-            prop_assert!(error.diagnostics().iter().all(|it| it.location.as_ref().is_some_and(|at| at.file().ends_with("toy.toml"))), "{}", error);
+            prop_assert!(error.diagnostics().iter().all(|diagnostic| diagnostic.location.as_ref().is_some_and(|at| at.file().ends_with("toy.toml"))), "{}", error);
             prop_assert!(error.to_string().contains("toy.toml:"));
         }
     }

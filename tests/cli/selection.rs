@@ -53,11 +53,16 @@ fn a_selection_of_the_built_in_tables_is_what_that_target_has() {
         let level = Level::new(DATABASE.catalog.architecture(target).unwrap(), ptx.parse().unwrap());
         let has = |targets: &Targets| targets.contains(&level);
         let selected = Generator::new().target(target).ptx(ptx).load().unwrap();
-        let instructions = DATABASE.instructions().filter(|it| has(&it.targets));
-        assert!(selected.instructions().map(|it| &it.name).eq(instructions.map(|it| &it.name)));
-        let builtins = DATABASE.builtins().filter(|it| it.status == Status::Working && has(&it.targets));
-        assert!(selected.builtins().map(|it| &it.name).eq(builtins.map(|it| &it.name)));
-        assert!(selected.intrinsics().flat_map(|it| &it.uses).all(|it| has(&it.form.targets)));
+        let instructions = DATABASE.instructions().filter(|instruction| has(&instruction.targets));
+        assert!(
+            selected
+                .instructions()
+                .map(|instruction| &instruction.name)
+                .eq(instructions.map(|instruction| &instruction.name))
+        );
+        let builtins = DATABASE.builtins().filter(|builtin| builtin.status == Status::Working && has(&builtin.targets));
+        assert!(selected.builtins().map(|builtin| &builtin.name).eq(builtins.map(|builtin| &builtin.name)));
+        assert!(selected.intrinsics().flat_map(|intrinsic| &intrinsic.uses).all(|usage| has(&usage.form.targets)));
     }
 }
 

@@ -77,7 +77,7 @@ fn the_loss_of_any_variant_moves_and_renames_nothing() {
         for (old, new) in old.iter().zip(&new) {
             let diff = TextDiff::from_lines(&old.text, &new.text);
             // A count may change, and a heading or a test function that is named after the entry.
-            let added: Vec<_> = diff.iter_all_changes().filter(|it| it.tag() == ChangeTag::Insert).collect();
+            let added: Vec<_> = diff.iter_all_changes().filter(|change| change.tag() == ChangeTag::Insert).collect();
             assert!(added.len() <= 2, "{} without {way}.{ty}: {added:#?}", new.path);
         }
     }

@@ -66,7 +66,9 @@ fn left_overs_go_and_other_files_stay() {
     sandbox.run(ONE);
     expected.remove("nvptx/control.h").unwrap();
     assert_eq!(Vec::from_iter(sandbox.tree("out").keys()), Vec::from_iter(expected.keys()));
-    assert!(["nvptx/mine.h", "src/control.rs", "another/nvptx/control.h"].iter().all(|it| expected.contains_key(*it)));
+    assert!(
+        ["nvptx/mine.h", "src/control.rs", "another/nvptx/control.h"].iter().all(|path| expected.contains_key(*path))
+    );
 }
 
 #[test]
@@ -150,7 +152,10 @@ fn runs_at_once_leave_the_result_of_one_of_them() {
         sandbox.tree("out")
     });
     fs::remove_dir_all(sandbox.path("out")).unwrap();
-    let runs = [ONE, TWO].repeat(6).into_iter().map(|it| sandbox.command(it).stderr(Stdio::null()).spawn().unwrap());
+    let runs = [ONE, TWO]
+        .repeat(6)
+        .into_iter()
+        .map(|arguments| sandbox.command(arguments).stderr(Stdio::null()).spawn().unwrap());
     for mut run in runs.collect::<Vec<_>>() {
         assert!(run.wait().unwrap().success());
     }

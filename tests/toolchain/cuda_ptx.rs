@@ -38,8 +38,11 @@ fn wrapped(header: &str) -> Vec<(u16, Statement)> {
             let text: String = text.filter(|(index, _)| index % 2 == 1).map(|(_, part)| part).collect();
             let text = text.replace("\\n", "\n").replace("\\t", " ");
             let all = text.split(';').filter_map(Statement::parse);
-            statements
-                .extend(all.filter(|it| it.opcode.split('.').next() == Some(mnemonic)).take(1).map(|it| (version, it)));
+            statements.extend(
+                all.filter(|instruction| instruction.opcode.split('.').next() == Some(mnemonic))
+                    .take(1)
+                    .map(|instruction| (version, instruction)),
+            );
         }
         assert!(statements.len() > before, "no instruction found in {wrapper}");
     }
@@ -48,7 +51,9 @@ fn wrapped(header: &str) -> Vec<(u16, Statement)> {
 
 #[test]
 fn every_opcode_and_operand_list_has_a_wrapper() {
-    let wrappers = DATABASE.instructions().filter(|it| it.c_name().is_some() && it.rust_path().is_some());
+    let wrappers = DATABASE
+        .instructions()
+        .filter(|instruction| instruction.c_name().is_some() && instruction.rust_path().is_some());
     let first_shape = |statements: String| shape(&statements.split(';').find_map(Statement::parse).unwrap());
     let ours: BTreeSet<_> = wrappers.map(|wrapper| first_shape(wrapper.statement())).collect();
 

@@ -42,12 +42,15 @@ fn unsupported_intrinsics_fail() {
     let folder = scratch("unsupported-intrinsics");
     assert_eq!(call_fails(&folder, DATABASE.intrinsic("llvm.nvvm.lg2.approx.f").unwrap()), None);
 
-    let unsupported: Vec<_> = DATABASE.intrinsics().filter(|it| matches!(it.status, Status::Unsupported(_))).collect();
+    let unsupported: Vec<_> =
+        DATABASE.intrinsics().filter(|intrinsic| matches!(intrinsic.status, Status::Unsupported(_))).collect();
     assert!(!unsupported.is_empty());
-    for (intrinsic, messages) in unsupported.iter().zip(parallel::map(&unsupported, |it| call_fails(&folder, it))) {
+    for (intrinsic, messages) in
+        unsupported.iter().zip(parallel::map(&unsupported, |intrinsic| call_fails(&folder, intrinsic)))
+    {
         let messages = messages.unwrap_or_else(|| panic!("{} works", intrinsic.name));
         assert!(messages.contains("Cannot select") || messages.contains("ptxas"), "{}: {messages}", intrinsic.name);
-        assert!(intrinsic.uses.iter().all(|it| DATABASE.instruction(&it.instruction.name).is_none()));
+        assert!(intrinsic.uses.iter().all(|usage| DATABASE.instruction(&usage.instruction.name).is_none()));
     }
 }
 
@@ -68,10 +71,11 @@ fn unsupported_builtins_fail() {
     let folder = scratch("unsupported-builtins");
     assert_eq!(builtin_fails(&folder, "__nvvm_lg2_approx_f"), None);
 
-    let unsupported: Vec<_> = DATABASE.builtins().filter(|it| matches!(it.status, Status::Unsupported(_))).collect();
+    let unsupported: Vec<_> =
+        DATABASE.builtins().filter(|builtin| matches!(builtin.status, Status::Unsupported(_))).collect();
     assert!(!unsupported.is_empty());
     for (builtin, messages) in
-        unsupported.iter().zip(parallel::map(&unsupported, |it| builtin_fails(&folder, &it.name)))
+        unsupported.iter().zip(parallel::map(&unsupported, |builtin| builtin_fails(&folder, &builtin.name)))
     {
         let messages = messages.unwrap_or_else(|| panic!("{} works", builtin.name));
         let reasons = ["cannot compile this builtin", "Cannot select", "ptxas"];
@@ -113,7 +117,7 @@ fn retired_intrinsics_become_their_replacements() {
     for intrinsic in DATABASE.intrinsics() {
         let Status::Retired(replacement) = &intrinsic.status else { continue };
         let (name, result) = (&intrinsic.name, intrinsic.call.result());
-        let types: Vec<_> = intrinsic.call.arguments.iter().map(|it| &*it.ty).collect();
+        let types: Vec<_> = intrinsic.call.arguments.iter().map(|argument| &*argument.ty).collect();
         // The second argument may be an alignment, which has to be a constant.
         let second = types.get(1).map(|ty| format!(", {ty} {}", if ty.starts_with('i') { "4" } else { "4.0" }));
         let (first, second, types) = (types[0], second.unwrap_or_default(), types.join(", "));

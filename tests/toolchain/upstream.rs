@@ -27,26 +27,30 @@ static INTRINSICS: LazyLock<BTreeMap<String, &Value>> = LazyLock::new(|| {
 });
 
 fn declared() -> impl Iterator<Item = &'static Intrinsic> {
-    DATABASE.intrinsics().map(|it| &**it).filter(|it| !matches!(it.status, Status::Retired(_)))
+    DATABASE
+        .intrinsics()
+        .map(|intrinsic| &**intrinsic)
+        .filter(|intrinsic| !matches!(intrinsic.status, Status::Retired(_)))
 }
 
 /// The records that a field lists.
 fn listed(record: &Value, field: &str) -> impl Iterator<Item = &'static Value> {
-    record[field].as_array().unwrap().iter().map(|it| &RECORDS[it["def"].as_str().unwrap()])
+    record[field].as_array().unwrap().iter().map(|reference| &RECORDS[reference["def"].as_str().unwrap()])
 }
 
 fn is_a(record: &Value, class: &str) -> bool {
-    record["!superclasses"].as_array().unwrap().iter().any(|it| it == class)
+    record["!superclasses"].as_array().unwrap().iter().any(|name| name == class)
 }
 
 /// The property of this class at a position: 0 for the result, and the parameters from 1.
 fn property(record: &Value, class: &str, position: usize) -> Option<&'static Value> {
-    listed(record, "IntrProperties").find(|it| is_a(it, class) && it["ArgNo"] == position)
+    listed(record, "IntrProperties").find(|property| is_a(property, class) && property["ArgNo"] == position)
 }
 
 /// The least and the greatest value at a position.
 fn range(record: &Value, position: usize) -> Option<(i64, i64)> {
-    property(record, "Range", position).map(|it| (it["Lower"].as_i64().unwrap(), it["Upper"].as_i64().unwrap() - 1))
+    property(record, "Range", position)
+        .map(|range| (range["Lower"].as_i64().unwrap(), range["Upper"].as_i64().unwrap() - 1))
 }
 
 /// The IR for a type that LLVM's tables and its overload suffixes spell like `v2f16` or `p3`.
@@ -84,7 +88,8 @@ fn signature(record: &Value, overloads: &[String]) -> Vec<String> {
 
 #[test]
 fn intrinsics_have_the_same_names_and_enumerators() {
-    let ours: BTreeMap<_, _> = declared().map(|it| (&*it.name, format!("int_{}", it.enumerator()))).collect();
+    let ours: BTreeMap<_, _> =
+        declared().map(|intrinsic| (&*intrinsic.name, format!("int_{}", intrinsic.enumerator()))).collect();
     let theirs = INTRINSICS.iter().map(|(name, record)| (&**name, record["!name"].as_str().unwrap().to_owned()));
     assert_eq!(ours, theirs.collect());
 }
@@ -95,21 +100,21 @@ fn intrinsics_have_the_same_signatures() {
     for intrinsic in declared() {
         let record = INTRINSICS[&*intrinsic.name];
         let mut calls = Vec::new();
-        for form in intrinsic.uses.iter().map(|it| &it.form) {
+        for form in intrinsic.uses.iter().map(|usage| &usage.form) {
             let suffixes = form.operation.to_string()[intrinsic.name.len()..].to_owned();
             calls.push((&form.call, suffixes.split('.').skip(1).map(ir_type).collect()));
         }
         if calls.is_empty() {
             // Without a form there are no suffixes, so its own types stand for the open ones.
             let call = &intrinsic.call;
-            let types = call.results.iter().chain(call.arguments.iter().map(|it| &it.ty));
+            let types = call.results.iter().chain(call.arguments.iter().map(|argument| &argument.ty));
             let theirs = listed(record, "RetTypes").chain(listed(record, "ParamTypes"));
             let open = types.zip(theirs).filter(|(_, theirs)| is_a(theirs, "LLVMAnyType"));
             calls.push((call, open.map(|(ty, _)| ty.to_string()).collect::<Vec<_>>()));
         }
         for (call, overloads) in calls {
-            let parameters = call.arguments.iter().map(|it| &*it.ty);
-            let ours: Vec<_> = call.results.iter().map(|it| &**it).chain(["<-"]).chain(parameters).collect();
+            let parameters = call.arguments.iter().map(|argument| &*argument.ty);
+            let ours: Vec<_> = call.results.iter().map(|ty| &**ty).chain(["<-"]).chain(parameters).collect();
             let theirs = signature(record, &overloads);
             if ours != theirs {
                 differences.insert(format!("{}: ours {ours:?}, LLVM's {theirs:?}", intrinsic.name));
@@ -133,20 +138,23 @@ fn range_differences(intrinsic: &Intrinsic) -> Vec<String> {
     let record = INTRINSICS[&*intrinsic.name];
     let mut differences = Vec::new();
     for index in 0..intrinsic.call.arguments.len() {
-        let arguments = || intrinsic.uses.iter().map(|it| &it.form.call.arguments[index]);
+        let arguments = || intrinsic.uses.iter().map(|usage| &usage.form.call.arguments[index]);
         let is_immediate = property(record, "ImmArg", index + 1).is_some();
         // We may pass a constant where LLVM would take any value, but must not ask the caller for one.
-        let asks_for_constant = arguments().any(|it| it.is_immediate() && !matches!(it.source, Source::Constant(_)));
-        if if is_immediate { !arguments().all(|it| it.is_immediate()) } else { asks_for_constant } {
+        let asks_for_constant =
+            arguments().any(|argument| argument.is_immediate() && !matches!(argument.source, Source::Constant(_)));
+        if if is_immediate { !arguments().all(|argument| argument.is_immediate()) } else { asks_for_constant } {
             differences.push(format!("whether argument {index} is immediate: in LLVM {is_immediate}"));
         }
-        let ours = arguments().map(|it| bounds(it)).reduce(|a, b| a.zip(b).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1))));
+        let ours = arguments()
+            .map(|argument| bounds(argument))
+            .reduce(|a, b| a.zip(b).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1))));
         let theirs = range(record, index + 1);
         if (theirs.is_some() || asks_for_constant) && ours.flatten() != theirs {
             differences.push(format!("argument {index}: ours {ours:?}, LLVM's {theirs:?}"));
         }
     }
-    let outputs = intrinsic.uses.iter().flat_map(|it| &it.instruction.signature.outputs);
+    let outputs = intrinsic.uses.iter().flat_map(|usage| &usage.instruction.signature.outputs);
     let ours = outputs.filter_map(|output| output.allowed.as_ref()).map(|allowed| allowed.bounds()).next();
     if ours != range(record, 0) {
         differences.push(format!("result: ours {ours:?}, LLVM's {:?}", range(record, 0)));
@@ -159,7 +167,9 @@ fn immediates_and_results_have_the_same_ranges_unless_we_deviate() {
     let mut problems = Vec::new();
     for intrinsic in declared() {
         match (range_differences(intrinsic), intrinsic.deviation()) {
-            (differences, None) => problems.extend(differences.iter().map(|it| format!("{}: {it}", intrinsic.name))),
+            (differences, None) => {
+                problems.extend(differences.iter().map(|difference| format!("{}: {difference}", intrinsic.name)))
+            }
             (differences, Some(_)) if differences.is_empty() => {
                 problems.push(format!("{}: its deviation is gone", intrinsic.name));
             }
@@ -174,10 +184,11 @@ fn builtins_have_the_same_names_prototypes_and_attributes() {
     let table = fs::read_to_string(llvm_path("include/clang/Basic/BuiltinsNVPTX.inc")).unwrap();
     // An entry gives its strings as offsets, each with its text in a comment.
     let strings =
-        |line| str::split(line, "/*").skip(1).map(|it| it.split_once("*/").unwrap().0.trim()).take(3).collect();
+        |line| str::split(line, "/*").skip(1).map(|part| part.split_once("*/").unwrap().0.trim()).take(3).collect();
     let theirs: BTreeSet<Vec<&str>> =
         table.lines().filter(|line| line.contains("Builtin::Info{")).map(strings).collect();
-    let ours: BTreeSet<_> = DATABASE.builtins().map(|it| vec![&*it.name, &*it.prototype, &*it.attributes]).collect();
-    let only = |a: &BTreeSet<Vec<&str>>, b| a.difference(b).map(|it| it.join(" ")).collect::<Vec<_>>();
+    let ours: BTreeSet<_> =
+        DATABASE.builtins().map(|builtin| vec![&*builtin.name, &*builtin.prototype, &*builtin.attributes]).collect();
+    let only = |a: &BTreeSet<Vec<&str>>, b| a.difference(b).map(|fields| fields.join(" ")).collect::<Vec<_>>();
     assert_eq!(only(&ours, &theirs), only(&theirs, &ours));
 }

@@ -56,8 +56,8 @@ fn assert_caught(name: &str, edits: &[(&str, &str)], line: usize, message: &str)
     let (status, report) = edited(name, edits);
     assert_eq!(status, 1, "{report}");
     assert!(report.contains(message), "{report}");
-    let mut errors = report.lines().filter(|it| it.contains("error: "));
-    assert!(errors.all(|it| it.contains(&format!("own.toml:{line}: error: "))), "{report}");
+    let mut errors = report.lines().filter(|line| line.contains("error: "));
+    assert!(errors.all(|error| error.contains(&format!("own.toml:{line}: error: "))), "{report}");
 }
 
 #[test]
@@ -141,7 +141,7 @@ fn text_that_stops_ptxas_hides_no_other_failure() {
     assert_eq!(status, 1, "{report}");
     for line in [MASK, SLEEP] {
         let place = format!("own.toml:{line}: ");
-        assert!(report.lines().any(|it| it.contains(&place) && it.contains("ptxas refuses")), "{report}");
+        assert!(report.lines().any(|line| line.contains(&place) && line.contains("ptxas refuses")), "{report}");
     }
 }
 

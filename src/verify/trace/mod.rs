@@ -76,14 +76,19 @@ impl Function {
     /// The positions of the statements with this opcode, in any spelling.
     pub fn find(&self, opcode: &str) -> impl Iterator<Item = usize> {
         let (name, wanted) = (mnemonic(opcode), normal_form(opcode));
-        let is_it = move |it: &str| mnemonic(it) == name && normal_form(it) == wanted;
-        self.statements.iter().enumerate().filter(move |(_, it)| is_it(&it.opcode)).map(|(position, _)| position)
+        let is_wanted = move |found: &str| mnemonic(found) == name && normal_form(found) == wanted;
+        self.statements
+            .iter()
+            .enumerate()
+            .filter(move |(_, statement)| is_wanted(&statement.opcode))
+            .map(|(position, _)| position)
     }
 
     /// Says what the function has in place of `opcode`.
     pub fn lacks(&self, opcode: &str) -> String {
-        let is_plumbing = |it: &str| it.contains(".param") || it == "ret";
-        let mut found: Vec<_> = self.statements.iter().map(|it| &*it.opcode).filter(|it| !is_plumbing(it)).collect();
+        let is_plumbing = |found: &str| found.contains(".param") || found == "ret";
+        let mut found: Vec<_> =
+            self.statements.iter().map(|statement| &*statement.opcode).filter(|opcode| !is_plumbing(opcode)).collect();
         found.dedup();
         format!("it gives `{}`, not `{opcode}`", found.join("; "))
     }
@@ -201,14 +206,15 @@ impl<'a> Machine<'a> {
         let place = statement.atoms.iter().find(|atom| atom.is_address).and_then(|address| self.place(address));
         if let ("st", Some(place)) = (name, place) {
             let values: Vec<_> = statement.operand(1).map(|atom| self.read(atom)).collect();
-            for (offset, byte) in (0..).zip(values.iter().flat_map(|value| (0..width).map(|it| value.byte(it)))) {
+            for (offset, byte) in (0..).zip(values.iter().flat_map(|value| (0..width).map(|index| value.byte(index)))) {
                 if let Byte::Result(atom, 0) = byte {
                     self.stored.entry(atom).or_insert(place.plus(offset));
                 }
             }
         }
         let targets: Vec<_> = statement.operand(0).filter(|atom| !atom.is_address).collect();
-        let sources: Vec<_> = statement.atoms.iter().filter(|it| it.operand > 0).map(|it| self.read(it)).collect();
+        let sources: Vec<_> =
+            statement.atoms.iter().filter(|atom| atom.operand > 0).map(|atom| self.read(atom)).collect();
         for (index, target) in targets.iter().enumerate() {
             let value = match (name, place, &sources[..]) {
                 ("ld", Some(place), _) => Value::of(|byte| match byte < width {
@@ -229,7 +235,8 @@ impl<'a> Machine<'a> {
 
 /// The result of an instruction that only moves bytes about, or turns a flag into a predicate and back.
 fn compute(name: &str, width: usize, sources: &[Value]) -> Option<Value> {
-    let whole_bytes = |bits: &Value| usize::try_from(bits.constant()?).ok().filter(|it| it % 8 == 0).map(|it| it / 8);
+    let whole_bytes =
+        |bits: &Value| usize::try_from(bits.constant()?).ok().filter(|bits| bits % 8 == 0).map(|bits| bits / 8);
     let window = |value: &Value, start: usize, length: usize| {
         Value::of(|byte| if byte < length { value.byte(start + byte) } else { ZERO })
     };

@@ -61,7 +61,8 @@ fn function(head: &str, body: &str) -> Option<Function> {
     let returned = head.trim_start().strip_prefix('(').and_then(|rest| rest.split_once(')'));
     let (name, list) = returned.map_or(head, |(_, rest)| rest).split_once('(')?;
     let declared = list.split(')').next()?.split(',');
-    let parameters = declared.filter_map(|it| it.split('[').next()?.split_whitespace().last().map(String::from));
+    let parameters =
+        declared.filter_map(|declaration| declaration.split('[').next()?.split_whitespace().last().map(String::from));
     let statements = body.split(';').filter_map(Statement::parse).collect();
     Some(Function { name: name.trim().into(), parameters: parameters.collect(), statements })
 }
@@ -70,7 +71,8 @@ impl Statement {
     /// Reads the text before a `;`. A declaration gives nothing.
     pub fn parse(text: &str) -> Option<Self> {
         let words = text.split(|c: char| c.is_whitespace() || "{}".contains(c));
-        let opcode = words.into_iter().find(|it| !it.is_empty() && !it.starts_with('@') && !it.ends_with(':'))?;
+        let opcode =
+            words.into_iter().find(|word| !word.is_empty() && !word.starts_with('@') && !word.ends_with(':'))?;
         let rest = &text[opcode.as_ptr().addr() - text.as_ptr().addr() + opcode.len()..];
         let text = rest.split_whitespace().collect::<Vec<_>>().join(" ");
         (!opcode.starts_with('.')).then(|| Self { opcode: opcode.into(), atoms: atoms(&text), text })

@@ -17,12 +17,15 @@ const COMPILERS: [Compiler; 5] =
 
 /// One instruction for each key.
 fn one_of_each<K: Ord>(key: impl Fn(&'static Instruction) -> Option<K>) -> Vec<&'static Instruction> {
-    let keyed = wrapped().filter_map(|it| Some((key(it)?, it)));
+    let keyed = wrapped().filter_map(|instruction| Some((key(instruction)?, instruction)));
     keyed.collect::<BTreeMap<_, _>>().into_values().collect()
 }
 
 fn target_sets() -> Vec<&'static Targets> {
-    one_of_each(|it| Some(&it.targets.key)).into_iter().map(|it| &*it.targets).collect()
+    one_of_each(|instruction| Some(&instruction.targets.key))
+        .into_iter()
+        .map(|instruction| &*instruction.targets)
+        .collect()
 }
 
 /// Compiles the kernels, each on a line of its own, and returns what is wrong with the errors that they get.
@@ -44,9 +47,9 @@ fn check_errors(compiler: Compiler, folder: &Path, level: &Level, cases: &[(Stri
     let errors = refusal(command.arg(&path).arg("-o").arg(path.with_extension("out")));
     let unreported = cases.iter().zip(prelude.lines().count() + 1..).filter(|((_, message), line)| {
         let places = [format!("{}:{line}:", path.display()), format!("{}({line})", path.display())];
-        !errors
-            .lines()
-            .any(|it| places.iter().any(|place| it.starts_with(place)) && it.contains("error") && it.contains(message))
+        !errors.lines().any(|line| {
+            places.iter().any(|place| line.starts_with(place)) && line.contains("error") && line.contains(message)
+        })
     });
     unreported.map(|((_, message), line)| format!("{}:{line}: no error says `{message}`", path.display())).collect()
 }
@@ -72,25 +75,30 @@ fn rustc_with_crate(folder: &Path, level: &Level) -> Command {
 fn errors_point_to_the_call_and_say_the_need() {
     // Too old for most, and too new for what was removed. Wrappers with and without immediates are built differently.
     let level = level("sm_75", "6.5");
-    let lacking = one_of_each(|it| {
-        (!it.targets.contains(&level)).then(|| (&it.targets.key, it.signature.immediates().count() > 0))
+    let lacking = one_of_each(|instruction| {
+        (!instruction.targets.contains(&level))
+            .then(|| (&instruction.targets.key, instruction.signature.immediates().count() > 0))
     });
-    let limited = |it: &'static Instruction| it.signature.immediates().last().filter(|it| it.allowed.is_some());
-    let with_ranges = one_of_each(|it| limited(it)?.allowed.as_ref().map(ToString::to_string));
+    let limited = |instruction: &'static Instruction| {
+        instruction.signature.immediates().last().filter(|operand| operand.allowed.is_some())
+    };
+    let with_ranges = one_of_each(|instruction| limited(instruction)?.allowed.as_ref().map(ToString::to_string));
     let folder = scratch("wrappers-errors");
     let failures = crate::parallel::map(&COMPILERS, |&compiler| {
         let kernel = |instruction| Kernel { language: compiler.language(), instruction, addresses: Addresses::Loaded };
-        let lacking = lacking.iter().map(|&it| (kernel(it).plain(), format!("needs {}", it.targets)));
-        let out_of_range = with_ranges.iter().map(|&it| {
-            let (immediate, call) = (limited(it).unwrap(), kernel(it).call("r"));
+        let lacking =
+            lacking.iter().map(|&instruction| (kernel(instruction).plain(), format!("needs {}", instruction.targets)));
+        let out_of_range = with_ranges.iter().map(|&instruction| {
+            let (immediate, call) = (limited(instruction).unwrap(), kernel(instruction).call("r"));
             let allowed = immediate.allowed.as_ref().unwrap();
-            let (right, wrong) = (kernel::constant(it, immediate).to_string(), (allowed.bounds().1 + 1).to_string());
+            let (right, wrong) =
+                (kernel::constant(instruction, immediate).to_string(), (allowed.bounds().1 + 1).to_string());
             let at = match compiler {
                 Compiler::Rustc => call.find(">(").unwrap() - right.len(),
                 _ => call.rfind(&format!(" {right}")).or(call.rfind(&format!("({right}"))).unwrap() + 1,
             };
             let call = [&call[..at], &wrong, &call[at + right.len()..]].concat();
-            (kernel(it).with_body("wrong", &call), format!("in {allowed}"))
+            (kernel(instruction).with_body("wrong", &call), format!("in {allowed}"))
         });
         // NVRTC gives two errors a case, stops at 100, and has no option against it.
         let cases: Vec<_> =
@@ -103,8 +111,8 @@ fn errors_point_to_the_call_and_say_the_need() {
 /// Each architecture with its first version and the last one.
 fn levels(usable: impl Fn(&str) -> bool) -> Vec<Level> {
     let newest = *DATABASE.catalog.versions.last().unwrap();
-    let architectures = DATABASE.catalog.architectures.iter().filter(|it| usable(&it.name));
-    architectures.flat_map(|it| [it.ptx, newest].map(|ptx| Level::new(it, ptx))).collect()
+    let architectures = DATABASE.catalog.architectures.iter().filter(|architecture| usable(&architecture.name));
+    architectures.flat_map(|architecture| [architecture.ptx, newest].map(|ptx| Level::new(architecture, ptx))).collect()
 }
 
 fn assertions(compiler: Compiler, expected: impl Fn(&Targets) -> bool) -> String {

@@ -52,8 +52,9 @@ pub fn batches(instructions: impl Iterator<Item = &'static Instruction>) -> Vec<
     }
     let mut batches = Vec::new();
     for (level, instructions) in by_target {
-        let (wide, narrow): (Vec<_>, _) =
-            instructions.into_iter().partition(|it| it.signature.operands().any(|operand| operand.length > 16));
+        let (wide, narrow): (Vec<_>, _) = instructions
+            .into_iter()
+            .partition(|instruction| instruction.signature.operands().any(|operand| operand.length > 16));
         for (instructions, size, is_wide) in [(narrow, MODULE_SIZE, false), (wide, WIDE_MODULE_SIZE, true)] {
             for chunk in instructions.chunks(size) {
                 let name = format!("{}_{}", level.architecture.name, batches.len());
@@ -251,7 +252,7 @@ pub fn machine_code_lengths(ptx: &Path, level: &Level) -> HashMap<String, usize>
     let length = |section: object::Section| {
         let kernel = section.name().unwrap().strip_prefix(".text.")?;
         let mut instructions = section.data().unwrap().chunks(INSTRUCTION_BYTES);
-        Some((kernel.to_owned(), instructions.rposition(|it| !it.starts_with(&NOP)).unwrap() + 1))
+        Some((kernel.to_owned(), instructions.rposition(|code| !code.starts_with(&NOP)).unwrap() + 1))
     };
     cubin.sections().filter_map(length).collect()
 }

@@ -17,7 +17,7 @@ const PAGE: &str = "docs/figures.md";
 #[test]
 fn wrappers_cost_nothing_but_for_the_documented_exceptions() {
     let folder = scratch("wrappers-cost");
-    let batches = compilers::batches(wrapped().filter(|it| !it.forms.is_empty()));
+    let batches = compilers::batches(wrapped().filter(|instruction| !instruction.forms.is_empty()));
     let compared = crate::parallel::map(&batches, |batch| {
         let direct = compilers::machine_code_lengths(&direct_ptx(&folder, batch), &batch.level);
         let mut longer = Vec::new();
@@ -45,8 +45,9 @@ fn wrappers_cost_nothing_but_for_the_documented_exceptions() {
     fs::write(folder.join("longer.txt"), details).unwrap();
 
     let total: usize = batches.iter().map(|batch| batch.instructions.len()).sum();
-    let share =
-        |language: usize| 100.0 * (1.0 - groups.values().map(|it| it[language]).sum::<usize>() as f64 / total as f64);
+    let share = |language: usize| {
+        100.0 * (1.0 - groups.values().map(|counts| counts[language]).sum::<usize>() as f64 / total as f64)
+    };
     let rows = groups.iter().map(|(family, [c, rust])| format!("| {family} | {c} | {rust} |"));
     let summary = format!("| **No longer, of {total}** | **{:.1}%** | **{:.1}%** |", share(0), share(1));
     let page = fs::read_to_string(checkout(PAGE)).unwrap();
@@ -56,7 +57,10 @@ fn wrappers_cost_nothing_but_for_the_documented_exceptions() {
 
 fn direct_ptx(folder: &std::path::Path, batch: &Batch) -> std::path::PathBuf {
     let start = "@shared_bytes = external addrspace(3) global [0 x i8], align 128\n!0 = !{}\n".to_owned();
-    let module = batch.instructions.iter().fold(start, |module, it| module + &Direct::kernel(it, &it.forms[0]));
+    let module = batch
+        .instructions
+        .iter()
+        .fold(start, |module, instruction| module + &Direct::kernel(instruction, &instruction.forms[0]));
     let (source, ptx) = (folder.join(format!("{}.ll", batch.name)), folder.join(format!("{}.ptx", batch.name)));
     fs::write(&source, module).unwrap();
     let mut clang = llvm("clang");
@@ -87,7 +91,7 @@ impl Direct {
                     format!("{} {}", argument.ty, kernel::constant(instruction, operand))
                 }
                 Source::Operand(operand, element) => {
-                    let index = kernel::run_time(instruction).position(|it| it.name == operand.name).unwrap();
+                    let index = kernel::run_time(instruction).position(|input| input.name == operand.name).unwrap();
                     format!(
                         "{} {}",
                         argument.ty,
@@ -100,8 +104,9 @@ impl Direct {
         let result = this.operate(instruction, form, &arguments.join(", "));
 
         let outputs = instruction.signature.outputs.iter().enumerate();
-        let mut places: Vec<_> =
-            outputs.flat_map(|(index, it)| (0..it.elements()).map(move |element| (index, it, element))).collect();
+        let mut places: Vec<_> = outputs
+            .flat_map(|(index, output)| (0..output.elements()).map(move |element| (index, output, element)))
+            .collect();
         // A vector holds all elements of the first output.
         places.truncate(form.call.results.len());
         for (position, ((index, output, element), ty)) in places.into_iter().zip(&form.call.results).enumerate() {

@@ -57,12 +57,18 @@ fn temptation(kernel: &Kernel) -> String {
 fn effects_stay(compiler: Compiler) -> Vec<String> {
     let folder = scratch(&format!("wrappers-effects-{compiler:?}"));
     // What does not return can be called only once; the test of operands shows that it stays.
-    let effectful = wrapped().filter(|it| !it.signature.effects.is_pure() && kernel(compiler, it).returns());
+    let effectful = wrapped()
+        .filter(|instruction| !instruction.signature.effects.is_pure() && kernel(compiler, instruction).returns());
     let failures = crate::parallel::map(&compilers::batches(effectful), |batch| {
-        let functions =
-            compilers::functions(&compiler.compile_batch(&folder, batch, true, |it| temptation(&kernel(compiler, it))));
-        let failure = |it: &&Instruction| {
-            Some(format!("{}: {}", it.name, check(&functions[&format!("tempt_{}", it.name)], it).err()?))
+        let functions = compilers::functions(
+            &compiler.compile_batch(&folder, batch, true, |instruction| temptation(&kernel(compiler, instruction))),
+        );
+        let failure = |instruction: &&Instruction| {
+            Some(format!(
+                "{}: {}",
+                instruction.name,
+                check(&functions[&format!("tempt_{}", instruction.name)], instruction).err()?
+            ))
         };
         batch.instructions.iter().filter_map(failure).collect::<Vec<_>>()
     });
@@ -98,7 +104,7 @@ fn check(function: &Function, instruction: &Instruction) -> Result<(), &'static 
         return Err("a store crossed it");
     }
     let is_load = |at: &usize| {
-        statements[*at].opcode.starts_with("ld.") && statements[*at].atoms.iter().any(|it| it.offset == 4 * 1001)
+        statements[*at].opcode.starts_with("ld.") && statements[*at].atoms.iter().any(|atom| atom.offset == 4 * 1001)
     };
     let loads: Vec<_> = (0..statements.len()).filter(is_load).collect();
     if effects.changes_memory() && !(loads.iter().any(|&at| at < first) && loads.iter().any(|&at| at > last)) {
@@ -109,30 +115,37 @@ fn check(function: &Function, instruction: &Instruction) -> Result<(), &'static 
 
 fn pure_calls_go(compiler: Compiler) -> Vec<String> {
     let folder = scratch(&format!("wrappers-pure-{compiler:?}"));
-    let failures =
-        crate::parallel::map(&compilers::batches(wrapped().filter(|it| it.signature.effects.is_pure())), |batch| {
+    let failures = crate::parallel::map(
+        &compilers::batches(wrapped().filter(|instruction| instruction.signature.effects.is_pure())),
+        |batch| {
             let ptx = compiler.compile_batch(&folder, batch, true, |instruction| {
-                let it = kernel(compiler, instruction);
+                let call = kernel(compiler, instruction);
                 let kernels = [
-                    ("once", [it.call("r"), it.store("r", 0), it.store("r", 1)].concat()),
-                    ("twice", [it.call("r"), it.store("r", 0), it.call("again"), it.store("again", 1)].concat()),
-                    ("unused", it.call("r")),
+                    ("once", [call.call("r"), call.store("r", 0), call.store("r", 1)].concat()),
+                    (
+                        "twice",
+                        [call.call("r"), call.store("r", 0), call.call("again"), call.store("again", 1)].concat(),
+                    ),
+                    ("unused", call.call("r")),
                 ];
-                kernels.iter().map(|(name, body)| it.with_body(name, body)).collect()
+                kernels.iter().map(|(name, body)| call.with_body(name, body)).collect()
             });
             let lengths = compilers::machine_code_lengths(&ptx, &batch.level);
-            let length = |kernel: &str, it: &Instruction| lengths[&format!("{kernel}_{}", it.name)];
+            let length = |kernel: &str, instruction: &Instruction| lengths[&format!("{kernel}_{}", instruction.name)];
             let empty = lengths.values().copied().min().unwrap();
-            let stays = |it: &&&Instruction| {
-                length("twice", it) > length("once", it) || length("unused", it) > empty || length("once", it) == empty
+            let stays = |instruction: &&&Instruction| {
+                length("twice", instruction) > length("once", instruction)
+                    || length("unused", instruction) > empty
+                    || length("once", instruction) == empty
             };
             batch
                 .instructions
                 .iter()
                 .filter(stays)
-                .map(|it| format!("{}: not merged or not removed", it.name))
+                .map(|instruction| format!("{}: not merged or not removed", instruction.name))
                 .collect::<Vec<_>>()
-        });
+        },
+    );
     failures.concat()
 }
 

@@ -19,17 +19,25 @@ fn call(instruction: &Instruction) -> String {
 
 /// One wrapper for each operand syntax and kind of register: the ways in which a wrapper is built. Other tests call every wrapper.
 fn sample() -> impl Iterator<Item = &'static Instruction> {
-    let kinds = |it: &'static Instruction| {
-        (&it.signature.syntax, it.signature.operands().map(|it| (it.ty.register, it.ty.bits, it.length.min(9))).max())
+    let kinds = |instruction: &'static Instruction| {
+        (
+            &instruction.signature.syntax,
+            instruction
+                .signature
+                .operands()
+                .map(|operand| (operand.ty.register, operand.ty.bits, operand.length.min(9)))
+                .max(),
+        )
     };
-    wrapped().map(|it| (kinds(it), it)).collect::<BTreeMap<_, _>>().into_values()
+    wrapped().map(|instruction| (kinds(instruction), instruction)).collect::<BTreeMap<_, _>>().into_values()
 }
 
 #[test]
 fn each_header_works_alone() {
     let folder = scratch("wrappers-alone");
     crate::parallel::map(&DATABASE.families, |family| {
-        let batch = compilers::batches(wrapped().filter(|it| it.family == family.name).take(1)).remove(0);
+        let batch =
+            compilers::batches(wrapped().filter(|instruction| instruction.family == family.name).take(1)).remove(0);
         let prelude = Language::C.prelude().replace("<nvptx.h>", &format!("<nvptx/{}.h>", family.name));
         for compiler in C_COMPILERS {
             compiler.compile(
@@ -46,15 +54,19 @@ fn each_header_works_alone() {
 #[test]
 fn all_work_together_with_and_without_optimisation() {
     let folder = scratch("wrappers-together");
-    let batches =
-        compilers::batches(sample().filter(|it| {
-            [level("sm_90a", "9.0"), level("sm_100a", "9.0")].iter().any(|level| it.targets.contains(level))
-        }));
+    let batches = compilers::batches(sample().filter(|instruction| {
+        [level("sm_90a", "9.0"), level("sm_100a", "9.0")].iter().any(|level| instruction.targets.contains(level))
+    }));
     crate::parallel::map(&C_COMPILERS, |&compiler| {
         for batch in &batches {
             for optimise in [false, true] {
                 let functions = compilers::functions(&compiler.compile_batch(&folder, batch, optimise, call));
-                assert!(batch.instructions.iter().all(|it| functions.contains_key(&format!("call_{}", it.name))));
+                assert!(
+                    batch
+                        .instructions
+                        .iter()
+                        .all(|instruction| functions.contains_key(&format!("call_{}", instruction.name)))
+                );
             }
         }
     });
@@ -93,7 +105,7 @@ fn host_passes_and_several_architectures_beside_the_toolkit() {
 
     let mut nvcc = tools::cuda("nvcc");
     nvcc.args(["-x=cu", "-c", "-Werror=all-warnings", "-Xcompiler=-Wall,-Wextra,-Werror", &include]);
-    nvcc.args(["75", "90a", "100f"].map(|it| format!("-gencode=arch=compute_{it},code=sm_{it}")));
+    nvcc.args(["75", "90a", "100f"].map(|number| format!("-gencode=arch=compute_{number},code=sm_{number}")));
     run(nvcc.arg(&source).arg("-o").arg(&object));
 
     let mut clang = tools::llvm("clang++");

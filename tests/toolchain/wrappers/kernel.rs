@@ -36,12 +36,12 @@ pub struct Kernel<'a> {
 
 /// The inputs that have a parameter.
 pub fn run_time(instruction: &Instruction) -> impl Iterator<Item = &Operand> {
-    instruction.signature.inputs.iter().map(|it| &**it).filter(|it| it.role != Role::Immediate)
+    instruction.signature.inputs.iter().map(|operand| &**operand).filter(|operand| operand.role != Role::Immediate)
 }
 
 /// The value that calls give an immediate. Neighbours get different ones, so that a swap shows.
 pub fn constant(instruction: &Instruction, immediate: &Operand) -> i64 {
-    let index = instruction.signature.immediates().position(|it| it.name == immediate.name).unwrap();
+    let index = instruction.signature.immediates().position(|operand| operand.name == immediate.name).unwrap();
     let (least, greatest) = immediate.allowed.as_ref().map_or((2, 4), |allowed| allowed.bounds());
     if index % 2 == 0 { greatest } else { least }
 }
@@ -73,9 +73,10 @@ impl Kernel<'_> {
     pub fn with_body(&self, prefix: &str, body: &str) -> String {
         let language = self.language;
         let int = language.pick("uint32_t", "u32");
-        let inputs = run_time(self.instruction).enumerate().map(|(i, it)| (format!("in{i}"), self.type_of(it)));
+        let inputs =
+            run_time(self.instruction).enumerate().map(|(i, operand)| (format!("in{i}"), self.type_of(operand)));
         let outputs = self.instruction.signature.outputs.iter().enumerate();
-        let outputs = outputs.map(|(i, it)| (format!("out{i}"), self.type_of(it)));
+        let outputs = outputs.map(|(i, operand)| (format!("out{i}"), self.type_of(operand)));
         let extras = ["marks", "data", "flags"].map(|name| (name.to_owned(), int.to_owned()));
         let parameter = |(name, ty)| language.pick(format!("{ty} *{name}"), format!("{name}: *mut {ty}"));
         let parameters = inputs.chain(outputs).chain(extras).map(parameter).collect::<Vec<_>>().join(", ");

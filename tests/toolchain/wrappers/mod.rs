@@ -26,7 +26,7 @@ use crate::tools::DATABASE;
 
 /// Every instruction that has wrappers.
 fn wrapped() -> impl Iterator<Item = &'static Instruction> {
-    DATABASE.instructions().map(|it| &**it).filter(|it| it.no_wrapper.is_none())
+    DATABASE.instructions().map(|instruction| &**instruction).filter(|instruction| instruction.no_wrapper.is_none())
 }
 
 /// Fails with the first few of `failures`, if there are any.

@@ -26,7 +26,7 @@ fn under_rustc() {
 #[test]
 fn under_nvcc() {
     let mut seen = HashSet::new();
-    check_each(wrapped().filter(|it| seen.insert(&*it.signature)), Compiler::Nvcc, false);
+    check_each(wrapped().filter(|instruction| seen.insert(&*instruction.signature)), Compiler::Nvcc, false);
 }
 
 fn check_each(instructions: impl Iterator<Item = &'static Instruction>, compiler: Compiler, assemble: bool) {
@@ -42,8 +42,12 @@ fn check_each(instructions: impl Iterator<Item = &'static Instruction>, compiler
             compilers::assemble(&ptx, &batch.level, false);
         }
         let functions = compilers::functions(&ptx);
-        let failure = |it: &&Instruction| {
-            Some(format!("{}: {}", it.name, check(&functions[&format!("call_{}", it.name)], it).err()?))
+        let failure = |instruction: &&Instruction| {
+            Some(format!(
+                "{}: {}",
+                instruction.name,
+                check(&functions[&format!("call_{}", instruction.name)], instruction).err()?
+            ))
         };
         batch.instructions.iter().filter_map(failure).collect::<Vec<_>>()
     });
@@ -55,14 +59,14 @@ fn check(function: &Function, instruction: &Instruction) -> Result<(), String> {
     let position = match compilers::calls(function, instruction)[..] {
         [position] => position,
         // The compiler may put a result with one possible value in the instruction's place.
-        [] if !signature.outputs.is_empty() && signature.outputs.iter().all(|it| is_known(it)) => return Ok(()),
+        [] if !signature.outputs.is_empty() && signature.outputs.iter().all(|output| is_known(output)) => return Ok(()),
         _ => return Err("not there exactly once".into()),
     };
     let bindings = bind_all(function, position, instruction)?;
     for Binding { operand, element, from, to } in &bindings {
         let place = |parameter| Place::Memory(parameter, (element * operand.ty.bits.div_ceil(8) as usize) as i64);
-        let input = kernel::run_time(instruction).position(|it| it.name == operand.name);
-        let output = signature.outputs.iter().position(|it| it.name == operand.name);
+        let input = kernel::run_time(instruction).position(|input| input.name == operand.name);
+        let output = signature.outputs.iter().position(|output| output.name == operand.name);
         let source = match operand.role {
             Role::Immediate => Some(Origin::Constant(kernel::constant(instruction, operand))),
             _ => input.map(|input| Origin::Read(place(input))),
@@ -93,5 +97,5 @@ fn bind_all(function: &Function, position: usize, instruction: &Instruction) -> 
 }
 
 fn is_known(result: &Operand) -> bool {
-    result.allowed.as_ref().is_some_and(|it| it.bounds().0 == it.bounds().1)
+    result.allowed.as_ref().is_some_and(|allowed| allowed.bounds().0 == allowed.bounds().1)
 }

@@ -94,6 +94,8 @@ struct Instruction<'a> {
     opcode: &'a str,
     /// The name of its C wrapper.
     c: Option<String>,
+    /// Its generic call in C++, without the operands.
+    cpp: Option<String>,
     /// The path of its Rust wrapper within the crate.
     rust: Option<String>,
     /// What follows the opcode, with the operands' names.
@@ -134,6 +136,7 @@ impl<'a> Instruction<'a> {
             family,
             opcode,
             c: instruction.c_name(),
+            cpp: instruction.cpp_call(|immediate| immediate.name.to_string()),
             rust: instruction.rust_path(),
             operands: signature.named.trim_start(),
             inputs: signature.inputs.iter().map(|input| Operand::new(input)).collect(),

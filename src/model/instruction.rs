@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Effect, Effects, Form, Operand, Role, Targets, Text};
+use itertools::Itertools as _;
+
+use super::{Effect, Effects, Form, GUARD_SUFFIX, Operand, Role, Targets, Text};
 use crate::{Location, names};
 
 /// One PTX opcode with one operand list.
@@ -44,6 +46,22 @@ impl Instruction {
     /// The path of its Rust wrapper within the crate.
     pub fn rust_path(&self) -> Option<String> {
         self.no_wrapper.is_none().then(|| [&self.family, "::", &self.name].concat())
+    }
+
+    /// Its generic call in C++, without the operands: `nvptx::shf<mod::l, mod::wrap, mod::b32>`. `immediate` gives the
+    /// text for each immediate, which follow the modifiers.
+    pub fn cpp_call(&self, immediate: impl Fn(&Operand) -> String) -> Option<String> {
+        let words: Vec<_> = match self.name.strip_prefix(&names::of_opcode(&self.opcode, None)) {
+            Some(suffix) => self.opcode.split('.').chain(suffix.split('_').skip(1)).collect(),
+            None => self.name.splitn(2, '_').collect(),
+        };
+        let modifiers = words[1..].iter().filter(|word| **word != GUARD_SUFFIX).map(|word| match word.parse::<u32>() {
+            Ok(_) => word.to_string(),
+            Err(_) => format!("mod::{}", names::in_cpp(word)),
+        });
+        let literals = self.signature.inputs.iter().filter(|input| input.is_literal());
+        let arguments = modifiers.chain(literals.map(|literal| immediate(literal))).join(", ");
+        self.no_wrapper.is_none().then(|| format!("nvptx::{}<{arguments}>", names::in_cpp(words[0])))
     }
 
     /// The whole statement with its operands' names: `atom.max.u32 old, [addr], value;`.

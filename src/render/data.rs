@@ -19,6 +19,7 @@ object!(Instruction, |instruction| {
     "family": instruction.family,
     "opcode": instruction.opcode,
     "c": instruction.c_name(),
+    "cpp": instruction.cpp_call(|immediate| immediate.name.to_string()),
     "rust": instruction.rust_path(),
     "doc": instruction.doc,
     "statement": instruction.statement(),

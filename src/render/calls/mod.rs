@@ -1,4 +1,4 @@
-//! The generic calls of `nvptx.hpp`: for each mnemonic of a family, its lines its functions and its statements.
+//! The generic calls of `nvptx.hpp`: for each mnemonic of a family, its lines, its functions and its statements.
 
 mod doc;
 mod function;

@@ -17,9 +17,9 @@ struct Extra {
 }
 
 const IN_C: [Extra; 7] = [
-    Extra { family: "ldg", call: "*out = nvptx::ldg(from)", definition: " T ldg(" },
-    Extra { family: "ldg", call: "*out = nvptx::ldu(from)", definition: " T ldu(" },
-    Extra { family: "ldg", call: "*out = nvptx::load(from)", definition: " T load(" },
+    Extra { family: "ldg", call: "*out = nvptx::ldg(from)", definition: " T_ ldg(" },
+    Extra { family: "ldg", call: "*out = nvptx::ldu(from)", definition: " T_ ldu(" },
+    Extra { family: "ldg", call: "*out = nvptx::load(from)", definition: " T_ load(" },
     Extra { family: "ldg", call: "nvptx::store(out, *from)", definition: " void store(" },
     Extra { family: "ldg", call: "*out = __ldg(from)", definition: " __ldg(" },
     Extra { family: "control", call: "nvptx::wait_for_grids(from, out)", definition: "void wait_for_grids(" },

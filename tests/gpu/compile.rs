@@ -10,7 +10,7 @@ use crate::library::LANGUAGES;
 use crate::parallel;
 use crate::tools::{attempt, checkout, cuda, llvm, run, rustc};
 
-const ARCHITECTURE: &str = "sm_90a";
+pub const ARCHITECTURE: &str = "sm_90a";
 /// The newest that rustc knows.
 const PTX: &str = "8.7";
 
@@ -31,7 +31,7 @@ fn ptx_feature() -> String {
     format!("+ptx{}", PTX.replace('.', ""))
 }
 
-pub fn all(folder: &Path, families: &[&str]) {
+pub fn all(folder: &Path, families: &[&str], with_kernels: bool) {
     let (wrappers, by_hand, cases) = (folder.join("wrappers"), folder.join("by_hand"), folder.join("cases"));
     selection().write("headers", wrappers.join("include")).unwrap();
     selection().write("rust", wrappers.join("crate")).unwrap();
@@ -41,7 +41,7 @@ pub fn all(folder: &Path, families: &[&str]) {
         .write("cases", &cases)
         .unwrap();
 
-    let every_family: Vec<_> = selection().load().unwrap().families.iter().map(|it| it.name.clone()).collect();
+    let every_family: Vec<_> = selection().load().unwrap().families.iter().map(|family| family.name.clone()).collect();
     fs::create_dir_all(by_hand.join("include/nvptx")).unwrap();
     for family in &every_family {
         fs::write(by_hand.join(format!("include/nvptx/{family}.h")), "#include \"by_hand.h\"\n").unwrap();
@@ -53,9 +53,9 @@ pub fn all(folder: &Path, families: &[&str]) {
     let mut jobs: Vec<Box<dyn Fn() + Sync>> = Vec::new();
     for source in families.iter().flat_map(|family| LANGUAGES.map(|ending| cases.join(format!("{family}.{ending}")))) {
         let wrappers = &wrappers;
-        jobs.push(Box::new(move || framed_cases(&source, wrappers)));
+        jobs.push(Box::new(move || cases_to_ptx(&source, wrappers)));
     }
-    for (path, has_twin) in KERNELS {
+    for (path, has_twin) in KERNELS.into_iter().filter(|_| with_kernels) {
         for source in ["cu", "rs"].map(|ending| checkout(path).with_extension(ending)) {
             for (wrappers, ending) in
                 [(&wrappers, "cubin")].into_iter().chain(has_twin.then_some((&by_hand, "by_hand.cubin")))
@@ -88,11 +88,11 @@ fn rust_to_ptx(source: &Path, wrappers: &Path, ptx: &Path) -> Command {
     command
 }
 
-/// Compiles a family's cases in one language, and adds a kernel around each function.
-fn framed_cases(source: &Path, wrappers: &Path) {
+/// Compiles a family's cases in one language.
+fn cases_to_ptx(source: &Path, wrappers: &Path) {
     let ptx = source.with_added_extension("ptx");
     let feature = ptx_feature();
-    match source.extension().and_then(|it| it.to_str()) {
+    match source.extension().and_then(|ending| ending.to_str()) {
         Some("c") => run(llvm("clang")
             .args(["--target=nvptx64-nvidia-cuda", "-ffreestanding", "-O2", "-S", "-Wall", "-Werror"])
             .args([format!("-march={ARCHITECTURE}"), format!("--cuda-feature={feature}")])
@@ -108,18 +108,11 @@ fn framed_cases(source: &Path, wrappers: &Path) {
             .arg("-o")
             .arg(&ptx)),
     };
-    let text = fs::read_to_string(&ptx).unwrap();
-    let functions = text.lines().filter_map(|line| line.strip_prefix(".visible .func ")?.strip_suffix('('));
-    let frames: String = functions
-        .filter(|it| it.starts_with("cases_"))
-        .map(|it| include_str!("kernels/frame.ptx").replace("CASES", it))
-        .collect();
-    fs::write(ptx, text + &frames).unwrap();
 }
 
 fn kernel(source: &Path, wrappers: &Path, cubin: &Path) {
     let ptx = cubin.with_extension("ptx");
-    if source.extension().is_some_and(|it| it == "rs") {
+    if source.extension().is_some_and(|ending| ending == "rs") {
         run(rust_to_ptx(source, wrappers, &ptx).arg("-Dwarnings"));
     } else {
         run(cuda("nvcc")

@@ -1,8 +1,9 @@
-//! The CUDA driver: memory, modules and launches. A driver error ends the run, since the context may not survive it.
+//! The CUDA driver: memory, modules and launches. A driver error is a panic, since the context may not survive it.
 
 use std::ffi::{CString, c_void};
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
 use std::{fs, mem, ptr};
 
 use bytemuck::Pod;
@@ -10,6 +11,18 @@ use cudarc::driver::{CudaContext, result, sys};
 
 /// Its first use makes it current, which everything else here relies on.
 pub static CONTEXT: LazyLock<Arc<CudaContext>> = LazyLock::new(|| CudaContext::new(0).expect("no GPU"));
+
+/// A kernel that takes longer is taken to hang.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+fn status() -> sys::CUresult {
+    unsafe { sys::cuStreamQuery(ptr::null_mut()) }
+}
+
+/// Whether all kernels have ended, and none with a fault.
+pub fn is_idle() -> bool {
+    status() == sys::CUresult::CUDA_SUCCESS
+}
 
 /// Global memory.
 pub struct Buffer {
@@ -34,6 +47,10 @@ impl Buffer {
     /// Waits for the kernels launched so far, and reads the first `count` values.
     pub fn read<T: Pod>(&self, count: usize) -> Vec<T> {
         assert!(count * size_of::<T>() <= self.bytes);
+        let start = Instant::now();
+        while status() == sys::CUresult::CUDA_ERROR_NOT_READY {
+            assert!(start.elapsed() < PATIENCE, "a kernel hangs");
+        }
         let mut values = vec![T::zeroed(); count];
         unsafe { result::memcpy_dtoh_sync(&mut values, self.address) }.expect("a kernel failed");
         values
@@ -51,9 +68,13 @@ impl Drop for Buffer {
 pub struct Module(sys::CUmodule);
 
 impl Module {
-    /// Loads a cubin, or PTX, which the driver compiles.
     pub fn load(path: &Path) -> Self {
-        let mut image = fs::read(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        let name = path.display().to_string();
+        Self::compile(fs::read(path).unwrap_or_else(|error| panic!("{name}: {error}")), &name)
+    }
+
+    /// Takes PTX, which the driver compiles, or a cubin.
+    pub fn compile(mut image: Vec<u8>, name: &str) -> Self {
         image.push(0);
         let mut log = [0_u8; 4096];
         let mut options =
@@ -64,7 +85,7 @@ impl Module {
             sys::cuModuleLoadDataEx(&mut module, image.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr())
         };
         let log = String::from_utf8_lossy(&log);
-        status.result().unwrap_or_else(|error| panic!("{}: {error}\n{}", path.display(), log.trim_end_matches('\0')));
+        status.result().unwrap_or_else(|error| panic!("{name}: {error}\n{}", log.trim_end_matches('\0')));
         Self(module)
     }
 
@@ -95,7 +116,7 @@ pub struct Kernel(sys::CUfunction);
 impl Kernel {
     /// A parameter narrower than 64 bits takes the low bits of its argument.
     pub fn launch(self, grid: Grid, arguments: &[u64]) {
-        let mut pointers: Vec<_> = arguments.iter().map(|it| ptr::from_ref(it) as *mut c_void).collect();
+        let mut pointers: Vec<_> = arguments.iter().map(|argument| ptr::from_ref(argument) as *mut c_void).collect();
         let [x, y, z] = grid.cluster.unwrap_or_default();
         let mut cluster = sys::CUlaunchAttribute {
             id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,

@@ -5,6 +5,7 @@ mod checks;
 mod compile;
 mod device;
 mod examples;
+mod frame;
 mod library;
 #[path = "../common/parallel.rs"]
 mod parallel;
@@ -14,13 +15,14 @@ mod report;
 #[path = "../toolchain/tools.rs"]
 mod tools;
 mod values;
+mod workers;
 
+use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Parser, Subcommand};
-use nvgen::{Database, Generator};
 
 use crate::device::CONTEXT;
 use crate::library::Library;
@@ -44,47 +46,46 @@ enum Step {
     Build,
     /// Run kernels that were built before, which needs no compiler
     Run,
+    /// Be one of the processes of a run
+    #[command(hide = true)]
+    Work,
+}
+
+fn families() -> impl Iterator<Item = &'static str> {
+    checks::FAMILIES.iter().map(|(name, _)| *name)
 }
 
 fn parts() -> Vec<&'static str> {
-    checks::FAMILIES.iter().map(|(name, _)| *name).chain(["kernels"]).collect()
+    families().chain(["kernels"]).collect()
 }
 
 fn main() -> ExitCode {
     let Cli { step, kernels, only } = Cli::parse();
-    let wanted = |part: &&str| only.is_empty() || only.iter().any(|it| it == part);
-    let families: Vec<_> = checks::FAMILIES.iter().map(|(name, _)| *name).filter(wanted).collect();
-    if let Step::Build = step {
-        compile::all(&kernels, &families);
-        return ExitCode::SUCCESS;
+    let wanted = |part: &&str| only.is_empty() || only.iter().any(|name| name == part);
+    let families: Vec<_> = families().filter(wanted).collect();
+    match step {
+        Step::Build => compile::all(&kernels, &families, wanted(&"kernels")),
+        Step::Work => workers::serve(&Library::load(&kernels, &families)),
+        Step::Run => return run(&kernels, &families, wanted(&"kernels")),
     }
+    ExitCode::SUCCESS
+}
 
+fn run(folder: &Path, families: &[&str], with_kernels: bool) -> ExitCode {
     let card = CONTEXT.name().unwrap();
     assert_eq!(CONTEXT.compute_capability().unwrap(), (9, 0), "{card} is no Hopper GPU");
     println!("{card}");
-    let (selected, mut report) = (compile::selection().load().unwrap(), Report::default());
-    check_cases(&kernels, &selected, &families, &mut report);
-    if wanted(&"kernels") {
-        protocols::check(&kernels, &mut report);
-        examples::check(&kernels, &mut report);
+    let mut report = Report::default();
+    workers::check_cases(folder, families, &mut report);
+    if with_kernels {
+        // They are timed, so they have the card to themselves.
+        let ended = panic::catch_unwind(AssertUnwindSafe(|| {
+            protocols::check(folder, &mut report);
+            examples::check(folder, &mut report);
+        }));
+        report.expect("the hand-written kernels", ended.map_err(|_| "they did not run to their end".into()));
     }
-    report.print(&Generator::new().load().unwrap(), &selected);
-    if report.failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
-}
-
-fn check_cases(folder: &Path, selected: &Database, families: &[&str], report: &mut Report) {
-    eprintln!("the driver is compiling the cases");
-    let library = Library::load(folder, selected, families);
-    for family in families {
-        eprintln!("checking {family}");
-        for (name, subject) in library.subjects.iter().filter(|(_, it)| *it.instruction.family == **family) {
-            if let Some(proof) = report.expect(name, checks::check(&library, subject)).flatten() {
-                report.executed.insert(name.clone(), (proof, subject.forms()));
-            }
-        }
-    }
-    for (fault, caught) in checks::plant_faults(&library, families) {
-        report.planted += usize::from(caught);
-        report.expect(&fault, caught.then_some(()).ok_or_else(|| "this planted fault went unnoticed".into()));
-    }
+    report.print();
+    report.write_failures(&folder.join("failures.log"));
+    if report.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -1,64 +1,90 @@
 //! What a run has found, and its tables in Markdown.
 
 use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
 
-use nvgen::Database;
+use itertools::Itertools as _;
+use nvgen::Generator;
 use nvgen::model::Family;
 
-use crate::checks::Proof;
+use crate::checks::{Proof, Verdict};
+use crate::compile::ARCHITECTURE;
+
+/// How much of a failure is printed. The log has the rest.
+const PRINTED_LINES: usize = 2;
 
 #[derive(Default)]
 pub struct Report {
-    /// The instructions that were executed, with the number of their LLVM forms that were too.
-    pub executed: BTreeMap<String, (Proof, usize)>,
-    pub planted: usize,
+    /// The instructions that passed their checks.
+    proofs: BTreeMap<String, Proof>,
+    planted: usize,
     pub speeds: Vec<String>,
-    pub failures: usize,
+    /// What failed, and how.
+    pub failures: BTreeMap<String, String>,
 }
 
 impl Report {
-    /// Reports a failure at once, since a later one may end the run.
     pub fn expect<T>(&mut self, what: &str, result: Result<T, String>) -> Option<T> {
-        self.failures += usize::from(result.is_err());
-        result.inspect_err(|fault| eprintln!("FAILED {what}: {fault}")).ok()
+        let note = |fault: String| {
+            eprintln!("FAILED {what}: {}", fault.lines().take(PRINTED_LINES).join("\n"));
+            self.failures.insert(what.to_owned(), fault);
+        };
+        result.map_err(note).ok()
+    }
+
+    pub fn note(&mut self, instruction: &str, verdict: Verdict) {
+        if let Some(proof) = self.expect(instruction, verdict).flatten() {
+            self.proofs.insert(instruction.to_owned(), proof);
+        }
+    }
+
+    pub fn note_planted(&mut self, fault: &str, verdict: Verdict) {
+        self.planted += usize::from(self.expect(fault, verdict).is_some());
     }
 
     /// Counts the wrappers that a kernel calls, if the CPU has checked its results and every line of it runs.
     pub fn note_calls(&mut self, source: &str) {
         let words = source.split(|c: char| !c.is_alphanumeric() && c != '_');
         for name in words.filter_map(|word| word.strip_prefix("ptx_")) {
-            self.executed.entry(name.to_owned()).or_insert((Proof::Reference, 0)).0 = Proof::Reference;
+            if !self.failures.contains_key(name) {
+                self.proofs.entry(name.to_owned()).or_insert(Proof::Reference);
+            }
         }
     }
 
-    /// `everything` is the whole database, and `selected` the part of it that the card has.
-    pub fn print(&self, everything: &Database, selected: &Database) {
-        let count = |family: &Family| {
-            let executed: Vec<_> = family.instructions.iter().filter_map(|it| self.executed.get(&*it.name)).collect();
-            [
-                family.instructions.len(),
-                selected.family(&family.name).map_or(0, |it| it.instructions.len()),
-                executed.len(),
-                executed.iter().filter(|(proof, _)| *proof == Proof::Reference).count(),
-                executed.iter().map(|(_, forms)| forms).sum(),
-                family.instructions.len() - executed.len(),
-            ]
-        };
-        let print =
-            |name: &str, counts: [usize; 6]| println!("| {name} | {} |", counts.map(|it| it.to_string()).join(" | "));
-        println!(
-            "\n| Family | Instructions | On sm_90a | Executed | Against the CPU | LLVM forms run | Only assembled |"
-        );
-        println!("| --- | --: | --: | --: | --: | --: | --: |");
-        let rows: Vec<_> = everything.families.iter().map(|family| (&family.name, count(family))).collect();
-        rows.iter().for_each(|&(name, counts)| print(name, counts));
-        print("all", std::array::from_fn(|column| rows.iter().map(|(_, counts)| counts[column]).sum()));
+    fn count(&self, family: &Family) -> [usize; 5] {
+        let names = || family.instructions.iter().map(|instruction| &*instruction.name);
+        let proofs = names().filter_map(|name| self.proofs.get(name)).collect_vec();
+        let agreed = proofs.iter().filter(|proof| ***proof == Proof::Reference).count();
+        let failed = names().filter(|name| self.failures.contains_key(*name)).count();
+        let all = family.instructions.len();
+        [all, agreed, proofs.len() - agreed, failed, all - proofs.len() - failed]
+    }
+
+    pub fn print(&self) {
+        let database = Generator::new().target(ARCHITECTURE).load().unwrap();
+        // They need several GPUs.
+        let families = database.families.iter().filter(|family| &*family.name != "multimem");
+        let rows = families.map(|family| (&family.name, self.count(family))).filter(|(_, [all, ..])| *all > 0);
+        let rows = rows.collect_vec();
+        let total: [usize; 5] = std::array::from_fn(|column| rows.iter().map(|(_, counts)| counts[column]).sum());
+        println!("\n| Family | On {ARCHITECTURE} | Agree with the CPU | Only executed | Failed | Not run |");
+        println!("| --- | --: | --: | --: | --: | --: |");
+        rows.iter().for_each(|(name, counts)| println!("| {name} | {} |", counts.iter().join(" | ")));
+        println!("| all | {} |", total.iter().join(" | "));
 
         if !self.speeds.is_empty() {
             println!("\n| Kernel | Language | Wrappers | Hand-written `asm` | Ratio | For scale |");
             println!("| --- | --- | --: | --: | --: | --- |");
             self.speeds.iter().for_each(|row| println!("| {row} |"));
         }
-        println!("\n{} planted faults caught, {} failures", self.planted, self.failures);
+        println!("\n{:.1}% agree with the CPU", 100.0 * total[1] as f64 / total[0] as f64);
+        println!("{} planted faults caught, {} failures", self.planted, self.failures.len());
+    }
+
+    pub fn write_failures(&self, path: &Path) {
+        fs::write(path, self.failures.iter().map(|(what, fault)| format!("FAILED {what}: {fault}\n")).join(""))
+            .unwrap();
     }
 }

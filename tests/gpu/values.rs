@@ -83,8 +83,8 @@ impl Float {
         let (one, infinity) = (self.encode(1.0), self.encode(f64::INFINITY));
         let least_normal = 1 << infinity.trailing_zeros();
         let patterns = [0, 1, least_normal - 1, least_normal, one, one + 1, infinity - 1, infinity, infinity + 1];
-        let numbers = [0.5, 2.5, 65520.0, 2_f64.powi(31), 2_f64.powi(63), f64::NAN].map(|it| self.encode(it));
-        patterns.into_iter().chain(numbers).flat_map(|it| [it, it | 1 << (self.width() - 1)]).collect()
+        let numbers = [0.5, 2.5, 65520.0, 2_f64.powi(31), 2_f64.powi(63), f64::NAN].map(|number| self.encode(number));
+        patterns.into_iter().chain(numbers).flat_map(|bits| [bits, bits | 1 << (self.width() - 1)]).collect()
     }
 }
 
@@ -100,7 +100,7 @@ impl Sampler {
         let (width, float) = (ty.bits, Float::named(&ty.name));
         let (top, all) = (1 << (width - 1), mask(width));
         let integers = [0, 1, 2, 15, 16, 31, 32, 33, 63, 64, 65, top - 1, top, top + 1, all - 1, all];
-        Self { width, float, edges: float.map_or_else(|| integers.map(|it| it & all).into(), Float::edges) }
+        Self { width, float, edges: float.map_or_else(|| integers.map(|bits| bits & all).into(), Float::edges) }
     }
 
     /// The first threads take each pair of edge cases in the operands at positions 0 and 1; the others seeded values.

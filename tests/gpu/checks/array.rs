@@ -20,7 +20,7 @@ pub struct Geometry {
 impl Geometry {
     /// Takes as many axes of `size` as the geometry has, and `layers` if it has layers.
     pub fn of(opcode: &str, size: [usize; 3], layers: usize) -> Self {
-        let name = opcode.split('.').find(|it| ["1d", "2d", "3d", "a1d", "a2d", "cube", "acube"].contains(it));
+        let name = opcode.split('.').find(|word| ["1d", "2d", "3d", "a1d", "a2d", "cube", "acube"].contains(word));
         let name = name.unwrap_or("3d");
         let (layered, cube) = (name.starts_with('a'), name.ends_with("cube"));
         let dimensions = name.trim_matches(char::is_alphabetic).parse().unwrap_or(2);
@@ -50,7 +50,7 @@ impl Geometry {
 
     /// Of a mipmap.
     pub fn level(&self, level: usize) -> Self {
-        Self { size: self.size.map(|it| (it >> level).max(1)), ..*self }
+        Self { size: self.size.map(|size| (size >> level).max(1)), ..*self }
     }
 
     fn descriptor(&self, format: CUarray_format, channels: usize, flags: u32) -> sys::CUDA_ARRAY3D_DESCRIPTOR {

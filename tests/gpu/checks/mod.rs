@@ -9,11 +9,12 @@ mod texture;
 mod wmma;
 
 use fastrand::Rng;
+use serde::{Deserialize, Serialize};
 
 use crate::library::{Library, Subject};
 
 /// What a check has shown of an instruction.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Proof {
     /// Its variants agree bit for bit.
     Agreement,
@@ -27,7 +28,7 @@ pub type Verdict = Result<Option<Proof>, String>;
 type Check = fn(&Library, &Subject, &mut Rng) -> Verdict;
 
 /// The largest first, so that no core is left alone with one at the end of the build.
-pub const FAMILIES: [(&str, Check); 16] = [
+pub const FAMILIES: &[(&str, Check)] = &[
     ("atom", atomic::check),
     ("wmma", wmma::check),
     ("red", atomic::check),
@@ -47,7 +48,7 @@ pub const FAMILIES: [(&str, Check); 16] = [
 ];
 
 /// Faults that the checks must notice: an instruction, which of its variants are replaced, and by those of what.
-const PLANTED: [(&str, &[usize], &str); 12] = [
+const PLANTED: &[(&str, &[usize], &str)] = &[
     ("add_rn_f32", &[0], "add_rz_f32"),
     ("add_rn_f32", &[1], "add_rn_ftz_f32"),
     ("cvt_rni_s32_f32", &[2], "cvt_rzi_s32_f32"),
@@ -63,6 +64,8 @@ const PLANTED: [(&str, &[usize], &str); 12] = [
     ("sreg_clusterid_x", &[0, 1, 2], "sreg_ctaid_x"),
 ];
 
+const LOSING_UPDATES: [&str; 2] = ["atom_exch_b64", "red_add_f32"];
+
 /// Checks an instruction, on the same inputs in every run.
 pub fn check(library: &Library, subject: &Subject) -> Verdict {
     let (_, check) = FAMILIES.iter().find(|(name, _)| **name == *subject.instruction.family).expect("it was loaded");
@@ -72,19 +75,24 @@ pub fn check(library: &Library, subject: &Subject) -> Verdict {
     check(library, subject, &mut Rng::with_seed(1))
 }
 
-/// Shows that the checks can fail. Gives each fault that was planted, and whether it was caught.
-pub fn plant_faults(library: &Library, families: &[&str]) -> Vec<(String, bool)> {
-    // In a whole run, a name that no longer exists must not go unnoticed.
-    let loaded = |name: &str| families.len() == FAMILIES.len() || library.subjects.contains_key(name);
-    let impostors = PLANTED.into_iter().filter(|(name, _, _)| loaded(name)).map(|(name, variants, impostor)| {
-        let mut subject = library.subjects[name].clone();
-        for &index in variants {
-            subject.variants[index] = library.subjects[impostor].variants[index].clone();
+/// The faults that show that the checks can fail: the instruction that each is planted in, and a description.
+pub fn faults() -> impl Iterator<Item = (&'static str, String)> {
+    let impostors = PLANTED.iter().map(|(name, _, impostor)| (*name, format!("{impostor} in place of {name}")));
+    impostors.chain(LOSING_UPDATES.map(|name| (name, format!("lost updates of {name}"))))
+}
+
+/// Plants one of the [`faults`], and passes if it is caught.
+pub fn plant(library: &Library, fault: &str) -> Verdict {
+    let (index, (name, _)) = faults().enumerate().find(|(_, (_, known))| known == fault).expect("it is a fault");
+    let mut subject = library.subjects[name].clone();
+    let is_caught = match PLANTED.get(index) {
+        Some(&(_, variants, impostor)) => {
+            for &index in variants {
+                subject.variants[index] = library.subjects[impostor].variants[index].clone();
+            }
+            check(library, &subject).is_err()
         }
-        (format!("{impostor} in place of {name}"), check(library, &subject).is_err())
-    });
-    let lost_updates = ["atom_exch_b64", "red_add_f32"].into_iter().filter(|name| loaded(name)).map(|name| {
-        (format!("lost updates of {name}"), atomic::notices_lost_updates(library, &library.subjects[name]))
-    });
-    impostors.chain(lost_updates).collect()
+        None => atomic::notices_lost_updates(library, &subject),
+    };
+    if is_caught { Ok(None) } else { Err("this planted fault went unnoticed".into()) }
 }

@@ -47,7 +47,7 @@ pub fn check(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
     let (format, linear) = (format(&output.ty.name), Buffer::holding(&texels(0)));
     let (texture, arrays) = if mipmapped {
         array::mipmap(geometry, format, LEVELS)
-    } else if instruction.signature.safety.as_ref().is_some_and(|it| it.contains("linear memory")) {
+    } else if instruction.signature.safety.as_ref().is_some_and(|rule| rule.contains("linear memory")) {
         (array::linear_texture(&linear, format), Vec::new())
     } else {
         let array = Array::new(geometry, format, 4, gathered.map_or(0, |_| CUDA_ARRAY3D_TEXTURE_GATHER));
@@ -92,7 +92,7 @@ fn format(ty: &str) -> CUarray_format {
 /// Picks a texel, and finds the coordinates of its centre and a gradient of one texel of its level.
 fn aim(geometry: Geometry, levels: usize, rng: &mut Rng) -> Aim {
     let level = rng.usize(..levels);
-    let size = geometry.level(level).size.map(|it| it as f64);
+    let size = geometry.level(level).size.map(|size| size as f64);
     let (image, position) = geometry.level(level).locate(rng.usize(..geometry.level(level).elements()));
     let normalized = levels > 1 || geometry.cube;
     let mut coordinates =
@@ -101,7 +101,7 @@ fn aim(geometry: Geometry, levels: usize, rng: &mut Rng) -> Aim {
     let mut slope = 1.0 / size[axis];
     if geometry.cube {
         // A face reaches from -1 to 1, and the faces are +x, -x, +y, -y, +z, -z.
-        let (face, [s, t, _]) = (image % 6, coordinates.map(|it| 2.0 * it - 1.0));
+        let (face, [s, t, _]) = (image % 6, coordinates.map(|coordinate| 2.0 * coordinate - 1.0));
         coordinates = [[1.0, -t, -s], [-1.0, -t, s], [s, 1.0, t], [s, -1.0, -t], [s, -t, 1.0], [-s, -t, -1.0]][face];
         (axis, slope) = ((face / 2 + 1 + axis) % 3, 2.0 * slope);
     }

@@ -20,10 +20,11 @@ pub fn check(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
         return Ok(Some(Proof::Reference));
     }
     let layout = if opcode.contains(".col.") { "col" } else { "row" };
-    let multiplications = library.subjects.values().filter(|it| it.instruction.opcode.starts_with("wmma.mma"));
+    let multiplications = library.subjects.values().filter(|other| other.instruction.opcode.starts_with("wmma.mma"));
     let mut products = multiplications.map(|mma| Product::new(mma, layout));
-    let product =
-        products.find(|it| it.matrices.iter().any(|it| it.is_moved_by(subject))).ok_or("no product uses it")?;
+    let product = products
+        .find(|product| product.matrices.iter().any(|matrix| matrix.is_moved_by(subject)))
+        .ok_or("no product uses it")?;
     for &place in Place::all_for(&subject.instruction) {
         product.check(library, subject, place, rng)?;
     }
@@ -97,7 +98,7 @@ impl<'a> Product<'a> {
     fn new(mma: &'a Subject, layout: &str) -> Self {
         let (_, modifiers) = mma.instruction.opcode.split_once(".aligned.").expect("it is in every opcode");
         let parts: Vec<_> =
-            modifiers.split('.').filter(|it| !["rn", "rz", "rm", "rp", "satfinite"].contains(it)).collect();
+            modifiers.split('.').filter(|word| !["rn", "rz", "rm", "rp", "satfinite"].contains(word)).collect();
         let [a_layout, b_layout, shape, d, a, _, c] = match parts[..] {
             [a_layout, b_layout, shape, d, c] => [a_layout, b_layout, shape, d, "f16", "f16", c],
             _ => parts[..].try_into().expect("two layouts, a shape and four types"),

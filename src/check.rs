@@ -30,6 +30,14 @@ pub fn check(families: &[Family], errors: &mut Error) {
     let builtins = families.iter().flat_map(|family| &family.builtins);
     let advice = "the choices of one builtin need one prototype, one rule, and each its own `key`";
     unique("builtin", advice, builtins.map(|entry| (&entry.name, &entry.location)), errors);
+
+    let descriptors =
+        families.iter().flat_map(|family| &family.descriptors).map(|entry| (&entry.name, &entry.location));
+    let enums = families.iter().flat_map(Family::enums).map(|entry| (&entry.name, &entry.location));
+    let advice = "all families share one namespace in C++";
+    unique("descriptor or enum", advice, descriptors.chain(enums), errors);
+    let layouts = families.iter().flat_map(|family| &family.layouts);
+    unique("layout", advice, layouts.map(|entry| (&entry.name, &entry.location)), errors);
 }
 
 fn unique<'a>(what: &str, advice: &str, entries: impl Iterator<Item = (&'a Text, &'a Location)>, errors: &mut Error) {

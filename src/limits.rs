@@ -18,6 +18,8 @@ pub const FAMILY_VARIANTS: usize = 200_000;
 pub const RARE_VARIANTS: usize = 2_000_000;
 /// The elements of one operand.
 pub const OPERAND_LENGTH: usize = 256;
+/// The threads of one layout.
+pub const LAYOUT_THREADS: u32 = 1_024;
 /// The steps that one `{{ expression }}` in a definition may take.
 pub const EXPRESSION_STEPS: u64 = 1_000;
 /// The length of one `{{ expression }}`, and of the text that it gives.

@@ -109,6 +109,11 @@ pub fn in_cpp(word: &str) -> String {
     [before, &word.replace("::", "_").replace(':', "_"), if is_keyword { "_" } else { "" }].concat()
 }
 
+/// The name of a descriptor, an enum, its value or a layout in Rust.
+pub fn of_rust_type(name: &str) -> String {
+    heck::AsUpperCamelCase(name).to_string()
+}
+
 /// Prose on one line, so that it stays within a line comment. Compilers refuse the marks that reorder text.
 pub fn prose(text: &str) -> Text {
     let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

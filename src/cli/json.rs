@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
 
+use itertools::Itertools as _;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
@@ -31,6 +32,8 @@ pub struct List<'a> {
     ptx_versions: Vec<u16>,
     /// The types that operands name.
     types: BTreeMap<&'a str, Type<'a>>,
+    /// The layouts that fragments name.
+    layouts: BTreeMap<&'a str, Layout<'a>>,
 }
 
 pub fn write(database: &Database, out: &mut dyn Write) -> io::Result<()> {
@@ -48,6 +51,8 @@ pub fn write(database: &Database, out: &mut dyn Write) -> io::Result<()> {
     for targets in of_instructions.chain(of_builtins) {
         target_sets.entry(&*targets.key).or_insert_with(|| TargetSet::new(targets));
     }
+    let fragments = database.instructions().flat_map(|instruction| instruction.fragments.iter());
+    let layouts = fragments.map(|fragment| &fragment.layout).unique_by(|layout| &layout.name);
     let list = List {
         format: 1,
         instructions: instructions.into_iter().flatten().collect(),
@@ -57,6 +62,7 @@ pub fn write(database: &Database, out: &mut dyn Write) -> io::Result<()> {
         architectures: database.catalog.architectures.iter().map(|known| Architecture::new(known)).collect(),
         ptx_versions: database.catalog.versions.iter().map(|version| version.0).collect(),
         types: database.types.iter().map(|ty| (&*ty.name, Type::new(ty))).collect(),
+        layouts: layouts.map(|layout| (&*layout.name, Layout::new(layout))).collect(),
     };
     let mut out = BufWriter::with_capacity(1 << 16, out);
     until_exit(list).serialize(&mut Serializer::with_formatter(&mut out, LinePerEntry::default()))?;
@@ -125,6 +131,9 @@ struct Instruction<'a> {
     recipe: Arc<InstructionRecipe>,
     /// The ways in which IR can ask for it, the preferred one first.
     forms: Vec<Form<'a>>,
+    /// The operands that hold a part of a matrix.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    fragments: Vec<Fragment<'a>>,
 }
 
 impl<'a> Instruction<'a> {
@@ -154,7 +163,47 @@ impl<'a> Instruction<'a> {
             assembly: in_ir.assembly.filled(instruction),
             recipe: in_ir.recipe.clone(),
             forms: lowerings.forms(instruction).map(|(form, recipe)| Form::new(instruction, form, recipe)).collect(),
+            fragments: instruction.fragments.iter().map(|fragment| Fragment::new(fragment)).collect(),
         }
+    }
+}
+
+/// An operand that holds a thread's part of a matrix.
+#[derive(Serialize, JsonSchema)]
+struct Fragment<'a> {
+    operand: &'a str,
+    /// A key of `layouts`.
+    layout: &'a str,
+    /// The elements in one register. The first has the lowest bits.
+    packed: u32,
+    /// The elements in one thread.
+    elements: u32,
+    /// The number of matrices, and of the rows and columns of each.
+    size: [u32; 3],
+}
+
+impl<'a> Fragment<'a> {
+    fn new(fragment: &'a model::Fragment) -> Self {
+        let model::Fragment { operand, layout, packed, elements } = fragment;
+        Self { operand, layout: &layout.name, packed: *packed, elements: *elements, size: fragment.size() }
+    }
+}
+
+/// Where each element of each thread lies. A formula is C over the unsigned `thread`, `element` and `packed`.
+#[derive(Serialize, JsonSchema)]
+struct Layout<'a> {
+    doc: &'a str,
+    threads: u32,
+    /// Null if the threads hold only one.
+    matrix: Option<String>,
+    row: String,
+    column: String,
+}
+
+impl<'a> Layout<'a> {
+    fn new(model::Layout { doc, threads, matrix, row, column, .. }: &'a model::Layout) -> Self {
+        let matrix = matrix.as_ref().map(ToString::to_string);
+        Self { doc, threads: *threads, matrix, row: row.to_string(), column: column.to_string() }
     }
 }
 

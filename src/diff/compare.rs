@@ -96,6 +96,7 @@ impl Comparable for Instruction {
         }
         differences.harmless(Aspect::Lowering, both.map(|side| optional(&side.directives)));
         differences.harmless(Aspect::Documentation, both.map(|side| &side.doc));
+        differences.harmless(Aspect::Documentation, both.map(|side| joined(side.fragments.iter())));
         differences.harmless(
             Aspect::Documentation,
             both.map(|side| joined(side.forms.iter().flat_map(|form| form.deviation.iter().chain(&form.memory)))),

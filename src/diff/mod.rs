@@ -4,6 +4,7 @@ mod breaking;
 mod compare;
 mod expand;
 mod git;
+mod matrices;
 mod shared;
 mod sides;
 mod summary;
@@ -58,6 +59,8 @@ pub enum Kind {
     Builtin,
     /// An intrinsic of LLVM's.
     Intrinsic,
+    Descriptor,
+    Layout,
     Architecture,
     Version,
     Type,
@@ -133,6 +136,8 @@ fn of_families(pair: &[Database; 2]) -> Result<Vec<Change>> {
     changes.extend(of_one_kind([0, 1].map(|side| rare[side].iter().chain(pair[side].instructions()))));
     changes.extend(of_one_kind(pair.each_ref().map(Database::builtins)));
     changes.extend(of_one_kind(pair.each_ref().map(Database::intrinsics)));
+    changes.extend(of_one_kind(pair.each_ref().map(Database::descriptors)));
+    changes.extend(of_one_kind(pair.each_ref().map(Database::layouts)));
     Ok(changes)
 }
 

@@ -11,7 +11,7 @@ use super::scope::{ReadAttributes, Scope};
 use super::table::{Instructions, may_name};
 use super::upstream::{self, Expander};
 use super::variants::Validity;
-use super::{Definitions, expand_each, expression};
+use super::{Definitions, descriptor, expand_each, expression, fragment};
 use crate::error::{Diagnostic, Error, Result};
 use crate::model::{Family, Line, Table, Text, Variant};
 use crate::read::format::{Cases, Variants};
@@ -87,7 +87,8 @@ impl Expansion {
         let mut all_axes = reader.axes(&tables.axes, &vocabulary);
         let all = (tables.instruction.iter().map(|table| table.variants()))
             .chain(tables.intrinsic.iter().map(|table| table.variants()))
-            .chain(tables.builtin.iter().map(|table| table.variants()));
+            .chain(tables.builtin.iter().map(|table| table.variants()))
+            .chain(tables.descriptor.iter().map(|table| table.variants()));
         for Variants { axes, rows, .. } in all {
             all_axes.extend(reader.axes(axes, &vocabulary));
             all_axes.extend(rows.iter().flat_map(|row| reader.row(row, &vocabulary).axes));
@@ -96,6 +97,7 @@ impl Expansion {
         Some(Arc::new(Definitions {
             family: family.into(),
             file: file.clone(),
+            layouts: fragment::layouts(family, file, &tables.layouts, errors),
             tables,
             vocabulary,
             axes,
@@ -129,17 +131,23 @@ fn expand_file(
 
     let is_wanted = |name: &Cases| upstream_names.is_none_or(|names| names.iter().any(|wanted| may_name(name, wanted)));
     for table in definitions.tables.intrinsic.iter().filter(|table| is_wanted(&table.name)) {
-        let expanded = expand_upstream(definitions, table.variants(), &table.span, entries, |scope| {
+        let expanded = expand_whole(definitions, table.variants(), &table.span, entries, |scope| {
             upstream::intrinsic(scope, table)
         });
         read.extend(errors.keep(expanded).into_iter().flatten());
     }
     for table in definitions.tables.builtin.iter().filter(|table| is_wanted(&table.name)) {
-        let expanded = expand_upstream(definitions, table.variants(), &table.span, entries, |scope| {
-            upstream::builtin(scope, table)
+        let expanded =
+            expand_whole(definitions, table.variants(), &table.span, entries, |scope| upstream::builtin(scope, table));
+        read.extend(errors.keep(expanded).into_iter().flatten());
+    }
+    for table in definitions.tables.descriptor.iter() {
+        let expanded = expand_whole(definitions, table.variants(), &table.span, entries, |scope| {
+            descriptor::descriptor(scope, table)
         });
         read.extend(errors.keep(expanded).into_iter().flatten());
     }
+    entries.layouts.extend(definitions.layouts.iter().cloned());
     // A table that failed may have been the one to read an attribute.
     if errors.is_empty() && upstream_names.is_none() {
         errors.push(unread_attributes(definitions, &read));
@@ -178,7 +186,8 @@ fn more_variants(
     Ok(names.into_iter().flat_map(|name| lines.iter().filter_map(move |line| line.named(name))).collect())
 }
 
-fn expand_upstream(
+/// Expands a table that has no rare variants.
+fn expand_whole(
     definitions: &Definitions,
     table: Variants,
     span: &Range<usize>,

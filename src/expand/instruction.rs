@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::builtin::BuiltinPattern;
 use super::form::FormPattern;
+use super::fragment::FragmentsPattern;
 use super::grid::{Grid, Memo};
 use super::link::Entries;
 use super::pattern::Pattern;
@@ -33,6 +34,7 @@ pub struct InstructionPattern<'a> {
     doc: Pattern<'a>,
     pub docs: Memo<Text>,
     pub signature: SignaturePattern<'a>,
+    fragments: FragmentsPattern<'a>,
     pub requirement: Requirement<'a>,
     lax: StatedTargets<'a>,
     pub unsupported: Pattern<'a>,
@@ -63,6 +65,7 @@ impl<'a> InstructionPattern<'a> {
             docs: Memo::new(doc.mask() | validity.guard_axis().map_or(0, |axis| axis.mask)),
             doc,
             requirement: Requirement::new(scope, &[&table.requires], location.clone()),
+            fragments: FragmentsPattern::new(scope, &table.fragments, signature.mask()),
             lax: StatedTargets::new(scope, &table.lax),
             unsupported: Pattern::new(scope, &table.unsupported),
             no_wrapper: Pattern::new(scope, &table.no_wrapper),
@@ -83,6 +86,7 @@ impl<'a> InstructionPattern<'a> {
     pub fn expand(&self, variant: Variant, is_common: bool, entries: &mut Entries) -> Result<()> {
         let (mut instruction, operands) = self.instruction(variant, variant)?;
         instruction.is_common = is_common;
+        instruction.fragments = self.fragments.get(variant, &operands.signature)?;
         let status = self.status(variant)?;
         if !is_common || self.signature.has_guard(variant) {
             entries.add_instruction(Arc::new(instruction), &status);
@@ -100,7 +104,7 @@ impl<'a> InstructionPattern<'a> {
         errors.or(())
     }
 
-    /// The instruction of `variant` without its forms, on the targets of `like`.
+    /// The instruction of `variant` without its fragments and forms, on the targets of `like`.
     pub fn instruction(&self, variant: Variant, like: Variant) -> Result<(Instruction, Operands)> {
         let mut errors = Error::default();
         let spelling = errors.keep(self.spelling(variant));
@@ -119,6 +123,7 @@ impl<'a> InstructionPattern<'a> {
             opcode,
             doc,
             signature: operands.signature.clone(),
+            fragments: Arc::default(),
             targets,
             lax: self.lax.get(variant)?,
             forms: Vec::new(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::model::{Builtin, Family, Instruction, Intrinsic, Status, Text, Use};
+use crate::model::{Builtin, Descriptor, Family, Instruction, Intrinsic, Layout, Status, Text, Use};
 use crate::names;
 
 /// Only these belong to the NVPTX back end. A form may also call a generic intrinsic, such as `llvm.smax`.
@@ -13,6 +13,8 @@ pub struct Entries {
     pub instructions: Vec<Arc<Instruction>>,
     pub intrinsics: Vec<Intrinsic>,
     pub builtins: Vec<Builtin>,
+    pub descriptors: Vec<Arc<Descriptor>>,
+    pub layouts: Vec<Arc<Layout>>,
     /// How much of each limit the family has used.
     pub variants: usize,
     pub rare_variants: usize,
@@ -66,12 +68,17 @@ impl Entries {
             belongs
         });
 
+        self.descriptors.sort_by(|a, b| a.name.cmp(&b.name));
+        self.layouts.sort_by(|a, b| a.name.cmp(&b.name));
+
         Family {
             name,
             doc,
             instructions: self.instructions,
             intrinsics: self.intrinsics.into_iter().map(Arc::new).collect(),
             builtins: self.builtins.into_iter().map(Arc::new).collect(),
+            descriptors: self.descriptors,
+            layouts: self.layouts,
             tables: Vec::new(),
             extras: Vec::new(),
             unselected: None,

@@ -6,9 +6,11 @@
 mod atomic;
 mod builtin;
 mod condition;
+mod descriptor;
 mod expression;
 mod family;
 mod form;
+mod fragment;
 mod grid;
 mod instruction;
 mod lines;
@@ -40,7 +42,7 @@ pub use self::requirement::of_key as targets_of_key;
 use self::scope::Scope;
 use crate::error::{Diagnostic, Error, Result};
 use crate::limits;
-use crate::model::{Text, Variant};
+use crate::model::{Layout, Text, Variant};
 use crate::read::format::{FamilyFile, Variants};
 use crate::read::{self, AxisValue, Shared, Vocabulary};
 use crate::source::SourceFile;
@@ -58,6 +60,7 @@ struct Definitions {
     axes: Vec<read::Axis>,
     /// Those of the file, of its tables and of their rows.
     all_axes: Vec<read::Axis>,
+    layouts: Vec<Arc<Layout>>,
     shared: Arc<Shared>,
     environment: Arc<Environment<'static>>,
 }

@@ -2,7 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Builtin, Catalog, Instruction, Intrinsic, Selection, Space, Table, Targets, Text, Type, Words};
+use itertools::Itertools as _;
+
+use super::{
+    Builtin, Catalog, Descriptor, Enum, Instruction, Intrinsic, Layout, Selection, Space, Table, Targets, Text, Type,
+    Words,
+};
 use crate::names;
 
 /// The entries of one definition file, or of several with the same name. Each list is sorted by name, and instructions
@@ -20,11 +25,23 @@ pub struct Family {
     pub intrinsics: Vec<Arc<Intrinsic>>,
     /// Its builtins, unsupported ones included.
     pub builtins: Vec<Arc<Builtin>>,
+    /// Its descriptors.
+    pub descriptors: Vec<Arc<Descriptor>>,
+    /// The layouts of its fragments.
+    pub layouts: Vec<Arc<Layout>>,
     pub(crate) tables: Vec<Arc<dyn Table>>,
     /// The hand-written functions of its templates, each with the instructions that it calls.
     pub(crate) extras: Vec<(Text, Vec<Text>)>,
     /// What the oldest instruction needs that the selected target lacks.
     pub(crate) unselected: Option<Arc<Targets>>,
+}
+
+impl Family {
+    /// The enums that the fields of its descriptors take.
+    pub fn enums(&self) -> impl Iterator<Item = &Arc<Enum>> {
+        let fields = self.descriptors.iter().flat_map(|descriptor| &descriptor.fields);
+        fields.filter_map(|field| field.as_enum()).unique_by(|named| (&named.name, named.location.file()))
+    }
 }
 
 /// Expanded and checked definitions.
@@ -62,6 +79,16 @@ impl Database {
     /// Every builtin, family by family.
     pub fn builtins(&self) -> impl Iterator<Item = &Arc<Builtin>> {
         self.families.iter().flat_map(|family| &family.builtins)
+    }
+
+    /// Every descriptor, family by family.
+    pub fn descriptors(&self) -> impl Iterator<Item = &Arc<Descriptor>> {
+        self.families.iter().flat_map(|family| &family.descriptors)
+    }
+
+    /// Every layout, family by family.
+    pub fn layouts(&self) -> impl Iterator<Item = &Arc<Layout>> {
+        self.families.iter().flat_map(|family| &family.layouts)
     }
 
     pub(crate) fn tables(&self) -> impl Iterator<Item = &dyn Table> {

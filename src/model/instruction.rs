@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools as _;
 
-use super::{Effect, Effects, Form, GUARD_SUFFIX, Operand, Role, Targets, Text};
+use super::{Effect, Effects, Form, Fragment, GUARD_SUFFIX, Operand, Role, Targets, Text};
 use crate::{Location, names};
 
 /// One PTX opcode with one operand list.
@@ -21,6 +21,8 @@ pub struct Instruction {
     pub doc: Text,
     /// Its operands and effects.
     pub signature: Arc<Signature>,
+    /// The operands that hold a part of a matrix.
+    pub fragments: Arc<[Arc<Fragment>]>,
     /// Where it exists.
     pub targets: Arc<Targets>,
     /// Floors just outside `targets` at which ptxas accepts it, though the manual does not.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Architecture, Family, Level, Status, Targets, Text, Version};
 use crate::error::Result;
+use crate::names;
 use crate::usage::Usage;
 
 /// The part of the database that was asked for.
@@ -63,6 +64,10 @@ impl Selection {
         let lacking = family.instructions.extract_if(.., |instruction| !self.admits(&instruction.targets));
         let needs = lacking.map(|instruction| instruction.targets.clone());
         family.unselected = needs.min_by_key(|targets| (targets.floors[0].architecture.number, targets.floors[0].ptx));
+        if family.instructions.is_empty() && family.unselected.is_some() {
+            family.descriptors.clear();
+            family.layouts.clear();
+        }
         family.builtins.retain(|builtin| builtin.status == Status::Working && self.admits(&builtin.targets));
         for builtin in &mut family.builtins {
             Arc::make_mut(builtin).choices.retain(|choice| self.admits(&choice.targets));
@@ -78,6 +83,12 @@ impl Selection {
 fn keep_used(family: &mut Family, usage: &Usage) {
     family.extras.retain(|(function, _)| usage.has_function(function));
     family.builtins.retain(|builtin| usage.has(&builtin.name));
+    let has_type = |name: &str| usage.has(name) || usage.has(&names::of_rust_type(name));
+    family.descriptors.retain(|descriptor| {
+        has_type(&descriptor.name)
+            || descriptor.fields.iter().flat_map(|field| field.as_enum()).any(|named| has_type(&named.name))
+    });
+    family.layouts.retain(|layout| has_type(&layout.name));
     let Family { instructions, intrinsics, builtins, extras, .. } = family;
     let chosen = || builtins.iter().flat_map(|builtin| &builtin.choices).map(|choice| &choice.instruction.name);
     let is_used = |name: &Text| {
@@ -91,7 +102,7 @@ fn keep_used(family: &mut Family, usage: &Usage) {
     });
 }
 
-/// Whether the sources name a family's header or module, one of its extras, or a generic call of it.
+/// Whether the sources name a family's header or module, one of its extras, descriptors or layouts, or a generic call of it.
 fn is_named(family: &Family, usage: &Usage) -> Result<bool> {
     for table in &family.tables {
         for function in
@@ -102,5 +113,6 @@ fn is_named(family: &Family, usage: &Usage) -> Result<bool> {
             }
         }
     }
-    Ok(usage.has(&family.name) || !family.extras.is_empty())
+    Ok(usage.has(&family.name)
+        || !(family.extras.is_empty() && family.descriptors.is_empty() && family.layouts.is_empty()))
 }

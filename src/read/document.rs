@@ -26,9 +26,10 @@ pub fn family_file(file: &Arc<SourceFile>, errors: &mut Error) -> Option<FamilyF
     let instruction = document.tables(root.remove("instruction"));
     let intrinsic = document.tables(root.remove("intrinsic"));
     let builtin = document.tables(root.remove("builtin"));
+    let descriptor = document.tables(root.remove("descriptor"));
     let head: FamilyFile = document.table(Spanned::new(0..0, DeValue::Table(root)))?;
     document.check_version(head.format.as_ref());
-    Some(FamilyFile { instruction, intrinsic, builtin, ..head })
+    Some(FamilyFile { instruction, intrinsic, builtin, descriptor, ..head })
 }
 
 pub fn shared_file(file: &Arc<SourceFile>, errors: &mut Error) -> Option<SharedFile> {

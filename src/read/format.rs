@@ -103,6 +103,52 @@ tables! {
         pub intrinsic: Many<IntrinsicTable>,
         /// Tables of builtins that stand for no instruction.
         pub builtin: Many<BuiltinTable>,
+        /// Tables of descriptors.
+        pub descriptor: Many<DescriptorTable>,
+        /// Names for the values of descriptors' fields.
+        pub enums: Map<EnumKeys>,
+        /// The layouts that `fragments` name.
+        pub layouts: Map<LayoutKeys>,
+    }
+
+    /// A bit field of a descriptor.
+    pub struct FieldKeys {
+        /// That of the method which sets it. A field named `address` holds an address in shared memory.
+        pub name: Text,
+        /// A sentence about what it says.
+        pub doc: Text,
+        /// Its one bit, or a range like `7..=9`.
+        pub bits: Scalar,
+        /// It holds its value divided by this power of two.
+        pub unit: Option<u32>,
+        /// The entry of `enums` that names its values.
+        pub r#enum: Option<Text>,
+        /// Its only value. It then has no method.
+        pub fixed: Option<u32>,
+        /// The variants that have it.
+        pub when: Option<Condition>,
+    }
+
+    /// Names for the values of a field.
+    pub struct EnumKeys {
+        /// A sentence that says what they choose.
+        pub doc: Text,
+        /// The number for each name.
+        pub values: Map<u32>,
+    }
+
+    /// Where in a matrix each element of each thread lies, in formulas over `thread`, `element` and `packed`.
+    pub struct LayoutKeys {
+        /// A sentence that says which operands it is for.
+        pub doc: Text,
+        /// How many threads hold the matrix together, if not 32.
+        pub threads: Option<u32>,
+        /// Which matrix an element belongs to, if the threads hold several.
+        pub matrix: Option<Placed<Text>>,
+        /// An element's row.
+        pub row: Placed<Text>,
+        /// An element's column.
+        pub column: Placed<Text>,
     }
 
     /// How LLVM IR asks for an instruction.
@@ -201,6 +247,9 @@ tables_with_variants! {
         /// The parameters of a wrapper.
         #[serde(default)]
         pub inputs: Cases,
+        /// The operands that hold a part of a matrix, like `a: mma_a packed 2`.
+        #[serde(default)]
+        pub fragments: Cases,
         /// What it does beside computing its outputs.
         #[serde(default)]
         pub effects: Cases,
@@ -232,6 +281,18 @@ tables_with_variants! {
         /// The Clang builtins that reach it.
         #[serde(default)]
         pub builtin: Many<Or<Text, BuiltinKeys>>,
+    }
+
+    /// A table of descriptors: operands that are made of bit fields.
+    pub struct DescriptorTable {
+        /// That of its builder.
+        pub name: Cases,
+        /// A sentence that says which operands it is for.
+        pub doc: Cases,
+        /// Its width: 32 or 64.
+        pub bits: Placed<u32>,
+        /// Its bit fields. Any other bit is zero.
+        pub fields: Many<FieldKeys>,
     }
 
     /// A table of intrinsics that stand for no instruction.

@@ -26,6 +26,7 @@ object!(Instruction, |instruction| {
     "outputs": instruction.signature.outputs,
     "inputs": instruction.signature.inputs,
     "signature": instruction.signature,
+    "fragments": list(instruction.fragments.iter()),
     "targets": instruction.targets,
     "forms": instruction.forms,
     "common": instruction.is_common,

@@ -14,6 +14,7 @@ mod instruction_tables;
 mod ir_tests;
 mod literal;
 mod lowering;
+mod matrices;
 pub(crate) mod object;
 mod overview;
 mod tables;

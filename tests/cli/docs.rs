@@ -56,13 +56,15 @@ fn every_key_that_templates_see_is_documented() {
         {% set instruction = db.instructions | selectattr("forms") | selectattr("signature.accessed") | first %}
         {% set builtin = db.builtins | selectattr("choices") | first %}
         {% set group, form, operand = db.families[0].groups[0], instruction.forms[0], instruction.signature.accessed[0] %}
+        {% set fragment, descriptor = (db.instructions | selectattr("fragments") | first).fragments[0], db.descriptors[0] %}
         {% for object in [
             db, db.families[0], db.architectures[0], db.versions[0], group, group.sections[0], group.assembly,
             group.assembly.slots[0], instruction, instruction.signature, instruction.targets, instruction.targets.floors[0], operand, operand.type, operand.space,
             db.ranges[0].immediate, form, form.call, form.call.arguments[0], db.intrinsics[0], db.intrinsics[0].uses[0],
-            builtin, builtin.choices[0],
+            builtin, builtin.choices[0], fragment, fragment.grid, fragment.grid.cells[0][0][0], fragment.layout,
+            descriptor, descriptor.fields[0], descriptor.fields[-1].enum, descriptor.fields[-1].enum.members[0],
         ] %}{{ object | join(" ") }} {% endfor %}"#;
-    let printed = Sandbox::with(&[("keys.j2", template)]).run("render keys.j2 --family cp_async,tma");
+    let printed = Sandbox::with(&[("keys.j2", template)]).run("render keys.j2 --family cp_async,tma,wgmma");
     let page = fs::read_to_string(checkout("docs/templates.md")).unwrap();
     assert!(printed.split_whitespace().count() > 150);
     let missing: BTreeSet<_> = printed.split_whitespace().filter(|key| !mentions(&page, key)).collect();

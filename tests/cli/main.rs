@@ -8,6 +8,7 @@ mod format;
 mod fresh;
 mod limits;
 mod list;
+mod matrices;
 mod opcodes;
 mod properties;
 mod recipes;

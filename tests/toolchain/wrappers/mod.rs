@@ -14,6 +14,7 @@ mod guards;
 mod headers;
 mod kernel;
 mod ldg;
+mod matrices;
 mod operands;
 mod rust_crate;
 mod rust_shared;

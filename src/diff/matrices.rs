@@ -1,0 +1,48 @@
+//! Compares descriptors and layouts.
+
+use itertools::Itertools as _;
+
+use super::compare::Differences;
+use super::{Aspect, Comparable, Entry, Kind};
+use crate::model::{Descriptor, Layout};
+
+impl Comparable for Descriptor {
+    fn entry(&self) -> Entry {
+        let location = Some(self.location.clone());
+        Entry { kind: Kind::Descriptor, name: self.name.clone(), family: self.family.clone(), location }
+    }
+
+    fn compare(&self, new: &Self, differences: &mut Differences) {
+        let both = [self, new];
+        let word = |side: &Self| format!("{} bits, with {:#x} set", side.bits, side.fixed);
+        differences.fact(Aspect::Signature, both.map(word), || true);
+        for name in both.iter().flat_map(|side| &side.fields).map(|field| &field.name).unique() {
+            let fields = both.map(|side| side.fields.iter().find(|field| field.name == *name));
+            let texts = fields.map(|field| field.map(ToString::to_string).unwrap_or_default());
+            // A field that only gains named values breaks nothing.
+            let loses = texts[0].split(", ").any(|old| texts[1].split(", ").all(|new| new != old));
+            differences
+                .fact(Aspect::Signature, texts, || fields[0].is_some_and(|old| loses || old.as_enum().is_none()));
+            if let [Some(old), Some(new)] = fields {
+                differences.harmless(Aspect::Documentation, [&old.doc, &new.doc]);
+            }
+        }
+        differences.harmless(Aspect::Documentation, both.map(|side| &side.doc));
+    }
+}
+
+impl Comparable for Layout {
+    fn entry(&self) -> Entry {
+        let location = Some(self.location.clone());
+        Entry { kind: Kind::Layout, name: self.name.clone(), family: self.family.clone(), location }
+    }
+
+    fn compare(&self, new: &Self, differences: &mut Differences) {
+        let places = |side: &Self| {
+            let formulas = side.formulas().map(|(name, formula)| format!("{name} = {formula}")).join(", ");
+            format!("{} threads, {formulas}", side.threads)
+        };
+        differences.fact(Aspect::Signature, [self, new].map(places), || true);
+        differences.harmless(Aspect::Documentation, [&self.doc, &new.doc]);
+    }
+}

@@ -96,6 +96,7 @@ fn cases_to_ptx(source: &Path, wrappers: &Path) {
         Some("c") => run(llvm("clang")
             .args(["--target=nvptx64-nvidia-cuda", "-ffreestanding", "-O2", "-S", "-Wall", "-Werror"])
             .args([format!("-march={ARCHITECTURE}"), format!("--cuda-feature={feature}")])
+            .args(source.ends_with("wgmma.c").then_some("-xc++"))
             .arg("-I")
             .arg(wrappers.join("include"))
             .arg(source)

@@ -3,9 +3,13 @@
 mod agreement;
 mod array;
 mod atomic;
+mod matrix;
+mod mma;
+mod product;
 mod sreg;
 mod surface;
 mod texture;
+mod wgmma;
 mod wmma;
 
 use fastrand::Rng;
@@ -29,10 +33,11 @@ type Check = fn(&Library, &Subject, &mut Rng) -> Verdict;
 
 /// The largest first, so that no core is left alone with one at the end of the build.
 pub const FAMILIES: &[(&str, Check)] = &[
+    ("wgmma", wgmma::check),
     ("atom", atomic::check),
     ("wmma", wmma::check),
     ("red", atomic::check),
-    ("mma", agreement::check),
+    ("mma", mma::check),
     ("math", agreement::check),
     ("surface", surface::check),
     ("ld", agreement::check_transfer),
@@ -43,7 +48,7 @@ pub const FAMILIES: &[(&str, Check)] = &[
     ("integer", agreement::check),
     ("sreg", sreg::check),
     ("warp", agreement::check),
-    ("matrix", agreement::check),
+    ("matrix", matrix::check),
     ("mov", agreement::check),
 ];
 
@@ -58,6 +63,14 @@ const PLANTED: &[(&str, &[usize], &str)] = &[
     ("red_min_u64", &[0, 1], "red_min_s64"),
     ("ld_global_nc_v4_u32", &[0, 1, 2], "ld_global_nc_v2_u32"),
     ("wmma_load_a_sync_aligned_row_m16n16k16_f16", &[0, 1, 2], "wmma_load_a_sync_aligned_col_m16n16k16_f16"),
+    ("mma_sync_aligned_m8n8k4_row_col_f32_f16_f16_f32", &[0, 1, 2], "mma_sync_aligned_m8n8k4_col_col_f32_f16_f16_f32"),
+    ("ldmatrix_sync_aligned_m8n8_x2_b16", &[0, 1, 2], "ldmatrix_sync_aligned_m8n8_x2_trans_b16"),
+    ("stmatrix_sync_aligned_m8n8_x4_trans_b16", &[0, 1, 2], "stmatrix_sync_aligned_m8n8_x4_b16"),
+    (
+        "wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_s8",
+        &[1],
+        "wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_s8_s8",
+    ),
     ("tld4_r_2d_v4_u32_f32", &[0, 1, 2], "tld4_g_2d_v4_u32_f32"),
     ("suld_b_2d_b32_zero", &[0, 1, 2], "suld_b_2d_b32_clamp"),
     ("sust_b_3d_b16_clamp", &[0, 1, 2], "sust_b_3d_b16_zero"),

@@ -77,5 +77,5 @@ fn grid(fragment: &Fragment) -> Value {
         cells[matrix as usize][(row / height) as usize][(column / width) as usize] =
             context! { thread, first, last => first + height * width - 1 };
     }
-    context! { height, width, cells => list(cells.into_iter().map(|lines| list(lines))) }
+    context! { height, width, cells => list(cells.into_iter().map(list)) }
 }

@@ -14,6 +14,13 @@ pub fn is_modifier(word: &str) -> bool {
     word != GUARD_SUFFIX && word.parse::<u32>().is_err()
 }
 
+/// The modifiers of an alternative, as the header's `request_::filter_` has those of a call: a bit for each one's hash.
+fn filter(alternative: &str) -> u64 {
+    let modifiers = alternative.split(['(', '#']).take(1).flat_map(|text| text.split(['.', '+']).skip(1));
+    let hash = |word: &str| word.bytes().fold(0_u64, |hash, byte| hash.wrapping_mul(131).wrapping_add(byte.into()));
+    modifiers.fold(0, |bits, word| bits | 1 << (hash(word) % 64))
+}
+
 #[derive(Clone, PartialEq)]
 pub struct SpeltLine {
     need: usize,
@@ -137,6 +144,18 @@ impl SpeltLine {
             format!("{}{text} ", if is_open { "?" } else { "" })
         });
         format!("{}#{} {}", positions.collect::<String>(), self.need, self.operands).trim_end().to_owned()
+    }
+
+    /// The [`filter`] of the modifiers that a call of this line may have.
+    pub fn known(&self) -> u64 {
+        self.positions.iter().flatten().fold(0, |bits, alternative| bits | filter(alternative))
+    }
+
+    /// The [`filter`] of those that it must have.
+    pub fn needed(&self) -> u64 {
+        let named = self.positions.iter().zip(&self.is_open).filter(|(all, is_open)| !**is_open && !all[0].starts_with('+'));
+        let in_all = |alternatives: &Vec<String>| alternatives.iter().fold(u64::MAX, |bits, one| bits & filter(one));
+        named.fold(0, |bits, (alternatives, _)| bits | in_all(alternatives))
     }
 
     pub fn suffixes(&self) -> impl Iterator<Item = &str> {

@@ -32,7 +32,7 @@ pub struct Call {
     names: Vec<Text>,
     results: Vec<Vec<Text>>,
     /// As `templates/headers/nvptx/detail/choose.hpp.j2` reads them.
-    lists: Vec<String>,
+    lists: Vec<Value>,
     positions: Vec<String>,
     functions: Vec<Arc<Function>>,
     statements: Vec<Arc<Statement>>,
@@ -114,19 +114,17 @@ impl Call {
             let uses = uses.into_iter().map(|(([function, into], run, holes), keys)| {
                 format!("={function} {into} {run} {}{holes}", keys.join(","))
             });
-            let counts = [
-                varying.len() - first.outputs.len(),
-                literals(first).count(),
-                results.iter().position(|names| *names == result_names(first)).map_or(0, |index| index + 1),
-            ];
+            let results = results.iter().position(|names| *names == result_names(first)).map_or(0, |index| index + 1);
             let operands = list.operands(|name| names.iter().position(|known| **known == *name).unwrap_or_default());
-            let header =
-                format!("{} {} {} {operands}", counts.iter().join(" "), list.lines[0].head, list.roles(&varying));
-            [header.trim_end().to_owned()]
-                .into_iter()
-                .chain(lines.iter().map(|line| line.for_compiler(&positions)))
-                .chain(uses)
-                .join("\n")
+            let header = format!("{results} {} {} {operands}", list.lines[0].head, list.roles(&varying));
+            let spelt = lines.iter().map(|line| line.for_compiler(&positions));
+            context! {
+                parameters => varying.len() - first.outputs.len(),
+                immediates => literals(first).count(),
+                known => lines.iter().fold(0, |bits, line| bits | line.known()),
+                needed => lines.iter().fold(u64::MAX, |bits, line| bits & line.needed()),
+                text => [header.trim_end().to_owned()].into_iter().chain(spelt).chain(uses).join("\n"),
+            }
         };
         let mnemonic = lines[0].1.mnemonic.clone();
         let modifiers = spellings().unique_by(|spelling| &spelling.text).flat_map(|spelling| spelling.modifiers());

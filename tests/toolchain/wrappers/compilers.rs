@@ -21,6 +21,8 @@ const TARGETS: &[(&str, &str)] = &[
     ("sm_120a", "9.0"),
     ("sm_107a", "9.5"),
     ("sm_120a", "9.5"),
+    ("sm_103a", "9.5"),
+    ("sm_110a", "9.5"),
     ("sm_75", "6.3"),
 ];
 /// The newest target that the LLVM in Clang and rustc knows.

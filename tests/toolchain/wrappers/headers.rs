@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 
+use itertools::Itertools as _;
 use nvgen::model::Instruction;
 
 use super::compilers::{self, Compiler, WARNINGS, level};
 use super::kernel::{Addresses, Kernel, Language};
 use super::wrapped;
-use crate::tools::{self, DATABASE, run, scratch};
+use crate::tools::{self, run, scratch};
 
 const C_COMPILERS: [Compiler; 5] =
     [Compiler::ClangC, Compiler::ClangCuda, Compiler::ClangWithToolkit, Compiler::Nvcc, Compiler::Nvrtc];
@@ -35,18 +36,12 @@ fn sample() -> impl Iterator<Item = &'static Instruction> {
 #[test]
 fn each_header_works_alone() {
     let folder = scratch("wrappers-alone");
-    crate::parallel::map(&DATABASE.families, |family| {
-        let batch =
-            compilers::batches(wrapped().filter(|instruction| instruction.family == family.name).take(1)).remove(0);
-        let prelude = Language::C.prelude().replace("<nvptx.h>", &format!("<nvptx/{}.h>", family.name));
+    let firsts = wrapped().unique_by(|instruction| &instruction.family).collect_vec();
+    crate::parallel::map(&firsts, |&instruction| {
+        let (family, batch) = (&instruction.family, compilers::batches([instruction].into_iter()).remove(0));
+        let prelude = Language::C.prelude().replace("<nvptx.h>", &format!("<nvptx/{family}.h>"));
         for compiler in C_COMPILERS {
-            compiler.compile(
-                &folder,
-                &family.name,
-                &(prelude.clone() + &call(batch.instructions[0])),
-                &batch.level,
-                true,
-            );
+            compiler.compile(&folder, family, &(prelude.clone() + &call(instruction)), &batch.level, true);
         }
     });
 }

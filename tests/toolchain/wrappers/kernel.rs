@@ -51,18 +51,27 @@ pub fn window(operand: &Operand) -> Option<&str> {
     operand.pointer().map(|pointer| &*pointer.space.window)
 }
 
+pub fn c_type(operand: &Operand) -> String {
+    let Operand { ty, length, .. } = operand;
+    match operand.pointer() {
+        Some(pointer) => format!("{}{} *", if pointer.mutable { "" } else { "const " }, ty.c),
+        None if *length == 1 => ty.c.to_string(),
+        None => format!("nvptx_{}{}x{length}", ty.name, if ty.fields.is_empty() { "" } else { "_" }),
+    }
+}
+
+fn rust_type(operand: &Operand) -> String {
+    let Operand { ty, length, .. } = operand;
+    match operand.pointer() {
+        Some(pointer) => format!("*{} {}", if pointer.mutable { "mut" } else { "const" }, ty.rust),
+        None if *length == 1 => ty.rust.to_string(),
+        None => format!("[{}; {length}]", ty.rust),
+    }
+}
+
 impl Kernel<'_> {
     fn type_of(&self, operand: &Operand) -> String {
-        let Operand { ty, length, .. } = operand;
-        match (self.language, operand.pointer()) {
-            (Language::C, Some(pointer)) => format!("{}{} *", if pointer.mutable { "" } else { "const " }, ty.c),
-            (Language::Rust, Some(pointer)) => {
-                format!("*{} {}", if pointer.mutable { "mut" } else { "const" }, ty.rust)
-            }
-            (language, None) if *length == 1 => language.pick(&ty.c, &ty.rust).to_string(),
-            (Language::C, None) => format!("nvptx_{}{}x{length}", ty.name, if ty.fields.is_empty() { "" } else { "_" }),
-            (Language::Rust, None) => format!("[{}; {length}]", ty.rust),
-        }
+        self.language.pick(c_type(operand), rust_type(operand))
     }
 
     fn declare(&self, name: &str, ty: &str, value: &str) -> String {

@@ -2,11 +2,12 @@
 //! forms to the same statements, so all three agree.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use crate::trace::{Binding, Function, Origin, Place, Statement};
 use nvgen::model::{Instruction, Operand, Role};
 
-use super::compilers::{self, Compiler};
+use super::compilers::{self, Batch, Compiler};
 use super::kernel::{self, Addresses, Kernel};
 use super::{assert_none, wrapped};
 use crate::tools::scratch;
@@ -31,7 +32,7 @@ fn under_nvcc() {
 
 fn check_each(instructions: impl Iterator<Item = &'static Instruction>, compiler: Compiler, assemble: bool) {
     let folder = scratch(&format!("wrappers-operands-{compiler:?}"));
-    let failures = crate::parallel::map(&compilers::batches(instructions), |batch| {
+    let all_failures = crate::parallel::map(&compilers::batches(instructions), |batch| {
         let ptx = compiler.compile_batch(&folder, batch, true, |instruction| {
             Kernel { language: compiler.language(), instruction, addresses: Addresses::Loaded }.plain()
         });
@@ -41,17 +42,19 @@ fn check_each(instructions: impl Iterator<Item = &'static Instruction>, compiler
         } else if assemble {
             compilers::assemble(&ptx, &batch.level, false);
         }
-        let functions = compilers::functions(&ptx);
-        let failure = |instruction: &&Instruction| {
-            Some(format!(
-                "{}: {}",
-                instruction.name,
-                check(&functions[&format!("call_{}", instruction.name)], instruction).err()?
-            ))
-        };
-        batch.instructions.iter().filter_map(failure).collect::<Vec<_>>()
+        failures(&ptx, batch)
     });
-    assert_none(&failures.concat());
+    assert_none(&all_failures.concat());
+}
+
+/// What is wrong with the kernel `call_<name>` of each instruction.
+pub fn failures(ptx: &Path, batch: &Batch) -> Vec<String> {
+    let functions = compilers::functions(ptx);
+    let failure = |instruction: &&Instruction| {
+        let problem = check(&functions[&format!("call_{}", instruction.name)], instruction).err()?;
+        Some(format!("{}: {problem}", instruction.name))
+    };
+    batch.instructions.iter().filter_map(failure).collect()
 }
 
 fn check(function: &Function, instruction: &Instruction) -> Result<(), String> {

@@ -1,0 +1,124 @@
+//! The generic calls of `nvptx.hpp` give the statements and effects of the flat wrappers, for rare variants too.
+
+use std::collections::HashMap;
+use std::fs;
+use std::sync::LazyLock;
+
+use itertools::Itertools as _;
+use nvgen::model::{Instruction, Level, Signature};
+use nvgen::{Database, Generator};
+
+use super::compilers::{self, Batch, Compiler};
+use super::kernel::{self, Addresses, Kernel, Language};
+use super::{assert_none, operands};
+use crate::tools::{run, scratch};
+
+/// How many operand lists are tried of each mnemonic. `OPERAND_LISTS` in the environment overrides it.
+const OPERAND_LISTS: usize = 6;
+const MODULE_SIZE: usize = 100;
+
+static WHOLE_DATABASE: LazyLock<Database> = LazyLock::new(|| Generator::new().rare().load().unwrap());
+
+/// A variant for each operand list, drawn from common and rare ones alike.
+fn sample() -> Vec<Batch> {
+    let most = std::env::var("OPERAND_LISTS").map_or(OPERAND_LISTS, |count| count.parse().unwrap());
+    let wrapped = WHOLE_DATABASE.instructions().filter(|instruction| instruction.no_wrapper.is_none());
+    let mut wrapped = wrapped.map(|instruction| &**instruction).collect_vec();
+    fastrand::Rng::with_seed(1).shuffle(&mut wrapped);
+    let mnemonic = |instruction: &'static Instruction| (&instruction.family, instruction.name.split('_').next());
+    let one_of_each = wrapped.into_iter().unique_by(|instruction| {
+        let Signature { prefix, syntax, effects, .. } = &*instruction.signature;
+        (mnemonic(instruction), prefix, syntax, effects)
+    });
+    let mut counts = HashMap::new();
+    let is_among_first =
+        |instruction: &&'static Instruction| *counts.entry(mnemonic(instruction)).and_modify(|count| *count += 1).or_insert(0) < most;
+    let batches = compilers::batches(one_of_each.filter(is_among_first));
+    let split = |batch: &Batch| {
+        let part = |(index, instructions): (usize, &[&'static Instruction])| Batch {
+            name: format!("{}_{index}", batch.name),
+            level: batch.level.clone(),
+            instructions: instructions.to_vec(),
+            is_wide: batch.is_wide,
+        };
+        batch.instructions.chunks(MODULE_SIZE).enumerate().map(part).collect_vec()
+    };
+    batches.iter().flat_map(split).collect()
+}
+
+/// The kernel `call_<name>`, as [`Kernel::plain`] has it, but with the generic call.
+fn generic_kernel(instruction: &Instruction) -> String {
+    let kernel = Kernel { language: Language::C, instruction, addresses: Addresses::Loaded };
+    let function = instruction.cpp_call(|immediate| kernel::constant(instruction, immediate).to_string()).unwrap();
+    let mut variables = (0..).map(|index| format!("a{index}"));
+    let inputs = instruction.signature.inputs.iter().filter(|input| !input.is_literal());
+    let mut arguments = inputs.map(|input| match kernel::run_time(instruction).contains(&&**input) {
+        true => variables.next().unwrap(),
+        false => format!("{}.0f", kernel::constant(instruction, input)),
+    });
+    let keep = if instruction.signature.outputs.is_empty() { "" } else { "auto r = " };
+    kernel.with_body("call", &format!("{keep}{function}({}); {}", arguments.join(", "), kernel.store("r", 0)))
+}
+
+fn source(batch: &Batch) -> String {
+    let prelude = Language::C.prelude().replace("<nvptx.h>", "<nvptx.hpp>") + "namespace mod = nvptx::mod;\n";
+    // The kernels name the types of the flat wrappers, and the default headers lack those that only rare ones have.
+    let operands = batch.instructions.iter().flat_map(|instruction| instruction.signature.operands());
+    let vectors = operands.filter(|operand| operand.length > 1 && operand.pointer().is_none()).map(|operand| {
+        let (name, element, length) = (kernel::c_type(operand), &operand.ty.c, operand.length);
+        format!("#ifndef NVPTX_TYPE_{name}\nusing {name} = nvptx::vector<{element}, {length}>;\n#endif\n")
+    });
+    let kernels = batch.instructions.iter().map(|instruction| generic_kernel(instruction));
+    [prelude].into_iter().chain(vectors.unique()).chain(kernels).collect()
+}
+
+fn check_statements(compiler: Compiler, is_tried: impl Fn(&Level) -> bool) {
+    let folder = scratch(&format!("generic-statements-{compiler:?}"));
+    let batches = sample().into_iter().filter(|batch| is_tried(&batch.level)).collect_vec();
+    let failures = crate::parallel::map(&batches, |batch| {
+        let ptx = compiler.compile(&folder, &batch.name, &source(batch), &batch.level, true);
+        if compiler == Compiler::ClangCuda {
+            compilers::check_syntax(&ptx, &batch.level);
+        }
+        operands::failures(&ptx, batch)
+    });
+    assert_none(&failures.concat());
+}
+
+#[test]
+fn statements_under_clang() {
+    check_statements(Compiler::ClangCuda, |_| true);
+}
+
+#[test]
+fn statements_under_nvcc() {
+    check_statements(Compiler::Nvcc, |_| true);
+}
+
+/// It has nvcc's front end.
+#[test]
+fn statements_under_nvrtc() {
+    check_statements(Compiler::Nvrtc, |level| &*level.architecture.name == "sm_100a");
+}
+
+/// What an optimiser knows of a statement is whether it is `volatile`, and whether it clobbers memory.
+#[test]
+fn effects_are_those_of_the_table() {
+    let folder = scratch("generic-effects");
+    let failures = crate::parallel::map(&sample(), |batch| {
+        let source = Compiler::ClangCuda.save(&folder, &batch.name, &source(batch));
+        let ir = source.with_extension("ll");
+        run(Compiler::ClangCuda.command(&batch.level, true).arg("-emit-llvm").arg(&source).arg("-o").arg(&ir));
+        let ir = fs::read_to_string(ir).unwrap();
+        let differs = |instruction: &&&Instruction| {
+            let (_, kernel) = ir.split_once(&format!("@call_{}(", instruction.name)).unwrap();
+            let lines = kernel.lines().take_while(|line| *line != "}");
+            let statements = lines.filter(|line| line.contains(" asm ") && line.contains(&*instruction.opcode));
+            let effects = instruction.signature.effects;
+            let known = statements.map(|line| (line.contains("asm sideeffect"), line.contains("~{memory}")));
+            !known.eq([(!effects.is_pure(), effects.clobbers_memory())])
+        };
+        batch.instructions.iter().filter(differs).map(|instruction| instruction.name.to_string()).collect_vec()
+    });
+    assert_none(&failures.concat());
+}

@@ -53,10 +53,7 @@ impl Instruction {
     /// Its generic call in C++, without the operands: `nvptx::shf<mod::l, mod::wrap, mod::b32>`. `immediate` gives the
     /// text for each immediate, which follow the modifiers.
     pub fn cpp_call(&self, immediate: impl Fn(&Operand) -> String) -> Option<String> {
-        let words: Vec<_> = match self.name.strip_prefix(&names::of_opcode(&self.opcode, None)) {
-            Some(suffix) => self.opcode.split('.').chain(suffix.split('_').skip(1)).collect(),
-            None => self.name.splitn(2, '_').collect(),
-        };
+        let words = self.call_words();
         let modifiers = words[1..].iter().filter(|word| **word != GUARD_SUFFIX).map(|word| match word.parse::<u32>() {
             Ok(_) => word.to_string(),
             Err(_) => format!("mod::{}", names::in_cpp(word)),
@@ -64,6 +61,14 @@ impl Instruction {
         let literals = self.signature.inputs.iter().filter(|input| input.is_literal());
         let arguments = modifiers.chain(literals.map(|literal| immediate(literal))).join(", ");
         self.no_wrapper.is_none().then(|| format!("nvptx::{}<{arguments}>", names::in_cpp(words[0])))
+    }
+
+    /// The mnemonic and the modifiers of its generic call, as PTX spells them.
+    pub(crate) fn call_words(&self) -> Vec<&str> {
+        match names::strip_opcode(&self.name, &self.opcode) {
+            Some(suffix) => self.opcode.split('.').chain(suffix.split('_').skip(1)).collect(),
+            None => self.name.splitn(2, '_').collect(),
+        }
     }
 
     /// The whole statement with its operands' names: `atom.max.u32 old, [addr], value;`.

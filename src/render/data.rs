@@ -191,6 +191,7 @@ object!(Targets, |targets| {
     "everywhere": targets.is_everywhere(),
     "floors": targets.floors,
     "ceiling": targets.ceiling,
+    "architectures": list(targets.first_on_each(|_| true).map(|level| level.architecture.name.clone())),
     "first_for_llvm": targets.first(|architecture| architecture.llvm),
     "first_for_clang": targets.first(|architecture| architecture.clang),
 });

@@ -17,6 +17,7 @@ mod lowering;
 mod matrices;
 pub(crate) mod object;
 mod overview;
+mod page;
 mod tables;
 mod target_tables;
 

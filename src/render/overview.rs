@@ -46,6 +46,7 @@ object!(FamilyView, |view| {
     "counts": counts(&view.family),
     "intrinsics": view.family.intrinsics,
     "builtins": view.family.builtins,
+    "page": super::page::pack(&view.family),
     "ir_modules": super::ir_tests::modules(&view.family),
 });
 

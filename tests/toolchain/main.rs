@@ -6,6 +6,7 @@ mod downstream;
 mod gpu;
 mod lit;
 mod lowering;
+mod page;
 #[path = "../common/parallel.rs"]
 mod parallel;
 #[path = "../common/snippets.rs"]

@@ -14,12 +14,15 @@ pub const ARCHITECTURE: &str = "sm_90a";
 /// The newest that rustc knows.
 const PTX: &str = "8.7";
 
-/// Kernels that are written in CUDA and in Rust, and whether they have twins with hand-written `asm`.
-const KERNELS: [(&str, bool); 4] = [
-    ("examples/kernels/gemm", true),
-    ("examples/kernels/checksum", true),
-    ("examples/kernels/best_match", false),
-    ("tests/gpu/kernels/protocols", false),
+/// Kernels with the endings of their sources, and whether they have twins with hand-written `asm`.
+const KERNELS: &[(&str, &[&str], bool)] = &[
+    ("examples/kernels/gemm", &["cu", "rs"], true),
+    ("examples/kernels/gemm_sm90", &["cu"], true),
+    ("examples/kernels/gemm_sm80", &["cu"], true),
+    ("examples/kernels/relay", &["cu"], true),
+    ("examples/kernels/checksum", &["cu", "rs"], true),
+    ("examples/kernels/best_match", &["cu", "rs"], false),
+    ("tests/gpu/kernels/protocols", &["cu", "rs"], false),
 ];
 
 /// The part of the database that runs.
@@ -46,6 +49,7 @@ pub fn all(folder: &Path, families: &[&str], with_kernels: bool) {
     for family in &every_family {
         fs::write(by_hand.join(format!("include/nvptx/{family}.h")), "#include \"by_hand.h\"\n").unwrap();
     }
+    fs::write(by_hand.join("include/nvptx.hpp"), "#include \"by_hand.hpp\"\n").unwrap();
     let features = every_family.iter().map(|family| format!("--cfg=feature=\"{family}\""));
     run(library(&wrappers).args(features).arg(wrappers.join("crate/src/lib.rs")));
     run(library(&by_hand).arg(checkout("tests/gpu/kernels/by_hand.rs")));
@@ -55,8 +59,8 @@ pub fn all(folder: &Path, families: &[&str], with_kernels: bool) {
         let wrappers = &wrappers;
         jobs.push(Box::new(move || cases_to_ptx(&source, wrappers)));
     }
-    for (path, has_twin) in KERNELS.into_iter().filter(|_| with_kernels) {
-        for source in ["cu", "rs"].map(|ending| checkout(path).with_extension(ending)) {
+    for (path, endings, has_twin) in KERNELS.iter().filter(|_| with_kernels) {
+        for source in endings.iter().map(|ending| checkout(path).with_extension(ending)) {
             for (wrappers, ending) in
                 [(&wrappers, "cubin")].into_iter().chain(has_twin.then_some((&by_hand, "by_hand.cubin")))
             {

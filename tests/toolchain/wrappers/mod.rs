@@ -21,6 +21,7 @@ mod operands;
 mod ordinary;
 mod rust_crate;
 mod rust_shared;
+mod twins;
 mod waiting;
 mod wgmma;
 

@@ -71,8 +71,8 @@ KERNEL fragments(float *out, uint64_t descriptor) {
   nvptx::mma<m::sync, m::aligned, m::shape<16, 8, 16>, m::row, m::col, m::f32, m::f16, m::f16, m::f32>(c, a, b, c);
   float d[32] = {c[0], c[1], c[2], c[3]};
   // CHECK: wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16
-  nvptx::wgmma<m::mma_async, m::sync, m::aligned, m::shape<64, 64, 16>, m::f32, m::type<__nv_bfloat16>, m::bf16, 1, 1, 0,
-               0>(d, descriptor, descriptor, true);
+  nvptx::wgmma<m::mma_async, m::sync, m::aligned, m::shape<64, 64, 16>, m::f32, m::type<__nv_bfloat16>, m::bf16, 1, 1,
+               0, 0>(d, descriptor, descriptor, true);
   for (int i = 0; i < 32; ++i)
     out[i] = d[i];
 }
@@ -107,4 +107,12 @@ KERNEL queries(int *whole, float *real) {
   if constexpr (nvptx::has::tcgen05<m::wait_ld, m::sync, m::aligned>)
     nvptx::tcgen05<m::wait_ld, m::sync, m::aligned>();
   // CHECK-NOT: tcgen05
+}
+
+// CHECK-LABEL: .entry from_packed_elements
+KERNEL from_packed_elements(const uint4 *in, float4 *out) {
+  auto a = nvptx::bit_cast<nvptx::vector<__nv_fp8_e5m2, 16>>(*in);
+  __nv_fp8_e4m3 b[8] = {};
+  // CHECK: mma.sync.aligned.m16n8k32.row.col.f32.e5m2.e4m3.f32
+  *out = nvptx::mma<m::sync, m::aligned, m::m16n8k32, m::row, m::col>(a, b, *out);
 }

@@ -21,6 +21,8 @@ fn compile(compiler: Compiler, source: &Path, architecture: &str, headers: &Path
     let mut command = compiler.command_with(&level, true, headers);
     if compiler == Compiler::Nvrtc {
         command.arg(format!("-I{}", tools::cuda_path("include").display()));
+        // glibc then overwrites freed memory, so that NVRTC crashes whenever a call makes it read some.
+        command.env("MALLOC_PERTURB_", "165");
     }
     run(command.arg(source).arg("-o").arg(&ptx));
     let text = fs::read_to_string(&ptx).unwrap();

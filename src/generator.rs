@@ -117,7 +117,9 @@ impl Generator {
             .filter(|(name, _, module)| selected.instruction(name).is_none() && module.is_none_or(is_wrapper));
         let is_extra =
             |name: &str| selected.families.iter().flat_map(|family| &family.extras).any(|(extra, _)| **extra == *name);
-        let missing: Vec<_> = calls.filter(|(name, ..)| !is_extra(name)).collect();
+        let generics: Vec<_> = selected.families.iter().flat_map(|family| selected.generics(family)).collect();
+        let is_generic = |name: &str| generics.iter().any(|function| function.name == name);
+        let missing: Vec<_> = calls.filter(|(name, ..)| !is_extra(name) && !is_generic(name)).collect();
         if missing.is_empty() {
             return Ok(());
         }

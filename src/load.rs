@@ -8,7 +8,7 @@ use itertools::Itertools as _;
 use crate::error::{Diagnostic, Error, Result};
 use crate::expand::{self, Expansion, Extent};
 use crate::files::{DEFINITIONS, Files};
-use crate::model::{Catalog, Database, Family, Selection};
+use crate::model::{Catalog, Database, Family, Lexicon, Selection};
 use crate::read::Shared;
 use crate::source::SourceFile;
 use crate::usage::Usage;
@@ -60,11 +60,13 @@ pub fn load(files: Files, request: &Request) -> Result<Database> {
     check::let_users_replace(&mut families);
     check::check(&families, &mut errors);
 
-    let families = families.into_iter().filter_map(|family| errors.keep(selection.narrow(family)).flatten());
+    let types = shared.types.values().cloned().collect_vec();
+    let lexicon = Lexicon { words: &shared.words, types: &types };
+    let families = families.into_iter().filter_map(|family| errors.keep(selection.narrow(family, lexicon)).flatten());
     let database = Database {
         families: families.map(Arc::new).collect(),
         catalog: shared.catalog.clone(),
-        types: shared.types.values().cloned().collect(),
+        types,
         spaces: shared.spaces.values().cloned().collect(),
         omitted: shared.omitted.clone().into_iter().collect(),
         words: shared.words.clone(),

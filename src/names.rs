@@ -114,6 +114,12 @@ pub fn of_rust_type(name: &str) -> String {
     heck::AsUpperCamelCase(name).to_string()
 }
 
+/// A name that a mnemonic gives a function in Rust.
+pub fn in_rust(name: &str) -> String {
+    let is_keyword = KEYWORDS.contains(name) && !["and", "not", "or", "xor"].contains(&name);
+    if is_keyword { format!("{name}_") } else { name.into() }
+}
+
 /// Prose on one line, so that it stays within a line comment. Compilers refuse the marks that reorder text.
 pub fn prose(text: &str) -> Text {
     let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
@@ -161,7 +167,7 @@ pub fn natural_order(a: &str, b: &str) -> Ordering {
 /// Checks that a file's name is fit to be that of a header and a module.
 pub fn family(name: &str) -> Result<Text, Diagnostic> {
     /// Files and modules that the outputs have beside the families'.
-    const TAKEN: [&str; 5] = ["core", "index", "lib", "support", "target"];
+    const TAKEN: [&str; 6] = ["core", "generic", "index", "lib", "support", "target"];
     if TAKEN.contains(&name) {
         return Err(Diagnostic::new(format!("`{name}` cannot be the name of this family")).help("the outputs use it"));
     }

@@ -15,6 +15,8 @@ use crate::{files, names, parallel};
 const ENDINGS: [&str; 15] =
     ["c", "cc", "cpp", "cxx", "cu", "cuh", "h", "hh", "hpp", "hxx", "inc", "inl", "ipp", "tpp", "rs"];
 const NAMESPACE: &str = "nvptx";
+/// The module of the Rust crate that has its generic functions.
+const GENERIC_MODULE: &str = "generic";
 
 #[derive(Debug, Default)]
 pub struct Usage {
@@ -125,6 +127,15 @@ impl Usage {
 
     pub fn has_function(&self, name: &str) -> bool {
         self.functions.contains(name)
+    }
+
+    /// The generic Rust functions that the sources may name.
+    pub fn generics(&self) -> impl Iterator<Item = &str> {
+        self.has(GENERIC_MODULE).then(|| self.instructions()).into_iter().flatten()
+    }
+
+    pub fn has_generic(&self, name: &str) -> bool {
+        self.has(GENERIC_MODULE) && self.has_instruction(name)
     }
 
     /// Each name that is called as a wrapper and that the sources do not define, with its place and Rust module.

@@ -10,10 +10,12 @@
 
 use core::ffi::c_void;
 
+use nvptx::generic::cvt::cvt_rn_upper_lower;
+use nvptx::generic::wgmma::wgmma_mma_async_sync_aligned as multiply;
+use nvptx::generic::{Shape, warp};
 use nvptx::sreg::{sreg_ctaid_x, sreg_nctaid_x, sreg_tid_x};
 use nvptx::tma::cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes as load_tile;
-use nvptx::wgmma::wgmma_mma_async_sync_aligned_m64n256k16_f32_bf16_bf16 as multiply;
-use nvptx::{Bf16, Bf16x2, Shared, barrier, cvt, fence, mbarrier, mov, shared, warp, wgmma};
+use nvptx::{Bf16, Bf16x2, Shared, barrier, fence, mbarrier, mov, shared, wgmma};
 
 const TILE_M: u32 = 128;
 const TILE_N: u32 = 256;
@@ -21,7 +23,12 @@ const TILE_K: u32 = 64;
 const STAGES: u32 = 4;
 const CONSUMER_WARPS: u32 = 8;
 
-type Row = [Bf16; TILE_K as usize];
+/// With `F16` and `F16x2` the kernel multiplies halves.
+type Element = Bf16;
+type Pair = Bf16x2;
+/// What one `wgmma` multiplies.
+type Product = Shape<64, TILE_N, 16>;
+type Row = [Element; TILE_K as usize];
 
 #[repr(C)]
 struct Stage {
@@ -87,9 +94,9 @@ unsafe fn produce(a_map: *const c_void, b_map: *const c_void, m: u32, n: u32, k:
 }
 
 /// Each warpgroup computes 64 rows of the tile.
-unsafe fn consume(c: *mut Bf16x2, m: u32, n: u32, k: u32) {
+unsafe fn consume(c: *mut Pair, m: u32, n: u32, k: u32) {
     // The shuffle shows the compiler that a warp's descriptors are the same in all lanes.
-    let (warp, lane) = (warp::shfl_sync_idx_b32(sreg_tid_x() / 32, 0, 31, u32::MAX), sreg_tid_x() % 32);
+    let (warp, lane) = (warp::shfl_sync_idx(sreg_tid_x() / 32, 0, 31, u32::MAX), sreg_tid_x() % 32);
     let first = stage(0);
     let (a, b) = (descriptor(&raw const (*first).a[warp as usize / 4 * 64]), descriptor(&raw const (*first).b[0]));
     let release = |step| {
@@ -106,7 +113,8 @@ unsafe fn consume(c: *mut Bf16x2, m: u32, n: u32, k: u32) {
             wgmma::wgmma_fence_sync_aligned_f32x128(&mut sums);
             for part in 0..TILE_K / 16 {
                 let offset = u64::from(step % STAGES * size_of::<Stage>() as u32 / 16 + part * 2);
-                multiply::<1, 1, 0, 0>(&mut sums, a + offset, b + offset, depth > 0 || part > 0);
+                let accumulate = depth > 0 || part > 0;
+                multiply::<Product, f32, Element, Element, 1, 1, 0, 0>(&mut sums, a + offset, b + offset, accumulate);
             }
             // This step's products go on while the stage of the one before is handed back.
             wgmma::wgmma_commit_group_sync_aligned();
@@ -127,7 +135,7 @@ unsafe fn consume(c: *mut Bf16x2, m: u32, n: u32, k: u32) {
             ($($start:literal)*) => {$(
                 for pair in $start..$start + 8 {
                     let (lower, upper) = (sums[2 * pair], sums[2 * pair + 1]);
-                    *first.add(pair % 2 * n * 4 + pair / 2 * 4) = cvt::cvt_rn_bf16x2_f32(upper, lower);
+                    *first.add(pair % 2 * n * 4 + pair / 2 * 4) = cvt_rn_upper_lower(upper, lower);
                 }
             )*};
         }
@@ -139,7 +147,7 @@ unsafe fn consume(c: *mut Bf16x2, m: u32, n: u32, k: u32) {
 pub unsafe extern "ptx-kernel" fn gemm(
     a_map: *const c_void,
     b_map: *const c_void,
-    c: *mut Bf16x2,
+    c: *mut Pair,
     m: u32,
     n: u32,
     k: u32,

@@ -26,7 +26,7 @@ pub enum Extent<'a> {
     Common,
     /// The rare variants too.
     All,
-    /// The instructions that the sources name, and the tables that may have a builtin which they name.
+    /// The instructions that the sources name, and the tables that may have a builtin or a generic function which they name.
     Used(&'a Usage),
     /// The tables that may have an intrinsic or a builtin with this spelling, and the instruction with this name.
     Spelling(&'a str),
@@ -120,7 +120,8 @@ fn expand_file(
     let upstream_names = upstream_names.as_deref();
     let mut read = ReadAttributes::default();
     for table in tables {
-        let is_expanded = upstream_names.is_none_or(|names| names.iter().any(|name| table.may_reach(name)));
+        let is_expanded = upstream_names.is_none_or(|names| names.iter().any(|name| table.may_reach(name)))
+            || matches!(extent, Extent::Used(usage) if usage.generics().any(|name| table.may_have(name)));
         if is_expanded {
             let Some(attributes) = errors.keep(table.expand_common(entries)) else { continue };
             read.extend(attributes);

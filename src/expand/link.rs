@@ -79,6 +79,7 @@ impl Entries {
             builtins: self.builtins.into_iter().map(Arc::new).collect(),
             descriptors: self.descriptors,
             layouts: self.layouts,
+            unnarrowed: Vec::new(),
             tables: Vec::new(),
             extras: Vec::new(),
             unselected: None,

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use itertools::Itertools as _;
 
 use super::{
-    Builtin, Catalog, Descriptor, Enum, Instruction, Intrinsic, Layout, Selection, Space, Table, Targets, Text, Type,
-    Words,
+    Builtin, Catalog, Descriptor, Enum, GenericFunction, Instruction, Intrinsic, Layout, Lexicon, Selection, Space,
+    Table, Targets, Text, Type, Words,
 };
 use crate::names;
 
@@ -29,6 +29,8 @@ pub struct Family {
     pub descriptors: Vec<Arc<Descriptor>>,
     /// The layouts of its fragments.
     pub layouts: Vec<Arc<Layout>>,
+    /// The instructions before the selection narrowed them, from which its generic Rust functions are made.
+    pub(crate) unnarrowed: Vec<Arc<Instruction>>,
     pub(crate) tables: Vec<Arc<dyn Table>>,
     /// The hand-written functions of its templates, each with the instructions that it calls.
     pub(crate) extras: Vec<(Text, Vec<Text>)>,
@@ -93,6 +95,10 @@ impl Database {
 
     pub(crate) fn tables(&self) -> impl Iterator<Item = &dyn Table> {
         self.families.iter().flat_map(|family| &family.tables).map(|table| &**table)
+    }
+
+    pub(crate) fn generics(&self, family: &Family) -> Vec<GenericFunction> {
+        self.selection.generics(family, Lexicon { words: &self.words, types: &self.types })
     }
 
     /// The family with this name.

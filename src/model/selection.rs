@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Architecture, Family, Level, Status, Targets, Text, Version};
+use rustc_hash::FxHashSet;
+
+use super::{Architecture, Family, GenericFunction, Level, Lexicon, Status, Targets, Text, Version};
 use crate::error::Result;
 use crate::names;
 use crate::usage::Usage;
@@ -47,10 +49,13 @@ impl Selection {
     }
 
     /// What is left of a family, unless the sources do not use it at all.
-    pub(crate) fn narrow(&self, mut family: Family) -> Result<Option<Family>> {
+    pub(crate) fn narrow(&self, mut family: Family, lexicon: Lexicon) -> Result<Option<Family>> {
+        family.unnarrowed = family.instructions.clone();
         if let Some(usage) = &self.usage {
-            keep_used(&mut family, usage);
-            if family.instructions.is_empty() && family.builtins.is_empty() && !is_named(&family, usage)? {
+            let generics = self.generics(&family, lexicon);
+            keep_used(&mut family, usage, &generics);
+            let is_empty = family.instructions.is_empty() && family.builtins.is_empty() && generics.is_empty();
+            if is_empty && !is_named(&family, usage)? {
                 return Ok(None);
             }
         }
@@ -58,6 +63,13 @@ impl Selection {
             self.keep_available(&mut family);
         }
         Ok(Some(family))
+    }
+
+    /// A family's generic Rust functions, or those that the sources name. Each is whole, whatever the target.
+    pub(crate) fn generics(&self, family: &Family, lexicon: Lexicon) -> Vec<GenericFunction> {
+        let mut functions = GenericFunction::all(&family.unnarrowed, lexicon);
+        functions.retain(|function| self.usage.as_ref().is_none_or(|usage| usage.has_generic(&function.name)));
+        functions
     }
 
     fn keep_available(&self, family: &mut Family) {
@@ -80,7 +92,13 @@ impl Selection {
     }
 }
 
-fn keep_used(family: &mut Family, usage: &Usage) {
+fn keep_used(family: &mut Family, usage: &Usage, generics: &[GenericFunction]) {
+    // No call can reach an instance without naming its markers.
+    let instances = generics.iter().flat_map(|function| &function.instances);
+    let reachable: FxHashSet<_> = instances
+        .filter(|instance| instance.arguments.iter().all(|argument| !argument.is_marker || usage.has(&argument.rust)))
+        .map(|instance| &instance.instruction.name)
+        .collect();
     family.extras.retain(|(function, _)| usage.has_function(function));
     family.builtins.retain(|builtin| usage.has(&builtin.name));
     let has_type = |name: &str| usage.has(name) || usage.has(&names::of_rust_type(name));
@@ -93,6 +111,7 @@ fn keep_used(family: &mut Family, usage: &Usage) {
     let chosen = || builtins.iter().flat_map(|builtin| &builtin.choices).map(|choice| &choice.instruction.name);
     let is_used = |name: &Text| {
         usage.has_instruction(name)
+            || reachable.contains(name)
             || extras.iter().flat_map(|(_, calls)| calls).chain(chosen()).any(|called| called == name)
     };
     instructions.retain(|instruction| is_used(&instruction.name));

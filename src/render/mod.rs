@@ -9,6 +9,7 @@ mod data;
 mod engine;
 mod explain;
 mod filters;
+mod generics;
 mod group;
 mod instruction_tables;
 mod ir_tests;

@@ -28,6 +28,7 @@ fn counts(family: &Family) -> Value {
 }
 
 struct FamilyView {
+    database: Arc<Database>,
     family: Arc<Family>,
     calls: Arc<FamilyCalls>,
 }
@@ -38,6 +39,7 @@ object!(FamilyView, |view| {
     "instructions": view.family.instructions,
     "groups": Group::all(&view.family),
     "calls": list(view.calls.get()),
+    "generics": super::generics::of_family(&view.database, &view.family),
     "unwrapped": list(view.family.instructions.iter().filter(|instruction| instruction.no_wrapper.is_some())),
     "extras": Value::from_iter(view.family.extras.iter().map(|(function, _)| &**function)),
     "descriptors": view.family.descriptors,
@@ -63,6 +65,7 @@ impl DatabaseView {
 
     fn families(&self) -> impl Iterator<Item = Value> {
         let view = |(family, calls): (&Arc<Family>, &Arc<FamilyCalls>)| FamilyView {
+            database: self.database.clone(),
             family: family.clone(),
             calls: calls.clone(),
         };
@@ -143,6 +146,8 @@ object!(DatabaseView, |view| {
     "ptx": view.database.selection.ptx,
     "everything": view.database.selection.is_everything(),
     "whole_families": view.database.selection.has_whole_families(),
+    "used_by": view.database.selection.usage.is_some(),
+    "consistency": list(view.database.words.consistency.iter().map(super::generics::marker)),
     "spaces": view.database.spaces,
     "target_sets": list(view.target_sets()),
     "arrays": list(view.arrays()),

@@ -50,7 +50,8 @@ pub fn all(folder: &Path, families: &[&str], with_kernels: bool) {
         fs::write(by_hand.join(format!("include/nvptx/{family}.h")), "#include \"by_hand.h\"\n").unwrap();
     }
     fs::write(by_hand.join("include/nvptx.hpp"), "#include \"by_hand.hpp\"\n").unwrap();
-    let features = every_family.iter().map(|family| format!("--cfg=feature=\"{family}\""));
+    let features = every_family.iter().map(|family| &**family).chain(["generic"]);
+    let features = features.map(|feature| format!("--cfg=feature=\"{feature}\""));
     run(library(&wrappers).args(features).arg(wrappers.join("crate/src/lib.rs")));
     run(library(&by_hand).arg(checkout("tests/gpu/kernels/by_hand.rs")));
 

@@ -6,11 +6,12 @@
 use core::arch::{asm, nvptx};
 use core::ffi::c_void;
 
-pub use crate::{self as barrier, self as control, self as cvt, self as fence, self as mbarrier};
+pub use crate::{self as barrier, self as control, self as cvt, self as fence, self as generic, self as mbarrier};
 pub use crate::{self as mov, self as red, self as sreg, self as tma, self as warp, self as wgmma};
 
 pub type Bf16 = u16;
 pub type Bf16x2 = u32;
+pub struct Shape<const M: u32, const N: u32, const K: u32>;
 
 pub mod ldg {
     #[inline(always)]
@@ -84,7 +85,7 @@ inline! {
         value
     }
 
-    pub unsafe fn shfl_sync_idx_b32(mut value: u32, lane: u32, bounds: u32, members: u32) -> u32 {
+    pub unsafe fn shfl_sync_idx(mut value: u32, lane: u32, bounds: u32, members: u32) -> u32 {
         asm!(
             "shfl.sync.idx.b32 {0}, {0}, {1}, {2}, {3};",
             inout(reg32) value, in(reg32) lane, in(reg32) bounds, in(reg32) members,
@@ -99,7 +100,7 @@ inline! {
     pub fn cvta_to_shared_u64(pointer: *const c_void) -> u64 { pointer as u64 }
     fn shared<T>(pointer: *mut T) -> u32 { pointer as u32 }
 
-    pub fn cvt_rn_bf16x2_f32(upper: f32, lower: f32) -> Bf16x2 {
+    pub fn cvt_rn_upper_lower(upper: f32, lower: f32) -> Bf16x2 {
         let pair;
         unsafe {
             asm!(
@@ -151,8 +152,8 @@ inline! {
         with_sums!(d, "wgmma.wait_group.sync.aligned {128}; /* ", " */", const PENDING)
     }
 
-    pub unsafe fn wgmma_mma_async_sync_aligned_m64n256k16_f32_bf16_bf16<
-        const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_A: i32, const TRANSPOSE_B: i32,
+    pub unsafe fn wgmma_mma_async_sync_aligned<
+        Mnk, D, A, B, const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_A: i32, const TRANSPOSE_B: i32,
     >(d: &mut [f32; 128], a: u64, b: u64, accumulate: bool) {
         with_sums!(
             d,

@@ -42,7 +42,7 @@ impl Build {
     }
 
     fn wrappers(&self) {
-        let features = FAMILIES.map(|family| format!("--cfg=feature=\"{family}\""));
+        let features = FAMILIES.iter().chain(&["generic"]).map(|feature| format!("--cfg=feature=\"{feature}\""));
         run(self.rustc().args(features).args(["--crate-name=nvptx", "nvptx/src/lib.rs"]));
     }
 
@@ -63,7 +63,7 @@ fn wrong_kernels(ptx: &Path) -> Vec<String> {
     let mut wrong = Vec::new();
     for (name, function) in compilers::functions(ptx) {
         let Some(Ok(expected)) = name.rsplit('_').next().map(str::parse::<usize>) else { continue };
-        let counts = |opcode: &str| ["activemask", "bar", "call"].iter().any(|start| opcode.starts_with(start));
+        let counts = |opcode: &str| ["activemask", "bar", "call", "shfl"].iter().any(|start| opcode.starts_with(start));
         let found = function.statements.iter().filter(|statement| counts(&statement.opcode)).count();
         checked += 1;
         wrong.extend((found != expected).then(|| format!("{name} has {found} in {}", ptx.display())));
@@ -130,14 +130,27 @@ fn plain_rustc_refuses_a_collective_until_it_gets_the_flags_that_it_prints() {
     let build = Build::new("plain", Rust::Oldest, &[]);
     let source = "#![no_std]
         pub fn alone() -> u32 { nvptx::sreg::sreg_tid_x() }
-        pub fn together() { unsafe { nvptx::barrier::bar_sync(0) } }";
+        pub fn together() { unsafe { nvptx::barrier::bar_sync(0) } }
+        pub fn generic() -> i32 { unsafe { nvptx::generic::warp::shfl_sync_idx(1, 0, 31, !0) } }";
     fs::write(build.folder.join("user.rs"), source).unwrap();
     build.wrappers();
     let errors = refusal(build.rustc().args(["--extern=nvptx", "user.rs"]));
-    assert!(errors.contains("--> user.rs:3:") && errors.contains("due to 1 previous error"), "{errors}");
+    assert!(errors.contains("--> user.rs:3:") && errors.contains("--> user.rs:4:"), "{errors}");
+    assert!(errors.matches("lacks the flags").count() == 2 && errors.contains("due to 2 previous errors"), "{errors}");
 
     let printed = errors.lines().map(str::trim).find(|line| line.starts_with(VOUCHED)).expect(&errors);
     assert_eq!(printed, [VOUCHED, NO_JUMP_THREADING, ALL_CONVERGENT].join(" "));
+}
+
+#[test]
+fn a_generic_collective_cannot_be_a_function_pointer() {
+    let build = Build::new("pointer", Rust::Oldest, &[VOUCHED]);
+    let source = "#![no_std]
+        pub static SHUFFLE: unsafe fn(f32, u32, u32, u32) -> f32 = nvptx::generic::warp::shfl_sync_idx;";
+    fs::write(build.folder.join("user.rs"), source).unwrap();
+    build.wrappers();
+    let errors = refusal(build.rustc().args(["--extern=nvptx", "user.rs"]));
+    assert!(errors.contains("must be inlined"), "{errors}");
 }
 
 #[test]

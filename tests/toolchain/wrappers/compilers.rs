@@ -183,9 +183,10 @@ impl Compiler {
     }
 }
 
-/// `--cfg`s that turn on every family of the generated crate.
+/// `--cfg`s that turn on every family of the generated crate, and its generic functions.
 pub fn all_features() -> impl Iterator<Item = String> {
-    DATABASE.families.iter().map(|family| format!("--cfg=feature=\"{}\"", family.name))
+    let families = DATABASE.families.iter().map(|family| &*family.name);
+    families.chain(["generic"]).map(|feature| format!("--cfg=feature=\"{feature}\""))
 }
 
 /// The generated crate, built once for an architecture that rustc does not reveal, so that it refuses nothing.

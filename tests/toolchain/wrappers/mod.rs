@@ -20,6 +20,7 @@ mod matrices;
 mod operands;
 mod ordinary;
 mod rust_crate;
+mod rust_generics;
 mod rust_shared;
 mod twins;
 mod waiting;

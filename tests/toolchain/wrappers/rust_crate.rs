@@ -26,7 +26,7 @@ fn cargo_checks_it_on_the_host_with_any_features() {
     // Keeps Cargo from taking the checkout around it for a workspace.
     let manifest = folder.join("Cargo.toml");
     std::fs::write(&manifest, std::fs::read_to_string(&manifest).unwrap() + "[workspace]\n").unwrap();
-    for features in [&[][..], &["--no-default-features"], &["--no-default-features", "--features=ldg"]] {
+    for features in [&[][..], &["--no-default-features"], &["--no-default-features", "--features=generic,ldg,warp"]] {
         let mut cargo = Command::new(env!("CARGO"));
         cargo
             .current_dir(&folder)

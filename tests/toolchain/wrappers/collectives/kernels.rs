@@ -5,6 +5,7 @@
 #![allow(unsafe_op_in_unsafe_fn, unused_unsafe)]
 
 use library::{Group, Warp};
+use nvptx::generic::warp::{ShflSyncIdx, shfl_sync_idx};
 use nvptx::sreg::sreg_tid_x;
 use nvptx::warp::activemask_b32;
 use nvptx::{barrier, cluster, convergent};
@@ -25,6 +26,10 @@ fn never_inlined() -> u32 {
 
 fn through_trait(group: impl Group) -> u32 {
     group.mask()
+}
+
+fn broadcast<T: ShflSyncIdx>(value: T) -> T {
+    unsafe { shfl_sync_idx(value, 0, 31, u32::MAX) }
 }
 
 fn own_asm() -> u32 {
@@ -111,6 +116,8 @@ kernels! { |group|
     closure: [()].map(|()| ordinary())[0];
     trait_object: convergent(|| (*group).mask());
     own_asm: own_asm();
+    generic: shfl_sync_idx(1_u32, 0, 31, u32::MAX);
+    generic_helper: broadcast(1.0_f32).to_bits();
 }
 
 #[inline(always)]

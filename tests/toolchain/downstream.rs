@@ -137,7 +137,7 @@ fn the_page_on_build_scripts_builds() {
     let folder = tempfile::tempdir().unwrap();
     let [script, library, queries] = &snippets("docs/build-rs.md", "rust")[..] else { panic!("the page has changed") };
     let dependency = snippets("docs/build-rs.md", "toml")[0].replace("../nvgen", env!("CARGO_MANIFEST_DIR"));
-    let script = script.replace("{\n", &format!("{{\n{queries}")).replace("\"sreg\"", "\"warp\"");
+    let script = script.replace("{\n", &format!("{{\n{queries}"));
     fs::create_dir(folder.path().join("src")).unwrap();
     fs::copy(checkout("Cargo.lock"), folder.path().join("Cargo.lock")).unwrap();
     let manifest = format!("[package]\nname = 'page'\nedition = '2024'\n{dependency}");

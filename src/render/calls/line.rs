@@ -153,7 +153,8 @@ impl SpeltLine {
 
     /// The [`filter`] of those that it must have.
     pub fn needed(&self) -> u64 {
-        let named = self.positions.iter().zip(&self.is_open).filter(|(all, is_open)| !**is_open && !all[0].starts_with('+'));
+        let named =
+            self.positions.iter().zip(&self.is_open).filter(|(all, is_open)| !**is_open && !all[0].starts_with('+'));
         let in_all = |alternatives: &Vec<String>| alternatives.iter().fold(u64::MAX, |bits, one| bits & filter(one));
         named.fold(0, |bits, (alternatives, _)| bits | in_all(alternatives))
     }

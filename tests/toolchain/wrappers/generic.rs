@@ -31,8 +31,9 @@ fn sample() -> Vec<Batch> {
         (mnemonic(instruction), prefix, syntax, effects)
     });
     let mut counts = HashMap::new();
-    let is_among_first =
-        |instruction: &&'static Instruction| *counts.entry(mnemonic(instruction)).and_modify(|count| *count += 1).or_insert(0) < most;
+    let is_among_first = |instruction: &&'static Instruction| {
+        *counts.entry(mnemonic(instruction)).and_modify(|count| *count += 1).or_insert(0) < most
+    };
     let batches = compilers::batches(one_of_each.filter(is_among_first));
     let split = |batch: &Batch| {
         let part = |(index, instructions): (usize, &[&'static Instruction])| Batch {

@@ -70,7 +70,8 @@ fn hovers(source: &str, words: &[&str]) -> Vec<String> {
     let folder = scratch("generic-hover");
     let include = format!("-I{}", tools::generated("headers").display());
     fs::write(folder.join("compile_flags.txt"), ["-xcuda", "-nocudainc", "-nocudalib", &include].join("\n")).unwrap();
-    let document = json!({"uri": format!("file://{}/kernel.cu", folder.display()), "languageId": "cuda", "text": source});
+    let document =
+        json!({"uri": format!("file://{}/kernel.cu", folder.display()), "languageId": "cuda", "text": source});
     let hover = |(id, word): (usize, &&str)| {
         let (line, character) = source.lines().enumerate().find_map(|(at, line)| Some((at, line.find(word)?))).unwrap();
         let parameters = json!({"textDocument": document, "position": {"line": line, "character": character}});
@@ -106,7 +107,8 @@ fn an_editor_shows_parameters_and_documentation() {
           ptx_lop3_b32(1, 2, 3, 0xe8);
         }";
     let shown = hovers(source, &["atom<", "ptx_atom", "ptx_lop3"]);
-    let wanted: [&[&str]; 3] = [&["addr_", "expected_", "Atomically"], &["addr_", "value_", "Atomically"], &["a, b, c", "table"]];
+    let wanted: [&[&str]; 3] =
+        [&["addr_", "expected_", "Atomically"], &["addr_", "value_", "Atomically"], &["a, b, c", "table"]];
     assert_eq!(shown.len(), wanted.len());
     for (shown, words) in shown.iter().zip(wanted) {
         assert!(words.iter().all(|word| shown.contains(word)), "{words:?} in {shown}");

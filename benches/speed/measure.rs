@@ -59,13 +59,15 @@ pub enum Goal {
     AtMost(f64),
     /// For our own figure.
     Under(f64),
+    None,
 }
 
 pub fn row(work: &str, (ours, unit): Figure, (peer, _): Figure, goal: Goal) {
     let (goal, met) = match goal {
-        Goal::AtMost(ratio) => (ratio.to_string(), ours <= ratio * peer),
-        Goal::Under(amount) => (format!("{amount} {unit}"), ours < amount),
+        Goal::AtMost(ratio) => (format!("{ratio:.2}"), Some(ours <= ratio * peer)),
+        Goal::Under(amount) => (format!("{amount} {unit}"), Some(ours < amount)),
+        Goal::None => (String::new(), None),
     };
-    let met = if met { "yes" } else { "no" };
+    let met = met.map_or("", |met| if met { "yes" } else { "no" });
     println!("| {work} | {ours:.0} {unit} | {peer:.0} {unit} | {:.2} | {goal} | {met} |", ours / peer);
 }

@@ -12,8 +12,14 @@ fn render(generator: &Generator) -> Vec<File> {
     generator.render(&OUTPUTS).unwrap()
 }
 
+/// The generic calls of C++ follow the tables line by line, and number what they find there.
+fn without_generic_calls(mut files: Vec<File>) -> Vec<File> {
+    files.retain(|file| !file.path.ends_with(".hpp"));
+    files
+}
+
 fn render_toy(text: &str) -> Vec<File> {
-    render(&Sandbox::with(&[("defs/toy.toml", text)]).generator())
+    without_generic_calls(render(&Sandbox::with(&[("defs/toy.toml", text)]).generator()))
 }
 
 /// The paths of the files that differ.
@@ -36,16 +42,25 @@ fn reversed(text: &str) -> String {
 }
 
 #[test]
-fn comments_table_order_and_windows_files_change_no_byte() {
+fn windows_files_change_no_byte() {
     let sandbox = Sandbox::new();
-    for (path, text) in tree(&checkout("defs")) {
-        sandbox.write(&format!("defs/{path}"), &format!("\u{feff}{}", reversed(&text).replace('\n', "\r\n")));
-    }
-    for (path, text) in tree(&checkout("templates")) {
-        sandbox.write(&format!("templates/{path}"), &format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    for folder in ["defs", "templates"] {
+        for (path, text) in tree(&checkout(folder)) {
+            sandbox.write(&format!("{folder}/{path}"), &format!("\u{feff}{}", text.replace('\n', "\r\n")));
+        }
     }
     let resaved = render(&sandbox.generator().templates(sandbox.path("templates")));
     assert_eq!(changed(&render(&Generator::new()), &resaved), [""; 0]);
+}
+
+#[test]
+fn comments_and_the_order_of_tables_change_no_byte() {
+    let sandbox = Sandbox::new();
+    for (path, text) in tree(&checkout("defs")) {
+        sandbox.write(&format!("defs/{path}"), &reversed(&text));
+    }
+    let [old, new] = [Generator::new(), sandbox.generator()].map(|generator| without_generic_calls(render(&generator)));
+    assert_eq!(changed(&old, &new), [""; 0]);
 }
 
 #[test]
@@ -64,7 +79,7 @@ fn the_order_of_axes_values_effects_and_shorthands_changes_no_byte() {
 fn the_loss_of_any_variant_moves_and_renames_nothing() {
     let generator = |text: &str| {
         let sandbox = Sandbox::with(&[("defs/toy.toml", text)]);
-        render(&Generator::new().defs(sandbox.path("defs")).families(["toy", "warp"]))
+        without_generic_calls(render(&Generator::new().defs(sandbox.path("defs")).families(["toy", "warp"])))
     };
     // Three of a shape, because a wrapper that is left alone with its shape is written out in full.
     let toy = TOY.replace(r#""right"]"#, r#""right", "up"]"#);

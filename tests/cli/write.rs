@@ -64,7 +64,9 @@ fn left_overs_go_and_other_files_stay() {
     sandbox.run(TWO);
     let mut expected = sandbox.tree("out");
     sandbox.run(ONE);
-    expected.remove("nvptx/control.h").unwrap();
+    for path in ["nvptx/control.h", "nvptx/control.hpp"] {
+        expected.remove(path).unwrap();
+    }
     assert_eq!(Vec::from_iter(sandbox.tree("out").keys()), Vec::from_iter(expected.keys()));
     assert!(
         ["nvptx/mine.h", "src/control.rs", "another/nvptx/control.h"].iter().all(|path| expected.contains_key(*path))

@@ -57,7 +57,12 @@ fn generic_kernel(instruction: &Instruction) -> String {
         true => variables.next().unwrap(),
         false => format!("{}.0f", kernel::constant(instruction, input)),
     });
-    let keep = if instruction.signature.outputs.is_empty() { "" } else { "auto r = " };
+    let keep = match &instruction.signature.outputs[..] {
+        [] => "",
+        // The call keeps the `const` of its argument, which the flat wrapper drops.
+        [output] if output.pointer().is_some() => "auto r = (void *)(const void *)",
+        _ => "auto r = ",
+    };
     kernel.with_body("call", &format!("{keep}{function}({}); {}", arguments.join(", "), kernel.store("r", 0)))
 }
 

@@ -32,4 +32,8 @@ __global__ void kernel(uint32_t *bits, Local *local) {
   nvptx::store(local, nvptx::ldg(local + 1));
 }
 
-int main(int count, char **) { return count_bits(count + 6) != 3 || leading_zeros<uint32_t>(count) != 31; }
+int main(int count, char **) {
+  if (count > 1)
+    kernel<<<1, 1>>>(nullptr, nullptr);
+  return count_bits(count + 6) != 3 || leading_zeros<uint32_t>(count) != 31;
+}

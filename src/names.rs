@@ -1,12 +1,14 @@
 //! What may stand in a name or an opcode. These reach generated code unquoted, so nothing else gets through.
 
 use std::cmp::Ordering;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashSet;
 
 use crate::error::{Diagnostic, Result};
-use crate::model::Text;
+
+/// Text that many entries share.
+pub type Text = Arc<str>;
 
 /// Words that C or C++ would not take as a name.
 const C_KEYWORDS: &str = "alignas alignof and asm auto bool break case catch char class compl const constexpr continue \

@@ -139,7 +139,11 @@ fn compile(compiler: &str, source: &Path, headers: &Path) -> Vec<Command> {
     let mut command = if compiler == "nvcc" { tools::cuda("nvcc") } else { tools::llvm("clang++") };
     match compiler {
         "nvcc" => command.arg("-gencode=arch=compute_90a,code=sm_90a"),
-        _ => command.args(tools::toolkit_for_clang()).args(["-O2", "--cuda-gpu-arch=sm_90a", "-Wno-unknown-cuda-version"]),
+        _ => command.args(tools::toolkit_for_clang()).args([
+            "-O2",
+            "--cuda-gpu-arch=sm_90a",
+            "-Wno-unknown-cuda-version",
+        ]),
     };
     command.arg("-I").arg(headers).arg("-c").arg(source).arg("-o").arg(source.with_extension("o"));
     vec![command]
@@ -158,7 +162,13 @@ fn include() {
             std::fs::write(&source, format!("#include <{header}>\n__global__ void kernel() {{}}\n")).unwrap();
             compile(compiler, &source, headers)
         };
-        let headers = [("stddef.h", &*whole), ("cuda/ptx", &whole), ("nvptx.hpp", &whole), ("nvptx.hpp", &cut), ("nvptx.h", &whole)];
+        let headers = [
+            ("stddef.h", &*whole),
+            ("cuda/ptx", &whole),
+            ("nvptx.hpp", &whole),
+            ("nvptx.hpp", &cut),
+            ("nvptx.h", &whole),
+        ];
         let [none, peer, generic, used, flat] = measure(11, || (), headers.map(including));
         let added = |cost: Cost| cost.less(none).time();
         for (header, cost, goal) in [
@@ -176,10 +186,15 @@ fn include() {
 fn rust_crate() {
     let folder = scratch("bench-crate");
     let cut = nvgen::Generator::new().used_by(checkout("examples/kernels/gemm.rs"));
-    for (what, generator, goal) in [("with all families", nvgen::Generator::new(), 5000.0), ("cut for `gemm.rs`", cut, 500.0)] {
+    for (what, generator, goal) in
+        [("with all families", nvgen::Generator::new(), 5000.0), ("cut for `gemm.rs`", cut, 500.0)]
+    {
         generator.write("rust", &folder).unwrap();
         let mut rustc = tools::rustc("sm_90a");
-        rustc.args(["--crate-type=rlib", "--crate-name=nvptx", "-O", "--out-dir"]).arg(&folder).arg(folder.join("src/lib.rs"));
+        rustc
+            .args(["--crate-type=rlib", "--crate-name=nvptx", "-O", "--out-dir"])
+            .arg(&folder)
+            .arg(folder.join("src/lib.rs"));
         rustc.args(tools::DATABASE.families.iter().map(|family| format!("--cfg=feature=\"{}\"", family.name)));
         let [ours, peer] = measure(3, || (), [vec![rustc], tblgen(&folder)]);
         row(&format!("the Rust crate {what}"), ours.time(), peer.time(), Goal::Under(goal));

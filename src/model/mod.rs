@@ -47,5 +47,4 @@ pub(crate) use syntax::Neighbour;
 pub(crate) use syntax::{Fact, FactKind, GUARD_SUFFIX, Line, OperandFacts, Position, Spelling, Table, Variant, Words};
 pub use targets::{Architecture, Catalog, Level, Reach, Targets, Version};
 
-/// Text that many entries share.
-pub type Text = std::sync::Arc<str>;
+pub use crate::names::Text;

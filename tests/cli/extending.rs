@@ -58,7 +58,9 @@ fn the_released_example_replaces_the_built_in_instructions() {
 
     sandbox.run("headers --defs defs --family video,sreg --out include");
     let header = sandbox.read("include/nvptx/video.h");
-    for part in ["ptx_vabsdiff4_u32_u32_u32_add", "uint32_t a_, uint32_t b_, uint32_t sum_", "ptx_vadd4_u32_u32_u32_sat"] {
+    for part in
+        ["ptx_vabsdiff4_u32_u32_u32_add", "uint32_t a_, uint32_t b_, uint32_t sum_", "ptx_vadd4_u32_u32_u32_sat"]
+    {
         assert_has(&header, part);
     }
 }

@@ -14,6 +14,8 @@ const SLOT: usize = 64;
 /// The threads of a block and the bytes of its memory, as in `kernels/frame.ptx`.
 pub const BLOCK: usize = 256;
 pub const BLOCK_MEMORY: usize = 8192;
+/// What `createpolicy` gives for evicting first.
+const EVICT_FIRST: Bits = 0x12f0 << 48;
 
 /// Where pointers point. Their values are offsets into this memory.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,6 +40,7 @@ impl Place {
         };
         match signature.inputs.iter().find_map(|input| input.pointer()).map(|pointer| &*pointer.space.window) {
             Some(window) if window == "shared" || must_be("shared") => &[Self::Shared],
+            Some("const" | "local") => &[],
             Some("generic") if !must_be("global") => &[Self::Global, Self::Shared],
             _ => &[Self::Global],
         }
@@ -57,8 +60,8 @@ pub struct Call {
 /// Where an operand's elements lie in each record.
 #[derive(Clone, Copy)]
 pub struct Column {
-    start: usize,
-    bytes: usize,
+    pub start: usize,
+    pub bytes: usize,
     pub elements: usize,
 }
 
@@ -76,6 +79,7 @@ impl Call {
             }
         }
         call.set_if_present("guard", |_, _| 1);
+        call.set_if_present("policy", |_, _| EVICT_FIRST);
         call
     }
 
@@ -95,9 +99,17 @@ impl Call {
         self.operands().any(|operand| &*operand.name == name)
     }
 
-    pub fn column(&self, name: &str) -> Column {
+    fn find(&self, name: &str) -> (usize, &Arc<Operand>) {
         let found = self.operands().enumerate().find(|(_, operand)| &*operand.name == name);
-        let (slot, operand) = found.unwrap_or_else(|| panic!("no operand is called {name}"));
+        found.unwrap_or_else(|| panic!("no operand is called {name}"))
+    }
+
+    pub fn operand(&self, name: &str) -> &Operand {
+        self.find(name).1
+    }
+
+    pub fn column(&self, name: &str) -> Column {
+        let (slot, operand) = self.find(name);
         let bytes = if operand.pointer().is_some() { 8 } else { operand.ty.bits.div_ceil(8) as usize };
         Column { start: slot * SLOT, bytes, elements: operand.elements() }
     }
@@ -186,6 +198,11 @@ pub fn expect_bytes(actual: &[u8], expected: &[u8]) -> Result<(), String> {
     if actual == expected {
         return Ok(());
     }
-    let index = (0..actual.len()).find(|&index| actual[index] != expected[index]).expect("they differ");
-    Err(format!("byte {index} of memory is {:#x}, and should be {:#x}", actual[index], expected[index]))
+    let wrong: Vec<_> = (0..actual.len()).filter(|&index| actual[index] != expected[index]).collect();
+    let first = wrong[0] / 16 * 16..actual.len().min(wrong[0] / 16 * 16 + 16);
+    let (actual, expected) = (&actual[first.clone()], &expected[first.clone()]);
+    Err(format!(
+        "{} bytes of memory are wrong: {first:?} are {actual:02x?}, and should be {expected:02x?}",
+        wrong.len()
+    ))
 }

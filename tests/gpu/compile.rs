@@ -1,14 +1,17 @@
 //! Builds every kernel into a folder, which needs no GPU. The cases stay PTX, for the driver to finish.
 
 use std::fs;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::process::Command;
 
+use itertools::Itertools as _;
 use nvgen::Generator;
 
+use crate::frame::{self, Cases};
 use crate::library::LANGUAGES;
-use crate::parallel;
 use crate::tools::{attempt, checkout, cuda, llvm, run, rustc};
+use crate::{parallel, sample, script};
 
 pub const ARCHITECTURE: &str = "sm_90a";
 /// The newest that rustc knows.
@@ -34,15 +37,16 @@ fn ptx_feature() -> String {
     format!("+ptx{}", PTX.replace('.', ""))
 }
 
-pub fn all(folder: &Path, families: &[&str], with_kernels: bool) {
+pub fn all(folder: &Path, families: &[&str], with_kernels: bool, is_sample: bool) {
     let (wrappers, by_hand, cases) = (folder.join("wrappers"), folder.join("by_hand"), folder.join("cases"));
     selection().write("headers", wrappers.join("include")).unwrap();
     selection().write("rust", wrappers.join("crate")).unwrap();
-    selection()
-        .families(families.iter().copied())
-        .templates(checkout("tests/gpu/templates"))
-        .write("cases", &cases)
-        .unwrap();
+    let common = if is_sample { sample::common(&folder.join("sample.txt"), families, 2) } else { selection() };
+    let rare = sample::rare(folder, if is_sample { &["ldg"] } else { families }, if is_sample { 2 } else { 32 });
+    for (output, selection) in [("cases", common.families(families.iter().copied())), ("rare", rare)] {
+        selection.templates(checkout("tests/gpu/templates")).write(output, folder.join(output)).unwrap();
+    }
+    script_frame(&folder.join(script::FRAME), &wrappers);
 
     let every_family: Vec<_> = selection().load().unwrap().families.iter().map(|family| family.name.clone()).collect();
     fs::create_dir_all(by_hand.join("include/nvptx")).unwrap();
@@ -56,7 +60,9 @@ pub fn all(folder: &Path, families: &[&str], with_kernels: bool) {
     run(library(&by_hand).arg(checkout("tests/gpu/kernels/by_hand.rs")));
 
     let mut jobs: Vec<Box<dyn Fn() + Sync>> = Vec::new();
-    for source in families.iter().flat_map(|family| LANGUAGES.map(|ending| cases.join(format!("{family}.{ending}")))) {
+    let sources = families.iter().flat_map(|family| LANGUAGES.map(|ending| cases.join(format!("{family}.{ending}"))));
+    let rare = families.iter().map(|family| folder.join(format!("rare/{family}.cu"))).filter(|source| source.exists());
+    for source in sources.chain(rare) {
         let wrappers = &wrappers;
         jobs.push(Box::new(move || cases_to_ptx(&source, wrappers)));
     }
@@ -71,7 +77,44 @@ pub fn all(folder: &Path, families: &[&str], with_kernels: bool) {
             }
         }
     }
-    parallel::map(&jobs, |job| job());
+    // Each job that fails has said why, and the others go on.
+    let succeeded = parallel::map(&jobs, |job| panic::catch_unwind(AssertUnwindSafe(job)).is_ok());
+    assert!(!succeeded.contains(&false), "some kernels did not build");
+    if is_sample {
+        assemble_frames(folder, families);
+    }
+}
+
+/// Does with the cases of one family what the driver does in a run.
+fn assemble_frames(folder: &Path, families: &[&str]) {
+    let read = |path: &str| fs::read_to_string(folder.join(path)).unwrap();
+    for (language, frame) in LANGUAGES.iter().cartesian_product([frame::PLAIN, &read(script::FRAME)]) {
+        let module = Cases::new(&read(&format!("cases/{}.{language}.ptx", families[families.len() - 1])))
+            .framed(frame, |_| true);
+        fs::write(folder.join("framed.ptx"), module).unwrap();
+        run(cuda("ptxas").current_dir(folder).args(["-arch", ARCHITECTURE, "framed.ptx", "-o", "framed.out"]));
+    }
+}
+
+fn clang(source: &Path, wrappers: &Path, ptx: &Path) -> Command {
+    let mut command = llvm("clang");
+    if source.extension().is_some_and(|ending| ending == "cu") {
+        command.args(["-std=c++17", "--cuda-device-only", "-nocudainc", "-nocudalib", "--cuda-path=/nonexistent"]);
+        command.arg(format!("--cuda-gpu-arch={ARCHITECTURE}"));
+    } else {
+        command.args(["--target=nvptx64-nvidia-cuda", "-ffreestanding"]).arg(format!("-march={ARCHITECTURE}"));
+    }
+    command.args(["-O2", "-S", "-Wall", "-Werror"]).arg(format!("--cuda-feature={}", ptx_feature()));
+    command.args(source.ends_with("wgmma.c").then_some("-xc++"));
+    command.arg("-I").arg(wrappers.join("include")).arg(source).arg("-o").arg(ptx);
+    command
+}
+
+/// Keeps only the kernel, since the module that it joins has its own directives and defines the function.
+fn script_frame(ptx: &Path, wrappers: &Path) {
+    run(clang(&checkout("tests/gpu/kernels/script.c"), wrappers, ptx).args(script::definitions()));
+    let text = fs::read_to_string(ptx).unwrap();
+    fs::write(ptx, &text[text.find(".visible .entry").expect("it has a kernel")..]).unwrap();
 }
 
 fn rust() -> Command {
@@ -98,15 +141,7 @@ fn cases_to_ptx(source: &Path, wrappers: &Path) {
     let ptx = source.with_added_extension("ptx");
     let feature = ptx_feature();
     match source.extension().and_then(|ending| ending.to_str()) {
-        Some("c") => run(llvm("clang")
-            .args(["--target=nvptx64-nvidia-cuda", "-ffreestanding", "-O2", "-S", "-Wall", "-Werror"])
-            .args([format!("-march={ARCHITECTURE}"), format!("--cuda-feature={feature}")])
-            .args(source.ends_with("wgmma.c").then_some("-xc++"))
-            .arg("-I")
-            .arg(wrappers.join("include"))
-            .arg(source)
-            .arg("-o")
-            .arg(&ptx)),
+        Some("c" | "cu") => run(&mut clang(source, wrappers, &ptx)),
         Some("rs") => run(&mut rust_to_ptx(source, wrappers, &ptx)),
         _ => run(llvm("llc")
             .args([format!("-mcpu={ARCHITECTURE}"), format!("-mattr={feature}")])

@@ -8,9 +8,9 @@ use std::sync::{Arc, Mutex};
 use nvgen::model::Instruction;
 
 use crate::call::{BLOCK_MEMORY, Call, Place};
-use crate::compile;
 use crate::device::{Buffer, CONTEXT, Kernel, Module};
 use crate::frame::{self, Cases};
+use crate::{compile, sample};
 
 /// The endings of a family's sources, and of the PTX built from them.
 pub const LANGUAGES: [&str; 3] = ["c", "rs", "ll"];
@@ -27,17 +27,19 @@ fn read(path: &Path) -> String {
     fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
 }
 
-pub fn listing(folder: &Path, family: &str) -> Vec<Entry> {
+/// What was built of a family in an output, `cases` or `rare`. A family may have no rare variants.
+pub fn listing(folder: &Path, output: &str, family: &str) -> Vec<Entry> {
     let entry = |line: &str| {
         let words: Vec<_> = line.split(' ').collect();
         let [name, function, case, ref immediates @ ..] = words[..] else { panic!("bad line {line}") };
         let immediates = immediates.iter().map(|value| value.parse().unwrap()).collect();
         Entry { name: name.into(), function: function.into(), case: case.parse().unwrap(), immediates }
     };
-    read(&folder.join(format!("cases/{family}.txt"))).lines().map(entry).collect()
+    let path = folder.join(format!("{output}/{family}.txt"));
+    if output == "rare" && !path.exists() { Vec::new() } else { read(&path).lines().map(entry).collect() }
 }
 
-/// One way to ask for an instruction: its C wrapper, its Rust wrapper, or an LLVM form.
+/// One way to ask for an instruction: its C or Rust wrapper, an LLVM form, or its generic call in C++.
 #[derive(Clone)]
 pub struct Variant {
     pub label: String,
@@ -47,7 +49,7 @@ pub struct Variant {
     pub case: u64,
 }
 
-/// An instruction with its variants: C, Rust, then any LLVM forms.
+/// An instruction with its variants: C, Rust, then any LLVM forms; or, if it is rare, only C++.
 #[derive(Clone)]
 pub struct Subject {
     pub instruction: Arc<Instruction>,
@@ -61,6 +63,7 @@ pub struct Library {
     pub folder: PathBuf,
     pub records: Buffer,
     pub memory: Buffer,
+    pub steps: Buffer,
     files: Mutex<HashMap<String, Cases>>,
     /// By file, function and frame.
     kernels: Mutex<HashMap<[String; 3], Kernel>>,
@@ -71,7 +74,7 @@ impl Library {
         let database = compile::selection().families(families.iter().copied()).load().unwrap();
         let mut subjects = BTreeMap::new();
         for family in families {
-            for Entry { name, function, case, immediates } in listing(folder, family) {
+            for Entry { name, function, case, immediates } in listing(folder, "cases", family) {
                 let instruction = database.instruction(&name).expect("the kernels are from other definitions").clone();
                 let variant = |label: &str, language: &str, function: &str| Variant {
                     label: label.to_owned(),
@@ -86,9 +89,25 @@ impl Library {
                 subjects.insert(name, Subject { instruction, variants, immediates });
             }
         }
+        let rare = compile::selection().used_by(folder.join(sample::RARE)).load().unwrap();
+        for family in families {
+            for Entry { name, function, case, immediates } in listing(folder, "rare", family) {
+                let instruction = rare.instruction(&name).expect("it was sampled").clone();
+                let variant = Variant { label: "C++".into(), file: format!("rare/{family}.cu.ptx"), function, case };
+                subjects.insert(name, Subject { instruction, variants: vec![variant], immediates });
+            }
+        }
         CONTEXT.bind_to_thread().unwrap();
-        let [records, memory] = [(); 2].map(|()| Buffer::holding(&vec![0_u8; 4 << 20]));
-        Self { subjects, folder: folder.into(), records, memory, files: Mutex::default(), kernels: Mutex::default() }
+        let [records, memory, steps] = [(); 3].map(|()| Buffer::holding(&vec![0_u8; 4 << 20]));
+        Self {
+            subjects,
+            folder: folder.into(),
+            records,
+            memory,
+            steps,
+            files: Mutex::default(),
+            kernels: Mutex::default(),
+        }
     }
 
     /// Has the driver compile a variant's function in a frame, unless it has done so before.

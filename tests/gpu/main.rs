@@ -11,6 +11,8 @@ mod library;
 mod parallel;
 mod protocols;
 mod report;
+mod sample;
+mod script;
 #[expect(dead_code, reason = "the toolchain tests use the rest")]
 #[path = "../toolchain/tools.rs"]
 mod tools;
@@ -43,7 +45,11 @@ struct Cli {
 #[derive(Subcommand)]
 enum Step {
     /// Build the kernels, which needs no GPU
-    Build,
+    Build {
+        /// Only a few cases of each family, which then also go through ptxas
+        #[arg(long)]
+        sample: bool,
+    },
     /// Run kernels that were built before, which needs no compiler
     Run,
     /// Be one of the processes of a run
@@ -64,7 +70,7 @@ fn main() -> ExitCode {
     let wanted = |part: &&str| only.is_empty() || only.iter().any(|name| name == part);
     let families: Vec<_> = families().filter(wanted).collect();
     match step {
-        Step::Build => compile::all(&kernels, &families, wanted(&"kernels")),
+        Step::Build { sample } => compile::all(&kernels, &families, wanted(&"kernels"), sample),
         Step::Work => workers::serve(&Library::load(&kernels, &families)),
         Step::Run => return run(&kernels, &families, wanted(&"kernels")),
     }

@@ -6,7 +6,6 @@ use std::path::Path;
 
 use itertools::Itertools as _;
 use nvgen::Generator;
-use nvgen::model::Family;
 
 use crate::checks::{Proof, Verdict};
 use crate::compile::ARCHITECTURE;
@@ -18,6 +17,8 @@ const PRINTED_LINES: usize = 2;
 pub struct Report {
     /// The instructions that passed their checks.
     proofs: BTreeMap<String, Proof>,
+    /// The sample of rare variants.
+    pub rare: Vec<String>,
     planted: usize,
     pub speeds: Vec<String>,
     /// What failed, and how.
@@ -53,12 +54,11 @@ impl Report {
         }
     }
 
-    fn count(&self, family: &Family) -> [usize; 5] {
-        let names = || family.instructions.iter().map(|instruction| &*instruction.name);
-        let proofs = names().filter_map(|name| self.proofs.get(name)).collect_vec();
+    fn count<'a>(&self, names: impl Iterator<Item = &'a str> + Clone) -> [usize; 5] {
+        let proofs = names.clone().filter_map(|name| self.proofs.get(name)).collect_vec();
         let agreed = proofs.iter().filter(|proof| ***proof == Proof::Reference).count();
-        let failed = names().filter(|name| self.failures.contains_key(*name)).count();
-        let all = family.instructions.len();
+        let failed = names.clone().filter(|name| self.failures.contains_key(*name)).count();
+        let all = names.count();
         [all, agreed, proofs.len() - agreed, failed, all - proofs.len() - failed]
     }
 
@@ -66,13 +66,18 @@ impl Report {
         let database = Generator::new().target(ARCHITECTURE).load().unwrap();
         // They need several GPUs.
         let families = database.families.iter().filter(|family| &*family.name != "multimem");
-        let rows = families.map(|family| (&family.name, self.count(family))).filter(|(_, [all, ..])| *all > 0);
-        let rows = rows.collect_vec();
+        let rows =
+            families.map(|family| (&family.name, self.count(family.instructions.iter().map(|entry| &*entry.name))));
+        let rows = rows.filter(|(_, [all, ..])| *all > 0).collect_vec();
         let total: [usize; 5] = std::array::from_fn(|column| rows.iter().map(|(_, counts)| counts[column]).sum());
         println!("\n| Family | On {ARCHITECTURE} | Agree with the CPU | Only executed | Failed | Not run |");
         println!("| --- | --: | --: | --: | --: | --: |");
         rows.iter().for_each(|(name, counts)| println!("| {name} | {} |", counts.iter().join(" | ")));
         println!("| all | {} |", total.iter().join(" | "));
+        println!(
+            "| sample of rare variants | {} |",
+            self.count(self.rare.iter().map(String::as_str)).iter().join(" | ")
+        );
 
         if !self.speeds.is_empty() {
             println!("\n| Kernel | Language | Wrappers | Hand-written `asm` | Ratio | For scale |");

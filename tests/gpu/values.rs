@@ -117,12 +117,14 @@ impl Sampler {
     }
 
     /// Half are any bits at all; the rest are of modest size, so that they round and carry rather than overflow.
+    /// Many of those end in zeros, which makes ties.
     fn seeded(&self, width: u32, rng: &mut Rng) -> Bits {
         let any = rng.u128(..) & mask(width);
+        let zeros = if rng.bool() { rng.u32(..=width * 2 / 3) } else { 0 };
         match self.float {
             _ if rng.bool() => any,
-            Some(float) => float.encode((rng.f64() - 0.5) * 2_f64.powi(rng.i32(-4..12))),
-            None => any >> rng.u32(..width),
+            Some(float) => float.encode((rng.f64() - 0.5) * 2_f64.powi(rng.i32(-4..12))) >> zeros << zeros,
+            None => (any >> zeros << zeros) >> rng.u32(..width),
         }
     }
 }

@@ -78,8 +78,11 @@ impl Drop for Worker {
 
 /// Checks every instruction of `families` that was built, and plants the faults.
 pub fn check_cases(folder: &Path, families: &[&str], report: &mut Report) {
-    let names: Vec<_> =
-        families.iter().flat_map(|family| library::listing(folder, family)).map(|entry| entry.name).collect();
+    let [common, rare] = ["cases", "rare"].map(|output| {
+        families.iter().flat_map(|family| library::listing(folder, output, family)).map(|entry| entry.name).collect()
+    });
+    let names: Vec<_> = [&common, &rare].into_iter().flat_map(Vec::clone).collect();
+    report.rare = rare;
     // In a whole run, a name that no longer exists must not go unnoticed.
     let is_built = |name: &str| families.len() == checks::FAMILIES.len() || names.iter().any(|built| built == name);
     let mut jobs: Vec<_> = names.iter().cloned().map(Job::Check).collect();

@@ -2,15 +2,13 @@
 
 use fastrand::Rng;
 
-use super::{Proof, Verdict};
+use super::{Proof, Verdict, is_guarded};
 use crate::call::{BLOCK, BLOCK_MEMORY, Call, Place, expect_bytes};
 use crate::device::Grid;
 use crate::library::{Library, Subject};
 use crate::values::{Bits, from_bytes, random_bytes};
 
 const WARP: usize = 32;
-/// What `createpolicy` gives for evicting first.
-const EVICT_FIRST: Bits = 0x12f0 << 48;
 
 pub fn check(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
     for &place in Place::all_for(&subject.instruction) {
@@ -21,7 +19,13 @@ pub fn check(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
 
 /// A load gives the bytes at its address, and a store changes those and no others.
 pub fn check_transfer(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
-    for &place in Place::all_for(&subject.instruction) {
+    let places = Place::all_for(&subject.instruction);
+    // The frame has no kernel parameter or variable to offer.
+    if places.is_empty() || ["_param", "_unified"].iter().any(|word| subject.instruction.name.contains(word)) {
+        return Ok(None);
+    }
+    check_false_guard(library, subject, rng)?;
+    for &place in places {
         let call = valid_call(subject, 2, place, rng);
         let outcome = library.agree(subject, &call)?;
         let (addr, value) = (call.column("addr"), call.column("value"));
@@ -43,13 +47,16 @@ pub fn check_transfer(library: &Library, subject: &Subject, rng: &mut Rng) -> Ve
 
 /// Where the guard is false, the memory and the results keep their values.
 pub fn check_false_guard(library: &Library, subject: &Subject, rng: &mut Rng) -> Result<(), String> {
+    if !is_guarded(subject) {
+        return Ok(());
+    }
     let mut call = valid_call(subject, 2, Place::all_for(&subject.instruction)[0], rng);
     call.set("guard", |_, _| 0);
     call.expect_same(&library.agree(subject, &call)?)
 }
 
 /// Any inputs, except where PTX leaves the result undefined.
-fn valid_call(subject: &Subject, blocks: u32, place: Place, rng: &mut Rng) -> Call {
+pub fn valid_call(subject: &Subject, blocks: u32, place: Place, rng: &mut Rng) -> Call {
     let instruction = &subject.instruction;
     let mut call = Call::new(instruction, Grid::line(blocks, BLOCK as u32), place, rng);
     call.memory = random_bytes(call.memory.len(), rng);
@@ -68,7 +75,6 @@ fn valid_call(subject: &Subject, blocks: u32, place: Place, rng: &mut Rng) -> Ca
         call.set("members", |thread, _| if splits(thread) { 0xffff << (thread & 16) } else { 0xffff_ffff });
     }
     call.set_if_present("base", |_, _| rng.u128(..32));
-    call.set_if_present("policy", |_, _| EVICT_FIRST);
     // Digits 4 and e, the two patterns of sparsity that every element type has.
     call.set_if_present("metadata", |_, _| 0x4444_4444 | ((rng.u128(..) & 0x1111_1111) * 0xa));
     call

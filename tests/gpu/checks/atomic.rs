@@ -3,17 +3,18 @@
 use fastrand::Rng;
 use nvgen::model::{Instruction, Operand};
 
-use super::{Proof, Verdict};
+use super::update::Update;
+use super::{Proof, Verdict, agreement};
 use crate::call::{BLOCK, BLOCK_MEMORY, Call, Column, Place, expect_bytes};
 use crate::device::Grid;
 use crate::library::{Library, Subject};
-use crate::values::{Bits, Float, Sampler, from_bytes, mask, random_bytes, signed, write_bytes};
+use crate::values::{Bits, Sampler, from_bytes, random_bytes, write_bytes};
 
 const GRID: Grid = Grid::line(5, BLOCK as u32);
-const OPERATIONS: [&str; 10] = ["add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"];
 
 pub fn check(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
     let instruction = &subject.instruction;
+    agreement::check_false_guard(library, subject, rng)?;
     for &place in Place::all_for(instruction) {
         let model = Model::new(instruction, place);
         let call = apart(instruction, &model, place, rng);
@@ -21,7 +22,7 @@ pub fn check(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
 
         // Without a cluster size, a cluster is one block.
         let within_block =
-            place == Place::Shared || instruction.opcode.split('.').any(|it| it == "cta" || it == "cluster");
+            place == Place::Shared || instruction.opcode.split('.').any(|word| word == "cta" || word == "cluster");
         let call = contended(instruction, &model, if within_block { place } else { Place::Common }, rng);
         for variant in &subject.variants {
             let explained = model.explains_some_order(&call, &library.run(variant, &call));
@@ -59,17 +60,17 @@ fn apart(instruction: &Instruction, model: &Model, place: Place, rng: &mut Rng) 
 /// All threads have one location. Without old values only the end can be checked, so it must not depend on the order.
 fn contended(instruction: &Instruction, model: &Model, place: Place, rng: &mut Rng) -> Call {
     let mut call = Call::new(instruction, GRID, place, rng);
-    let halves = model.operand.ty.bits / model.width;
-    match (model.operation, model.float) {
+    let halves = model.operand.ty.bits / model.update.width;
+    match (model.update.operation, model.update.float) {
         ("inc" | "dec", _) => call.set(&model.operand.name, |_, _| 1000),
         // Few values, so that many comparisons succeed.
         ("cas", _) => {
-            ["expected", "value"].into_iter().for_each(|it| call.set(it, |_, _| rng.u128(..4) * (Bits::MAX / 3)))
+            ["expected", "value"].into_iter().for_each(|name| call.set(name, |_, _| rng.u128(..4) * (Bits::MAX / 3)))
         }
         // Even in bfloat16, every sum of these is exact.
         (_, Some(float)) => call.set("value", |thread, _| {
             let mut half = || if thread % 8 == 0 { float.encode(if rng.u8(..4) == 0 { -1.0 } else { 1.0 }) } else { 0 };
-            (0..halves).map(|index| half() << (index * model.width)).sum()
+            (0..halves).map(|index| half() << (index * model.update.width)).sum()
         }),
         _ => {}
     }
@@ -78,11 +79,8 @@ fn contended(instruction: &Instruction, model: &Model, place: Place, rng: &mut R
 
 /// What an instruction does to each lane: a number within its operand, which is updated as a whole.
 struct Model<'a> {
-    operation: &'a str,
     operand: &'a Operand,
-    float: Option<Float>,
-    width: u32,
-    flushes: bool,
+    update: Update,
 }
 
 /// The lanes of a call's operands.
@@ -112,12 +110,10 @@ impl Lanes<'_> {
 
 impl<'a> Model<'a> {
     fn new(instruction: &'a Instruction, place: Place) -> Self {
-        let operation = instruction.opcode.split('.').find(|part| OPERATIONS.contains(part)).expect("a new operation");
-        let operand = instruction.signature.inputs.last().expect("an atomic has an operand");
-        let float = Float::named(&operand.ty.name);
-        // Only single precision, and only in global memory, counts subnormal numbers as zero.
-        let flushes = float == Some(Float::F32) && place != Place::Shared;
-        Self { operation, operand, float, width: float.map_or(operand.ty.bits, Float::width), flushes }
+        let operand = instruction.signature.inputs.iter().find(|input| ["value", "limit"].contains(&&*input.name));
+        let operand = operand.expect("an atomic has an operand");
+        let update = Update::of(&instruction.opcode, &operand.ty.name, place != Place::Shared);
+        Self { operand, update: update.expect("it has an operation") }
     }
 
     fn lanes<'c>(&self, call: &'c Call) -> Lanes<'c> {
@@ -125,7 +121,7 @@ impl<'a> Model<'a> {
         let (addr, value) = (call.column("addr"), call.column(&self.operand.name));
         Lanes {
             call,
-            bytes: self.width as usize / 8,
+            bytes: self.update.width as usize / 8,
             addr,
             value,
             expected: optional("expected"),
@@ -135,42 +131,14 @@ impl<'a> Model<'a> {
 
     /// What a thread leaves in a lane that held `old`.
     fn apply(&self, old: Bits, lanes: &Lanes, thread: usize, lane: usize) -> Bits {
-        let value = lanes.get(lanes.value, thread, lane);
-        if let Some(float) = self.float {
-            return float.encode(self.apply_to_floats(float.decode(old), float.decode(value)));
-        }
-        let rank = |it: &Bits| if self.operand.ty.signed { signed(*it, self.width) } else { it.cast_signed() };
-        match self.operation {
-            "add" => (old + value) & mask(self.width),
-            "min" => std::cmp::min_by_key(old, value, rank),
-            "max" => std::cmp::max_by_key(old, value, rank),
-            "inc" if old >= value => 0,
-            "inc" => old + 1,
-            "dec" if old == 0 || old > value => value,
-            "dec" => old - 1,
-            "and" => old & value,
-            "or" => old | value,
-            "xor" => old ^ value,
-            _ if lanes.expected.is_some_and(|expected| lanes.get(expected, thread, lane) != old) => old,
-            _ => value,
-        }
-    }
-
-    fn apply_to_floats(&self, old: f64, value: f64) -> f64 {
-        let flush = |it: f64| if self.flushes && it.abs() < f32::MIN_POSITIVE.into() { 0_f64.copysign(it) } else { it };
-        match self.operation {
-            "add" => flush(flush(old) + flush(value)),
-            _ if old.is_nan() => value,
-            _ if value.is_nan() => old,
-            "min" => std::cmp::min_by(old, value, f64::total_cmp),
-            _ => std::cmp::max_by(old, value, f64::total_cmp),
-        }
+        let differs = lanes.expected.is_some_and(|expected| lanes.get(expected, thread, lane) != old);
+        if differs { old } else { self.update.apply(old, lanes.get(lanes.value, thread, lane)) }
     }
 
     /// Each thread got the old value and left the new one, and no other byte changed.
     fn explains_each(&self, before: &Call, after: &Call) -> Result<(), String> {
         let lanes = self.lanes(after);
-        let is_nan = |bits| self.float.is_some_and(|float| float.decode(bits).is_nan());
+        let is_nan = |bits| self.update.float.is_some_and(|float| float.decode(bits).is_nan());
         let mut memory = before.memory.clone();
         for (thread, lane) in (0..after.threads()).flat_map(|thread| (0..lanes.count()).map(move |lane| (thread, lane)))
         {
@@ -196,7 +164,7 @@ impl<'a> Model<'a> {
         let lanes = self.lanes(after);
         let rivals = if after.place == Place::Common { after.threads() } else { BLOCK };
         for (first, lane) in
-            (0..after.threads()).step_by(rivals).flat_map(|it| (0..lanes.count()).map(move |lane| (it, lane)))
+            (0..after.threads()).step_by(rivals).flat_map(|first| (0..lanes.count()).map(move |lane| (first, lane)))
         {
             let threads = first..first + rivals;
             let [start, end] = [before, after].map(|call| from_bytes(&call.memory[lanes.location(first, lane)]));

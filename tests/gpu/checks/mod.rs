@@ -6,9 +6,12 @@ mod atomic;
 mod matrix;
 mod mma;
 mod product;
+mod scalar;
+mod scripted;
 mod sreg;
 mod surface;
 mod texture;
+mod update;
 mod wgmma;
 mod wmma;
 
@@ -20,13 +23,15 @@ use crate::library::{Library, Subject};
 /// What a check has shown of an instruction.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Proof {
+    /// It ends without a fault. It has no result, or none that the CPU could know.
+    Execution,
     /// Its variants agree bit for bit.
     Agreement,
     /// They also give what the CPU computes.
     Reference,
 }
 
-/// `None` for an instruction that has no result which could be checked, and was not run.
+/// `None` for an instruction that cannot be run here.
 pub type Verdict = Result<Option<Proof>, String>;
 
 type Check = fn(&Library, &Subject, &mut Rng) -> Verdict;
@@ -38,18 +43,29 @@ pub const FAMILIES: &[(&str, Check)] = &[
     ("wmma", wmma::check),
     ("red", atomic::check),
     ("mma", mma::check),
-    ("math", agreement::check),
+    ("math", scalar::float::check),
     ("surface", surface::check),
     ("ld", agreement::check_transfer),
     ("st", agreement::check_transfer),
     ("ldg", agreement::check_transfer),
-    ("cvt", agreement::check),
+    ("cvt", scalar::convert::check),
     ("tex", texture::check),
-    ("integer", agreement::check),
+    ("integer", scalar::integer::check),
     ("sreg", sreg::check),
-    ("warp", agreement::check),
+    ("warp", scalar::warp::check),
     ("matrix", matrix::check),
-    ("mov", agreement::check),
+    ("mov", scalar::mov::check),
+    ("tma", scripted::tensor::check),
+    ("mbarrier", scripted::mbarrier::check),
+    ("compare", scalar::compare::check),
+    ("video", scalar::video::check),
+    ("bulk", scripted::copy::check_bulk),
+    ("cp_async", scripted::copy::check_small),
+    ("carry", scalar::integer::check_carry),
+    ("barrier", scripted::barrier::check),
+    ("cluster", scripted::barrier::check_cluster),
+    ("fence", scripted::check_hint),
+    ("cache", scripted::check_hint),
 ];
 
 /// Faults that the checks must notice: an instruction, which of its variants are replaced, and by those of what.
@@ -75,6 +91,25 @@ const PLANTED: &[(&str, &[usize], &str)] = &[
     ("suld_b_2d_b32_zero", &[0, 1, 2], "suld_b_2d_b32_clamp"),
     ("sust_b_3d_b16_clamp", &[0, 1, 2], "sust_b_3d_b16_zero"),
     ("sreg_clusterid_x", &[0, 1, 2], "sreg_ctaid_x"),
+    ("fma_rm_f64", &[0, 1, 2], "fma_rz_f64"),
+    ("sqrt_rn_f32", &[0, 1, 2], "sqrt_approx_f32"),
+    ("sin_approx_f32", &[0, 1, 2], "tanh_approx_f32"),
+    ("cvt_rn_tf32_f32", &[0, 1, 2], "cvt_rna_tf32_f32"),
+    ("setp_ltu_f32", &[0, 1], "setp_lt_f32"),
+    ("mad_hi_sat_s32", &[0, 1], "mad_hi_s32"),
+    ("subc_cc_u64", &[0, 1], "addc_cc_u64"),
+    ("vavrg4_s32_s32_s32", &[0, 1], "vavrg4_u32_u32_u32"),
+    ("shfl_sync_down_b32", &[0, 1, 2], "shfl_sync_bfly_b32"),
+    // A script holds each variant to the reference by itself.
+    ("mbarrier_arrive_drop_shared_b64", &[0], "mbarrier_arrive_shared_b64"),
+    ("mbarrier_test_wait_parity_shared_b64_loop", &[1], "mbarrier_expect_tx_shared_b64"),
+    ("barrier_sync_count", &[0], "barrier_arrive"),
+    ("cp_async_wait_all", &[0], "cp_async_commit_group"),
+    (
+        "cp_reduce_async_bulk_tensor_3d_global_shared_cta_inc_tile_bulk_group",
+        &[0],
+        "cp_reduce_async_bulk_tensor_3d_global_shared_cta_dec_tile_bulk_group",
+    ),
 ];
 
 const LOSING_UPDATES: [&str; 2] = ["atom_exch_b64", "red_add_f32"];
@@ -82,10 +117,11 @@ const LOSING_UPDATES: [&str; 2] = ["atom_exch_b64", "red_add_f32"];
 /// Checks an instruction, on the same inputs in every run.
 pub fn check(library: &Library, subject: &Subject) -> Verdict {
     let (_, check) = FAMILIES.iter().find(|(name, _)| **name == *subject.instruction.family).expect("it was loaded");
-    if subject.instruction.signature.inputs.iter().any(|input| &*input.name == "guard") {
-        agreement::check_false_guard(library, subject, &mut Rng::with_seed(1))?;
-    }
     check(library, subject, &mut Rng::with_seed(1))
+}
+
+fn is_guarded(subject: &Subject) -> bool {
+    subject.instruction.signature.inputs.iter().any(|input| &*input.name == "guard")
 }
 
 /// The faults that show that the checks can fail: the instruction that each is planted in, and a description.

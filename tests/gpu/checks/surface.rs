@@ -1,10 +1,11 @@
-//! Surface loads and stores, inside and outside the surface. What a store leaves is read back by copy and by `suld`.
+//! Surface loads, stores and reductions, inside and outside the surface. What a store leaves is read back by copy and by `suld`.
 
 use cudarc::driver::sys::CUDA_ARRAY3D_SURFACE_LDST;
 use cudarc::driver::sys::CUarray_format::*;
 use fastrand::Rng;
 
 use super::array::{Array, Geometry};
+use super::update::Update;
 use super::{Proof, Verdict, texture};
 use crate::call::{BLOCK, Call, Place, expect_bytes};
 use crate::device::Grid;
@@ -34,10 +35,12 @@ pub fn check(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
         return Ok(Some(Proof::Reference));
     }
 
+    let update = Update::of(&instruction.opcode, &data.ty.name, false);
     let (store, reaches) = surface.call(subject, rng);
     let (data, mut expected) = (store.column("data"), contents.clone());
     for thread in (0..store.threads()).filter(|&thread| reaches[thread]) {
-        expected[thread * bytes..][..bytes].copy_from_slice(store.bytes(data, thread));
+        let (element, value) = (&mut expected[thread * bytes..][..bytes], store.bytes(data, thread));
+        element.copy_from_slice(&update.map_or_else(|| value.to_vec(), |update| update.apply_to_all(element, value)));
     }
     for variant in &subject.variants {
         array.write(&contents);
@@ -45,8 +48,10 @@ pub fn check(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
         expect_bytes(&array.read(expected.len()), &expected).map_err(|fault| format!("{}: {fault}", variant.label))?;
     }
     // A formatted store of 32-bit integers leaves the same bits as a raw one.
-    let load = &library.subjects[&format!("suld_b{}", &instruction.name["sust_b".len()..])];
-    surface.expect_loads(library, load, &expected, rng)?;
+    if instruction.is_common {
+        let load = &library.subjects[&format!("suld_b{}", &instruction.name["sust_b".len()..])];
+        surface.expect_loads(library, load, &expected, rng)?;
+    }
     Ok(Some(Proof::Reference))
 }
 
@@ -68,7 +73,7 @@ impl Surface {
         call.set("surface", |_, _| self.handle.into());
         call.set_if_present("layer", |thread, _| geometry.locate(thread).0 as Bits);
         for (axis, name) in AXES.into_iter().enumerate().take(geometry.dimensions) {
-            let unit = if axis == 0 && !opcode.starts_with("sust.p") { self.bytes } else { 1 };
+            let unit = if axis == 0 && !opcode.contains(".p.") { self.bytes } else { 1 };
             call.set(name, |thread, _| {
                 let position = geometry.locate(thread).1[axis];
                 let outward = i128::from(position == geometry.size[axis] - 1) - i128::from(position == 0);

@@ -15,6 +15,7 @@ const GRID: Grid = Grid::line(2, BLOCK as u32);
 const SIZE: [usize; 3] = [32, 16, 8];
 const LAYERS: usize = 3;
 const LEVELS: usize = 3;
+const OFFSET: [isize; 4] = [3, -2, 1, 0];
 const AXES: [&str; 3] = ["x", "y", "z"];
 
 /// What a thread fetches.
@@ -33,6 +34,13 @@ pub fn check(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
         return check_query(library, subject, rng);
     }
     let (opcode, output) = (&instruction.opcode, &instruction.signature.outputs[0]);
+    // CUDA makes no textures with several samples or with depths, and none to gather from but plain ones.
+    let needs_graphics = ["2dms", "_compare"].iter().any(|word| instruction.name.contains(word))
+        || opcode.starts_with("tld4") && !opcode.contains(".2d.");
+    // How these round or scale has no model.
+    if needs_graphics || opcode.contains(".f16") || opcode.contains(".level.") && opcode.ends_with(".s32") {
+        return Ok(None);
+    }
     let gathered = opcode.strip_prefix("tld4.").and_then(|rest| "rgba".find(&rest[..1]));
     let mipmapped = opcode.contains(".level.") || opcode.contains(".grad.");
     let geometry = Geometry::of(opcode, SIZE, LAYERS);
@@ -72,10 +80,19 @@ pub fn check(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
             call.set_if_present(&gradient, |thread, _| Float::F32.encode(slope(&aims[thread].gradient)));
         }
     }
-    library.agree(subject, &call)?.expect(&output.name, |thread, element| {
-        let Aim { level, image, position: [x, y, z], .. } = aims[thread];
+    call.set_if_present("offset", |_, axis| OFFSET[axis].cast_unsigned() as Bits);
+    let offset = if call.has("offset") { OFFSET } else { [0; 4] };
+    let outcome = library.agree(subject, &call)?;
+    if call.has("resident") {
+        outcome.expect("resident", |_, _| 1)?;
+    }
+    outcome.expect(&output.name, |thread, element| {
+        let Aim { level, image, position, .. } = aims[thread];
         let (right, down) = gathered.map_or((0, 0), |_| [(0, 1), (1, 1), (1, 0), (0, 0)][element]);
-        let position = [(x + right).min(geometry.size[0] - 1), (y + down).min(geometry.size[1] - 1), z];
+        let position = [0, 1, 2].map(|axis| {
+            let moved = (position[axis] + [right, down, 0][axis]).saturating_add_signed(offset[axis]);
+            moved.min(geometry.level(level).size[axis] - 1)
+        });
         value(level, geometry.level(level).index(image, position), gathered.unwrap_or(element)).into()
     })?;
     Ok(Some(Proof::Reference))
@@ -115,6 +132,7 @@ pub fn check_query(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdi
     let handle = if instruction.opcode.starts_with("suq") { array.surface() } else { array.texture(false) };
     let mut call = Call::new(instruction, GRID, Place::Global, rng);
     call.set(&instruction.signature.inputs[0].name, |_, _| handle.into());
+    call.set_if_present("level", |_, _| 0);
     let axis = ["width", "height", "depth"].iter().position(|query| instruction.opcode.contains(query));
     let size = SIZE[axis.ok_or("there is no reference for this query")?];
     library.agree(subject, &call)?.expect("value", |_, _| size as Bits)?;

@@ -42,7 +42,7 @@ struct Matrix<'a> {
 
 impl Matrix<'_> {
     fn is_moved_by(&self, subject: &Subject) -> bool {
-        subject.instruction.opcode.replace(".global", "").replace(".shared", "") == self.opcode
+        subject.instruction.opcode.replace(".global", "").replace("::cta", "").replace(".shared", "") == self.opcode
     }
 
     fn width(&self) -> usize {

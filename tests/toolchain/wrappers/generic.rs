@@ -107,6 +107,15 @@ fn statements_under_nvrtc() {
     check_statements(Compiler::Nvrtc, |level| &*level.architecture.name == "sm_100a");
 }
 
+/// Both priorities of a policy come from one list, so only their order tells them apart.
+#[test]
+fn modifiers_that_fit_two_places_keep_their_order() {
+    let policies = WHOLE_DATABASE.instructions().filter(|instruction| instruction.name.ends_with("_b64_all"));
+    let [batch] = &compilers::batches(policies.map(|instruction| &**instruction))[..] else { panic!("one target") };
+    let ptx = Compiler::ClangCuda.compile(&scratch("generic-order"), &batch.name, &source(batch), &batch.level, true);
+    assert_none(&operands::failures(&ptx, batch));
+}
+
 /// What an optimiser knows of a statement is whether it is `volatile`, and whether it clobbers memory.
 #[test]
 fn effects_are_those_of_the_table() {

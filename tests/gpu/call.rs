@@ -146,10 +146,16 @@ impl Call {
         }
     }
 
+    /// Changes the value that each thread has for an operand of one element.
+    pub fn update_if_present(&mut self, name: &str, mut update: impl FnMut(usize, Bits) -> Bits) {
+        let before = self.clone();
+        self.set_if_present(name, |thread, _| update(thread, before.get(before.column(name), thread, 0)));
+    }
+
     /// Fills the outputs with a pattern, by which one that is never written shows.
     pub fn poison(&mut self, pattern: u8) {
         let (record_bytes, outputs) = (self.record_bytes(), self.signature.inputs.len() * SLOT);
-        self.records.chunks_mut(record_bytes).for_each(|record| record[outputs..].fill(pattern));
+        self.records.chunks_mut(record_bytes.max(1)).for_each(|record| record[outputs..].fill(pattern));
     }
 
     /// Where in [`memory`](Self::memory) a thread's pointer points.

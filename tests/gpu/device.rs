@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use std::{fs, mem, ptr};
 
 use bytemuck::Pod;
-use cudarc::driver::{CudaContext, result, sys};
+use cudarc::driver::{CudaContext, DriverError, result, sys};
 
 /// Its first use makes it current, which everything else here relies on.
 pub static CONTEXT: LazyLock<Arc<CudaContext>> = LazyLock::new(|| CudaContext::new(0).expect("no GPU"));
@@ -15,13 +15,15 @@ pub static CONTEXT: LazyLock<Arc<CudaContext>> = LazyLock::new(|| CudaContext::n
 /// A kernel that takes longer is taken to hang.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-fn status() -> sys::CUresult {
-    unsafe { sys::cuStreamQuery(ptr::null_mut()) }
-}
-
-/// Whether all kernels have ended, and none with a fault.
-pub fn is_idle() -> bool {
-    status() == sys::CUresult::CUDA_SUCCESS
+/// Waits for the kernels launched so far. It gives their fault, or that one is not ready in time.
+pub fn wait(patience: Duration) -> Result<(), DriverError> {
+    let start = Instant::now();
+    loop {
+        let status = unsafe { sys::cuStreamQuery(ptr::null_mut()) };
+        if status != sys::CUresult::CUDA_ERROR_NOT_READY || start.elapsed() > patience {
+            return status.result();
+        }
+    }
 }
 
 /// Global memory.
@@ -47,12 +49,9 @@ impl Buffer {
     /// Waits for the kernels launched so far, and reads the first `count` values.
     pub fn read<T: Pod>(&self, count: usize) -> Vec<T> {
         assert!(count * size_of::<T>() <= self.bytes);
-        let start = Instant::now();
-        while status() == sys::CUresult::CUDA_ERROR_NOT_READY {
-            assert!(start.elapsed() < PATIENCE, "a kernel hangs");
-        }
+        wait(PATIENCE).expect("a kernel faults or hangs");
         let mut values = vec![T::zeroed(); count];
-        unsafe { result::memcpy_dtoh_sync(&mut values, self.address) }.expect("a kernel failed");
+        unsafe { result::memcpy_dtoh_sync(&mut values, self.address) }.unwrap();
         values
     }
 }

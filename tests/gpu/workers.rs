@@ -6,7 +6,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use rayon::prelude::*;
@@ -39,7 +39,8 @@ struct Answer {
 
 /// Does the job on each line of the standard input, and answers with a line.
 pub fn serve(library: &Library) {
-    let answer = |verdict| println!("{}", serde_json::json!(Answer { verdict, is_healthy: device::is_idle() }));
+    let is_healthy = || device::wait(Duration::from_millis(500)).is_ok();
+    let answer = move |verdict| println!("{}", serde_json::json!(Answer { verdict, is_healthy: is_healthy() }));
     // This answers before unwinding, which would wait for a hung kernel in order to free memory.
     panic::set_hook(Box::new(move |panic| answer(Err(panic.to_string().replacen('\n', " ", 1)))));
     for line in io::stdin().lines() {

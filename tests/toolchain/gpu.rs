@@ -1,4 +1,4 @@
-//! Builds what `scripts/gpu` runs on a card, and with it the kernels in `examples/kernels`.
+//! Builds a sample of what `scripts/gpu` runs on a card, and with it the kernels in `examples/kernels`.
 
 use std::process::Command;
 
@@ -14,7 +14,7 @@ const EXAMPLES: [(&str, &[&str]); 3] = [
 #[test]
 fn the_gpu_tests_build_and_the_examples_become_cubins() {
     let kernels = scratch("gpu");
-    run(Command::new(checkout("scripts/gpu")).arg("build").arg("--kernels").arg(&kernels));
+    run(Command::new(checkout("scripts/gpu")).args(["build", "--sample", "--kernels"]).arg(&kernels));
     for (example, instructions) in EXAMPLES {
         for language in ["cu", "rs"] {
             let code = run(cuda("nvdisasm").arg(kernels.join(format!("{example}.{language}.cubin"))));

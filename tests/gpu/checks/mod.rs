@@ -93,7 +93,7 @@ const PLANTED: &[(&str, &[usize], &str)] = &[
     ("sreg_clusterid_x", &[0, 1, 2], "sreg_ctaid_x"),
     ("fma_rm_f64", &[0, 1, 2], "fma_rz_f64"),
     ("sqrt_rn_f32", &[0, 1, 2], "sqrt_approx_f32"),
-    ("sin_approx_f32", &[0, 1, 2], "tanh_approx_f32"),
+    ("sin_approx_f32", &[0, 1, 2], "cos_approx_f32"),
     ("cvt_rn_tf32_f32", &[0, 1, 2], "cvt_rna_tf32_f32"),
     ("setp_ltu_f32", &[0, 1], "setp_lt_f32"),
     ("mad_hi_sat_s32", &[0, 1], "mad_hi_s32"),

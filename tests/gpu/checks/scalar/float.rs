@@ -16,10 +16,9 @@ pub fn check(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
     let mut call = new_call(subject, rng);
     if subject.instruction.opcode.contains(".oob.") {
         for name in ["a", "b", "c"] {
-            let (before, column) = (call.clone(), call.column(name));
-            call.set(name, |thread, _| match rng.u8(..16) {
-                sign @ 0..2 => before.get(column, thread, 0) & !mask(16) | Bits::from(sign) << 15 | OUT_OF_BOUNDS,
-                _ => before.get(column, thread, 0),
+            call.update_if_present(name, |_, old| match rng.u8(..16) {
+                sign @ 0..2 => old & !mask(16) | Bits::from(sign) << 15 | OUT_OF_BOUNDS,
+                _ => old,
             });
         }
     }
@@ -53,8 +52,12 @@ pub(super) fn finish(case: &Case, format: Format, mut value: Quad, flushes: bool
     if case.has("satfinite") && value.abs() > format.largest() {
         value = format.largest().copy_sign(value);
     }
-    let rounded = format.encode(value, rounding(case));
-    if flushes { format.encode(format.read(rounded.cast_unsigned(), 0, true), Round::TowardZero) } else { rounded }
+    // Whether it is subnormal is judged after rounding to the full precision, which twice the value still has.
+    let doubled = format.read(format.encode(value.scalbn(1), rounding(case)).cast_unsigned(), 0, false);
+    if flushes && format.is_subnormal(doubled.scalbn(-1)) {
+        value = Quad::ZERO.copy_sign(value);
+    }
+    format.encode(value, rounding(case))
 }
 
 /// An inexact result gets an odd last bit, after which a second rounding gives what a single one would.

@@ -70,8 +70,8 @@ fn arithmetic(case: &Case) -> i128 {
         "neg" => -a,
         "not" => !a & mask(width(case)).cast_signed(),
         "cnot" => (a == 0).into(),
-        "mul" | "mad" | "mul24" | "mad24" => product(case) + c,
-        "dp4a" | "dp2a" => dot_product(case) + c,
+        "mul" | "mad" | "mul24" | "mad24" => product(case).wrapping_add(c),
+        "dp4a" | "dp2a" => dot_product(case).wrapping_add(c),
         _ => binary(case, a, case.int("b")) + c,
     };
     if case.has("sat") { saturate(result, width(case), is_signed(case)) } else { result }

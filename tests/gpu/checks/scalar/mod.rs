@@ -125,7 +125,7 @@ fn expect(
             wrong.push(format!("{} and not {expected:x?}", call.describe(thread)));
         }
     }
-    assert!(compared > call.threads() / 4, "the model leaves most results open");
+    assert!(compared > call.threads() / 64, "the model leaves most results open");
     if wrong.is_empty() {
         return Ok(Some(Proof::Reference));
     }

@@ -8,13 +8,26 @@ use crate::library::{Library, Subject};
 use crate::values::mask;
 
 pub fn check(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
-    expect_exactly(library, subject, &new_call(subject, rng), |case| {
+    let (mut call, doc) = (new_call(subject, rng), &subject.instruction.doc);
+    if doc.contains("gets half 1 wrong") && call.get(call.column("result_part"), 0, 0) == 1 {
+        return Ok(None);
+    }
+    // Small operands keep enough cases clear of what ptxas gets wrong.
+    for (name, limit) in [("a", 32), ("b", 4), ("c", 32)] {
+        call.update_if_present(name, |thread, old| if thread % 8 == 7 { rng.u128(..limit) * 0x10001 } else { old });
+    }
+    expect_exactly(library, subject, &call, |case| {
         Some(vec![match case.mnemonic.chars().last().and_then(|last| last.to_digit(10)) {
             Some(lanes) => packed(case, lanes),
-            None if case.mnemonic == "vmad" => multiply_add(case),
-            None => single(case),
+            None if case.mnemonic == "vmad" => multiply_add(case)?,
+            None => single(case)?,
         }])
     })
+}
+
+/// A result is left open only where the documentation says that ptxas may get it wrong.
+fn warns(case: &Case, words: &str) -> bool {
+    case.instruction.doc.contains(words)
 }
 
 /// Whether the result, `a` and `b` are signed.
@@ -39,43 +52,57 @@ fn sources(case: &Case) -> [i128; 2] {
     })
 }
 
-/// The first step, for a result of `width` bits.
-fn operate(case: &Case, [a, b]: [i128; 2], width: u32) -> i128 {
+/// The first result, before any clamping.
+fn operate(case: &Case, [a, b]: [i128; 2]) -> i128 {
     let count = if case.has("wrap") { b & 31 } else { b.min(32) };
-    let result = match case.mnemonic.trim_end_matches(['2', '4']) {
+    match case.mnemonic.trim_end_matches(['2', '4']) {
         "vadd" => a + b,
         "vsub" => a - b,
         "vavrg" => (a + b + (a + b).signum()) / 2,
         "vabsdiff" => (a - b).abs(),
         "vmin" => a.min(b),
         "vmax" => a.max(b),
-        "vshl" => extend((a << count).cast_unsigned(), 34, true),
+        "vshl" => a << count,
         "vshr" => a >> count,
         "vset" => relation_holds(case.modifiers[2], Some(a.cmp(&b))).into(),
         other => panic!("{other} has no model"),
-    };
-    if case.has("sat") { saturate(result, width, signs(case)[0]) } else { result }
+    }
 }
 
-fn single(case: &Case) -> i128 {
-    let (start, width) = part(case, "result", "d");
-    let (result, c) = (operate(case, sources(case), width), case.optional("c").unwrap_or(0));
+/// PTX keeps 34 bits of the first result.
+fn clamp(case: &Case, result: i128, width: u32) -> i128 {
+    if case.has("sat") { saturate(extend(result.cast_unsigned(), 34, true), width, signs(case)[0]) } else { result }
+}
+
+fn single(case: &Case) -> Option<i128> {
+    let ((start, width), first) = (part(case, "result", "d"), operate(case, sources(case)));
+    let (result, c) = (clamp(case, first, width), case.optional("c").unwrap_or(0));
+    if warns(case, "are from 0 to 2^31") && (first | c) >> 31 != 0
+        || warns(case, "is negative or has to be clamped") && (first < 0 || first != result)
+        || warns(case, "wrap around") && first > result
+    {
+        return None;
+    }
     let field = mask(width).cast_signed() << start;
-    match case.modifiers.last().copied() {
+    Some(match case.modifiers.last().copied() {
         Some("add") => result + c,
         Some("min") => result.min(c),
         Some("max") => result.max(c),
         _ => c & !field | result << start & field,
-    }
+    })
 }
 
-fn multiply_add(case: &Case) -> i128 {
+fn multiply_add(case: &Case) -> Option<i128> {
     let ([a, b], [_, a_is_signed, b_is_signed]) = (sources(case), signs(case));
     let [product_sign, c_sign] = ["nega", "negc"].map(|word| if has_suffix(case, word) { -1 } else { 1 });
     let is_signed = a_is_signed || b_is_signed || product_sign != c_sign;
-    let sum = product_sign * a * b + c_sign * extend(case.bits("c"), 32, is_signed) + i128::from(case.has("po"));
+    let c = extend(case.bits("c"), 32, is_signed);
+    if warns(case, "as negative") && a.max(b).max(c) > i32::MAX.into() {
+        return None;
+    }
+    let sum = product_sign * a * b + c_sign * c + i128::from(case.has("po"));
     let shift = case.modifiers.iter().find_map(|word| word.strip_prefix("shr")?.parse().ok()).unwrap_or(0);
-    if case.has("sat") { saturate(sum >> shift, 32, is_signed) } else { sum >> shift }
+    Some(if case.has("sat") { saturate(sum >> shift, 32, is_signed) } else { sum >> shift })
 }
 
 fn packed(case: &Case, lanes: u32) -> i128 {
@@ -87,7 +114,7 @@ fn packed(case: &Case, lanes: u32) -> i128 {
             let index = case.optional(&format!("{name}{lane}")).map_or(usual, |index| index as u32);
             extend(both >> (index * width), width, is_signed)
         });
-        (!is_masked).then(|| operate(case, sources, width))
+        (!is_masked).then(|| clamp(case, operate(case, sources), width))
     };
     match case.has("add") {
         true => c + (0..lanes).filter_map(lane).sum::<i128>(),

@@ -2,10 +2,10 @@
 
 use std::fs;
 use std::panic::{self, AssertUnwindSafe};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use itertools::Itertools as _;
+use itertools::iproduct;
 use nvgen::Generator;
 
 use crate::frame::{self, Cases};
@@ -16,6 +16,7 @@ use crate::{parallel, sample, script};
 pub const ARCHITECTURE: &str = "sm_90a";
 /// The newest that rustc knows.
 const PTX: &str = "8.7";
+const RARE_IN_FAMILY: usize = 32;
 
 /// Kernels with the endings of their sources, and whether they have twins with hand-written `asm`.
 const KERNELS: &[(&str, &[&str], bool)] = &[
@@ -37,60 +38,68 @@ fn ptx_feature() -> String {
     format!("+ptx{}", PTX.replace('.', ""))
 }
 
+type Job<'a> = Box<dyn Fn() + Sync + 'a>;
+
 pub fn all(folder: &Path, families: &[&str], with_kernels: bool, is_sample: bool) {
-    let (wrappers, by_hand, cases) = (folder.join("wrappers"), folder.join("by_hand"), folder.join("cases"));
-    selection().write("headers", wrappers.join("include")).unwrap();
-    selection().write("rust", wrappers.join("crate")).unwrap();
-    let common = if is_sample { sample::common(&folder.join("sample.txt"), families, 2) } else { selection() };
-    let rare = sample::rare(folder, if is_sample { &["ldg"] } else { families }, if is_sample { 2 } else { 32 });
-    for (output, selection) in [("cases", common.families(families.iter().copied())), ("rare", rare)] {
-        selection.templates(checkout("tests/gpu/templates")).write(output, folder.join(output)).unwrap();
-    }
-    script_frame(&folder.join(script::FRAME), &wrappers);
+    let (wrappers, by_hand) = (&folder.join("wrappers"), &folder.join("by_hand"));
+    build_wrappers(wrappers, by_hand);
+    script_frame(&folder.join(script::FRAME), wrappers);
 
-    let every_family: Vec<_> = selection().load().unwrap().families.iter().map(|family| family.name.clone()).collect();
-    fs::create_dir_all(by_hand.join("include/nvptx")).unwrap();
-    for family in &every_family {
-        fs::write(by_hand.join(format!("include/nvptx/{family}.h")), "#include \"by_hand.h\"\n").unwrap();
-    }
-    fs::write(by_hand.join("include/nvptx.hpp"), "#include \"by_hand.hpp\"\n").unwrap();
-    let features = every_family.iter().map(|family| &**family).chain(["generic"]);
-    let features = features.map(|feature| format!("--cfg=feature=\"{feature}\""));
-    run(library(&wrappers).args(features).arg(wrappers.join("crate/src/lib.rs")));
-    run(library(&by_hand).arg(checkout("tests/gpu/kernels/by_hand.rs")));
-
-    let mut jobs: Vec<Box<dyn Fn() + Sync>> = Vec::new();
-    let sources = families.iter().flat_map(|family| LANGUAGES.map(|ending| cases.join(format!("{family}.{ending}"))));
-    let rare = families.iter().map(|family| folder.join(format!("rare/{family}.cu"))).filter(|source| source.exists());
-    for source in sources.chain(rare) {
-        let wrappers = &wrappers;
+    let mut jobs: Vec<Job> = Vec::new();
+    for source in write_cases(folder, families, is_sample) {
         jobs.push(Box::new(move || cases_to_ptx(&source, wrappers)));
     }
-    for (path, endings, has_twin) in KERNELS.iter().filter(|_| with_kernels) {
-        for source in endings.iter().map(|ending| checkout(path).with_extension(ending)) {
-            for (wrappers, ending) in
-                [(&wrappers, "cubin")].into_iter().chain(has_twin.then_some((&by_hand, "by_hand.cubin")))
-            {
-                let (source, cubin) =
-                    (source.clone(), folder.join(source.file_name().unwrap()).with_added_extension(ending));
-                jobs.push(Box::new(move || kernel(&source, wrappers, &cubin)));
-            }
+    for &(path, endings, has_twin) in KERNELS.iter().filter(|_| with_kernels) {
+        let twin = (has_twin && !is_sample).then_some((by_hand, "by_hand.cubin"));
+        for (ending, (wrappers, kind)) in iproduct!(endings, [(wrappers, "cubin")].into_iter().chain(twin)) {
+            let source = checkout(path).with_extension(ending);
+            let cubin = folder.join(source.file_name().unwrap()).with_added_extension(kind);
+            jobs.push(Box::new(move || kernel(&source, wrappers, &cubin)));
         }
     }
     // Each job that fails has said why, and the others go on.
     let succeeded = parallel::map(&jobs, |job| panic::catch_unwind(AssertUnwindSafe(job)).is_ok());
     assert!(!succeeded.contains(&false), "some kernels did not build");
     if is_sample {
-        assemble_frames(folder, families);
+        assemble_frames(folder);
     }
 }
 
+/// Makes two folders with headers and a crate each: nvgen's, and the same functions as hand-written `asm`.
+fn build_wrappers(wrappers: &Path, by_hand: &Path) {
+    selection().write("headers", wrappers.join("include")).unwrap();
+    selection().write("rust", wrappers.join("crate")).unwrap();
+    let families: Vec<_> = selection().load().unwrap().families.iter().map(|family| family.name.clone()).collect();
+    fs::create_dir_all(by_hand.join("include/nvptx")).unwrap();
+    for family in &families {
+        fs::write(by_hand.join(format!("include/nvptx/{family}.h")), "#include \"by_hand.h\"\n").unwrap();
+    }
+    fs::write(by_hand.join("include/nvptx.hpp"), "#include \"by_hand.hpp\"\n").unwrap();
+    let features = families.iter().map(|family| &**family).chain(["generic"]);
+    let features = features.map(|feature| format!("--cfg=feature=\"{feature}\""));
+    run(library(wrappers).args(features).arg(wrappers.join("crate/src/lib.rs")));
+    run(library(by_hand).arg(checkout("tests/gpu/kernels/by_hand.rs")));
+}
+
+/// Renders the cases of the common instructions and of some rare ones, and returns their sources.
+fn write_cases(folder: &Path, families: &[&str], is_sample: bool) -> Vec<PathBuf> {
+    let [common, rare] = match is_sample {
+        true => [sample::common(&folder.join("sample.txt"), families, 2), sample::rare(folder, &["ldg"], 2)],
+        false => [selection(), sample::rare(folder, families, RARE_IN_FAMILY)],
+    };
+    for (output, selection) in [("cases", common.families(families.iter().copied())), ("rare", rare)] {
+        selection.templates(checkout("tests/gpu/templates")).write(output, folder.join(output)).unwrap();
+    }
+    let common = iproduct!(families, LANGUAGES).map(|(family, ending)| folder.join(format!("cases/{family}.{ending}")));
+    let rare = families.iter().map(|family| folder.join(format!("rare/{family}.cu")));
+    common.chain(rare.filter(|source| source.exists())).collect()
+}
+
 /// Does with the cases of one family what the driver does in a run.
-fn assemble_frames(folder: &Path, families: &[&str]) {
+fn assemble_frames(folder: &Path) {
     let read = |path: &str| fs::read_to_string(folder.join(path)).unwrap();
-    for (language, frame) in LANGUAGES.iter().cartesian_product([frame::PLAIN, &read(script::FRAME)]) {
-        let module = Cases::new(&read(&format!("cases/{}.{language}.ptx", families[families.len() - 1])))
-            .framed(frame, |_| true);
+    for (language, frame) in iproduct!(LANGUAGES, [frame::PLAIN, &read(script::FRAME)]) {
+        let module = Cases::new(&read(&format!("cases/barrier.{language}.ptx"))).framed(frame, |_| true);
         fs::write(folder.join("framed.ptx"), module).unwrap();
         run(cuda("ptxas").current_dir(folder).args(["-arch", ARCHITECTURE, "framed.ptx", "-o", "framed.out"]));
     }

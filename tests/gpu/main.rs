@@ -46,8 +46,8 @@ struct Cli {
 enum Step {
     /// Build the kernels, which needs no GPU
     Build {
-        /// Only a few cases of each family, which then also go through ptxas
-        #[arg(long)]
+        /// Only a few cases of each family, and no twins of the examples
+        #[arg(long, conflicts_with = "only")]
         sample: bool,
     },
     /// Run kernels that were built before, which needs no compiler

@@ -11,8 +11,6 @@ use crate::{compile, parallel};
 
 /// The names of the sample of rare variants, in the folder of built kernels.
 pub const RARE: &str = "rare.txt";
-/// Their checks know only the common variants.
-const WITHOUT_RARE: [&str; 3] = ["matrix", "mma", "wgmma"];
 
 /// Up to `count` common instructions of each family.
 pub fn common(path: &Path, families: &[&str], count: usize) -> Generator {
@@ -21,7 +19,8 @@ pub fn common(path: &Path, families: &[&str], count: usize) -> Generator {
 
 /// Up to `count` rare variants of each family.
 pub fn rare(folder: &Path, families: &[&str], count: usize) -> Generator {
-    let families = families.iter().copied().filter(|family| !WITHOUT_RARE.contains(family)).collect_vec();
+    // A `wgmma` needs a whole sequence around it, which `templates/rare/` does not write.
+    let families = families.iter().copied().filter(|&family| family != "wgmma").collect_vec();
     draw(&folder.join(RARE), &families, count, true)
 }
 

@@ -101,7 +101,8 @@ pub fn check_cases(folder: &Path, families: &[&str], report: &mut Report) {
                     if !answer.is_healthy {
                         (worker, restarts) = (None, restarts + 1);
                     }
-                    answer.verdict
+                    // A planted fault that stops its kernel has been noticed too.
+                    if !answer.is_healthy && matches!(job, Job::Plant(_)) { Ok(None) } else { answer.verdict }
                 } else {
                     Err("not tried, since its neighbours keep faulting".into())
                 };

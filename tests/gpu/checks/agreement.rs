@@ -1,48 +1,20 @@
-//! Instructions whose variants must agree on edge cases and seeded inputs; and plain loads and stores.
+//! Calls with edge cases and seeded inputs, on which all variants must agree.
 
 use fastrand::Rng;
 
-use super::{Proof, Verdict, is_guarded};
-use crate::call::{BLOCK, BLOCK_MEMORY, Call, Place, expect_bytes};
+use super::is_guarded;
+use crate::call::{BLOCK, BLOCK_MEMORY, Call, Place};
 use crate::device::Grid;
 use crate::library::{Library, Subject};
-use crate::values::{Bits, from_bytes, random_bytes};
+use crate::values::{Bits, random_bytes};
 
 const WARP: usize = 32;
 
-pub fn check(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
+pub fn check(library: &Library, subject: &Subject, rng: &mut Rng) -> Result<(), String> {
     for &place in Place::all_for(&subject.instruction) {
         library.agree(subject, &valid_call(subject, 16, place, rng))?;
     }
-    Ok(Some(Proof::Agreement))
-}
-
-/// A load gives the bytes at its address, and a store changes those and no others.
-pub fn check_transfer(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
-    let places = Place::all_for(&subject.instruction);
-    // The frame has no kernel parameter or variable to offer.
-    if places.is_empty() || ["_param", "_unified"].iter().any(|word| subject.instruction.name.contains(word)) {
-        return Ok(None);
-    }
-    check_false_guard(library, subject, rng)?;
-    for &place in places {
-        let call = valid_call(subject, 2, place, rng);
-        let outcome = library.agree(subject, &call)?;
-        let (addr, value) = (call.column("addr"), call.column("value"));
-        let bytes = call.bytes(value, 0).len();
-        let mut memory = call.memory.clone();
-        if subject.instruction.opcode.starts_with("st") {
-            for thread in 0..call.threads() {
-                memory[call.target(addr, thread)..][..bytes].copy_from_slice(call.bytes(value, thread));
-            }
-        } else {
-            let each = bytes / value.elements;
-            let stored = |thread, element| from_bytes(&memory[call.target(addr, thread) + element * each..][..each]);
-            outcome.expect("value", stored)?;
-        }
-        expect_bytes(&outcome.memory, &memory)?;
-    }
-    Ok(Some(Proof::Reference))
+    Ok(())
 }
 
 /// Where the guard is false, the memory and the results keep their values.

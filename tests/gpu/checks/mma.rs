@@ -33,7 +33,14 @@ pub fn check(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
     let selector = subject.immediates.first().map_or(0, |&selector| selector as u32);
     let results = products.iter().map(|product| product.result(selector, 1, true)).collect_vec();
     let d = fragment(instruction, "d").expect("it has a result");
-    let outcome = library.agree(subject, &call)?;
+    let mut outcome = library.agree(subject, &call)?;
+    if instruction.opcode.ends_with(".rm") {
+        // Rounded down, a sum that cancels is −0, which whole numbers lack.
+        let (signed, column) = (outcome.clone(), outcome.column("d"));
+        outcome.set("d", |thread, register| {
+            Some(signed.get(column, thread, register)).filter(|&bits| bits != 1 << 63).unwrap_or(0)
+        });
+    }
     outcome.expect("d", |thread, register| results[thread / WARP].register(d, thread % WARP, register))?;
     Ok(Some(Proof::Reference))
 }

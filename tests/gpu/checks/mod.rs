@@ -11,6 +11,7 @@ mod scripted;
 mod sreg;
 mod surface;
 mod texture;
+mod transfer;
 mod update;
 mod wgmma;
 mod wmma;
@@ -25,9 +26,7 @@ use crate::library::{Library, Subject};
 pub enum Proof {
     /// It ends without a fault. It has no result, or none that the CPU could know.
     Execution,
-    /// Its variants agree bit for bit.
-    Agreement,
-    /// They also give what the CPU computes.
+    /// All its variants give what the CPU computes.
     Reference,
 }
 
@@ -45,9 +44,9 @@ pub const FAMILIES: &[(&str, Check)] = &[
     ("mma", mma::check),
     ("math", scalar::float::check),
     ("surface", surface::check),
-    ("ld", agreement::check_transfer),
-    ("st", agreement::check_transfer),
-    ("ldg", agreement::check_transfer),
+    ("ld", transfer::check),
+    ("st", transfer::check),
+    ("ldg", transfer::check),
     ("cvt", scalar::convert::check),
     ("tex", texture::check),
     ("integer", scalar::integer::check),
@@ -104,12 +103,15 @@ const PLANTED: &[(&str, &[usize], &str)] = &[
     ("mbarrier_arrive_drop_shared_b64", &[0], "mbarrier_arrive_shared_b64"),
     ("mbarrier_test_wait_parity_shared_b64_loop", &[1], "mbarrier_expect_tx_shared_b64"),
     ("barrier_sync_count", &[0], "barrier_arrive"),
-    ("cp_async_wait_all", &[0], "cp_async_commit_group"),
+    ("cp_async_mbarrier_arrive_noinc_b64", &[0], "cp_async_mbarrier_arrive_b64"),
     (
         "cp_reduce_async_bulk_tensor_3d_global_shared_cta_inc_tile_bulk_group",
         &[0],
         "cp_reduce_async_bulk_tensor_3d_global_shared_cta_dec_tile_bulk_group",
     ),
+    // A run must survive a kernel that traps, and one that never ends.
+    ("suld_b_2d_b32_zero", &[0], "suld_b_2d_b32_trap"),
+    ("mbarrier_expect_tx_shared_b64", &[0], "mbarrier_test_wait_parity_shared_b64_loop"),
 ];
 
 const LOSING_UPDATES: [&str; 2] = ["atom_exch_b64", "red_add_f32"];

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use nvgen::model::{Instruction, Type};
 
-use super::Verdict;
+use super::{Verdict, execute};
 use crate::checks::update::Update;
 use crate::library::{Library, Subject};
 use crate::script::Action::*;
@@ -11,8 +11,9 @@ use crate::script::{BLOCKS, MBARRIER, SHARED, Script, at, leader};
 use crate::values::{Float, Sampler, write_bytes};
 
 const BYTES: usize = 1008;
-/// How often a thread tests a barrier that should end its phase.
+/// How often a thread tests a barrier that should end its phase, and one that should not.
 const TRIES: usize = 10_000;
+const FEW_TRIES: usize = 100;
 
 /// Where an instruction writes, and how it says that it is done.
 pub struct Route {
@@ -51,7 +52,7 @@ impl Route {
         }
         let executes = script.executes;
         for &block in &self.receivers {
-            script.step(leader(block), TestParity, [0, if executes { TRIES } else { TRIES / 100 }]).gives(executes);
+            script.step(leader(block), TestParity, [0, if executes { TRIES } else { FEW_TRIES }]).gives(executes);
         }
         let blocks = if self.receivers.is_empty() { &[0][..] } else { &self.receivers };
         blocks.iter().filter(|_| executes).for_each(|&block| update(script, at(block, offset)));
@@ -102,14 +103,13 @@ pub fn check_bulk(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdic
     })
 }
 
-/// The source of a store is overwritten as soon as the wait is over, which must not show in what is stored.
+/// A script's steps are too slow to catch a copy that is still under way.
 fn check_bulk_group(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
     let [commit, wait] =
         if subject.instruction.opcode.contains("commit") { [Call, WaitBulk] } else { [CommitBulk, Call] };
-    super::check(library, subject, rng, |script, _| {
+    execute(library, subject, rng, |script, _| {
         script.expect(0, script.call.memory[SHARED..][..16].to_vec());
         script.step(leader(0), StartBulk, [SHARED, 0]).step(leader(0), commit, []).step(leader(0), wait, []);
-        script.copy(leader(0), SHARED + 64, SHARED);
     })
 }
 
@@ -141,26 +141,23 @@ pub fn check_small(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdi
     })
 }
 
-/// A copy's destination is read as soon as the wait is over.
+/// As for bulk groups, but an arrival at an mbarrier shows in what that still waits for.
 fn check_small_wait(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
     let opcode = &subject.instruction.opcode;
-    super::check(library, subject, rng, |script, _| {
+    let write = |script: &mut Script, _: &mut Rng| {
         script.point("mbarrier", MBARRIER);
         script.expect(SHARED, script.call.memory[..16].to_vec());
-        script.step(leader(0), Init, [1]).step(leader(0), StartSmall, [0, SHARED]);
-        let actions: &[_] = match opcode.split('.').nth(2) {
-            Some("commit_group") => &[Call, WaitSmall],
-            Some("wait_group") => &[CommitSmall, Call],
-            _ if script.executes => &[Call],
-            _ => &[Call, CommitSmall, WaitSmall],
-        };
-        actions.iter().for_each(|&action| _ = script.step(leader(0), action, []));
-        if script.call.has("mbarrier") {
-            if !(script.executes && opcode.contains("noinc")) {
-                script.step(leader(0), Arrive, [1]);
-            }
-            script.step(leader(0), TestParity, [0, TRIES]).gives(true);
+        script.step(leader(0), Init, [2]).step(leader(0), StartSmall, [0, SHARED]);
+        script.step(leader(0), Call, []).step(leader(0), CommitSmall, []).step(leader(0), WaitSmall, []);
+        for _ in usize::from(script.executes && opcode.contains("noinc"))..2 {
+            script.step(leader(0), TestParity, [0, FEW_TRIES]).gives(false);
+            script.step(leader(0), Arrive, [1]);
         }
-        script.copy(leader(0), SHARED, 64);
-    })
+        script.step(leader(0), TestParity, [0, TRIES]).gives(true);
+    };
+    if opcode.contains("mbarrier") {
+        super::check(library, subject, rng, write)
+    } else {
+        execute(library, subject, rng, write)
+    }
 }

@@ -21,15 +21,16 @@ fn check(library: &Library, subject: &Subject, rng: &mut Rng, write: impl Fn(&mu
     Ok(Some(Proof::Reference))
 }
 
-/// The same for an instruction that has no result to compare: it must end, and change no memory.
+/// The same for an instruction whose effect the script cannot see, so that passing proves less.
 fn execute(library: &Library, subject: &Subject, rng: &mut Rng, write: impl Fn(&mut Script, &mut Rng)) -> Verdict {
     check(library, subject, rng, write).map(|_| Some(Proof::Execution))
 }
 
 /// Fences, and hints to the caches.
 pub fn check_hint(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
-    // The first leaves memory undefined, and a script has no pointers into the spaces.
-    if ["discard", ".local", ".const", ".param"].iter().any(|word| subject.instruction.opcode.contains(word)) {
+    // The driver may refuse the first, the second leaves memory undefined, and a script has no pointers into the rest.
+    let left_out = ["membar.proxy.async", "discard", ".local", ".const", ".param"];
+    if left_out.iter().any(|word| subject.instruction.opcode.contains(word)) {
         return Ok(None);
     }
     execute(library, subject, rng, |script, _| {

@@ -32,7 +32,7 @@ pub enum Effect {
     Invariant,
     /// Has another side effect, or a result that can change between calls.
     Volatile,
-    /// Loads and stores may not cross it.
+    /// Loads and stores may not cross it, but for those through a `__restrict__` pointer or a Rust reference.
     Orders,
     /// The threads of a warp execute it together.
     Warp,

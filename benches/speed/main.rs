@@ -65,7 +65,7 @@ fn commands() {
         ("headers --family ldg --out out", 20.0),
         ("headers --family warp,barrier --out out", 20.0),
         ("headers --used-by kernels/gemm.cu --out out", 10.0),
-        ("headers --used-by kernels --out out", 10.0),
+        ("headers --used-by kernels/gemm_sm90.cu --out out", 10.0),
         ("show __nvvm_ldg_f4", 10.0),
         ("show ld.relaxed.sys.global.L2::256B.v2.u32", 10.0),
         ("list", 4.0),

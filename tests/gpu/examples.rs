@@ -24,7 +24,6 @@ pub fn check(folder: &Path, report: &mut Report) {
     }
     checksum(&["checksum.cu", "checksum.rs"].map(|source| Twins::load(folder, source, "checksum")), rng, report);
     gemm::check(folder, report);
-    report.note_calls(include_str!("../../examples/kernels/gemm.cu"));
     relay(folder, rng, report);
 }
 

@@ -1,4 +1,4 @@
-//! Surface loads, stores and reductions, inside and outside the surface. What a store leaves is read back by copy and by `suld`.
+//! Surface loads, stores and reductions, inside and outside the surface. What they leave is read back.
 
 use cudarc::driver::sys::CUDA_ARRAY3D_SURFACE_LDST;
 use cudarc::driver::sys::CUarray_format::*;

@@ -61,7 +61,8 @@ pub unsafe extern "ptx-kernel" fn copy_small(input: *const u32, out: *mut u32) {
     let ((words, barrier), first) = (shared(), thread() * 32);
     let to = |index| words.add(first + index).cast();
     let from = |index| input.add(first + index).cast();
-    let read = |start: usize, end: usize| (first + start..first + end).for_each(|index| *out.add(index) = *words.add(index));
+    let read =
+        |start: usize, end: usize| (first + start..first + end).for_each(|index| *out.add(index) = *words.add(index));
     (0..32).for_each(|index| *words.add(first + index) = !0);
     if thread() == 0 {
         mbarrier_init_shared_b64(barrier, THREADS as u32);

@@ -35,7 +35,7 @@ impl Route {
         }
     }
 
-    /// Calls the instruction, and waits for its `bytes`. They must make what `update` does to the offset that it is given.
+    /// Calls the instruction, and waits for its `bytes`. `update` says what they do to memory at each destination.
     pub fn deliver(&self, script: &mut Script, bytes: usize, update: impl Fn(&mut Script, usize)) {
         let offset = if self.receivers.is_empty() { 1024 } else { SHARED + 1024 };
         ["dst", "addr"].into_iter().for_each(|name| script.point(name, at(self.named, offset)));

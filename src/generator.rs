@@ -51,6 +51,12 @@ impl Generator {
         self
     }
 
+    /// The names, signatures and address spaces of this release of LLVM and Clang, like 19. The default is 22.
+    pub fn llvm(mut self, release: u32) -> Self {
+        self.request.llvm = Some(release);
+        self
+    }
+
     /// Only what the sources in this file or folder name, rare variants included. It can be called several times.
     pub fn used_by(mut self, path: impl Into<PathBuf>) -> Self {
         self.used_by.push(path.into());

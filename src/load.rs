@@ -23,6 +23,7 @@ pub struct Request {
     pub families: Vec<String>,
     pub target: Option<String>,
     pub ptx: Option<String>,
+    pub llvm: Option<u32>,
     pub rare: bool,
     pub usage: Option<Arc<Usage>>,
     /// A spelling that is all that the database is asked for, so that the tables which cannot have it are left out.
@@ -32,7 +33,7 @@ pub struct Request {
 /// Of two shared files with an entry of one name, the later one counts.
 pub fn load(files: Files, request: &Request) -> Result<Database> {
     let (shared, files): (Files, Files) = files.into_iter().partition(|file| family_of(file).is_none());
-    let shared = Arc::new(Shared::read(&shared)?);
+    let shared = Arc::new(Shared::read(&shared, request.llvm)?);
 
     let mut errors = Error::default();
     let mut by_family: BTreeMap<&str, Vec<&Arc<SourceFile>>> = BTreeMap::new();

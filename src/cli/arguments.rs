@@ -28,6 +28,9 @@ pub struct Input {
     /// Only what this PTX version has, like 8.0
     #[arg(long, global = true, value_name = "VERSION", help_heading = "Selection")]
     ptx: Option<String>,
+    /// The names, signatures and address spaces of this LLVM release, from 19 to 23 [default: 22]
+    #[arg(long, global = true, value_name = "RELEASE", help_heading = "Selection")]
+    llvm: Option<u32>,
     /// Only what the sources in this file or folder name, rare variants included
     #[arg(long, global = true, value_name = "PATH", help_heading = "Selection")]
     used_by: Vec<PathBuf>,
@@ -50,6 +53,7 @@ impl Input {
         let mut generator = Generator::new().families(self.family);
         generator = self.target.into_iter().fold(generator, Generator::target);
         generator = self.ptx.into_iter().fold(generator, Generator::ptx);
+        generator = self.llvm.into_iter().fold(generator, Generator::llvm);
         generator = self.defs.into_iter().fold(generator, Generator::defs);
         generator = self.templates.into_iter().fold(generator, Generator::templates);
         generator = self.used_by.into_iter().fold(generator, Generator::used_by);
@@ -70,9 +74,10 @@ pub struct Destination {
 
 #[derive(Args)]
 pub struct Comparison {
-    /// A folder of definitions, or a git revision, of which defs/, the --defs folders or REVISION:FOLDER is read
+    /// A folder of definitions, or a git revision, of which defs/, the --defs folders or REVISION:FOLDER is read;
+    /// or a release of LLVM, like llvm:19
     pub old: String,
-    /// The same; by default the working tree
+    /// The same; by default the working tree, or the selected release
     pub new: Option<String>,
     /// How to write the report
     #[arg(long, value_enum, default_value_t)]
@@ -133,7 +138,7 @@ pub enum Command {
         /// Our name, the C or Rust name, a Clang builtin, an LLVM intrinsic, or a PTX opcode
         name: String,
     },
-    /// Say what changed in meaning between two sets of definitions
+    /// Say what changed in meaning between two sets of definitions, or two releases of LLVM
     Diff(Comparison),
     /// Check the definitions with ptxas, llc and Clang
     Verify(crate::verify::Args),

@@ -21,6 +21,8 @@ use crate::{Database, parallel};
 pub struct List<'a> {
     /// The version of this layout. Keys may be added without a new one.
     format: u32,
+    /// The release of LLVM and Clang that it describes.
+    llvm: u32,
     instructions: Vec<Instruction<'a>>,
     builtins: Vec<Builtin<'a>>,
     intrinsics: Vec<Intrinsic<'a>>,
@@ -55,6 +57,7 @@ pub fn write(database: &Database, out: &mut dyn Write) -> io::Result<()> {
     let layouts = fragments.map(|fragment| &fragment.layout).unique_by(|layout| &layout.name);
     let list = List {
         format: 1,
+        llvm: database.catalog.llvm.selected,
         instructions: instructions.into_iter().flatten().collect(),
         builtins: database.builtins().map(|builtin| Builtin::new(builtin)).collect(),
         intrinsics: database.intrinsics().map(|intrinsic| Intrinsic::new(intrinsic)).collect(),
@@ -343,6 +346,8 @@ struct Builtin<'a> {
     instructions: Vec<&'a str>,
     #[serde(flatten)]
     status: Status<'a>,
+    /// The releases of Clang that declare it.
+    releases: Vec<u32>,
     /// How and why it differs from Clang's.
     deviation: Option<&'a Text>,
     doc: &'a str,
@@ -396,6 +401,7 @@ impl<'a> Builtin<'a> {
             targets: &targets.text,
             instructions: builtin.choices.iter().map(|choice| &*choice.instruction.name).collect(),
             status: Status::new(&builtin.status),
+            releases: builtin.releases.iter().collect(),
             deviation: builtin.deviation.as_ref(),
             doc,
             c: ty.to_string(),
@@ -421,6 +427,8 @@ struct Intrinsic<'a> {
     instructions: Vec<&'a str>,
     #[serde(flatten)]
     status: Status<'a>,
+    /// The releases of LLVM that declare it.
+    releases: Vec<u32>,
     /// How and why it is described otherwise than in LLVM.
     deviation: Option<&'a Text>,
     doc: &'a str,
@@ -436,6 +444,7 @@ impl<'a> Intrinsic<'a> {
             enumerator: intrinsic.enumerator(),
             instructions: intrinsic.uses.iter().map(|usage| &*usage.instruction.name).collect(),
             status: Status::new(&intrinsic.status),
+            releases: intrinsic.releases.iter().collect(),
             deviation: intrinsic.deviation(),
             doc: &intrinsic.doc,
             call: Call::new(&intrinsic.call),

@@ -138,6 +138,7 @@ impl Comparable for Builtin {
         differences.status(both.map(|side| &side.status));
         differences.fact(Aspect::Signature, both.map(|side| &side.prototype), || self.is_callable());
         differences.harmless(Aspect::Effects, both.map(|side| &side.attributes));
+        differences.harmless(Aspect::Documentation, both.map(|side| side.releases));
         differences.targets(both.map(|side| &*side.targets), self.is_callable());
         if both.iter().any(|side| side.declared != side.targets) {
             differences.targets(both.map(|side| &*side.declared), self.is_callable());
@@ -175,6 +176,10 @@ impl Comparable for Intrinsic {
     fn compare(&self, new: &Self, differences: &mut Differences) {
         let both = [self, new];
         differences.status(both.map(|side| &side.status));
+        differences.harmless(Aspect::Documentation, both.map(|side| side.releases));
+        if matches!(new.status, Status::Retired(_)) && self.status != new.status {
+            return;
+        }
         let [old_shapes, new_shapes] = both.map(|side| {
             let calls = side.uses.iter().map(|usage| &usage.form.call).chain([&side.call]);
             calls.map(|call| shape(call)).collect::<BTreeSet<_>>()

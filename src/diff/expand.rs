@@ -20,7 +20,7 @@ pub fn databases(generator: &Generator, sides: [&Files; 2]) -> Result<Vec<[Datab
     let (beneath, built_in): (Files, Files) =
         DEFINITIONS.built_in().into_iter().partition(|file| family_of(file).is_none());
     let shared = sides.map(|files| files.iter().filter(|file| family_of(file).is_none()).cloned().collect_vec());
-    let is_whole = shared.each_ref().map(|shared| Shared::read(shared).is_ok_and(|shared| shared.is_whole()));
+    let is_whole = shared.each_ref().map(|shared| Shared::read(shared, None).is_ok_and(|shared| shared.is_whole()));
     let shared =
         [0, 1].map(|side| if is_whole[side] { shared[side].clone() } else { [&beneath[..], &shared[side]].concat() });
 

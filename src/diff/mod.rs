@@ -1,10 +1,11 @@
-//! What changed in meaning between two sets of definitions.
+//! What changed in meaning between two sets of definitions, or two releases of LLVM.
 
 mod breaking;
 mod compare;
 mod expand;
 mod git;
 mod matrices;
+mod releases;
 mod shared;
 mod sides;
 mod summary;
@@ -105,6 +106,9 @@ trait Comparable {
 
 /// Every change between two sides, and the new one. Without a name, that is the working tree.
 pub fn changes(generator: &Generator, old: &str, new: Option<&str>) -> Result<(Vec<Change>, Database)> {
+    if let Some(sides) = releases::named(generator, old, new)? {
+        return releases::changes(&sides);
+    }
     let [old, new] = both(&[Some(old), new], |name| Side::read(generator, *name))?;
     // Freeing them would take a good part of the time.
     let pairs = expand::databases(generator, [&old.definitions, &new.definitions])?.leak();

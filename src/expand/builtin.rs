@@ -6,6 +6,7 @@ use super::atomic::{self, AtomicPattern};
 use super::condition::Condition;
 use super::form::FormPattern;
 use super::pattern::Pattern;
+use super::releases::StatedReleases;
 use super::requirement::StatedTargets;
 use super::scope::Scope;
 use super::signature::{Operands, SignaturePattern};
@@ -26,7 +27,8 @@ pub struct BuiltinPattern<'a> {
     attributes: Pattern<'a>,
     rule: Pattern<'a>,
     key: Pattern<'a>,
-    form: Option<FormPattern<'a>>,
+    releases: StatedReleases<'a>,
+    forms: Vec<FormPattern<'a>>,
     atomic: Option<AtomicPattern<'a>>,
     is_format_1: bool,
     requires: StatedTargets<'a>,
@@ -53,7 +55,8 @@ impl<'a> BuiltinPattern<'a> {
             attributes: Pattern::new(scope, &keys.attributes),
             rule: Pattern::new(scope, &keys.rule),
             key: Pattern::new(scope, &keys.key),
-            form: keys.llvm.as_ref().map(|form| FormPattern::new(scope, form, signature, table)),
+            releases: StatedReleases::new(scope, &[&table.releases, &keys.releases]),
+            forms: keys.llvm.iter().map(|form| FormPattern::new(scope, form, signature, table)).collect(),
             atomic: keys.atomic.as_ref().map(|keys| AtomicPattern::new(scope, keys)),
             is_format_1: scope.definitions.tables.format.as_ref().is_none_or(|version| version.value == 1),
             requires: StatedTargets::new(scope, &keys.requires),
@@ -73,8 +76,11 @@ impl<'a> BuiltinPattern<'a> {
         if !self.condition.holds(variant)? {
             return Ok(None);
         }
-        let own_form = self.form.as_ref().map(|form| form.get(variant, operands, &instruction.targets)).transpose()?;
-        let form = own_form.flatten().or_else(|| instruction.forms.first().cloned());
+        let Some(releases) = self.releases.if_selected(variant)? else { return Ok(None) };
+        let own_forms = self.forms.iter().map(|form| form.get(variant, operands, &instruction.targets));
+        let mut own_forms = own_forms.collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
+        let own_form = own_forms.find(|form| form.releases.contains(instruction.targets.catalog.llvm.selected));
+        let form = own_form.or_else(|| instruction.forms.first().cloned());
         let inherited = form.as_ref().map_or(&instruction.targets, |form| &form.targets);
         let targets = self.requires.get(variant)?.unwrap_or_else(|| inherited.clone());
         let name = self.name.parse(variant, name)?;
@@ -103,6 +109,7 @@ impl<'a> BuiltinPattern<'a> {
             prototype,
             attributes: self.attributes.optional(variant, encoding)?.unwrap_or_default(),
             status: status.clone(),
+            releases,
             rule,
             choices: vec![Arc::new(choice)],
             intrinsic: None,

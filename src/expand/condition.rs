@@ -17,12 +17,14 @@ pub struct Clause<'a> {
     /// Each with whether the clause lists each of its values.
     pub axes: Vec<(&'a Axis, Vec<bool>)>,
     expression: Option<Rc<Expression<'a>>>,
+    /// False if it is for other releases of LLVM.
+    is_for_release: bool,
     pub location: Location,
 }
 
 impl<'a> Clause<'a> {
     pub fn always(location: Location) -> Self {
-        Self { axes: Vec::new(), expression: None, location }
+        Self { axes: Vec::new(), expression: None, is_for_release: true, location }
     }
 
     pub fn of_expression(scope: &Scope<'a>, source: &str, location: Location, origin: Origin) -> Self {
@@ -46,6 +48,11 @@ impl<'a> Clause<'a> {
                     clause.expression = Some(scope.expression(source, &scope.locate(&only.span), origin));
                 }
                 (None, "when", _) => scope.report(Diagnostic::new("`when` takes one expression").at(&key_location)),
+                (None, "releases", [only]) => match scope.shared().catalog.llvm.is_in(&only.to_value().to_string()) {
+                    Ok(is_in) => clause.is_for_release = is_in,
+                    Err(fault) => scope.report(fault.at(&scope.locate(&only.span))),
+                },
+                (None, "releases", _) => scope.report(Diagnostic::new("`releases` takes one range").at(&key_location)),
                 (None, name, _) if Some(name) == extra => found = Some(items),
                 (None, name, _) => clause.expression = Some(scope.broken(scope.unknown_axis(name).at(&key_location))),
             }
@@ -59,7 +66,7 @@ impl<'a> Clause<'a> {
     }
 
     pub fn holds(&self, variant: Variant) -> Result<bool, Diagnostic> {
-        if !self.axes.iter().all(|(axis, listed)| listed[axis.index(variant)]) {
+        if !self.is_for_release || !self.axes.iter().all(|(axis, listed)| listed[axis.index(variant)]) {
             return Ok(false);
         }
         let Some(expression) = &self.expression else { return Ok(true) };

@@ -72,7 +72,7 @@ impl Expansion {
             errors.push(found);
         }
         let doc = docs.into_iter().next().unwrap_or_else(|| format!("The `{name}` family.").into());
-        Family { tables, extras, ..entries.into_family(name.into(), doc) }
+        Family { tables, extras, ..entries.into_family(name.into(), doc, &self.shared.catalog.llvm) }
     }
 
     fn read(&self, family: &str, file: &Arc<SourceFile>, errors: &mut Error) -> Option<Arc<Definitions>> {

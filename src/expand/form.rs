@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::condition::Condition;
 use super::grid::Memo;
 use super::pattern::{Pattern, split_outside_holes};
+use super::releases::StatedReleases;
 use super::requirement::Requirement;
 use super::scope::Scope;
 use super::signature::{Operands, SignaturePattern};
@@ -26,6 +27,8 @@ pub struct FormPattern<'a> {
     requirement: Option<Requirement<'a>>,
     deviation: Pattern<'a>,
     memory: Pattern<'a>,
+    releases: StatedReleases<'a>,
+    replacement: Pattern<'a>,
 }
 
 impl<'a> FormPattern<'a> {
@@ -49,9 +52,12 @@ impl<'a> FormPattern<'a> {
             requirement: (!keys.requires.is_empty()).then(requirement),
             deviation: Pattern::new(scope, &keys.deviation),
             memory: Pattern::new(scope, &keys.memory),
+            releases: StatedReleases::new(scope, &[&table.releases, &keys.releases]),
+            replacement: Pattern::new(scope, &keys.replacement),
         }
     }
 
+    /// The form, whichever releases have it.
     pub fn get(
         &self,
         variant: Variant,
@@ -69,6 +75,8 @@ impl<'a> FormPattern<'a> {
             targets: self.requirement.as_ref().map_or(Ok(targets.clone()), |own| own.targets(variant))?,
             deviation: self.deviation.prose(variant)?,
             memory: self.memory.prose(variant)?,
+            releases: self.releases.get(variant)?,
+            replacement: self.replacement.prose(variant)?,
         })))
     }
 }

@@ -89,18 +89,20 @@ impl<'a> InstructionPattern<'a> {
         instruction.fragments = self.fragments.get(variant, &operands.signature)?;
         let status = self.status(variant)?;
         if !is_common || self.signature.has_guard(variant) {
-            entries.add_instruction(Arc::new(instruction), &status);
+            entries.add_instruction(Arc::new(instruction), &[], &status);
             return Ok(());
         }
         let mut errors = Error::default();
         let forms =
             self.forms.iter().filter_map(|form| errors.keep(form.get(variant, &operands, &instruction.targets))?);
-        instruction.forms = forms.collect();
+        let forms: Vec<_> = forms.collect();
+        let release = instruction.targets.catalog.llvm.selected;
+        instruction.forms = forms.iter().filter(|form| form.releases.contains(release)).cloned().collect();
         let instruction = Arc::new(instruction);
         for builtin in &self.builtins {
             entries.builtins.extend(errors.keep(builtin.get(variant, &instruction, &operands, &status)).flatten());
         }
-        entries.add_instruction(instruction, &status);
+        entries.add_instruction(instruction, &forms, &status);
         errors.or(())
     }
 

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::model::{Builtin, Descriptor, Family, Instruction, Intrinsic, Layout, Status, Text, Use};
+use rustc_hash::FxHashMap;
+
+use super::releases;
+use crate::model::{Builtin, Descriptor, Family, Form, Instruction, Intrinsic, Layout, Llvm, Status, Text, Use};
 use crate::names;
 
 /// Only these belong to the NVPTX back end. A form may also call a generic intrinsic, such as `llvm.smax`.
@@ -11,7 +14,9 @@ const OWN_INTRINSICS: &str = "llvm.nvvm.";
 #[derive(Default)]
 pub struct Entries {
     pub instructions: Vec<Arc<Instruction>>,
-    pub intrinsics: Vec<Intrinsic>,
+    intrinsics: Vec<Intrinsic>,
+    /// Each name as the releases other than the selected one have it.
+    of_other_releases: FxHashMap<Text, Intrinsic>,
     pub builtins: Vec<Builtin>,
     pub descriptors: Vec<Arc<Descriptor>>,
     pub layouts: Vec<Arc<Layout>>,
@@ -22,29 +27,55 @@ pub struct Entries {
 }
 
 impl Entries {
-    /// An unsupported instruction does not exist. It only gives its intrinsics their signatures.
-    pub fn add_instruction(&mut self, instruction: Arc<Instruction>, status: &Status) {
-        for form in &instruction.forms {
-            self.intrinsics.extend(form.intrinsic().filter(|name| name.starts_with(OWN_INTRINSICS)).map(|name| {
-                Intrinsic {
-                    name: name.clone(),
-                    family: instruction.family.clone(),
-                    doc: instruction.doc.clone(),
-                    status: status.clone(),
-                    uses: vec![Arc::new(Use { instruction: instruction.clone(), form: form.clone() })],
-                    call: form.call.clone(),
-                    location: instruction.location.clone(),
-                }
-            }));
+    /// `forms` are those of all releases. An unsupported instruction does not exist, and only gives its intrinsics
+    /// their signatures.
+    pub fn add_instruction(&mut self, instruction: Arc<Instruction>, forms: &[Arc<Form>], status: &Status) {
+        let llvm = &instruction.targets.catalog.llvm;
+        for form in forms {
+            let Some(name) = form.intrinsic().filter(|name| name.starts_with(OWN_INTRINSICS)) else { continue };
+            let intrinsic = Intrinsic {
+                name: name.clone(),
+                family: instruction.family.clone(),
+                doc: instruction.doc.clone(),
+                status: status.clone(),
+                releases: form.releases,
+                replacement: releases::replacement(form, forms, status, llvm),
+                uses: vec![Arc::new(Use { instruction: instruction.clone(), form: form.clone() })],
+                call: form.call.clone(),
+                location: instruction.location.clone(),
+            };
+            self.add_intrinsic(intrinsic, llvm);
         }
         if *status == Status::Working {
             self.instructions.push(instruction);
         }
     }
 
+    pub fn add_intrinsic(&mut self, intrinsic: Intrinsic, llvm: &Llvm) {
+        if intrinsic.releases.contains(llvm.selected) {
+            self.intrinsics.push(intrinsic);
+        } else if let Some(known) = self.of_other_releases.get_mut(&intrinsic.name) {
+            add_releases(known, &intrinsic);
+        } else {
+            self.of_other_releases.insert(intrinsic.name.clone(), intrinsic);
+        }
+    }
+
+    /// Tells each intrinsic of its other releases, and adds those that have been dropped as retired.
+    fn add_other_releases(&mut self, llvm: &Llvm) {
+        for intrinsic in &mut self.intrinsics {
+            self.of_other_releases.remove(&intrinsic.name).inspect(|other| add_releases(intrinsic, other));
+        }
+        let dropped = self.of_other_releases.drain().filter(|(_, other)| other.releases.last() < Some(llvm.selected));
+        self.intrinsics.extend(dropped.filter_map(|(_, dropped)| {
+            Some(Intrinsic { status: Status::Retired(dropped.replacement.clone()?), uses: Vec::new(), ..dropped })
+        }));
+        self.intrinsics.sort_by(|a, b| a.name.cmp(&b.name));
+    }
+
     /// Sorts everything, so that the order of the tables shows in no output.
     /// Entries of one name that do not belong together stay apart, for `check` to report.
-    pub fn into_family(mut self, name: Text, doc: Text) -> Family {
+    pub fn into_family(mut self, name: Text, doc: Text, llvm: &Llvm) -> Family {
         self.instructions.sort_by(|a, b| names::natural_order(&a.name, &b.name));
 
         let first_use = |intrinsic: &Intrinsic| intrinsic.uses.first().map(|first| first.instruction.name.clone());
@@ -53,9 +84,11 @@ impl Entries {
             let belongs = next.name == first.name && next.status == first.status && !first.uses.is_empty();
             if belongs {
                 first.uses.append(&mut next.uses);
+                add_releases(first, next);
             }
             belongs
         });
+        self.add_other_releases(llvm);
 
         let key = |builtin: &Builtin| builtin.choices.last().map(|choice| choice.key.clone()).unwrap_or_default();
         self.builtins.sort_by(|a, b| a.name.cmp(&b.name).then_with(|| key(a).cmp(&key(b))));
@@ -85,4 +118,12 @@ impl Entries {
             unselected: None,
         }
     }
+}
+
+/// Of two entries with one name, the one that lasts longer says what replaces it.
+fn add_releases(intrinsic: &mut Intrinsic, other: &Intrinsic) {
+    if other.releases.last() > intrinsic.releases.last() {
+        intrinsic.replacement.clone_from(&other.replacement);
+    }
+    intrinsic.releases = intrinsic.releases | other.releases;
 }

@@ -19,6 +19,7 @@ mod link;
 mod neighbours;
 mod operand;
 mod pattern;
+mod releases;
 mod requirement;
 mod scope;
 mod signature;

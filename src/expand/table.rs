@@ -98,9 +98,7 @@ impl Instructions {
         table.llvm.iter().any(|form| may_call(form))
             || table.builtin.iter().any(|builtin| match &builtin.value {
                 Or::Plain(name) => may_give(name, spelling),
-                Or::Table(keys) => {
-                    may_name(&keys.name, spelling) || keys.llvm.as_ref().is_some_and(|form| may_call(form))
-                }
+                Or::Table(keys) => may_name(&keys.name, spelling) || keys.llvm.iter().any(|form| may_call(form)),
             })
     }
 }

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::link::Entries;
 use super::pattern::{List, Pattern};
+use super::releases::{StatedReleases, first_without};
 use super::scope::{Origin, Scope};
 use super::{builtin, form, requirement};
 use crate::error::{Diagnostic, Result};
-use crate::model::{Argument, Builtin, Call, Intrinsic, Rule, Source, Status, Variant};
+use crate::model::{Argument, Builtin, Call, Intrinsic, Releases, Rule, Source, Status, Variant};
 use crate::names;
 use crate::read::Placed;
 use crate::read::format::{BuiltinTable, IntrinsicTable};
@@ -20,22 +21,34 @@ pub fn intrinsic<'a>(scope: &Scope<'a>, table: &Placed<IntrinsicTable>) -> Expan
         [&table.name, &table.doc, &table.unsupported, &table.replacement].map(|cases| Pattern::new(scope, cases));
     let [results, parameters] = [&table.results, &table.parameters].map(|cases| List::new(scope, cases, Origin::Table));
     let (family, location) = (&scope.definitions.family, scope.locate(&table.span));
+    let (llvm, stated) = (&scope.shared().catalog.llvm, StatedReleases::new(scope, &[&table.releases]));
     Box::new(move |variant, entries| {
         let argument = |ty: &str| Ok(Arc::new(Argument { ty: form::llvm_type(ty)?, source: Source::Unused }));
-        let unsupported = unsupported.prose(variant)?.map(Status::Unsupported);
-        let retired = replacement.prose(variant)?.map(Status::Retired);
-        entries.intrinsics.push(Intrinsic {
+        let (stated, replacement) = (stated.get(variant)?, replacement.prose(variant)?);
+        let releases = match (first_without(stated, llvm), &replacement) {
+            (None, Some(_)) => Releases::default(),
+            (Some(end), None) => {
+                return Err(
+                    Diagnostic::new(format!("LLVM {end} drops this intrinsic, so it needs `replacement`")).into()
+                );
+            }
+            _ => stated,
+        };
+        let intrinsic = Intrinsic {
             name: name.parse(variant, form::intrinsic_name)?,
             family: family.clone(),
             doc: doc.parse(variant, names::doc)?,
-            status: retired.or(unsupported).unwrap_or(Status::Working),
+            status: unsupported.prose(variant)?.map_or(Status::Working, Status::Unsupported),
+            releases,
+            replacement,
             uses: Vec::new(),
             call: Arc::new(Call {
                 arguments: parameters.parse(variant, argument)?,
                 results: results.parse(variant, form::llvm_type)?,
             }),
             location: location.clone(),
-        });
+        };
+        entries.add_intrinsic(intrinsic, llvm);
         Ok(())
     })
 }
@@ -45,7 +58,9 @@ pub fn builtin<'a>(scope: &Scope<'a>, table: &Placed<BuiltinTable>) -> Expander<
         [&table.name, &table.doc, &table.prototype, &table.attributes, &table.intrinsic, &table.unsupported]
             .map(|cases| Pattern::new(scope, cases));
     let (definitions, location) = (scope.definitions, scope.locate(&table.span));
+    let releases = StatedReleases::new(scope, &[&table.releases]);
     Box::new(move |variant, entries| {
+        let Some(releases) = releases.if_selected(variant)? else { return Ok(()) };
         let intrinsic = intrinsic.optional(variant, form::intrinsic_name)?;
         let status = unsupported.prose(variant)?.map_or(Status::Working, Status::Unsupported);
         if intrinsic.is_none() && status == Status::Working {
@@ -59,6 +74,7 @@ pub fn builtin<'a>(scope: &Scope<'a>, table: &Placed<BuiltinTable>) -> Expander<
             prototype: prototype.parse(variant, builtin::prototype)?,
             attributes: attributes.optional(variant, builtin::encoding)?.unwrap_or_default(),
             status,
+            releases,
             rule: Rule::Call,
             choices: Vec::new(),
             intrinsic,

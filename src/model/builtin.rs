@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use strum::{Display, EnumMessage, EnumString, IntoStaticStr, VariantArray};
 
-use super::{Atomic, Form, Instruction, Recipe, Status, Targets, Text};
+use super::{Atomic, Form, Instruction, Recipe, Releases, Status, Targets, Text};
 use crate::Location;
 
 /// How a front end turns a call of a builtin into IR.
@@ -91,6 +91,8 @@ pub struct Builtin {
     pub attributes: Text,
     /// Whether it can be used.
     pub status: Status,
+    /// The releases of Clang that declare it.
+    pub releases: Releases,
     /// How it is lowered.
     pub rule: Rule,
     /// What it can become, by rising key.

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write as _};
 use std::sync::Arc;
 
-use super::{Instruction, Operand, Role, Targets, Text};
+use super::{Instruction, Operand, Releases, Role, Targets, Text};
 use crate::Location;
 
 /// The IR that a form consists of.
@@ -145,6 +145,10 @@ pub struct Form {
     pub deviation: Option<Text>,
     /// How and why its memory behaviour differs from what LLVM's back end reports.
     pub memory: Option<Text>,
+    /// The releases of LLVM that have it.
+    pub releases: Releases,
+    /// What replaces its intrinsic after those, if that is not the next form of its instruction.
+    pub replacement: Option<Text>,
 }
 
 impl Form {
@@ -222,6 +226,10 @@ pub struct Intrinsic {
     pub doc: Text,
     /// Whether it can be used.
     pub status: Status,
+    /// The releases of LLVM that declare it.
+    pub releases: Releases,
+    /// The IR that replaces it after those.
+    pub replacement: Option<Text>,
     /// The instructions among which its overloads and flags choose. If it is unsupported, ptxas has none of them.
     pub uses: Vec<Arc<Use>>,
     /// Its arguments and results in the first use, or as stated if it stands for no instruction.

@@ -18,6 +18,7 @@ mod memory;
 mod operand;
 mod prototype;
 mod recipe;
+mod releases;
 mod selection;
 mod syntax;
 mod targets;
@@ -41,6 +42,7 @@ pub use operand::{Allowed, Operand, Pointer, Register, Role, Space, Temporary, T
 pub use prototype::{CType, Prototype};
 pub(crate) use recipe::passed;
 pub use recipe::{Action, Cast, Input, Origin, Recipe};
+pub use releases::{Llvm, Releases};
 pub use selection::Selection;
 #[cfg(feature = "cli")]
 pub(crate) use syntax::Neighbour;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use super::Text;
+use super::{Llvm, Text};
 use crate::Diagnostic;
 
 /// A PTX version as one number: 7.8 is 78.
@@ -63,9 +63,9 @@ pub struct Architecture {
     pub family: u16,
     /// The first PTX version that can name it.
     pub ptx: Version,
-    /// Whether LLVM's back end knows it.
+    /// Whether the back end of the selected LLVM knows it.
     pub llvm: bool,
-    /// Whether Clang knows it.
+    /// Whether its Clang knows it.
     pub clang: bool,
 }
 
@@ -116,6 +116,8 @@ pub struct Catalog {
     pub architectures: Vec<Arc<Architecture>>,
     /// The PTX versions.
     pub versions: Vec<Version>,
+    /// The releases of LLVM.
+    pub llvm: Llvm,
 }
 
 impl Catalog {

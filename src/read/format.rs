@@ -12,7 +12,7 @@ pub const VERSION: u32 = 2;
 
 /// A table whose keys are the author's own names.
 pub type Map<T> = BTreeMap<Placed<Text>, T>;
-/// One or more values for some axes. It may also have `when`, and in a list of cases `then`.
+/// One or more values for some axes. It may also have `when` and `releases`, and in a list of cases `then`.
 pub type Selector = Map<Many<Scalar>>;
 /// Strings and selectors. A key for one string takes the first that applies; a key for a list takes all that do.
 pub type Cases = Many<Or<Text, Selector>>;
@@ -22,6 +22,19 @@ pub type Condition = Many<Or<Scalar, Selector>>;
 pub type Description = Map<Many<Scalar>>;
 /// The values of an axis. A table is a value with a `name`, or the numbers `from`, `to` and `step`.
 pub type Values = Many<Or<Scalar, Description>>;
+/// A value, before which may stand others for some releases. The first that applies counts.
+pub type ByRelease<T> = Many<Or<T, ReleaseCase<T>>>;
+
+/// A value for some releases of LLVM.
+#[derive(Clone, Debug, Hash, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct ReleaseCase<T> {
+    /// Those releases, like `..=20`.
+    pub releases: Placed<Text>,
+    /// The value.
+    pub then: T,
+}
 
 /// Declares a table that refuses unknown keys.
 macro_rules! tables {
@@ -88,6 +101,8 @@ tables! {
         pub doc: Option<Text>,
         /// What all of them require.
         pub requires: Cases,
+        /// The releases of LLVM that have any of its intrinsics and builtins, like `21..`.
+        pub releases: Cases,
         /// For each axis, what comes with its values.
         pub values: Map<Map<Description>>,
         /// Axes for each table that reads them and has none of the name.
@@ -158,6 +173,12 @@ tables! {
         pub form: Placed<Text>,
         /// The variants that have the form.
         pub when: Option<Condition>,
+        /// The releases of LLVM that have it, like `21..`. Without this key, all do.
+        #[serde(default)]
+        pub releases: Cases,
+        /// What replaces its intrinsic after those, if that is not the next form of the instruction.
+        #[serde(default)]
+        pub replacement: Cases,
         /// How llc spells the opcode, or the whole statement, if that differs.
         #[serde(default)]
         pub prints: Cases,
@@ -182,6 +203,9 @@ tables! {
         pub name: Cases,
         /// The variants that have the builtin.
         pub when: Option<Condition>,
+        /// The releases of Clang that have it, like `21..`. Without this key, all do.
+        #[serde(default)]
+        pub releases: Cases,
         /// What it does, if that is not what the instruction does.
         #[serde(default)]
         pub doc: Cases,
@@ -197,8 +221,9 @@ tables! {
         /// The constant arguments, or the argument count, that choose this variant.
         #[serde(default)]
         pub key: Cases,
-        /// Its own form, in place of the instruction's first.
-        pub llvm: Option<Placed<Or<Text, FormKeys>>>,
+        /// Its own forms. The first that applies takes the place of the instruction's.
+        #[serde(default)]
+        pub llvm: Many<Or<Text, FormKeys>>,
         /// What an atomic builtin does.
         pub atomic: Option<AtomicKeys>,
         /// Where it works, if that is not where its form does.
@@ -275,6 +300,9 @@ tables_with_variants! {
         pub guard: Option<Condition>,
         /// The variants in the default output. Without this key, all are.
         pub common: Option<Condition>,
+        /// The releases of LLVM that have any of its forms and builtins, like `21..`.
+        #[serde(default)]
+        pub releases: Cases,
         /// Its LLVM forms, the preferred one first.
         #[serde(default)]
         pub llvm: Many<Or<Text, FormKeys>>,
@@ -310,7 +338,10 @@ tables_with_variants! {
         /// Why it cannot work.
         #[serde(default)]
         pub unsupported: Cases,
-        /// The IR that replaces it, now that LLVM has dropped it.
+        /// The releases of LLVM that have it, like `21..`. Without this key, all do.
+        #[serde(default)]
+        pub releases: Cases,
+        /// The IR that replaces it after those. With this key alone, no release has it.
         #[serde(default)]
         pub replacement: Cases,
     }
@@ -326,6 +357,9 @@ tables_with_variants! {
         /// Its attributes, in Clang's encoding.
         #[serde(default)]
         pub attributes: Cases,
+        /// The releases of Clang that have it, like `21..`. Without this key, all do.
+        #[serde(default)]
+        pub releases: Cases,
         /// The intrinsic that it calls.
         #[serde(default)]
         pub intrinsic: Cases,
@@ -344,6 +378,8 @@ tables! {
         pub format: Option<Placed<u32>>,
         /// The PTX versions.
         pub ptx: Many<Text>,
+        /// The releases of LLVM, by their major numbers.
+        pub releases: Map<ReleaseKeys>,
         /// The architectures, by their names.
         pub architectures: Map<ArchitectureKeys>,
         /// Names for requirements.
@@ -360,16 +396,22 @@ tables! {
         pub omitted: Map<Text>,
     }
 
+    /// A release of LLVM and Clang.
+    pub struct ReleaseKeys {
+        /// The newest PTX version that its Clang knows.
+        pub clang_ptx: Placed<Text>,
+    }
+
     /// A GPU architecture.
     pub struct ArchitectureKeys {
         /// The first PTX version that can name it.
         pub ptx: Placed<Text>,
         /// The number of the first member of its family, if that is not its major number.
         pub family: Option<u16>,
-        /// False if LLVM's back end lacks it.
-        pub llvm: Option<bool>,
-        /// False if Clang lacks it.
-        pub clang: Option<bool>,
+        /// The releases whose back end has it, or false for none.
+        pub llvm: Option<Placed<Scalar>>,
+        /// The releases whose Clang has it, or false for none.
+        pub clang: Option<Placed<Scalar>>,
     }
 
     /// A type of operand.
@@ -386,7 +428,7 @@ tables! {
         /// Its name in Rust.
         pub rust: Placed<Text>,
         /// Its name in LLVM IR.
-        pub llvm: Placed<Text>,
+        pub llvm: ByRelease<Text>,
         /// Its code in Clang's encoding of prototypes.
         pub clang: Placed<Text>,
         /// The fields of the struct that stands for it.
@@ -399,7 +441,7 @@ tables! {
     /// A state space.
     pub struct SpaceKeys {
         /// LLVM's address space.
-        pub llvm: u32,
+        pub llvm: ByRelease<u32>,
         /// The register that carries an address.
         pub register: Register,
         /// The space that a wrapper converts a generic pointer to.

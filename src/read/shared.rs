@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::axes::{AxisReader, Field, Vocabulary};
 use super::document::shared_file;
-use super::format::{ArchitectureKeys, SharedFile, SpaceKeys, TemporaryKeys, TypeKeys};
-use super::shapes::{Many, Placed};
+use super::format::{ArchitectureKeys, ByRelease, ReleaseKeys, SharedFile, SpaceKeys, TemporaryKeys, TypeKeys};
+use super::shapes::{Many, Or, Placed, Scalar};
 use crate::error::{Diagnostic, Error, Result, nearest};
-use crate::model::{Architecture, Catalog, Space, Temporary, Text, Type, Version, Words};
+use crate::model::{Architecture, Catalog, Llvm, Releases, Space, Temporary, Text, Type, Version, Words};
 use crate::names;
 use crate::source::SourceFile;
 
@@ -26,13 +26,21 @@ pub struct Shared {
 }
 
 impl Shared {
-    /// An entry of a later file replaces one of the same name.
-    pub fn read(files: &[Arc<SourceFile>]) -> Result<Self> {
+    /// An entry of a later file replaces one of the same name. `release` selects another than the default LLVM.
+    pub fn read(files: &[Arc<SourceFile>], release: Option<u32>) -> Result<Self> {
         let (mut shared, mut catalog, mut errors) = (Self::default(), Catalog::default(), Error::default());
-        for file in files {
-            if let Some(keys) = shared_file(file, &mut errors) {
-                shared.add(&mut catalog, &keys, Reader { file, errors: &mut errors });
-            }
+        let files: Vec<_> = files.iter().filter_map(|file| Some((file, shared_file(file, &mut errors)?))).collect();
+        let mut llvm = Llvm::default();
+        for (file, keys) in &files {
+            let mut reader = Reader { file, errors: &mut errors };
+            llvm.clang_ptx.extend(keys.releases.iter().filter_map(|(number, keys)| reader.release(number, keys)));
+        }
+        if let Some(release) = release {
+            llvm.selected = errors.keep(llvm.release(&release.to_string())).unwrap_or(llvm.selected);
+        }
+        catalog.llvm = llvm;
+        for (file, keys) in &files {
+            shared.add(&mut catalog, keys, Reader { file, errors: &mut errors });
         }
         catalog.architectures.sort_by_key(|architecture| (architecture.number, architecture.reach));
         catalog.versions.sort_unstable();
@@ -43,7 +51,7 @@ impl Shared {
     /// Whether tables can be read with these files alone.
     #[cfg(feature = "cli")]
     pub fn is_whole(&self) -> bool {
-        let Catalog { architectures, versions } = &*self.catalog;
+        let Catalog { architectures, versions, .. } = &*self.catalog;
         !(architectures.is_empty()
             || versions.is_empty()
             || self.types.is_empty()
@@ -53,13 +61,14 @@ impl Shared {
 
     fn add(&mut self, catalog: &mut Catalog, keys: &SharedFile, mut reader: Reader) {
         catalog.versions.extend(keys.ptx.iter().filter_map(|text| reader.parse(text, str::parse::<Version>)));
-        for architecture in keys.architectures.iter().filter_map(|(name, keys)| reader.architecture(name, keys)) {
+        let llvm = &catalog.llvm;
+        for architecture in keys.architectures.iter().filter_map(|(name, keys)| reader.architecture(name, keys, llvm)) {
             catalog.architectures.retain(|known| known.name != architecture.name);
             catalog.architectures.push(Arc::new(architecture));
         }
-        let types = keys.types.iter().filter_map(|(name, keys)| reader.value_type(name, keys));
+        let types = keys.types.iter().filter_map(|(name, keys)| reader.value_type(name, keys, llvm));
         self.types.extend(types.map(|ty| (ty.name.clone(), Arc::new(ty))));
-        let spaces = keys.spaces.iter().filter_map(|(name, keys)| reader.space(name, keys));
+        let spaces = keys.spaces.iter().filter_map(|(name, keys)| reader.space(name, keys, llvm));
         self.spaces.extend(spaces.map(|space| (space.name.clone(), Arc::new(space))));
         self.sets.extend(keys.sets.iter().map(|(name, text)| (name.value.clone(), Field::new(reader.file, text))));
         self.omitted.extend(keys.omitted.iter().map(|(heading, why)| (names::prose(heading), names::prose(why))));
@@ -99,7 +108,40 @@ impl Reader<'_> {
         self.parse(text, |text| names::word(what, text, punctuation))
     }
 
-    fn architecture(&mut self, name: &Placed<Text>, keys: &ArchitectureKeys) -> Option<Architecture> {
+    fn release(&mut self, number: &Placed<Text>, keys: &ReleaseKeys) -> Option<(u32, Version)> {
+        let number = self.parse(number, |text| {
+            let bad = || Diagnostic::new(format!("`{text}` is not the major number of an LLVM release"));
+            text.parse().ok().filter(|&number| number <= Releases::LIMIT).ok_or_else(bad)
+        });
+        number.zip(self.parse(&keys.clang_ptx, str::parse))
+    }
+
+    /// Whether a boolean, or a range of releases, holds for the selected one. A key that is left out does.
+    fn holds(&mut self, stated: &Option<Placed<Scalar>>, llvm: &Llvm) -> bool {
+        stated.as_ref().is_none_or(|Placed { value, span }| match value {
+            Scalar::Boolean(holds) => *holds,
+            range => {
+                let range = Placed { value: range.to_value().to_string().into(), span: span.clone() };
+                self.parse(&range, |range| llvm.is_in(range)) == Some(true)
+            }
+        })
+    }
+
+    /// The value that the entry `name` has in the selected release.
+    fn selected<T: Clone>(&mut self, name: &Placed<Text>, cases: &ByRelease<T>, llvm: &Llvm) -> Option<Placed<T>> {
+        let found = cases.iter().find_map(|Placed { value, span }| {
+            let value = match value {
+                Or::Plain(value) => value,
+                Or::Table(case) => self.parse(&case.releases, |range| llvm.is_in(range))?.then_some(&case.then)?,
+            };
+            Some(Placed { value: value.clone(), span: span.clone() })
+        });
+        self.parse(name, |name| {
+            found.ok_or_else(|| Diagnostic::new(format!("`{name}` has no `llvm` for this release")))
+        })
+    }
+
+    fn architecture(&mut self, name: &Placed<Text>, keys: &ArchitectureKeys, llvm: &Llvm) -> Option<Architecture> {
         let ptx = self.parse(&keys.ptx, str::parse);
         let (number, reach) = self.parse(name, |name| {
             let digits = name.trim_end_matches(char::is_alphabetic);
@@ -113,14 +155,15 @@ impl Reader<'_> {
             reach,
             family: keys.family.unwrap_or(number / 10 * 10),
             ptx: ptx?,
-            llvm: keys.llvm.unwrap_or(true),
-            clang: keys.clang.unwrap_or(true),
+            llvm: self.holds(&keys.llvm, llvm),
+            clang: self.holds(&keys.clang, llvm),
         })
     }
 
-    fn value_type(&mut self, name: &Placed<Text>, keys: &TypeKeys) -> Option<Type> {
+    fn value_type(&mut self, name: &Placed<Text>, keys: &TypeKeys, llvm: &Llvm) -> Option<Type> {
+        let in_ir = self.selected(name, &keys.llvm, llvm)?;
         let [name, c, rust, llvm, clang] =
-            [(name, &b""[..]), (&keys.c, b" "), (&keys.rust, b":"), (&keys.llvm, b" <>()"), (&keys.clang, b"*")]
+            [(name, &b""[..]), (&keys.c, b" "), (&keys.rust, b":"), (&in_ir, b" <>()"), (&keys.clang, b"*")]
                 .map(|(text, punctuation)| self.word(text, "type", punctuation));
         let fields =
             keys.fields.iter().filter_map(|field| self.parse(field, |field| names::identifier("field", field)));
@@ -138,16 +181,11 @@ impl Reader<'_> {
         })
     }
 
-    fn space(&mut self, name: &Placed<Text>, keys: &SpaceKeys) -> Option<Space> {
+    fn space(&mut self, name: &Placed<Text>, keys: &SpaceKeys, llvm: &Llvm) -> Option<Space> {
+        let number = self.selected(name, &keys.llvm, llvm)?.value;
         let name = self.word(name, "space", b":")?;
         let window = keys.window.as_ref().and_then(|window| self.word(window, "window", b"")).unwrap_or(name.clone());
-        Some(Space {
-            name,
-            window,
-            temporary: self.temporary(&keys.temporary),
-            number: keys.llvm,
-            register: keys.register,
-        })
+        Some(Space { name, window, temporary: self.temporary(&keys.temporary), number, register: keys.register })
     }
 
     fn temporary(&mut self, keys: &Option<TemporaryKeys>) -> Option<Temporary> {

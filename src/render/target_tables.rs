@@ -102,8 +102,8 @@ pub fn features<'a>(catalog: &Catalog, sets: impl Iterator<Item = &'a Arc<Target
     let architectures = architectures.map(|Part { floor, own, rest }| {
         chain(part_name(floor), own.iter().map(|architecture| &architecture.name).join("|"), rest.map(part_name))
     });
-    // Clang knows no later version than its newest architecture needs, so only a floor that is later names one.
-    let newest = catalog.architectures.iter().filter(|known| known.clang).map(|known| known.ptx).max();
+    // Only a floor that is later than all that Clang knows names such a version.
+    let newest = catalog.llvm.clang_ptx.get(&catalog.llvm.selected).copied();
     let mut later = None;
     let versions = catalog.versions.iter().rev().filter(|version| is_clang_feature(version)).map(|version| {
         let rest = later.replace(version_name(version)).filter(|_| Some(*version) != newest);

@@ -34,10 +34,10 @@ pub struct Args {
     /// The ptxas to use. Of several, the first that has an architecture serves it [default: ptxas on PATH]
     #[arg(long, value_name = "PROGRAM")]
     ptxas: Vec<PathBuf>,
-    /// The llc to use [default: llc-22 or llc on PATH]
+    /// The llc to use [default: llc-RELEASE or llc on PATH]
     #[arg(long, value_name = "PROGRAM")]
     llc: Option<PathBuf>,
-    /// The Clang to use [default: clang-22 or clang on PATH]
+    /// The Clang to use [default: clang-RELEASE or clang on PATH]
     #[arg(long, value_name = "PROGRAM")]
     clang: Option<PathBuf>,
 }
@@ -69,8 +69,9 @@ pub fn run(args: &Args, generator: &Generator) -> Result<Report> {
     let rare = if is_of_tables { sample::rare_instructions(&database)? } else { Vec::new() };
     let context = Context { database, everything: generator.load_for(&Request::default())?, rare, templates };
     let assemblers = Assemblers::find(&args.ptxas)?;
-    let llc = Tool::find(args.llc.as_deref(), &["llc-22", "llc"])?;
-    let clang = Tool::find(args.clang.as_deref(), &["clang-22", "clang"])?;
+    let release = context.database.catalog.llvm.selected;
+    let llc = Tool::find(args.llc.as_deref(), &[&format!("llc-{release}"), "llc"])?;
+    let clang = Tool::find(args.clang.as_deref(), &[&format!("clang-{release}"), "clang"])?;
 
     let mut report = Report::new(&context.database);
     report.add(effects::findings(&context.database, &Generator::new().load()?)?);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::atomic::{self, AtomicPattern};
 use super::condition::Condition;
-use super::form::FormPattern;
+use super::form::{FormPattern, intrinsic_name};
 use super::pattern::Pattern;
 use super::releases::StatedReleases;
 use super::requirement::StatedTargets;
@@ -34,6 +34,7 @@ pub struct BuiltinPattern<'a> {
     requires: StatedTargets<'a>,
     declares: StatedTargets<'a>,
     deviation: Pattern<'a>,
+    clang_calls: Pattern<'a>,
 }
 
 impl<'a> BuiltinPattern<'a> {
@@ -62,6 +63,7 @@ impl<'a> BuiltinPattern<'a> {
             requires: StatedTargets::new(scope, &keys.requires),
             declares: StatedTargets::new(scope, &keys.declares),
             deviation: Pattern::new(scope, &keys.deviation),
+            clang_calls: Pattern::new(scope, &keys.clang_calls),
         }
     }
 
@@ -116,6 +118,7 @@ impl<'a> BuiltinPattern<'a> {
             declared: self.declares.get(variant)?.unwrap_or_else(|| targets.clone()),
             targets,
             deviation: self.deviation.prose(variant)?,
+            clang_calls: self.clang_calls.optional(variant, intrinsic_name)?,
             location: instruction.location.clone(),
         }))
     }

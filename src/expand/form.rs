@@ -41,7 +41,9 @@ impl<'a> FormPattern<'a> {
         let keys = written.table(|form| FormKeys { form, ..FormKeys::default() });
         let operation = split_outside_holes(split_outside_holes(&keys.form, "(").0, " ->").0;
         let call = Pattern::part(scope, &keys.form[operation.len()..], &keys.form);
-        let requirement = || Requirement::new(scope, &[&table.requires, &keys.requires], scope.locate(&keys.form.span));
+        let of_file = &scope.definitions.tables.llc_requires;
+        let requirement =
+            || Requirement::new(scope, &[&table.requires, of_file, &keys.requires], scope.locate(&keys.form.span));
         Self {
             condition: Condition::new(scope, keys.when.as_ref()),
             operation: Pattern::part(scope, operation, &keys.form),
@@ -49,7 +51,7 @@ impl<'a> FormPattern<'a> {
             call,
             prints: Pattern::new(scope, &keys.prints),
             enumerator: Pattern::new(scope, &keys.enumerator),
-            requirement: (!keys.requires.is_empty()).then(requirement),
+            requirement: (!keys.requires.is_empty() || !of_file.is_empty()).then(requirement),
             deviation: Pattern::new(scope, &keys.deviation),
             memory: Pattern::new(scope, &keys.memory),
             releases: StatedReleases::new(scope, &[&table.releases, &keys.releases]),

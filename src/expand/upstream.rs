@@ -81,6 +81,7 @@ pub fn builtin<'a>(scope: &Scope<'a>, table: &Placed<BuiltinTable>) -> Expander<
             targets: everywhere.clone(),
             declared: everywhere,
             deviation: None,
+            clang_calls: None,
             location: location.clone(),
         });
         Ok(())

@@ -105,6 +105,8 @@ pub struct Builtin {
     pub declared: Arc<Targets>,
     /// How and why we differ from Clang.
     pub deviation: Option<Text>,
+    /// The intrinsic that Clang calls in place of our form, if that is the deviation.
+    pub clang_calls: Option<Text>,
     /// The table that defines it.
     pub location: Location,
 }

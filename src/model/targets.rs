@@ -70,6 +70,11 @@ pub struct Architecture {
 }
 
 impl Architecture {
+    /// Whether to try a builtin on it. Clang's feature strings leave out some `f` architectures that it knows.
+    pub fn suits_builtins(&self) -> bool {
+        self.clang && self.reach != Reach::Family
+    }
+
     /// Whether code that needs `need` can be compiled for this architecture.
     pub fn provides(&self, need: &Self) -> bool {
         match need.reach {

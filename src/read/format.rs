@@ -103,6 +103,8 @@ tables! {
         pub requires: Cases,
         /// The releases of LLVM that have any of its intrinsics and builtins, like `21..`.
         pub releases: Cases,
+        /// What llc needs for each of its forms, beyond the instruction's own need.
+        pub llc_requires: Cases,
         /// For each axis, what comes with its values.
         pub values: Map<Map<Description>>,
         /// Axes for each table that reads them and has none of the name.
@@ -235,6 +237,9 @@ tables! {
         /// How and why we differ from Clang.
         #[serde(default)]
         pub deviation: Cases,
+        /// The intrinsic that Clang calls in place of the form, if that is the deviation.
+        #[serde(default)]
+        pub clang_calls: Cases,
     }
 
     /// An atomic update.

@@ -193,7 +193,7 @@ object!(Targets, |targets| {
     "ceiling": targets.ceiling,
     "architectures": list(targets.first_on_each(|_| true).map(|level| level.architecture.name.clone())),
     "first_for_llvm": targets.first(|architecture| architecture.llvm),
-    "first_for_clang": targets.first(|architecture| architecture.clang),
+    "first_for_clang": targets.first(Architecture::suits_builtins),
 });
 
 object!(small Level, |level| {
@@ -289,6 +289,7 @@ object!(Builtin, |builtin| {
     "reason": reason(&builtin.status),
     "releases": list(builtin.releases.iter()),
     "deviation": builtin.deviation,
+    "clang_calls": builtin.clang_calls,
     "rule": builtin.rule,
     "choices": builtin.choices,
     "intrinsic": builtin.intrinsic,

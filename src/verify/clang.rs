@@ -10,7 +10,7 @@ use super::tool::Tool;
 use super::trace::Function;
 use super::{Context, Job};
 use crate::Result;
-use crate::model::{Builtin, Choice, Level, Status};
+use crate::model::{Architecture, Builtin, Choice, Level, Status};
 use crate::render::object::ToValue as _;
 
 /// A builtin with one of its choices, if it has any.
@@ -42,7 +42,7 @@ pub fn jobs<'a>(context: &'a Context, clang: &'a Tool) -> Vec<Job<'a>> {
 fn level((builtin, choice): Case) -> Option<Level> {
     let chosen = choice.map(|choice| choice.form.as_ref().map_or(&choice.instruction.targets, |form| &form.targets));
     let chosen = chosen.unwrap_or(&builtin.targets);
-    let mut own = builtin.targets.first_on_each(|architecture| architecture.clang);
+    let mut own = builtin.targets.first_on_each(Architecture::suits_builtins);
     own.find_map(|own| Some(Level { ptx: own.ptx.max(chosen.first_on(&own.architecture)?.ptx), ..own }))
 }
 
@@ -64,6 +64,9 @@ fn check(context: &Context, clang: &Tool, level: &Level, cases: &[Case]) -> Resu
         Ok(Ok(outcome)) => outcome,
         Ok(Err(_)) if builtin.deviation.is_some() => {
             Outcome::Unconfirmed("Clang gives another instruction, as the builtin's `deviation` says".into())
+        }
+        Err(message) if builtin.clang_calls.as_ref().is_some_and(|called| message.contains(&**called)) => {
+            Outcome::Unconfirmed("Clang fails on an intrinsic of its own, as the builtin's `deviation` says".into())
         }
         Ok(Err(message)) | Err(message) => Outcome::Failed(format!("Clang on {level}: {message}")),
     };

@@ -65,7 +65,10 @@ fn special_registers_and_overloads_are_found() {
 #[test]
 fn names_that_do_not_work_say_why() {
     let sandbox = Sandbox::new();
-    assert_has(&sandbox.run("show nvvm_ldg_global_i --family ldg"), "retired\n  releases   19\n  use        load invariant");
+    assert_has(
+        &sandbox.run("show nvvm_ldg_global_i --family ldg"),
+        "retired\n  releases   19\n  use        load invariant",
+    );
     assert_has(&sandbox.run("show __nvvm_lg2_approx_d --family math"), "status     unsupported: PTX has");
     assert_has(&sandbox.run("show __nvvm_atom_cta_max_gen_ui --family atom"), "\n  deviation  ");
 }

@@ -67,7 +67,8 @@ pub fn run(args: &Args, generator: &Generator) -> Result<Report> {
     let (database, templates) = generator.read(None)?;
     let is_of_tables = database.selection.usage.is_none();
     let rare = if is_of_tables { sample::rare_instructions(&database)? } else { Vec::new() };
-    let context = Context { database, everything: generator.load_for(&Request::default())?, rare, templates };
+    let everything = generator.load_for(&Request { llvm: generator.request.llvm, ..Request::default() })?;
+    let context = Context { database, everything, rare, templates };
     let assemblers = Assemblers::find(&args.ptxas)?;
     let release = context.database.catalog.llvm.selected;
     let llc = Tool::find(args.llc.as_deref(), &[&format!("llc-{release}"), "llc"])?;

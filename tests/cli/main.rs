@@ -12,6 +12,7 @@ mod matrices;
 mod opcodes;
 mod properties;
 mod recipes;
+mod releases;
 mod sandbox;
 mod schema;
 mod selection;

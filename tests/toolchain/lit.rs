@@ -4,12 +4,14 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-use crate::tools::{attempt, generated, llvm, llvm_path, run, scratch};
+use crate::tools::{attempt, default_llvm_path, generated, llvm_path, run, scratch};
 
 fn lit(suite: &Path) -> Command {
     let inherited = env::var_os("PATH").unwrap();
-    let path = env::join_paths([llvm_path("bin")].into_iter().chain(env::split_paths(&inherited))).unwrap();
-    let mut command = llvm("lit");
+    let path =
+        env::join_paths([llvm_path("bin"), default_llvm_path("bin")].into_iter().chain(env::split_paths(&inherited)))
+            .unwrap();
+    let mut command = Command::new(default_llvm_path("bin/lit"));
     command.env("PATH", path).args(["--succinct", "--verbose", "--no-progress-bar"]).arg(suite);
     command
 }

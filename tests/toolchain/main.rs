@@ -6,6 +6,7 @@ mod downstream;
 mod gpu;
 mod lit;
 mod lowering;
+mod next_llvm;
 mod page;
 #[path = "../common/parallel.rs"]
 mod parallel;

@@ -7,13 +7,14 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use crate::parallel;
+use itertools::Itertools as _;
 use nvgen::model::{Builtin, Intrinsic, Status};
 
-use crate::tools::{DATABASE, attempt, checkout, cuda, generated, llvm, next_clang, run, scratch};
+use crate::tools::{DATABASE, attempt, checkout, cuda, generated, llvm, next_clang, nvgen, run, scratch};
 
 /// A target that has all that the unsupported names would need.
-const ARCHITECTURE: &str = "sm_100a";
-const VERSION: &str = "+ptx90";
+const ARCHITECTURE: &str = "sm_90a";
+const VERSION: &str = "+ptx83";
 
 /// The messages of the first tool that fails, from `compiler` to ptxas.
 fn failure(compiler: &mut Command, source: &Path, text: &str) -> Option<String> {
@@ -33,7 +34,7 @@ fn call_fails(folder: &Path, intrinsic: &Intrinsic) -> Option<String> {
     let body = if &*result == "void" { call } else { format!("%.result = {call}\nstore {result} %.result, ptr null") };
     let text = format!("define ptx_kernel void @probe({}) {{\n{body}\nret void\n}}\n", parameters.join(", "));
     let mut llc = llvm("llc");
-    llc.args(["-mtriple=nvptx64-nvidia-cuda", "-mcpu", ARCHITECTURE, "-mattr", VERSION]);
+    llc.args(["-mtriple=nvptx64-nvidia-cuda", &format!("-mcpu={ARCHITECTURE}"), &format!("-mattr={VERSION}")]);
     failure(&mut llc, &folder.join(format!("{}.ll", intrinsic.name)), &text)
 }
 
@@ -55,11 +56,8 @@ fn unsupported_intrinsics_fail() {
 }
 
 fn builtin_fails(folder: &Path, name: &str) -> Option<String> {
-    static CALLS: LazyLock<String> = LazyLock::new(|| {
-        run(Command::new(env!("CARGO_BIN_EXE_nvgen"))
-            .arg("render")
-            .arg(checkout("tests/toolchain/fixtures/builtins.c.j2")))
-    });
+    static CALLS: LazyLock<String> =
+        LazyLock::new(|| run(nvgen().arg("render").arg(checkout("tests/toolchain/fixtures/builtins.c.j2"))));
     let mut clang = llvm("clang");
     clang.args(["-cc1", "-triple", "nvptx64-nvidia-cuda", "-S", &format!("-DTRY{name}")]);
     clang.args(["-target-cpu", ARCHITECTURE, "-target-feature", VERSION]);
@@ -112,26 +110,36 @@ fn unscoped_atomics_are_sequentially_consistent_until_clang_23() {
 /// LLVM still reads a retired name in old IR, and puts its replacement there.
 #[test]
 fn retired_intrinsics_become_their_replacements() {
-    let source = scratch("retired").join("old.ll");
-    let mut count = 0;
-    for intrinsic in DATABASE.intrinsics() {
-        let Status::Retired(replacement) = &intrinsic.status else { continue };
+    let folder = scratch("retired");
+    let retired = DATABASE.intrinsics().filter_map(|intrinsic| match &intrinsic.status {
+        // The other replacements are prose, for names that no front end could use.
+        Status::Retired(replacement) if !["nothing", "a "].iter().any(|start| replacement.starts_with(start)) => {
+            Some((intrinsic, replacement))
+        }
+        _ => None,
+    });
+    let retired: Vec<_> = retired.collect();
+    assert!(!retired.is_empty());
+    parallel::map(&retired, |(intrinsic, replacement)| {
         let (name, result) = (&intrinsic.name, intrinsic.call.result());
-        let types: Vec<_> = intrinsic.call.arguments.iter().map(|argument| &*argument.ty).collect();
-        // The second argument may be an alignment, which has to be a constant.
-        let second = types.get(1).map(|ty| format!(", {ty} {}", if ty.starts_with('i') { "4" } else { "4.0" }));
-        let (first, second, types) = (types[0], second.unwrap_or_default(), types.join(", "));
+        let types = || intrinsic.call.arguments.iter().map(|argument| &*argument.ty);
+        let parameters = types().enumerate().map(|(index, ty)| format!("{ty} %old{index}")).join(", ");
+        // An alignment has to be a constant.
+        let arguments = parameters.replace("addrspace(1) %old0, i32 %old1", "addrspace(1) %old0, i32 4");
         // The name of an overloaded intrinsic goes on after a dot. The optimiser finds the minimum in a `select`.
-        let upgraded = ["", ".p0"].map(|suffix| {
-            let callee = format!("{result} @{name}{suffix}");
-            let body = format!("%new = call {callee}({first} %old{second})\nret {result} %new");
-            fs::write(&source, format!("declare {callee}({types})\ndefine {result} @f({first} %old) {{\n{body}\n}}"))
-                .unwrap();
-            run(llvm("opt").args(["-S", "-passes=instcombine"]).arg(&source))
-        });
-        let upgraded = upgraded.iter().find(|ir| !ir.contains(&**name)).unwrap_or_else(|| panic!("{name} stays"));
+        let upgrade = |suffix| {
+            let (callee, source) = (format!("{result} @{name}{suffix}"), folder.join(format!("{name}.ll")));
+            let call = format!("call {callee}({arguments})");
+            let body =
+                if &*result == "void" { call + "\nret void" } else { format!("%new = {call}\nret {result} %new") };
+            let declaration = format!("declare {callee}({})", types().join(", "));
+            fs::write(&source, format!("{declaration}\ndefine {result} @f({parameters}) {{\n{body}\n}}")).unwrap();
+            let flags = ["-cc1", "-triple", "nvptx64-nvidia-cuda", "-emit-llvm", "-O1", "-o-"];
+            run(llvm("clang").args(flags).arg(&source))
+        };
+        let stays = |ir: &String| ir.contains(&format!("@{name}(")) || ir.contains(&format!("@{name}.p0"));
+        let upgraded =
+            ["", ".p0"].into_iter().map(upgrade).find(|ir| !stays(ir)).unwrap_or_else(|| panic!("{name} stays"));
         assert!(replacement.split(' ').all(|word| upgraded.contains(word)), "{name} becomes {upgraded}");
-        count += 1;
-    }
-    assert_ne!(count, 0);
+    });
 }

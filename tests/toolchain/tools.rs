@@ -1,14 +1,26 @@
 //! Finds the tools that `scripts/install-toolchain` installs, and runs them.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
+use std::{env, fs};
 
+use nvgen::model::Llvm;
 use nvgen::{Database, Generator};
 
+/// The release of LLVM that is tested. `scripts/test-llvm` sets another for the tests that apply to any.
+pub static RELEASE: LazyLock<u32> =
+    LazyLock::new(|| env::var("NVGEN_TEST_LLVM").map_or(Llvm::DEFAULT, |number| number.parse().unwrap()));
+
 /// The whole built-in database.
-pub static DATABASE: LazyLock<Database> = LazyLock::new(|| Generator::new().load().unwrap());
+pub static DATABASE: LazyLock<Database> = LazyLock::new(|| Generator::new().llvm(*RELEASE).load().unwrap());
+
+/// nvgen, for the release that is tested.
+pub fn nvgen() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_nvgen"));
+    command.args(["--llvm", &RELEASE.to_string()]);
+    command
+}
 
 /// A path within the checkout.
 pub fn checkout(path: &str) -> PathBuf {
@@ -20,8 +32,19 @@ fn installed(path: PathBuf) -> PathBuf {
     path
 }
 
-/// A path within LLVM's installation, such as `include`.
+/// A path within the installation of the LLVM that is tested, such as `include`.
 pub fn llvm_path(path: &str) -> PathBuf {
+    let prefix = match *RELEASE {
+        Llvm::DEFAULT => return default_llvm_path(path),
+        19 => "/usr/lib/llvm-19".into(),
+        23 => checkout("tests/toolchain/llvm-23"),
+        release => checkout(&format!(".toolchain/llvm-{release}")),
+    };
+    installed(prefix.join(path))
+}
+
+/// The same for the default release, whose lit, FileCheck and C++ compiler serve for all.
+pub fn default_llvm_path(path: &str) -> PathBuf {
     static PREFIX: LazyLock<PathBuf> =
         LazyLock::new(|| run(Command::new("llvm-config-22").arg("--prefix")).trim().into());
     installed(PREFIX.join(path))
@@ -115,7 +138,13 @@ pub fn rustc(architecture: &str) -> Command {
 pub fn generated(output: &str) -> PathBuf {
     static ROOT: LazyLock<PathBuf> = LazyLock::new(|| {
         let root = scratch("generated");
-        run(Command::new(env!("CARGO_BIN_EXE_nvgen")).arg("all").arg("--out").arg(&root));
+        if *RELEASE == Llvm::DEFAULT {
+            run(nvgen().arg("all").arg("--out").arg(&root));
+        } else {
+            for output in ["tables", "tests"] {
+                run(nvgen().arg(output).arg("--out").arg(root.join(output)));
+            }
+        }
         root
     });
     ROOT.join(output)

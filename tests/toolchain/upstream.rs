@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::sync::LazyLock;
 
-use nvgen::model::{Argument, Intrinsic, Source, Status};
+use itertools::Itertools as _;
+use nvgen::model::{Argument, Builtin, Intrinsic, Source, Status};
 use pretty_assertions::assert_eq;
 use serde_json::Value;
 
-use crate::tools::{DATABASE, llvm, llvm_path, run};
+use crate::tools::{DATABASE, RELEASE, llvm, llvm_path, run};
 
 /// Every record of LLVM's `Intrinsics.td`.
 static RECORDS: LazyLock<Value> = LazyLock::new(|| {
@@ -179,16 +180,25 @@ fn immediates_and_results_have_the_same_ranges_unless_we_deviate() {
     assert!(problems.is_empty(), "{problems:#?}");
 }
 
+/// The name, prototype and attributes of each of Clang's builtins, with spaces between.
+fn clangs_builtins() -> BTreeSet<String> {
+    let table = llvm_path(&format!("include/clang/Basic/BuiltinsNVPTX.{}", if *RELEASE < 20 { "def" } else { "inc" }));
+    let text = fs::read_to_string(&table).unwrap();
+    if text.contains("Builtin::Info{") {
+        // An entry gives its strings as offsets, each with its text in a comment.
+        let strings =
+            |line| str::split(line, "/*").skip(1).map(|part| part.split_once("*/").unwrap().0.trim()).take(3).join(" ");
+        return text.lines().filter(|line| line.contains("Builtin::Info{")).map(strings).collect();
+    }
+    let macros = ["-DBUILTIN(n, p, a)=#n p a", "-DTARGET_BUILTIN(n, p, a, f)=#n p a"];
+    // Clang takes a type's modifiers in any order, and the hand-written table has both.
+    let rows = run(llvm("clang").args(["-E", "-P", "-xc"]).args(macros).arg(table)).replace("\"ZU", "\"UZ");
+    rows.lines().map(|row| row.split('"').skip(1).step_by(2).join(" ")).filter(|row| !row.is_empty()).collect()
+}
+
 #[test]
 fn builtins_have_the_same_names_prototypes_and_attributes() {
-    let table = fs::read_to_string(llvm_path("include/clang/Basic/BuiltinsNVPTX.inc")).unwrap();
-    // An entry gives its strings as offsets, each with its text in a comment.
-    let strings =
-        |line| str::split(line, "/*").skip(1).map(|part| part.split_once("*/").unwrap().0.trim()).take(3).collect();
-    let theirs: BTreeSet<Vec<&str>> =
-        table.lines().filter(|line| line.contains("Builtin::Info{")).map(strings).collect();
-    let ours: BTreeSet<_> =
-        DATABASE.builtins().map(|builtin| vec![&*builtin.name, &*builtin.prototype, &*builtin.attributes]).collect();
-    let only = |a: &BTreeSet<Vec<&str>>, b| a.difference(b).map(|fields| fields.join(" ")).collect::<Vec<_>>();
-    assert_eq!(only(&ours, &theirs), only(&theirs, &ours));
+    let spelt = |builtin: &Builtin| format!("{} {} {}", builtin.name, builtin.prototype, builtin.attributes);
+    let (ours, theirs) = (DATABASE.builtins().map(|builtin| spelt(builtin)).collect(), clangs_builtins());
+    assert_eq!(theirs.symmetric_difference(&ours).collect_vec(), Vec::<&String>::new());
 }

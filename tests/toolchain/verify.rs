@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use crate::tools::{cuda_path, llvm_path, old_ptxas_path, scratch};
+use crate::tools::{cuda_path, llvm_path, nvgen, old_ptxas_path, scratch};
 
 /// The exit status, and all that was printed.
 fn outcome(command: &mut Command) -> (i32, String) {
@@ -12,7 +12,7 @@ fn outcome(command: &mut Command) -> (i32, String) {
 }
 
 fn verify() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_nvgen"));
+    let mut command = nvgen();
     command.arg("verify");
     command
 }
@@ -30,6 +30,17 @@ fn the_database_passes() {
     println!("{report}");
     assert_eq!(status, 0);
     assert!(!report.contains("no ptxas can") && !report.contains("objects to something else"));
+}
+
+/// What `scripts/test-llvm` runs, since what ptxas says does not depend on the release.
+#[test]
+#[ignore = "a part of `the_database_passes`"]
+fn llc_and_clang_pass() {
+    let (_, report) =
+        outcome(verify().arg("--llc").arg(llvm_path("bin/llc")).arg("--clang").arg(llvm_path("bin/clang")));
+    println!("{report}");
+    let is_failure = |line: &&str| line.contains("error") && !line.starts_with("error: ptxas is not on PATH");
+    assert!(report.contains("\ntotal ") && !report.lines().any(|line| is_failure(&line)));
 }
 
 /// Its tables start on these lines.

@@ -161,6 +161,8 @@ void statement(StringRef name) {
   outs() << nvptx::fill(instruction, signature.text) << '\t' << nvptx::fill(instruction, signature.constraints) << '\n';
 }
 
+// These use the back end's own interfaces, which change with each release.
+#if LLVM_VERSION_MAJOR == 22
 void print_ours(const CallInst &call) {
   StringRef overloads = call.getCalledFunction()->getName();
   overloads.consume_front(Intrinsic::getBaseName(call.getIntrinsicID()));
@@ -211,6 +213,9 @@ void memory(StringRef text) {
     outs() << '\n';
   }
 }
+#else
+void memory(StringRef) { require(false, "this mode needs LLVM 22"); }
+#endif
 
 /// For a line like `ldg 32 4 8` (bits, lanes, alignment), prints the count, opcode and register width of the loads.
 void split_line(StringRef line) {

@@ -23,7 +23,9 @@ struct Case {
 
 impl Case {
     fn level(self) -> Option<Level> {
-        self.form.map_or(&self.instruction.targets, |form| &form.targets).first(|architecture| architecture.llvm)
+        let targets = self.form.map_or(&self.instruction.targets, |form| &form.targets);
+        // llc passes inline assembly on, and the name of an architecture that it does not know.
+        targets.first(|architecture| architecture.llvm).or_else(|| targets.first(|_| self.form.is_none()))
     }
 
     /// The driver's line for it.
@@ -184,7 +186,7 @@ fn each_recipe_assembles_with_every_operand_in_its_place() {
 #[test]
 fn the_text_of_every_instruction_passes_ptxas() {
     let cases = DATABASE.instructions().map(|instruction| Case { instruction, form: None }).collect();
-    let level = |case: Case| case.level().or_else(|| case.instruction.targets.first(|_| true)).unwrap();
+    let level = |case: Case| case.level().unwrap();
     parallel::map(&batches(cases, level), |batch| {
         let names = batch.cases.iter().map(|case| &case.instruction.name).join("\n");
         let statements = run(&mut driver("statement", &file(&format!("{}.names", batch.name()), &names)));

@@ -19,7 +19,7 @@ use std::thread;
 use nvgen::Generator;
 use nvgen::model::{Builtin, Status};
 
-use crate::tools::{DATABASE, checkout, generated, llvm, llvm_path, run, scratch};
+use crate::tools::{DATABASE, RELEASE, checkout, default_llvm_path, generated, llvm_path, run, scratch};
 
 fn working() -> impl Iterator<Item = &'static Arc<Builtin>> {
     DATABASE.builtins().filter(|builtin| builtin.status == Status::Working)
@@ -30,6 +30,10 @@ fn cpp(mut compiler: Command, folder: &Path) -> Command {
     compiler.args(["-std=c++17", "-fno-rtti", "-Wall", "-Wextra", "-Werror", "-isystem"]).arg(llvm_path("include"));
     compiler.arg("-I").arg(folder);
     compiler
+}
+
+fn host_compiler() -> Command {
+    Command::new(default_llvm_path("bin/clang++"))
 }
 
 fn sources(folder: &Path) -> Vec<PathBuf> {
@@ -43,7 +47,7 @@ fn program(source: &Path) -> PathBuf {
         let folder = scratch("tables-objects");
         let compile = |source: &Path| {
             let object = folder.join(source.file_name().unwrap()).with_extension("o");
-            run(cpp(llvm("clang++"), &generated("tables")).arg("-c").arg(source).arg("-o").arg(&object));
+            run(cpp(host_compiler(), &generated("tables")).arg("-c").arg(source).arg("-o").arg(&object));
             object
         };
         // Not on the shared pool, all of whose threads may be waiting for these objects.
@@ -54,8 +58,10 @@ fn program(source: &Path) -> PathBuf {
         })
     });
     let program = scratch(&format!("program-{}", source.file_stem().unwrap().display())).join("program");
-    let mut command = cpp(llvm("clang++"), &generated("tables"));
-    run(command.arg(source).args(&*OBJECTS).arg(llvm_path("lib/libLLVM.so")).arg("-o").arg(&program));
+    let mut command = cpp(host_compiler(), &generated("tables"));
+    // conda-forge's library needs the C++ library beside it.
+    command.arg("-L").arg(llvm_path("lib")).args(["-Xlinker", "-rpath", "-Xlinker"]).arg(llvm_path("lib"));
+    run(command.arg(source).args(&*OBJECTS).arg(format!("-lLLVM-{}", *RELEASE)).arg("-o").arg(&program));
     program
 }
 

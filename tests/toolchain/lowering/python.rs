@@ -7,11 +7,11 @@ use itertools::Itertools as _;
 use nvgen::model::{Level, Lowerings};
 
 use super::file;
-use crate::tools::{DATABASE, checkout, cuda, llvm, refusal, run};
+use crate::tools::{DATABASE, checkout, cuda, llvm, nvgen, refusal, run};
 
 #[test]
 fn llc_and_ptxas_accept_what_it_prints() {
-    let json = file("list.json", &run(Command::new(env!("CARGO_BIN_EXE_nvgen")).args(["list", "--json"])));
+    let json = file("list.json", &run(nvgen().args(["list", "--json"])));
     let emit = |names: &[&str]| {
         let mut command = Command::new("python3");
         command.arg(checkout("examples/python/emit.py")).args(["sm_90a", "83"]).args(names);

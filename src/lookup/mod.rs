@@ -9,7 +9,7 @@ use itertools::Itertools as _;
 
 use self::opcode::{Mnemonic, Parts};
 use crate::error::{Diagnostic, Result, did_you_mean};
-use crate::model::{Builtin, Database, Form, Instruction, Intrinsic};
+use crate::model::{Builtin, Database, Form, Instruction, Intrinsic, Status};
 use crate::names;
 
 /// What people copy along with a name from C++, Rust, IR and TableGen.
@@ -78,7 +78,11 @@ impl Database {
         }
         let intrinsic =
             self.intrinsic(name).or_else(|| self.intrinsics().find(|intrinsic| *intrinsic.enumerator() == *name))?;
-        let instructions = self.existing(intrinsic.uses.iter().map(|usage| &usage.instruction));
+        let instructions = match intrinsic.status {
+            // The name may live on as an overload of another.
+            Status::Retired(_) => self.find_in_ir(&intrinsic.name).unwrap_or_default().instructions,
+            _ => self.existing(intrinsic.uses.iter().map(|usage| &usage.instruction)),
+        };
         Some(Found { intrinsic: Some(intrinsic), instructions, builtin: None })
     }
 

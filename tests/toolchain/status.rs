@@ -112,10 +112,8 @@ fn unscoped_atomics_are_sequentially_consistent_until_clang_23() {
 fn retired_intrinsics_become_their_replacements() {
     let folder = scratch("retired");
     let retired = DATABASE.intrinsics().filter_map(|intrinsic| match &intrinsic.status {
-        // The other replacements are prose, for names that no front end could use.
-        Status::Retired(replacement) if !["nothing", "a "].iter().any(|start| replacement.starts_with(start)) => {
-            Some((intrinsic, replacement))
-        }
+        // A replacement with a comma is prose, for a name that LLVM does not rewrite.
+        Status::Retired(replacement) if !replacement.contains(',') => Some((intrinsic, replacement)),
         _ => None,
     });
     let retired: Vec<_> = retired.collect();

@@ -54,7 +54,7 @@ fn diff_says_what_an_upgrade_breaks() {
     assert_has(&report, "removed (breaking): 4 builtins in mov (__nvvm_bitcast_d2ll, ");
     assert_has(&report, "working => retired: use load invariant");
     assert_has(&report, "signature (breaking): 1 intrinsic in cluster (llvm.nvvm.mapa.shared.cluster)");
-    assert_has(&report, "lowering (breaking): 1 space in shared (shared::cluster)");
+    assert_has(&report, "lowering (breaking): 1 type, 1 space in shared (tmem, shared::cluster)");
     assert_eq!(sandbox.run("diff llvm:22 --family mov"), "No change in meaning.\n");
 
     let json = sandbox.run("diff llvm:20 llvm:19 --family warp --format json");

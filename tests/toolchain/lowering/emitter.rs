@@ -29,9 +29,10 @@ fn clang(level: &Level) -> Command {
     command
 }
 
+static EXTERNAL: LazyLock<std::path::PathBuf> = LazyLock::new(|| probe("external.h"));
+
 /// Compiles `source` to PTX, with the emitter lowering its builtins. Also returns the IR.
 fn through_emitter(name: &str, source: &Path, level: &Level) -> (String, String) {
-    static EXTERNAL: LazyLock<std::path::PathBuf> = LazyLock::new(|| probe("external.h"));
     let calls = run(clang(level).args(["-emit-llvm", "-disable-llvm-passes", "-include"]).arg(&*EXTERNAL).arg(source));
     let target = [&*level.architecture.name, &level.ptx.0.to_string()];
     let ir = run(driver("lower", &file(&format!("{name}-calls.ll"), &calls)).args(target));
@@ -85,6 +86,8 @@ fn compare(targets: &Targets, level: &Level) -> Vec<(String, Outcome)> {
 fn compare_all(choose: impl Fn(&Targets) -> Option<Level>) -> BTreeMap<String, Outcome> {
     let sets: BTreeMap<_, _> = working().map(|builtin| (&builtin.targets.key, &*builtin.targets)).collect();
     let sets: Vec<_> = sets.into_values().filter_map(|targets| Some((targets, choose(targets)?))).collect();
+    // Rendering it needs the pool, where a thread could take up another job and then wait for itself.
+    LazyLock::force(&EXTERNAL);
     parallel::map(&sets, |(targets, level)| compare(targets, level)).into_iter().flatten().collect()
 }
 

@@ -30,3 +30,4 @@ jobs:
       - run: rustup component add clippy rustfmt
       - run: scripts/lint
       - run: scripts/test --test toolchain
+      - run: scripts/test-llvm 19

@@ -27,6 +27,7 @@ pub struct FormPattern<'a> {
     requirement: Option<Requirement<'a>>,
     deviation: Pattern<'a>,
     memory: Pattern<'a>,
+    avoid: Pattern<'a>,
     releases: StatedReleases<'a>,
     replacement: Pattern<'a>,
 }
@@ -41,9 +42,7 @@ impl<'a> FormPattern<'a> {
         let keys = written.table(|form| FormKeys { form, ..FormKeys::default() });
         let operation = split_outside_holes(split_outside_holes(&keys.form, "(").0, " ->").0;
         let call = Pattern::part(scope, &keys.form[operation.len()..], &keys.form);
-        let of_file = &scope.definitions.tables.llc_requires;
-        let requirement =
-            || Requirement::new(scope, &[&table.requires, of_file, &keys.requires], scope.locate(&keys.form.span));
+        let requirement = || Requirement::new(scope, &[&table.requires, &keys.requires], scope.locate(&keys.form.span));
         Self {
             condition: Condition::new(scope, keys.when.as_ref()),
             operation: Pattern::part(scope, operation, &keys.form),
@@ -51,9 +50,10 @@ impl<'a> FormPattern<'a> {
             call,
             prints: Pattern::new(scope, &keys.prints),
             enumerator: Pattern::new(scope, &keys.enumerator),
-            requirement: (!keys.requires.is_empty() || !of_file.is_empty()).then(requirement),
+            requirement: (!keys.requires.is_empty()).then(requirement),
             deviation: Pattern::new(scope, &keys.deviation),
             memory: Pattern::new(scope, &keys.memory),
+            avoid: Pattern::new(scope, &keys.avoid),
             releases: StatedReleases::new(scope, &[&table.releases, &keys.releases]),
             replacement: Pattern::new(scope, &keys.replacement),
         }
@@ -77,6 +77,7 @@ impl<'a> FormPattern<'a> {
             targets: self.requirement.as_ref().map_or(Ok(targets.clone()), |own| own.targets(variant))?,
             deviation: self.deviation.prose(variant)?,
             memory: self.memory.prose(variant)?,
+            avoid: self.avoid.prose(variant)?,
             releases: self.releases.get(variant)?,
             replacement: self.replacement.prose(variant)?,
         })))

@@ -145,6 +145,8 @@ pub struct Form {
     pub deviation: Option<Text>,
     /// How and why its memory behaviour differs from what LLVM's back end reports.
     pub memory: Option<Text>,
+    /// Why a front end should not use it, though llc can turn it into the instruction.
+    pub avoid: Option<Text>,
     /// The releases of LLVM that have it.
     pub releases: Releases,
     /// What replaces its intrinsic after those, if that is not the next form of its instruction.

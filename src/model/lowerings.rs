@@ -32,7 +32,7 @@ impl<'a> Lowerings<'a> {
         self.by_signature.entry(Arc::as_ptr(&instruction.signature)).or_insert_with(make).clone()
     }
 
-    /// Its forms, the preferred one first, each with its [recipe](IrSignature::form).
+    /// Its forms, the preferred one first, each with its [recipe](IrSignature::form) unless it is to be avoided.
     pub fn forms(
         &mut self,
         instruction: &'a Instruction,
@@ -46,7 +46,7 @@ impl<'a> Lowerings<'a> {
             let key =
                 CallKey { signature: Arc::as_ptr(&instruction.signature), call: Arc::as_ptr(&form.call), operation };
             let make = || in_ir.form(&instruction.signature, form).map(|recipe| shared(&mut self.recipes, recipe));
-            (form, self.by_call.entry(key).or_insert_with(make).clone())
+            (form, self.by_call.entry(key).or_insert_with(make).clone().filter(|_| form.avoid.is_none()))
         })
     }
 }

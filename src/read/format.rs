@@ -103,8 +103,6 @@ tables! {
         pub requires: Cases,
         /// The releases of LLVM that have any of its intrinsics and builtins, like `21..`.
         pub releases: Cases,
-        /// What llc needs for each of its forms, beyond the instruction's own need.
-        pub llc_requires: Cases,
         /// For each axis, what comes with its values.
         pub values: Map<Map<Description>>,
         /// Axes for each table that reads them and has none of the name.
@@ -181,6 +179,9 @@ tables! {
         /// What replaces its intrinsic after those, if that is not the next form of the instruction.
         #[serde(default)]
         pub replacement: Cases,
+        /// Why `emit` passes it over, though llc can turn it into the instruction.
+        #[serde(default)]
+        pub avoid: Cases,
         /// How llc spells the opcode, or the whole statement, if that differs.
         #[serde(default)]
         pub prints: Cases,

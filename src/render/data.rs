@@ -231,6 +231,7 @@ object!(Form, |form| {
     "targets": form.targets,
     "deviation": form.deviation,
     "memory": form.memory,
+    "avoid": form.avoid,
 });
 
 object!(Call, |call| {

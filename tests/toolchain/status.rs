@@ -137,7 +137,7 @@ fn retired_intrinsics_become_their_replacements() {
         };
         let stays = |ir: &String| ir.contains(&format!("@{name}(")) || ir.contains(&format!("@{name}.p0"));
         let upgraded =
-            ["", ".p0"].into_iter().map(upgrade).find(|ir| !stays(ir)).unwrap_or_else(|| panic!("{name} stays"));
+            [".p0", ""].into_iter().map(upgrade).find(|ir| !stays(ir)).unwrap_or_else(|| panic!("{name} stays"));
         assert!(replacement.split(' ').all(|word| upgraded.contains(word)), "{name} becomes {upgraded}");
     });
 }

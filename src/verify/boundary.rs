@@ -16,13 +16,13 @@ pub struct Boundary {
 
 impl Boundary {
     /// `newest` is the last PTX version that can be tried on an architecture.
-    pub fn new(targets: &Targets, newest: impl Fn(&Architecture) -> Version) -> Self {
+    pub fn new(targets: &Targets, newest: impl Fn(&Arc<Architecture>) -> Version) -> Self {
         let catalog = &targets.catalog;
         let at = |architecture: &Arc<Architecture>, ptx: Version| Level {
             architecture: architecture.clone(),
             ptx: ptx.max(architecture.ptx),
         };
-        let before = |ptx: Version| catalog.versions.iter().copied().rfind(|&it| it < ptx);
+        let before = |ptx: Version| catalog.versions.iter().copied().rfind(|&version| version < ptx);
         let plain = || catalog.architectures.iter().filter(|other| other.reach == Reach::Onward);
         let below = |architecture: &Architecture| plain().rfind(|other| other.number < architecture.number);
         // Beyond a ceiling on the version, a refusal would say nothing about the architecture.

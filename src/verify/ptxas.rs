@@ -1,6 +1,7 @@
 //! Asks ptxas about instructions.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use minijinja::{Value, context};
 
@@ -37,31 +38,30 @@ impl Assemblers {
         Ok(Some(Self(assemblers)))
     }
 
-    /// The first ptxas that has the architecture, or else one with a later architecture that can run its code.
-    fn choose<'a>(&'a self, context: &Context, architecture: &Architecture) -> Option<(&'a Ptxas, &'a str)> {
+    /// The first ptxas that has the level, or else one with a later architecture that can run its code.
+    fn choose<'a>(&'a self, context: &Context, Level { architecture, ptx }: &Level) -> Option<(&'a Ptxas, &'a str)> {
         let later = context.database.catalog.architectures.iter().filter(|other| other.provides(architecture));
         [&architecture.name].into_iter().chain(later.map(|other| &other.name)).find_map(|name| {
-            self.0
-                .iter()
-                .find_map(|ptxas| Some((ptxas, &**ptxas.architectures.iter().find(|known| **known == **name)?)))
+            let mut usable = self.0.iter().filter(|ptxas| *ptx <= ptxas.newest);
+            usable.find_map(|ptxas| Some((ptxas, &**ptxas.architectures.iter().find(|known| **known == **name)?)))
         })
     }
 
-    /// The last PTX version that can be tried on an architecture.
-    pub fn newest(&self, context: &Context, architecture: &Architecture) -> Version {
-        let limit = self.choose(context, architecture).map(|(ptxas, _)| ptxas.newest);
-        let versions = &context.database.catalog.versions;
-        versions.iter().copied().rfind(|&it| limit.is_none_or(|limit| it <= limit)).unwrap_or(architecture.ptx)
+    /// The last PTX version of the ptxas that serves an architecture.
+    pub fn newest(&self, context: &Context, architecture: &Arc<Architecture>) -> Version {
+        let limit = self.choose(context, &Level::new(architecture, architecture.ptx)).map(|(ptxas, _)| ptxas.newest);
+        let mut versions = context.database.catalog.versions.iter().copied();
+        versions.rfind(|&version| limit.is_none_or(|limit| version <= limit)).unwrap_or(architecture.ptx)
     }
 
     pub fn at<'a>(&'a self, context: &'a Context, level: &Level, directives: Option<&str>) -> Option<Assembler<'a>> {
-        let (ptxas, architecture) = self.choose(context, &level.architecture)?;
+        let (ptxas, architecture) = self.choose(context, level)?;
         let header = context! {
             target => level.architecture.name.clone(),
             version => level.ptx.to_string(),
             directives,
         };
-        (level.ptx <= ptxas.newest).then_some(Assembler { context, tool: &ptxas.tool, architecture, header })
+        Some(Assembler { context, tool: &ptxas.tool, architecture, header })
     }
 }
 

@@ -115,4 +115,9 @@ impl Llvm {
     pub(crate) fn is_in(&self, range: &str) -> Result<bool, Diagnostic> {
         Ok(self.range(range)?.contains(self.selected))
     }
+
+    /// The newest PTX version that the Clang of the selected release knows.
+    pub fn newest_ptx(&self) -> Option<Version> {
+        self.clang_ptx.get(&self.selected).copied()
+    }
 }

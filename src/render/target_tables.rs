@@ -103,7 +103,7 @@ pub fn features<'a>(catalog: &Catalog, sets: impl Iterator<Item = &'a Arc<Target
         chain(part_name(floor), own.iter().map(|architecture| &architecture.name).join("|"), rest.map(part_name))
     });
     // Only a floor that is later than all that Clang knows names such a version.
-    let newest = catalog.llvm.clang_ptx.get(&catalog.llvm.selected).copied();
+    let newest = catalog.llvm.newest_ptx();
     let mut later = None;
     let versions = catalog.versions.iter().rev().filter(|version| is_clang_feature(version)).map(|version| {
         let rest = later.replace(version_name(version)).filter(|_| Some(*version) != newest);

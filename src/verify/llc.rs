@@ -57,7 +57,9 @@ fn levels_without(instruction: &Instruction, form: &Form) -> Vec<Level> {
     if form.targets == instruction.targets {
         return Vec::new();
     }
-    let newest = *form.targets.catalog.versions.last().expect("a catalog has versions");
+    // llc ignores a version that it does not know, and then selects nothing that needs one.
+    let catalog = &form.targets.catalog;
+    let newest = catalog.llvm.newest_ptx().or(catalog.versions.last().copied()).expect("a catalog has versions");
     let mut levels = Boundary::new(&form.targets, |_| newest).outside;
     levels.retain(|level| level.architecture.llvm && instruction.targets.contains(level));
     levels

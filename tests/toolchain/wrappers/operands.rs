@@ -3,8 +3,10 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::trace::{Binding, Function, Origin, Place, Statement};
+use itertools::Itertools as _;
 use nvgen::model::{Instruction, Operand, Role};
 
 use super::compilers::{self, Batch, Compiler};
@@ -65,6 +67,9 @@ fn check(function: &Function, instruction: &Instruction) -> Result<(), String> {
         [] if !signature.outputs.is_empty() && signature.outputs.iter().all(|output| is_known(output)) => return Ok(()),
         _ => return Err("not there exactly once".into()),
     };
+    if signature.syntax.contains(">.") || signature.syntax.contains("-<") {
+        return check_text(&function.statements[position], instruction);
+    }
     let bindings = bind_all(function, position, instruction)?;
     for Binding { operand, element, from, to } in &bindings {
         let place = |parameter| Place::Memory(parameter, (element * operand.ty.bits.div_ceil(8) as usize) as i64);
@@ -87,6 +92,17 @@ fn check(function: &Function, instruction: &Instruction) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+/// Tracing stops at a register with a selector or a sign, so there the text is compared, without the registers' numbers.
+fn check_text(statement: &Statement, instruction: &Instruction) -> Result<(), String> {
+    let spell = |operand: &Arc<Operand>| match operand.role {
+        Role::Immediate => kernel::constant(instruction, operand).to_string(),
+        _ => "%r".into(),
+    };
+    let found = statement.text.split("%r").map(|rest| rest.trim_start_matches(char::is_numeric)).join("%r");
+    let wanted = instruction.signature.fill("", spell);
+    if found == wanted.trim_matches([' ', ';']) { Ok(()) } else { Err(format!("its operands are `{found}`")) }
 }
 
 /// Binds the instruction at `position`, and the statements that its table has around it.

@@ -66,13 +66,19 @@ fn functions(ptx: &str) -> BTreeMap<String, String> {
     bodies.collect()
 }
 
-fn compare(targets: &Targets, level: &Level) -> Vec<(String, Outcome)> {
+/// The tests of the builtins with these targets, and a name for their files.
+fn calls(targets: &Targets, level: &Level) -> (String, std::path::PathBuf) {
     let (key, name) = (&targets.key, format!("{}-on-{}", targets.key, level.architecture.name));
     let families: BTreeSet<_> =
         working().filter(|builtin| *builtin.targets == *targets).map(|builtin| &builtin.family).collect();
     let include = |family| format!("#include \"{}/clang/{family}.c\"\n", generated("tests").display());
     let source =
         file(&format!("{name}.c"), &format!("#define {key}\n{}", families.iter().map(include).collect::<String>()));
+    (name, source)
+}
+
+fn compare(targets: &Targets, level: &Level) -> Vec<(String, Outcome)> {
+    let (name, source) = calls(targets, level);
     let mut clangs = functions(&run(clang(level).arg("-S").arg(&source)));
     let (ptx, ir) = through_emitter(&name, &source, level);
     let outcome = |(name, ours): (String, String)| {
@@ -82,18 +88,21 @@ fn compare(targets: &Targets, level: &Level) -> Vec<(String, Outcome)> {
     functions(&ptx).into_iter().map(outcome).collect()
 }
 
-/// Compares the builtins of each set of targets, on the level that `choose` gives for it.
-fn compare_all(choose: impl Fn(&Targets) -> Option<Level>) -> BTreeMap<String, Outcome> {
+/// Works on the builtins of each set of targets, on the level that `choose` gives for it.
+fn for_all<T: Send>(
+    choose: impl Fn(&Targets) -> Option<Level>,
+    work: impl Fn(&Targets, &Level) -> Vec<(String, T)> + Send + Sync,
+) -> BTreeMap<String, T> {
     let sets: BTreeMap<_, _> = working().map(|builtin| (&builtin.targets.key, &*builtin.targets)).collect();
     let sets: Vec<_> = sets.into_values().filter_map(|targets| Some((targets, choose(targets)?))).collect();
     // Rendering it needs the pool, where a thread could take up another job and then wait for itself.
     LazyLock::force(&EXTERNAL);
-    parallel::map(&sets, |(targets, level)| compare(targets, level)).into_iter().flatten().collect()
+    parallel::map(&sets, |(targets, level)| work(targets, level)).into_iter().flatten().collect()
 }
 
 /// Each builtin on its oldest target.
 static OUTCOMES: LazyLock<BTreeMap<String, Outcome>> =
-    LazyLock::new(|| compare_all(|targets| targets.first(|architecture| architecture.clang)));
+    LazyLock::new(|| for_all(|targets| targets.first(|architecture| architecture.clang), compare));
 
 /// llc drops the ordering of an `atomicrmw`, so that deviation excuses no other PTX. The tests in `status` watch it.
 fn deviates_beyond_the_ir(builtin: &Builtin) -> bool {
@@ -116,14 +125,39 @@ fn every_builtin_gives_clangs_ptx_except_for_deviations() {
     println!("{} calls in all", working().map(|builtin| builtin.choices.len().max(1)).sum::<usize>());
 }
 
+/// What `scripts/test-llvm` runs, since another release's Clang has other faults.
+#[test]
+#[ignore = "follows from `every_builtin_gives_clangs_ptx_except_for_deviations`"]
+fn every_builtin_becomes_its_instruction() {
+    let bodies = for_all(
+        |targets| targets.first(|architecture| architecture.clang),
+        |targets, level| {
+            let (name, source) = calls(targets, level);
+            functions(&through_emitter(&name, &source, level).0).into_iter().collect()
+        },
+    );
+    let mnemonic = |opcode: &str| opcode.split(['.', ';']).next().unwrap().to_owned();
+    for builtin in working() {
+        let body = &bodies[&*builtin.name];
+        let found: BTreeSet<_> =
+            body.split_whitespace().filter(|word| !word.contains(".param")).map(mnemonic).collect();
+        let has_all = builtin.choices.iter().all(|choice| found.contains(&mnemonic(&choice.instruction.opcode)));
+        assert!(has_all && !found.contains("call"), "{}:\n{body}", builtin.name);
+    }
+}
+
 /// On the oldest targets a cached load is a plain one, and an atomic has no scope.
 #[test]
 fn older_builtins_give_clangs_ptx_on_a_newer_target_too() {
     let newer = level("sm_90a", "8.0");
-    let outcomes = compare_all(|targets| {
-        let mut choices = working().filter(|builtin| *builtin.targets == *targets).flat_map(|builtin| &builtin.choices);
-        choices.all(|choice| choice.targets.contains(&newer)).then(|| newer.clone())
-    });
+    let outcomes = for_all(
+        |targets| {
+            let mut choices =
+                working().filter(|builtin| *builtin.targets == *targets).flat_map(|builtin| &builtin.choices);
+            choices.all(|choice| choice.targets.contains(&newer)).then(|| newer.clone())
+        },
+        compare,
+    );
     assert_same_except_for_deviations(&outcomes);
     assert!(outcomes["__nvvm_ldg_f4"].ours.contains("ld.global.nc.v4"));
 }

@@ -83,7 +83,11 @@ fn file(name: &str, text: &str) -> PathBuf {
 /// A file that the templates beside these tests give.
 fn probe(name: &str) -> PathBuf {
     static FILES: LazyLock<Vec<nvgen::File>> = LazyLock::new(|| {
-        Generator::new().templates(checkout("tests/toolchain/lowering/templates")).render(&["probes"]).unwrap()
+        Generator::new()
+            .llvm(*RELEASE)
+            .templates(checkout("tests/toolchain/lowering/templates"))
+            .render(&["probes"])
+            .unwrap()
     });
     file(name, &FILES.iter().find(|file| file.path.ends_with(name)).unwrap().text)
 }

@@ -8,7 +8,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use crate::parallel;
-use nvgen::model::{Builtin, Level, Targets};
+use nvgen::model::{Builtin, Instruction, Level, Targets};
 use pretty_assertions::assert_eq;
 
 use super::{declarations, driver, file, probe, program, working};
@@ -137,11 +137,17 @@ fn every_builtin_becomes_its_instruction() {
         },
     );
     let mnemonic = |opcode: &str| opcode.split(['.', ';']).next().unwrap().to_owned();
+    // The optimiser knows the value of such a register, like `%tid.w`.
+    let is_constant = |instruction: &Instruction| {
+        let mut ranges = instruction.signature.outputs.iter().flat_map(|output| &output.allowed);
+        ranges.any(|allowed| allowed.values().nth(1).is_none())
+    };
     for builtin in working() {
         let body = &bodies[&*builtin.name];
         let found: BTreeSet<_> =
             body.split_whitespace().filter(|word| !word.contains(".param")).map(mnemonic).collect();
-        let has_all = builtin.choices.iter().all(|choice| found.contains(&mnemonic(&choice.instruction.opcode)));
+        let mut instructions = builtin.choices.iter().map(|choice| &choice.instruction);
+        let has_all = instructions.all(|wanted| found.contains(&mnemonic(&wanted.opcode)) || is_constant(wanted));
         assert!(has_all && !found.contains("call"), "{}:\n{body}", builtin.name);
     }
 }

@@ -28,6 +28,9 @@ impl<'a> StatedReleases<'a> {
 
     /// Those that are in every stated range.
     pub fn get(&self, variant: Variant) -> Result<Releases, Diagnostic> {
+        if self.stated.is_empty() {
+            return Ok(self.llvm.all());
+        }
         let narrow = |releases: Releases, stated: &Pattern| {
             Ok(stated.optional(variant, |text| self.llvm.range(text))?.map_or(releases, |range| releases & range))
         };

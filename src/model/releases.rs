@@ -24,7 +24,7 @@ impl Releases {
 
     /// The oldest first.
     pub fn iter(self) -> impl DoubleEndedIterator<Item = u32> {
-        (0..=Self::LIMIT).filter(move |&release| self.contains(release))
+        (self.0.trailing_zeros()..u64::BITS - self.0.leading_zeros()).filter(move |&release| self.contains(release))
     }
 
     /// The newest.
@@ -69,11 +69,12 @@ pub struct Llvm {
     pub selected: u32,
     /// For each release, the newest PTX version that its Clang knows.
     pub clang_ptx: BTreeMap<u32, Version>,
+    all: Releases,
 }
 
 impl Default for Llvm {
     fn default() -> Self {
-        Self { selected: Self::DEFAULT, clang_ptx: BTreeMap::new() }
+        Self { selected: Self::DEFAULT, clang_ptx: BTreeMap::new(), all: Releases::from_iter([Self::DEFAULT]) }
     }
 }
 
@@ -83,7 +84,12 @@ impl Llvm {
 
     /// Every release.
     pub fn all(&self) -> Releases {
-        self.clang_ptx.keys().copied().chain([Self::DEFAULT]).collect()
+        self.all
+    }
+
+    pub(crate) fn add(&mut self, release: u32, clang_ptx: Version) {
+        self.clang_ptx.insert(release, clang_ptx);
+        self.all = self.all | Releases::from_iter([release]);
     }
 
     /// Finds a release by its major number.

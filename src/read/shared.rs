@@ -33,7 +33,8 @@ impl Shared {
         let mut llvm = Llvm::default();
         for (file, keys) in &files {
             let mut reader = Reader { file, errors: &mut errors };
-            llvm.clang_ptx.extend(keys.releases.iter().filter_map(|(number, keys)| reader.release(number, keys)));
+            let releases = keys.releases.iter().filter_map(|(number, keys)| reader.release(number, keys));
+            releases.for_each(|(release, clang_ptx)| llvm.add(release, clang_ptx));
         }
         if let Some(release) = release {
             llvm.selected = errors.keep(llvm.release(&release.to_string())).unwrap_or(llvm.selected);

@@ -16,6 +16,8 @@ const C_KEYWORDS: &str = "alignas alignof and asm auto bool break case catch cha
     mutable namespace new noexcept not nullptr operator or private protected public register requires restrict return \
     short signed sizeof static struct switch template this throw true try typedef typeid typename typeof union unsigned \
     using virtual void volatile while xor";
+/// What the C library defines as a macro in every CUDA compile.
+const C_MACROS: [&str; 1] = ["alloca"];
 const RUST_KEYWORDS: &str = "abstract as async await become box crate dyn final fn gen impl in let loop macro match mod \
     move mut override priv pub ref self super trait type unsafe unsized use where yield";
 
@@ -108,7 +110,8 @@ pub fn of_opcode(opcode: &str, suffix: Option<&str>) -> String {
 pub fn in_cpp(word: &str) -> String {
     let before = if word.starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };
     let is_keyword = KEYWORDS.contains(word) && C_KEYWORDS.split(' ').any(|keyword| keyword == word);
-    [before, &word.replace("::", "_").replace(':', "_"), if is_keyword { "_" } else { "" }].concat()
+    [before, &word.replace("::", "_").replace(':', "_"), if is_keyword || C_MACROS.contains(&word) { "_" } else { "" }]
+        .concat()
 }
 
 /// The name of a descriptor, an enum, its value or a layout in Rust.

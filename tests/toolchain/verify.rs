@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use crate::tools::{cuda_path, llvm_path, nvgen, old_ptxas_path, scratch};
+use crate::tools::{checkout, cuda_path, llvm_path, nvgen, old_ptxas_path, scratch};
 
 /// The exit status, and all that was printed.
 fn outcome(command: &mut Command) -> (i32, String) {
@@ -30,6 +30,8 @@ fn the_database_passes() {
     println!("{report}");
     assert_eq!(status, 0);
     assert!(!report.contains("no ptxas can") && !report.contains("objects to something else"));
+    let total = report.lines().find(|line| line.starts_with("total ")).unwrap();
+    assert!(fs::read_to_string(checkout("docs/verify.md")).unwrap().contains(total), "docs/verify.md lacks the total");
 }
 
 /// What `scripts/test-llvm` runs, since what ptxas says does not depend on the release.

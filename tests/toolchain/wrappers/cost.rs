@@ -155,13 +155,10 @@ impl Direct {
     /// The address of an element, with its alignment.
     fn element(&mut self, base: &str, operand: &Operand, element: usize) -> String {
         let bytes = operand.ty.bits.div_ceil(8) as usize;
-        // A vector that one access can move is aligned for that, as the wrappers' types are.
-        let whole = bytes * operand.elements();
-        let alignment =
-            if whole.is_power_of_two() && whole <= 32 && operand.ty.bits >= 8 { whole.min(16) } else { bytes };
-        let offset = element * bytes;
-        let address = self.value(format!("getelementptr inbounds i8, ptr {base}, i64 {offset}"));
-        format!("ptr {address}, align {}", 1 << (alignment | offset).trailing_zeros())
+        format!(
+            "ptr {}, align {bytes}",
+            self.value(format!("getelementptr inbounds i8, ptr {base}, i64 {}", element * bytes))
+        )
     }
 
     fn load(&mut self, parameter: &str, operand: &Operand, element: usize, ty: &str) -> String {

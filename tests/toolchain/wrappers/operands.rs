@@ -110,7 +110,9 @@ fn bind_all(function: &Function, position: usize, instruction: &Instruction) -> 
     let signature = &instruction.signature;
     let parse = |text: &str| text.split(';').filter_map(Statement::parse).collect::<Vec<_>>();
     let first = position - parse(&signature.prefix).len();
-    let written = parse(&[&*signature.prefix, &instruction.opcode, &signature.syntax].concat());
+    // A comment at the end may name operands that the statement only holds in place.
+    let syntax = signature.syntax.split("/*").next().unwrap();
+    let written = parse(&[&*signature.prefix, &instruction.opcode, syntax].concat());
     let bound = written.iter().zip(first..).map(|(statement, at)| function.bind(at, signature, &statement.text));
     Ok(bound.collect::<Result<Vec<_>, _>>()?.concat())
 }

@@ -14,6 +14,13 @@ pub fn is_modifier(word: &str) -> bool {
     word != GUARD_SUFFIX && word.parse::<u32>().is_err()
 }
 
+/// Whether a modifier is numbers with a letter each, like `v4`, `2d` and `m64n8k16`.
+fn is_size(word: &str) -> bool {
+    let numbers = word.split(char::is_alphabetic).filter(|digits| !digits.is_empty()).collect_vec();
+    numbers.len() == word.matches(char::is_alphabetic).count()
+        && numbers.iter().all(|digits| digits.parse::<u32>().is_ok())
+}
+
 /// The modifiers of an alternative, as the header's `request_::filter_` has those of a call: a bit for each one's hash.
 fn filter(alternative: &str) -> u64 {
     let modifiers = alternative.split(['(', '#']).take(1).flat_map(|text| text.split(['.', '+']).skip(1));
@@ -50,16 +57,16 @@ impl SpeltLine {
                 .chain(need)
                 .fold(if text.is_empty() { "-".to_owned() } else { text.to_string() }, |all, part| all + &part)
         };
-        let is_of_types = |position: &Position| {
-            position
-                .spellings
-                .iter()
-                .all(|spelling| words.ordered_kind(spelling.text.trim_start_matches('.')) == Some("type"))
+        let is_type = |word: &str| words.ordered_kind(word) == Some("type");
+        // Operands decide only types and sizes. Any other modifier has a meaning of its own, and must be written.
+        let may_follow = |(index, position): &(usize, &Position)| {
+            let mut spelt = position.spellings.iter().map(|spelling| spelling.text.trim_start_matches('.'));
+            spelt.clone().all(is_type)
+                || is_named(*index, 2) && spelt.all(|word| word.is_empty() || is_type(word) || is_size(word))
         };
         let mut positions =
             kept.iter().map(|(_, position)| position.spellings.iter().map(alternative).collect()).collect_vec();
-        let mut is_open =
-            kept.iter().map(|(index, position)| is_named(*index, 2) || is_of_types(position)).collect_vec();
+        let mut is_open = kept.iter().map(may_follow).collect_vec();
         let suffixes = line
             .positions
             .iter()

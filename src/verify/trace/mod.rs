@@ -263,6 +263,9 @@ fn compute(name: &str, width: usize, sources: &[Value]) -> Option<Value> {
             let bytes = whole_bytes(bits)?;
             Value::of(|byte| byte.checked_sub(bytes).map_or(ZERO, |byte| value.byte(byte)))
         }
+        ("mul", [value, factor]) if factor.constant() == Some(1 << 16) => {
+            Value::of(|byte| byte.checked_sub(2).map_or(ZERO, |byte| value.byte(byte)))
+        }
         ("shr", [value, bits]) => window(value, whole_bytes(bits)?, width.saturating_sub(whole_bytes(bits)?)),
         ("bfe", [value, start, length]) => window(value, whole_bytes(start)?, whole_bytes(length)?),
         ("prmt", [low, high, selector]) => {

@@ -5,7 +5,7 @@ use nvgen::model::Instruction;
 
 use super::compilers::{self, Compiler, level};
 use super::kernel::{Addresses, Kernel, Language};
-use super::{assert_none, wrapped};
+use super::{assert_none, one_of_each_signature};
 use crate::tools::{DATABASE, scratch};
 
 #[test]
@@ -57,7 +57,7 @@ fn temptation(kernel: &Kernel) -> String {
 fn effects_stay(compiler: Compiler) -> Vec<String> {
     let folder = scratch(&format!("wrappers-effects-{compiler:?}"));
     // What does not return can be called only once; the test of operands shows that it stays.
-    let effectful = wrapped()
+    let effectful = one_of_each_signature()
         .filter(|instruction| !instruction.signature.effects.is_pure() && kernel(compiler, instruction).returns());
     let failures = crate::parallel::map(&compilers::batches(effectful), |batch| {
         let functions = compilers::functions(
@@ -116,7 +116,7 @@ fn check(function: &Function, instruction: &Instruction) -> Result<(), &'static 
 fn pure_calls_go(compiler: Compiler) -> Vec<String> {
     let folder = scratch(&format!("wrappers-pure-{compiler:?}"));
     let failures = crate::parallel::map(
-        &compilers::batches(wrapped().filter(|instruction| instruction.signature.effects.is_pure())),
+        &compilers::batches(one_of_each_signature().filter(|instruction| instruction.signature.effects.is_pure())),
         |batch| {
             let ptx = compiler.compile_batch(&folder, batch, true, |instruction| {
                 let call = kernel(compiler, instruction);

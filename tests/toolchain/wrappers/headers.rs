@@ -40,7 +40,7 @@ fn each_header_works_alone() {
     crate::parallel::map(&firsts, |&instruction| {
         let (family, batch) = (&instruction.family, compilers::batches([instruction].into_iter()).remove(0));
         let prelude = Language::C.prelude().replace("<nvptx.h>", &format!("<nvptx/{family}.h>"));
-        for compiler in C_COMPILERS {
+        for compiler in [Compiler::ClangC, Compiler::ClangCuda, Compiler::Nvrtc] {
             compiler.compile(&folder, family, &(prelude.clone() + &call(instruction)), &batch.level, true);
         }
     });

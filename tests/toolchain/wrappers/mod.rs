@@ -26,6 +26,7 @@ mod twins;
 mod waiting;
 mod wgmma;
 
+use itertools::Itertools as _;
 use nvgen::model::Instruction;
 
 use crate::tools::DATABASE;
@@ -33,6 +34,11 @@ use crate::tools::DATABASE;
 /// Every instruction that has wrappers.
 fn wrapped() -> impl Iterator<Item = &'static Instruction> {
     DATABASE.instructions().map(|instruction| &**instruction).filter(|instruction| instruction.no_wrapper.is_none())
+}
+
+/// Wrappers with one signature differ only in their opcode, which no optimiser reads.
+fn one_of_each_signature() -> impl Iterator<Item = &'static Instruction> {
+    wrapped().unique_by(|instruction| &*instruction.signature)
 }
 
 /// Fails with the first few of `failures`, if there are any.

@@ -1,7 +1,6 @@
 //! Every wrapper gives its opcode, with each argument and result in its own operand. `nvgen verify` holds the LLVM
 //! forms to the same statements, so all three agree.
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,7 +10,7 @@ use nvgen::model::{Instruction, Operand, Role};
 
 use super::compilers::{self, Batch, Compiler};
 use super::kernel::{self, Addresses, Kernel};
-use super::{assert_none, wrapped};
+use super::{assert_none, one_of_each_signature, wrapped};
 use crate::tools::scratch;
 
 #[test]
@@ -24,12 +23,11 @@ fn under_rustc() {
     check_each(wrapped(), Compiler::Rustc, true);
 }
 
-/// nvcc reads the code that Clang does, so one wrapper of each signature will do; the test of effects calls them all.
+/// nvcc reads the code that Clang does, so one wrapper of each signature will do.
 /// It writes its own PTX version, in which ptxas would refuse the removed instructions.
 #[test]
 fn under_nvcc() {
-    let mut seen = HashSet::new();
-    check_each(wrapped().filter(|instruction| seen.insert(&*instruction.signature)), Compiler::Nvcc, false);
+    check_each(one_of_each_signature(), Compiler::Nvcc, false);
 }
 
 fn check_each(instructions: impl Iterator<Item = &'static Instruction>, compiler: Compiler, assemble: bool) {

@@ -10,7 +10,7 @@ mod support;
 pub mod target;
 
 #[allow(unused_imports)]
-pub use self::support::{shared_pointer, types::*};
+pub use self::support::{Convergent, Shared, convergent, shared_pointer, types::*};
 
 #[path = "src/atom.rs"]
 pub mod atom;
@@ -20,14 +20,20 @@ pub mod barrier;
 pub mod bulk;
 #[path = "src/cache.rs"]
 pub mod cache;
+#[path = "src/carry.rs"]
+pub mod carry;
 #[path = "src/cluster.rs"]
 pub mod cluster;
+#[path = "src/compare.rs"]
+pub mod compare;
 #[path = "src/control.rs"]
 pub mod control;
 #[path = "src/cp_async.rs"]
 pub mod cp_async;
 #[path = "src/cvt.rs"]
 pub mod cvt;
+#[path = "src/fabric.rs"]
+pub mod fabric;
 #[path = "src/fence.rs"]
 pub mod fence;
 #[path = "src/integer.rs"]
@@ -42,6 +48,8 @@ pub mod math;
 pub mod matrix;
 #[path = "src/mbarrier.rs"]
 pub mod mbarrier;
+#[path = "src/mixed.rs"]
+pub mod mixed;
 #[path = "src/mma.rs"]
 pub mod mma;
 #[path = "src/mov.rs"]
@@ -50,10 +58,14 @@ pub mod mov;
 pub mod multimem;
 #[path = "src/red.rs"]
 pub mod red;
+#[path = "src/sparse.rs"]
+pub mod sparse;
 #[path = "src/sreg.rs"]
 pub mod sreg;
 #[path = "src/st.rs"]
 pub mod st;
+#[path = "src/stack.rs"]
+pub mod stack;
 #[path = "src/surface.rs"]
 pub mod surface;
 #[path = "src/tcgen05.rs"]
@@ -64,9 +76,141 @@ pub mod tcgen05_mma;
 pub mod tex;
 #[path = "src/tma.rs"]
 pub mod tma;
+#[path = "src/video.rs"]
+pub mod video;
 #[path = "src/warp.rs"]
 pub mod warp;
 #[path = "src/wgmma.rs"]
 pub mod wgmma;
 #[path = "src/wmma.rs"]
 pub mod wmma;
+
+/// Functions that are generic over shape, types, ordering and scope, in a module for each family.
+///
+/// A function has the name of its wrappers without those modifiers. If it takes an ordering and a scope, its name ends
+/// in `_scoped`. Generic code states the trait of the same name as a bound:
+///
+/// ```ignore
+/// unsafe fn count<T: AtomGlobalAddScoped<Relaxed, S>, S>(counter: *mut T, step: T, scope: S) -> T {
+///     atom_global_add_scoped(Relaxed, scope, counter, step)
+/// }
+/// ```
+#[path = "src/generic"]
+#[allow(dead_code)]
+pub mod generic {
+    include!("src/generic.rs");
+
+    pub mod atom;
+    pub mod barrier;
+    pub mod bulk;
+    pub mod cache;
+    pub mod carry;
+    pub mod cluster;
+    pub mod compare;
+    pub mod control;
+    pub mod cp_async;
+    pub mod cvt;
+    pub mod fabric;
+    pub mod fence;
+    pub mod integer;
+    pub mod ld;
+    pub mod ldg;
+    pub mod math;
+    pub mod matrix;
+    pub mod mbarrier;
+    pub mod mixed;
+    pub mod mma;
+    pub mod mov;
+    pub mod multimem;
+    pub mod red;
+    pub mod sparse;
+    pub mod sreg;
+    pub mod st;
+    pub mod stack;
+    pub mod surface;
+    pub mod tcgen05;
+    pub mod tcgen05_mma;
+    pub mod tex;
+    pub mod tma;
+    pub mod video;
+    pub mod warp;
+    pub mod wgmma;
+    pub mod wmma;
+}
+
+/// Declares a [`Shared`] variable, of which each block has a copy.
+///
+/// ```ignore
+/// shared!(static TILE: Shared<[f32; 1024]>);
+/// // Dynamic: the launch gives the size. All such variables start at the same place.
+/// shared!(extern static WORDS: Shared<u32>);
+/// ```
+#[allow(unused_macros)]
+macro_rules! shared {
+    ($(#[$attribute:meta])* $visibility:vis static $name:ident: $type:ty $(;)?) => {
+        $(#[$attribute])*
+        $visibility const $name: $type = ::core::cfg_select! {
+            target_arch = "nvptx64" => {{
+                // `global_asm!` needs a module, from which a type that is local to a function cannot be named.
+                mod declaration {
+                    pub struct Variable;
+                    ::core::arch::global_asm!(
+                        concat!(".shared .align {align} .b8 ", stringify!($name), "_{number}[{size}];"),
+                        number = const Variable::NUMBER, align = const Variable::LAYOUT.align(), size = const Variable::LAYOUT.size(),
+                    );
+                }
+                impl declaration::Variable {
+                    const LAYOUT: ::core::alloc::Layout = <$type>::LAYOUT;
+                    const NUMBER: u32 = <$type>::number(concat!(module_path!(), ":", line!(), ":", column!()));
+                }
+                #[inline(always)]
+                fn address() -> u32 {
+                    let address;
+                    unsafe {
+                        ::core::arch::asm!(
+                            concat!("mov.u32 {}, ", stringify!($name), "_{};"),
+                            out(reg32) address, const declaration::Variable::NUMBER, options(pure, nomem, nostack),
+                        )
+                    };
+                    address
+                }
+                <$type>::new(address)
+            }}
+            _ => <$type>::new(|| panic!("only a GPU has shared memory")),
+        };
+    };
+    ($(#[$attribute:meta])* $visibility:vis extern static $name:ident: $type:ty $(;)?) => {
+        $(#[$attribute])*
+        $visibility const $name: $type = ::core::cfg_select! {
+            target_arch = "nvptx64" => {{
+                // `global_asm!` needs a module, from which a type that is local to a function cannot be named.
+                mod declaration {
+                    pub struct Variable;
+                    ::core::arch::global_asm!(
+                        concat!(".extern .shared .align {align} .b8 ", stringify!($name), "_{number}[];"),
+                        number = const Variable::NUMBER, align = const Variable::LAYOUT.align(),
+                    );
+                }
+                impl declaration::Variable {
+                    const LAYOUT: ::core::alloc::Layout = <$type>::LAYOUT;
+                    const NUMBER: u32 = <$type>::number(concat!(module_path!(), ":", line!(), ":", column!()));
+                }
+                #[inline(always)]
+                fn address() -> u32 {
+                    let address;
+                    unsafe {
+                        ::core::arch::asm!(
+                            concat!("mov.u32 {}, ", stringify!($name), "_{};"),
+                            out(reg32) address, const declaration::Variable::NUMBER, options(pure, nomem, nostack),
+                        )
+                    };
+                    address
+                }
+                <$type>::new(address)
+            }}
+            _ => <$type>::new(|| panic!("only a GPU has shared memory")),
+        };
+    };
+}
+#[allow(unused_imports)]
+pub(crate) use shared;

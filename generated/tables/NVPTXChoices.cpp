@@ -4,7 +4,7 @@
 
 #include "llvm/Support/ErrorHandling.h"
 
-#define ROWS(...) do { static constexpr Row rows[] = {__VA_ARGS__}; return rows; } while (false)
+#define ROWS(...) do { static constexpr Row rows[] = __VA_ARGS__; return rows; } while (false)
 #define ROW(...) do { static const Row row = __VA_ARGS__; return &row; } while (false)
 #define ONLY(...) do { static constexpr Row row = __VA_ARGS__; return row; } while (false)
 
@@ -18,1248 +18,1330 @@ namespace I = llvm::Intrinsic;
 llvm::ArrayRef<Choice> choices(Builtin key) {
   using Row [[maybe_unused]] = Choice;
   switch (key) {
-  case B::BI__bmma_m8n8k128_ld_a_b1: ROWS({{0}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k128_load_a_b1_row_stride, 0});
-  case B::BI__bmma_m8n8k128_ld_b_b1: ROWS({{1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k128_load_b_b1_col_stride, 0});
-  case B::BI__bmma_m8n8k128_ld_c: ROWS(
-    {{0}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k128_load_c_s32_row_stride, 0},
-    {{1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k128_load_c_s32_col_stride, 0});
-  case B::BI__bmma_m8n8k128_mma_and_popc_b1: ROWS({{1}, Need::SM80_PTX71, I::nvvm_wmma_m8n8k128_mma_and_popc_row_col_b1, 0});
-  case B::BI__bmma_m8n8k128_mma_xor_popc_b1: ROWS({{1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k128_mma_xor_popc_row_col_b1, 0});
-  case B::BI__bmma_m8n8k128_st_c_i32: ROWS(
-    {{0}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k128_store_d_s32_row_stride, 0},
-    {{1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k128_store_d_s32_col_stride, 0});
-  case B::BI__dmma_m8n8k4_ld_a: ROWS(
-    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_load_a_f64_row_stride, 0},
-    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_load_a_f64_col_stride, 0});
-  case B::BI__dmma_m8n8k4_ld_b: ROWS(
-    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_load_b_f64_row_stride, 0},
-    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_load_b_f64_col_stride, 0});
-  case B::BI__dmma_m8n8k4_ld_c: ROWS(
-    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_load_c_f64_row_stride, 0},
-    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_load_c_f64_col_stride, 0});
-  case B::BI__dmma_m8n8k4_mma_f64: ROWS(
-    {{0, 0}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_mma_row_row_f64, 0},
-    {{1, 0}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_mma_row_col_f64, 0},
-    {{2, 0}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_mma_col_row_f64, 0},
-    {{3, 0}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_mma_col_col_f64, 0});
-  case B::BI__dmma_m8n8k4_st_c_f64: ROWS(
-    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_store_d_f64_row_stride, 0},
-    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_store_d_f64_col_stride, 0});
-  case B::BI__hmma_m16n16k16_ld_a: ROWS(
-    {{0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_load_a_f16_row_stride, 0},
-    {{1}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_load_a_f16_col_stride, 0});
-  case B::BI__hmma_m16n16k16_ld_b: ROWS(
-    {{0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_load_b_f16_row_stride, 0},
-    {{1}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_load_b_f16_col_stride, 0});
-  case B::BI__hmma_m16n16k16_ld_c_f16: ROWS(
-    {{0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_load_c_f16_row_stride, 0},
-    {{1}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_load_c_f16_col_stride, 0});
-  case B::BI__hmma_m16n16k16_ld_c_f32: ROWS(
-    {{0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_load_c_f32_row_stride, 0},
-    {{1}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_load_c_f32_col_stride, 0});
-  case B::BI__hmma_m16n16k16_mma_f16f16: ROWS(
-    {{0, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_row_row_f16_f16, 0},
-    {{0, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_row_row_f16_f16_satfinite, 0},
-    {{1, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_row_col_f16_f16, 0},
-    {{1, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_row_col_f16_f16_satfinite, 0},
-    {{2, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_col_row_f16_f16, 0},
-    {{2, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_col_row_f16_f16_satfinite, 0},
-    {{3, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_col_col_f16_f16, 0},
-    {{3, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_col_col_f16_f16_satfinite, 0});
-  case B::BI__hmma_m16n16k16_mma_f16f32: ROWS(
-    {{0, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_row_row_f16_f32, 0},
-    {{0, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_row_row_f16_f32_satfinite, 0},
-    {{1, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_row_col_f16_f32, 0},
-    {{1, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_row_col_f16_f32_satfinite, 0},
-    {{2, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_col_row_f16_f32, 0},
-    {{2, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_col_row_f16_f32_satfinite, 0},
-    {{3, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_col_col_f16_f32, 0},
-    {{3, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_col_col_f16_f32_satfinite, 0});
-  case B::BI__hmma_m16n16k16_mma_f32f16: ROWS(
-    {{0, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_row_row_f32_f16, 0},
-    {{0, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_row_row_f32_f16_satfinite, 0},
-    {{1, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_row_col_f32_f16, 0},
-    {{1, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_row_col_f32_f16_satfinite, 0},
-    {{2, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_col_row_f32_f16, 0},
-    {{2, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_col_row_f32_f16_satfinite, 0},
-    {{3, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_col_col_f32_f16, 0},
-    {{3, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_col_col_f32_f16_satfinite, 0});
-  case B::BI__hmma_m16n16k16_mma_f32f32: ROWS(
-    {{0, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_row_row_f32_f32, 0},
-    {{0, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_row_row_f32_f32_satfinite, 0},
-    {{1, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_row_col_f32_f32, 0},
-    {{1, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_row_col_f32_f32_satfinite, 0},
-    {{2, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_col_row_f32_f32, 0},
-    {{2, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_col_row_f32_f32_satfinite, 0},
-    {{3, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_col_col_f32_f32, 0},
-    {{3, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_col_col_f32_f32_satfinite, 0});
-  case B::BI__hmma_m16n16k16_st_c_f16: ROWS(
-    {{0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_store_d_f16_row_stride, 0},
-    {{1}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_store_d_f16_col_stride, 0});
-  case B::BI__hmma_m16n16k16_st_c_f32: ROWS(
-    {{0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_store_d_f32_row_stride, 0},
-    {{1}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_store_d_f32_col_stride, 0});
-  case B::BI__hmma_m32n8k16_ld_a: ROWS(
-    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_load_a_f16_row_stride, 0},
-    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_load_a_f16_col_stride, 0});
-  case B::BI__hmma_m32n8k16_ld_b: ROWS(
-    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_load_b_f16_row_stride, 0},
-    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_load_b_f16_col_stride, 0});
-  case B::BI__hmma_m32n8k16_ld_c_f16: ROWS(
-    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_load_c_f16_row_stride, 0},
-    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_load_c_f16_col_stride, 0});
-  case B::BI__hmma_m32n8k16_ld_c_f32: ROWS(
-    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_load_c_f32_row_stride, 0},
-    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_load_c_f32_col_stride, 0});
-  case B::BI__hmma_m32n8k16_mma_f16f16: ROWS(
-    {{0, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_row_row_f16_f16, 0},
-    {{0, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_row_row_f16_f16_satfinite, 0},
-    {{1, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_row_col_f16_f16, 0},
-    {{1, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_row_col_f16_f16_satfinite, 0},
-    {{2, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_col_row_f16_f16, 0},
-    {{2, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_col_row_f16_f16_satfinite, 0},
-    {{3, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_col_col_f16_f16, 0},
-    {{3, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_col_col_f16_f16_satfinite, 0});
-  case B::BI__hmma_m32n8k16_mma_f16f32: ROWS(
-    {{0, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_row_row_f16_f32, 0},
-    {{0, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_row_row_f16_f32_satfinite, 0},
-    {{1, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_row_col_f16_f32, 0},
-    {{1, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_row_col_f16_f32_satfinite, 0},
-    {{2, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_col_row_f16_f32, 0},
-    {{2, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_col_row_f16_f32_satfinite, 0},
-    {{3, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_col_col_f16_f32, 0},
-    {{3, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_col_col_f16_f32_satfinite, 0});
-  case B::BI__hmma_m32n8k16_mma_f32f16: ROWS(
-    {{0, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_row_row_f32_f16, 0},
-    {{0, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_row_row_f32_f16_satfinite, 0},
-    {{1, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_row_col_f32_f16, 0},
-    {{1, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_row_col_f32_f16_satfinite, 0},
-    {{2, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_col_row_f32_f16, 0},
-    {{2, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_col_row_f32_f16_satfinite, 0},
-    {{3, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_col_col_f32_f16, 0},
-    {{3, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_col_col_f32_f16_satfinite, 0});
-  case B::BI__hmma_m32n8k16_mma_f32f32: ROWS(
-    {{0, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_row_row_f32_f32, 0},
-    {{0, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_row_row_f32_f32_satfinite, 0},
-    {{1, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_row_col_f32_f32, 0},
-    {{1, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_row_col_f32_f32_satfinite, 0},
-    {{2, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_col_row_f32_f32, 0},
-    {{2, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_col_row_f32_f32_satfinite, 0},
-    {{3, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_col_col_f32_f32, 0},
-    {{3, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_col_col_f32_f32_satfinite, 0});
-  case B::BI__hmma_m32n8k16_st_c_f16: ROWS(
-    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_store_d_f16_row_stride, 0},
-    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_store_d_f16_col_stride, 0});
-  case B::BI__hmma_m32n8k16_st_c_f32: ROWS(
-    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_store_d_f32_row_stride, 0},
-    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_store_d_f32_col_stride, 0});
-  case B::BI__hmma_m8n32k16_ld_a: ROWS(
-    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_load_a_f16_row_stride, 0},
-    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_load_a_f16_col_stride, 0});
-  case B::BI__hmma_m8n32k16_ld_b: ROWS(
-    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_load_b_f16_row_stride, 0},
-    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_load_b_f16_col_stride, 0});
-  case B::BI__hmma_m8n32k16_ld_c_f16: ROWS(
-    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_load_c_f16_row_stride, 0},
-    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_load_c_f16_col_stride, 0});
-  case B::BI__hmma_m8n32k16_ld_c_f32: ROWS(
-    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_load_c_f32_row_stride, 0},
-    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_load_c_f32_col_stride, 0});
-  case B::BI__hmma_m8n32k16_mma_f16f16: ROWS(
-    {{0, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_row_row_f16_f16, 0},
-    {{0, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_row_row_f16_f16_satfinite, 0},
-    {{1, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_row_col_f16_f16, 0},
-    {{1, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_row_col_f16_f16_satfinite, 0},
-    {{2, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_col_row_f16_f16, 0},
-    {{2, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_col_row_f16_f16_satfinite, 0},
-    {{3, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_col_col_f16_f16, 0},
-    {{3, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_col_col_f16_f16_satfinite, 0});
-  case B::BI__hmma_m8n32k16_mma_f16f32: ROWS(
-    {{0, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_row_row_f16_f32, 0},
-    {{0, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_row_row_f16_f32_satfinite, 0},
-    {{1, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_row_col_f16_f32, 0},
-    {{1, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_row_col_f16_f32_satfinite, 0},
-    {{2, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_col_row_f16_f32, 0},
-    {{2, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_col_row_f16_f32_satfinite, 0},
-    {{3, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_col_col_f16_f32, 0},
-    {{3, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_col_col_f16_f32_satfinite, 0});
-  case B::BI__hmma_m8n32k16_mma_f32f16: ROWS(
-    {{0, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_row_row_f32_f16, 0},
-    {{0, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_row_row_f32_f16_satfinite, 0},
-    {{1, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_row_col_f32_f16, 0},
-    {{1, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_row_col_f32_f16_satfinite, 0},
-    {{2, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_col_row_f32_f16, 0},
-    {{2, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_col_row_f32_f16_satfinite, 0},
-    {{3, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_col_col_f32_f16, 0},
-    {{3, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_col_col_f32_f16_satfinite, 0});
-  case B::BI__hmma_m8n32k16_mma_f32f32: ROWS(
-    {{0, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_row_row_f32_f32, 0},
-    {{0, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_row_row_f32_f32_satfinite, 0},
-    {{1, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_row_col_f32_f32, 0},
-    {{1, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_row_col_f32_f32_satfinite, 0},
-    {{2, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_col_row_f32_f32, 0},
-    {{2, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_col_row_f32_f32_satfinite, 0},
-    {{3, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_col_col_f32_f32, 0},
-    {{3, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_col_col_f32_f32_satfinite, 0});
-  case B::BI__hmma_m8n32k16_st_c_f16: ROWS(
-    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_store_d_f16_row_stride, 0},
-    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_store_d_f16_col_stride, 0});
-  case B::BI__hmma_m8n32k16_st_c_f32: ROWS(
-    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_store_d_f32_row_stride, 0},
-    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_store_d_f32_col_stride, 0});
-  case B::BI__imma_m16n16k16_ld_a_s8: ROWS(
-    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_a_s8_row_stride, 0},
-    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_a_s8_col_stride, 0});
-  case B::BI__imma_m16n16k16_ld_a_u8: ROWS(
-    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_a_u8_row_stride, 0},
-    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_a_u8_col_stride, 0});
-  case B::BI__imma_m16n16k16_ld_b_s8: ROWS(
-    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_b_s8_row_stride, 0},
-    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_b_s8_col_stride, 0});
-  case B::BI__imma_m16n16k16_ld_b_u8: ROWS(
-    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_b_u8_row_stride, 0},
-    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_b_u8_col_stride, 0});
-  case B::BI__imma_m16n16k16_ld_c: ROWS(
-    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_c_s32_row_stride, 0},
-    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_c_s32_col_stride, 0});
-  case B::BI__imma_m16n16k16_mma_s8: ROWS(
-    {{0, 0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_row_row_s8, 0},
-    {{0, 1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_row_row_s8_satfinite, 0},
-    {{1, 0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_row_col_s8, 0},
-    {{1, 1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_row_col_s8_satfinite, 0},
-    {{2, 0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_col_row_s8, 0},
-    {{2, 1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_col_row_s8_satfinite, 0},
-    {{3, 0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_col_col_s8, 0},
-    {{3, 1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_col_col_s8_satfinite, 0});
-  case B::BI__imma_m16n16k16_mma_u8: ROWS(
-    {{0, 0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_row_row_u8, 0},
-    {{0, 1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_row_row_u8_satfinite, 0},
-    {{1, 0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_row_col_u8, 0},
-    {{1, 1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_row_col_u8_satfinite, 0},
-    {{2, 0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_col_row_u8, 0},
-    {{2, 1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_col_row_u8_satfinite, 0},
-    {{3, 0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_col_col_u8, 0},
-    {{3, 1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_col_col_u8_satfinite, 0});
-  case B::BI__imma_m16n16k16_st_c_i32: ROWS(
-    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_store_d_s32_row_stride, 0},
-    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_store_d_s32_col_stride, 0});
-  case B::BI__imma_m32n8k16_ld_a_s8: ROWS(
-    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_a_s8_row_stride, 0},
-    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_a_s8_col_stride, 0});
-  case B::BI__imma_m32n8k16_ld_a_u8: ROWS(
-    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_a_u8_row_stride, 0},
-    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_a_u8_col_stride, 0});
-  case B::BI__imma_m32n8k16_ld_b_s8: ROWS(
-    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_b_s8_row_stride, 0},
-    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_b_s8_col_stride, 0});
-  case B::BI__imma_m32n8k16_ld_b_u8: ROWS(
-    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_b_u8_row_stride, 0},
-    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_b_u8_col_stride, 0});
-  case B::BI__imma_m32n8k16_ld_c: ROWS(
-    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_c_s32_row_stride, 0},
-    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_c_s32_col_stride, 0});
-  case B::BI__imma_m32n8k16_mma_s8: ROWS(
-    {{0, 0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_row_row_s8, 0},
-    {{0, 1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_row_row_s8_satfinite, 0},
-    {{1, 0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_row_col_s8, 0},
-    {{1, 1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_row_col_s8_satfinite, 0},
-    {{2, 0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_col_row_s8, 0},
-    {{2, 1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_col_row_s8_satfinite, 0},
-    {{3, 0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_col_col_s8, 0},
-    {{3, 1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_col_col_s8_satfinite, 0});
-  case B::BI__imma_m32n8k16_mma_u8: ROWS(
-    {{0, 0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_row_row_u8, 0},
-    {{0, 1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_row_row_u8_satfinite, 0},
-    {{1, 0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_row_col_u8, 0},
-    {{1, 1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_row_col_u8_satfinite, 0},
-    {{2, 0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_col_row_u8, 0},
-    {{2, 1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_col_row_u8_satfinite, 0},
-    {{3, 0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_col_col_u8, 0},
-    {{3, 1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_col_col_u8_satfinite, 0});
-  case B::BI__imma_m32n8k16_st_c_i32: ROWS(
-    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_store_d_s32_row_stride, 0},
-    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_store_d_s32_col_stride, 0});
-  case B::BI__imma_m8n32k16_ld_a_s8: ROWS(
-    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_a_s8_row_stride, 0},
-    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_a_s8_col_stride, 0});
-  case B::BI__imma_m8n32k16_ld_a_u8: ROWS(
-    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_a_u8_row_stride, 0},
-    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_a_u8_col_stride, 0});
-  case B::BI__imma_m8n32k16_ld_b_s8: ROWS(
-    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_b_s8_row_stride, 0},
-    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_b_s8_col_stride, 0});
-  case B::BI__imma_m8n32k16_ld_b_u8: ROWS(
-    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_b_u8_row_stride, 0},
-    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_b_u8_col_stride, 0});
-  case B::BI__imma_m8n32k16_ld_c: ROWS(
-    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_c_s32_row_stride, 0},
-    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_c_s32_col_stride, 0});
-  case B::BI__imma_m8n32k16_mma_s8: ROWS(
-    {{0, 0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_row_row_s8, 0},
-    {{0, 1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_row_row_s8_satfinite, 0},
-    {{1, 0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_row_col_s8, 0},
-    {{1, 1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_row_col_s8_satfinite, 0},
-    {{2, 0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_col_row_s8, 0},
-    {{2, 1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_col_row_s8_satfinite, 0},
-    {{3, 0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_col_col_s8, 0},
-    {{3, 1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_col_col_s8_satfinite, 0});
-  case B::BI__imma_m8n32k16_mma_u8: ROWS(
-    {{0, 0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_row_row_u8, 0},
-    {{0, 1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_row_row_u8_satfinite, 0},
-    {{1, 0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_row_col_u8, 0},
-    {{1, 1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_row_col_u8_satfinite, 0},
-    {{2, 0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_col_row_u8, 0},
-    {{2, 1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_col_row_u8_satfinite, 0},
-    {{3, 0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_col_col_u8, 0},
-    {{3, 1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_col_col_u8_satfinite, 0});
-  case B::BI__imma_m8n32k16_st_c_i32: ROWS(
-    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_store_d_s32_row_stride, 0},
-    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_store_d_s32_col_stride, 0});
-  case B::BI__imma_m8n8k32_ld_a_s4: ROWS({{0}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_load_a_s4_row_stride, 0});
-  case B::BI__imma_m8n8k32_ld_a_u4: ROWS({{0}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_load_a_u4_row_stride, 0});
-  case B::BI__imma_m8n8k32_ld_b_s4: ROWS({{1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_load_b_s4_col_stride, 0});
-  case B::BI__imma_m8n8k32_ld_b_u4: ROWS({{1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_load_b_u4_col_stride, 0});
-  case B::BI__imma_m8n8k32_ld_c: ROWS(
-    {{0}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_load_c_s32_row_stride, 0},
-    {{1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_load_c_s32_col_stride, 0});
-  case B::BI__imma_m8n8k32_mma_s4: ROWS(
-    {{1, 0}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_mma_row_col_s4, 0},
-    {{1, 1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_mma_row_col_s4_satfinite, 0});
-  case B::BI__imma_m8n8k32_mma_u4: ROWS(
-    {{1, 0}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_mma_row_col_u4, 0},
-    {{1, 1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_mma_row_col_u4_satfinite, 0});
-  case B::BI__imma_m8n8k32_st_c_i32: ROWS(
-    {{0}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_store_d_s32_row_stride, 0},
-    {{1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_store_d_s32_col_stride, 0});
-  case B::BI__mma_bf16_m16n16k16_ld_a: ROWS(
-    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k16_load_a_bf16_row_stride, 0},
-    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k16_load_a_bf16_col_stride, 0});
-  case B::BI__mma_bf16_m16n16k16_ld_b: ROWS(
-    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k16_load_b_bf16_row_stride, 0},
-    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k16_load_b_bf16_col_stride, 0});
-  case B::BI__mma_bf16_m16n16k16_mma_f32: ROWS(
-    {{0, 0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k16_mma_row_row_bf16, 0},
-    {{1, 0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k16_mma_row_col_bf16, 0},
-    {{2, 0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k16_mma_col_row_bf16, 0},
-    {{3, 0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k16_mma_col_col_bf16, 0});
-  case B::BI__mma_bf16_m32n8k16_ld_a: ROWS(
-    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m32n8k16_load_a_bf16_row_stride, 0},
-    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m32n8k16_load_a_bf16_col_stride, 0});
-  case B::BI__mma_bf16_m32n8k16_ld_b: ROWS(
-    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m32n8k16_load_b_bf16_row_stride, 0},
-    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m32n8k16_load_b_bf16_col_stride, 0});
-  case B::BI__mma_bf16_m32n8k16_mma_f32: ROWS(
-    {{0, 0}, Need::SM80_PTX70, I::nvvm_wmma_m32n8k16_mma_row_row_bf16, 0},
-    {{1, 0}, Need::SM80_PTX70, I::nvvm_wmma_m32n8k16_mma_row_col_bf16, 0},
-    {{2, 0}, Need::SM80_PTX70, I::nvvm_wmma_m32n8k16_mma_col_row_bf16, 0},
-    {{3, 0}, Need::SM80_PTX70, I::nvvm_wmma_m32n8k16_mma_col_col_bf16, 0});
-  case B::BI__mma_bf16_m8n32k16_ld_a: ROWS(
-    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m8n32k16_load_a_bf16_row_stride, 0},
-    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m8n32k16_load_a_bf16_col_stride, 0});
-  case B::BI__mma_bf16_m8n32k16_ld_b: ROWS(
-    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m8n32k16_load_b_bf16_row_stride, 0},
-    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m8n32k16_load_b_bf16_col_stride, 0});
-  case B::BI__mma_bf16_m8n32k16_mma_f32: ROWS(
-    {{0, 0}, Need::SM80_PTX70, I::nvvm_wmma_m8n32k16_mma_row_row_bf16, 0},
-    {{1, 0}, Need::SM80_PTX70, I::nvvm_wmma_m8n32k16_mma_row_col_bf16, 0},
-    {{2, 0}, Need::SM80_PTX70, I::nvvm_wmma_m8n32k16_mma_col_row_bf16, 0},
-    {{3, 0}, Need::SM80_PTX70, I::nvvm_wmma_m8n32k16_mma_col_col_bf16, 0});
-  case B::BI__mma_m16n16k8_st_c_f32: ROWS(
-    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_store_d_f32_row_stride, 0},
-    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_store_d_f32_col_stride, 0});
-  case B::BI__mma_tf32_m16n16k8_ld_a: ROWS(
-    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_load_a_tf32_row_stride, 0},
-    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_load_a_tf32_col_stride, 0});
-  case B::BI__mma_tf32_m16n16k8_ld_b: ROWS(
-    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_load_b_tf32_row_stride, 0},
-    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_load_b_tf32_col_stride, 0});
-  case B::BI__mma_tf32_m16n16k8_ld_c: ROWS(
-    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_load_c_f32_row_stride, 0},
-    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_load_c_f32_col_stride, 0});
-  case B::BI__mma_tf32_m16n16k8_mma_f32: ROWS(
-    {{0, 0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_mma_row_row_tf32, 0},
-    {{1, 0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_mma_row_col_tf32, 0},
-    {{2, 0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_mma_col_row_tf32, 0},
-    {{3, 0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_mma_col_col_tf32, 0});
-  case B::BI__nvvm_abs_bf16: ROWS({{}, Need::SM80_PTX70, I::nvvm_fabs, 0});
-  case B::BI__nvvm_abs_bf16x2: ROWS({{}, Need::SM80_PTX70, I::nvvm_fabs, 0});
-  case B::BI__nvvm_activemask: ROWS({{}, Need::SM30_PTX62, I::nvvm_activemask, 0});
-  case B::BI__nvvm_add_rm_d: ROWS({{}, Need::ANY, I::nvvm_add_rm_d, 0});
-  case B::BI__nvvm_add_rm_f: ROWS({{}, Need::ANY, I::nvvm_add_rm_f, 0});
-  case B::BI__nvvm_add_rm_ftz_f: ROWS({{}, Need::ANY, I::nvvm_add_rm_ftz_f, 0});
-  case B::BI__nvvm_add_rm_ftz_sat_f: ROWS({{}, Need::ANY, I::nvvm_add_rm_ftz_sat_f, 0});
-  case B::BI__nvvm_add_rm_sat_f: ROWS({{}, Need::ANY, I::nvvm_add_rm_sat_f, 0});
-  case B::BI__nvvm_add_rn_d: ROWS({{}, Need::ANY, I::nvvm_add_rn_d, 0});
-  case B::BI__nvvm_add_rn_f: ROWS({{}, Need::ANY, I::nvvm_add_rn_f, 0});
-  case B::BI__nvvm_add_rn_ftz_f: ROWS({{}, Need::ANY, I::nvvm_add_rn_ftz_f, 0});
-  case B::BI__nvvm_add_rn_ftz_sat_f: ROWS({{}, Need::ANY, I::nvvm_add_rn_ftz_sat_f, 0});
-  case B::BI__nvvm_add_rn_sat_f: ROWS({{}, Need::ANY, I::nvvm_add_rn_sat_f, 0});
-  case B::BI__nvvm_add_rp_d: ROWS({{}, Need::ANY, I::nvvm_add_rp_d, 0});
-  case B::BI__nvvm_add_rp_f: ROWS({{}, Need::ANY, I::nvvm_add_rp_f, 0});
-  case B::BI__nvvm_add_rp_ftz_f: ROWS({{}, Need::ANY, I::nvvm_add_rp_ftz_f, 0});
-  case B::BI__nvvm_add_rp_ftz_sat_f: ROWS({{}, Need::ANY, I::nvvm_add_rp_ftz_sat_f, 0});
-  case B::BI__nvvm_add_rp_sat_f: ROWS({{}, Need::ANY, I::nvvm_add_rp_sat_f, 0});
-  case B::BI__nvvm_add_rz_d: ROWS({{}, Need::ANY, I::nvvm_add_rz_d, 0});
-  case B::BI__nvvm_add_rz_f: ROWS({{}, Need::ANY, I::nvvm_add_rz_f, 0});
-  case B::BI__nvvm_add_rz_ftz_f: ROWS({{}, Need::ANY, I::nvvm_add_rz_ftz_f, 0});
-  case B::BI__nvvm_add_rz_ftz_sat_f: ROWS({{}, Need::ANY, I::nvvm_add_rz_ftz_sat_f, 0});
-  case B::BI__nvvm_add_rz_sat_f: ROWS({{}, Need::ANY, I::nvvm_add_rz_sat_f, 0});
-  case B::BI__nvvm_atom_add_gen_d: ROWS({{}, Need::SM60_PTX50, std::nullopt, 0});
-  case B::BI__nvvm_atom_add_gen_f: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_atom_add_gen_i: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_atom_add_gen_l: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_atom_add_gen_ll: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_atom_and_gen_i: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_atom_and_gen_l: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_atom_and_gen_ll: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_atom_cas_gen_i: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_atom_cas_gen_l: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_atom_cas_gen_ll: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_atom_cas_gen_us: ROWS({{}, Need::SM70_PTX63, std::nullopt, 0});
-  case B::BI__nvvm_atom_cta_add_gen_d: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_f_cta, 0});
-  case B::BI__nvvm_atom_cta_add_gen_f: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_f_cta, 0});
-  case B::BI__nvvm_atom_cta_add_gen_i: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_add_gen_l: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_add_gen_ll: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_and_gen_i: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_and_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_and_gen_l: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_and_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_and_gen_ll: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_and_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_cas_gen_i: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_cas_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_cas_gen_l: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_cas_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_cas_gen_ll: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_cas_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_cas_gen_us: ROWS({{}, Need::SM70_PTX63, I::nvvm_atomic_cas_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_dec_gen_ui: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_dec_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_inc_gen_ui: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_inc_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_max_gen_i: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_max_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_max_gen_l: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_max_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_max_gen_ll: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_max_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_max_gen_ui: ROWS({{}, Need::SM60_PTX50, std::nullopt, 0});
-  case B::BI__nvvm_atom_cta_max_gen_ul: ROWS({{}, Need::SM60_PTX50, std::nullopt, 0});
-  case B::BI__nvvm_atom_cta_max_gen_ull: ROWS({{}, Need::SM60_PTX50, std::nullopt, 0});
-  case B::BI__nvvm_atom_cta_min_gen_i: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_min_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_min_gen_l: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_min_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_min_gen_ll: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_min_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_min_gen_ui: ROWS({{}, Need::SM60_PTX50, std::nullopt, 0});
-  case B::BI__nvvm_atom_cta_min_gen_ul: ROWS({{}, Need::SM60_PTX50, std::nullopt, 0});
-  case B::BI__nvvm_atom_cta_min_gen_ull: ROWS({{}, Need::SM60_PTX50, std::nullopt, 0});
-  case B::BI__nvvm_atom_cta_or_gen_i: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_or_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_or_gen_l: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_or_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_or_gen_ll: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_or_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_xchg_gen_i: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_exch_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_xchg_gen_l: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_exch_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_xchg_gen_ll: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_exch_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_xor_gen_i: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_xor_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_xor_gen_l: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_xor_gen_i_cta, 0});
-  case B::BI__nvvm_atom_cta_xor_gen_ll: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_xor_gen_i_cta, 0});
-  case B::BI__nvvm_atom_dec_gen_ui: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_atom_inc_gen_ui: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_atom_max_gen_i: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_atom_max_gen_l: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_atom_max_gen_ll: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_atom_max_gen_ui: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_atom_max_gen_ul: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_atom_max_gen_ull: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_atom_min_gen_i: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_atom_min_gen_l: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_atom_min_gen_ll: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_atom_min_gen_ui: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_atom_min_gen_ul: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_atom_min_gen_ull: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_atom_or_gen_i: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_atom_or_gen_l: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_atom_or_gen_ll: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_atom_sub_gen_i: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_atom_sub_gen_l: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_atom_sub_gen_ll: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_atom_sys_add_gen_d: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_f_sys, 0});
-  case B::BI__nvvm_atom_sys_add_gen_f: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_f_sys, 0});
-  case B::BI__nvvm_atom_sys_add_gen_i: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_add_gen_l: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_add_gen_ll: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_and_gen_i: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_and_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_and_gen_l: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_and_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_and_gen_ll: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_and_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_cas_gen_i: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_cas_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_cas_gen_l: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_cas_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_cas_gen_ll: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_cas_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_cas_gen_us: ROWS({{}, Need::SM70_PTX63, I::nvvm_atomic_cas_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_dec_gen_ui: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_dec_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_inc_gen_ui: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_inc_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_max_gen_i: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_max_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_max_gen_l: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_max_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_max_gen_ll: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_max_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_max_gen_ui: ROWS({{}, Need::SM60_PTX50, std::nullopt, 0});
-  case B::BI__nvvm_atom_sys_max_gen_ul: ROWS({{}, Need::SM60_PTX50, std::nullopt, 0});
-  case B::BI__nvvm_atom_sys_max_gen_ull: ROWS({{}, Need::SM60_PTX50, std::nullopt, 0});
-  case B::BI__nvvm_atom_sys_min_gen_i: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_min_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_min_gen_l: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_min_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_min_gen_ll: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_min_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_min_gen_ui: ROWS({{}, Need::SM60_PTX50, std::nullopt, 0});
-  case B::BI__nvvm_atom_sys_min_gen_ul: ROWS({{}, Need::SM60_PTX50, std::nullopt, 0});
-  case B::BI__nvvm_atom_sys_min_gen_ull: ROWS({{}, Need::SM60_PTX50, std::nullopt, 0});
-  case B::BI__nvvm_atom_sys_or_gen_i: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_or_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_or_gen_l: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_or_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_or_gen_ll: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_or_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_xchg_gen_i: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_exch_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_xchg_gen_l: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_exch_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_xchg_gen_ll: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_exch_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_xor_gen_i: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_xor_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_xor_gen_l: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_xor_gen_i_sys, 0});
-  case B::BI__nvvm_atom_sys_xor_gen_ll: ROWS({{}, Need::SM60_PTX50, I::nvvm_atomic_xor_gen_i_sys, 0});
-  case B::BI__nvvm_atom_xchg_gen_i: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_atom_xchg_gen_l: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_atom_xchg_gen_ll: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_atom_xor_gen_i: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_atom_xor_gen_l: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_atom_xor_gen_ll: ROWS({{}, Need::SM32, std::nullopt, 0});
-  case B::BI__nvvm_bar0_and: ROWS({{}, Need::ANY, I::nvvm_barrier_cta_red_and_aligned_all, 0});
-  case B::BI__nvvm_bar0_or: ROWS({{}, Need::ANY, I::nvvm_barrier_cta_red_or_aligned_all, 0});
-  case B::BI__nvvm_bar0_popc: ROWS({{}, Need::ANY, I::nvvm_barrier_cta_red_popc_aligned_all, 0});
-  case B::BI__nvvm_bar_sync: ROWS({{}, Need::ANY, I::nvvm_barrier_cta_sync_aligned_all, 0});
-  case B::BI__nvvm_bar_warp_sync: ROWS({{}, Need::SM30_PTX60, I::nvvm_bar_warp_sync, 0});
-  case B::BI__nvvm_barrier_cluster_arrive: ROWS({{}, Need::SM90_PTX78, I::nvvm_barrier_cluster_arrive, 0});
-  case B::BI__nvvm_barrier_cluster_arrive_relaxed: ROWS({{}, Need::SM90_PTX80, I::nvvm_barrier_cluster_arrive_relaxed, 0});
-  case B::BI__nvvm_barrier_cluster_wait: ROWS({{}, Need::SM90_PTX78, I::nvvm_barrier_cluster_wait, 0});
-  case B::BI__nvvm_barrier_sync: ROWS({{}, Need::SM30_PTX60, I::nvvm_barrier_cta_sync_all, 0});
-  case B::BI__nvvm_barrier_sync_cnt: ROWS({{}, Need::SM30_PTX60, I::nvvm_barrier_cta_sync_count, 0});
-  case B::BI__nvvm_bf16x2_to_ue8m0x2_rp: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_bf16x2_to_ue8m0x2_rp, 0});
-  case B::BI__nvvm_bf16x2_to_ue8m0x2_rp_satfinite: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_bf16x2_to_ue8m0x2_rp_satfinite, 0});
-  case B::BI__nvvm_bf16x2_to_ue8m0x2_rz: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_bf16x2_to_ue8m0x2_rz, 0});
-  case B::BI__nvvm_bf16x2_to_ue8m0x2_rz_satfinite: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_bf16x2_to_ue8m0x2_rz_satfinite, 0});
-  case B::BI__nvvm_ceil_d: ROWS({{}, Need::ANY, I::nvvm_ceil_d, 0});
-  case B::BI__nvvm_ceil_f: ROWS({{}, Need::ANY, I::nvvm_ceil_f, 0});
-  case B::BI__nvvm_ceil_ftz_f: ROWS({{}, Need::ANY, I::nvvm_ceil_ftz_f, 0});
-  case B::BI__nvvm_cos_approx_f: ROWS({{}, Need::ANY, I::nvvm_cos_approx_f, 0});
-  case B::BI__nvvm_cos_approx_ftz_f: ROWS({{}, Need::ANY, I::nvvm_cos_approx_ftz_f, 0});
-  case B::BI__nvvm_cp_async_ca_shared_global_16: ROWS(
-    {{2}, Need::SM80_PTX70, I::nvvm_cp_async_ca_shared_global_16, 0},
-    {{3}, Need::SM80_PTX70, I::nvvm_cp_async_ca_shared_global_16_s, 1});
-  case B::BI__nvvm_cp_async_ca_shared_global_4: ROWS(
-    {{2}, Need::SM80_PTX70, I::nvvm_cp_async_ca_shared_global_4, 0},
-    {{3}, Need::SM80_PTX70, I::nvvm_cp_async_ca_shared_global_4_s, 1});
-  case B::BI__nvvm_cp_async_ca_shared_global_8: ROWS(
-    {{2}, Need::SM80_PTX70, I::nvvm_cp_async_ca_shared_global_8, 0},
-    {{3}, Need::SM80_PTX70, I::nvvm_cp_async_ca_shared_global_8_s, 1});
-  case B::BI__nvvm_cp_async_cg_shared_global_16: ROWS(
-    {{2}, Need::SM80_PTX70, I::nvvm_cp_async_cg_shared_global_16, 0},
-    {{3}, Need::SM80_PTX70, I::nvvm_cp_async_cg_shared_global_16_s, 1});
-  case B::BI__nvvm_cp_async_commit_group: ROWS({{}, Need::SM80_PTX70, I::nvvm_cp_async_commit_group, 0});
-  case B::BI__nvvm_cp_async_mbarrier_arrive: ROWS({{}, Need::SM80_PTX70, I::nvvm_cp_async_mbarrier_arrive, 0});
-  case B::BI__nvvm_cp_async_mbarrier_arrive_noinc: ROWS({{}, Need::SM80_PTX70, I::nvvm_cp_async_mbarrier_arrive_noinc, 0});
-  case B::BI__nvvm_cp_async_mbarrier_arrive_noinc_shared: ROWS({{}, Need::SM80_PTX70, I::nvvm_cp_async_mbarrier_arrive_noinc_shared, 0});
-  case B::BI__nvvm_cp_async_mbarrier_arrive_shared: ROWS({{}, Need::SM80_PTX70, I::nvvm_cp_async_mbarrier_arrive_shared, 0});
-  case B::BI__nvvm_cp_async_wait_all: ROWS({{}, Need::SM80_PTX70, I::nvvm_cp_async_wait_all, 0});
-  case B::BI__nvvm_cp_async_wait_group: ROWS({{}, Need::SM80_PTX70, I::nvvm_cp_async_wait_group, 0});
-  case B::BI__nvvm_d2f_rm: ROWS({{}, Need::ANY, I::nvvm_d2f_rm, 0});
-  case B::BI__nvvm_d2f_rm_ftz: ROWS({{}, Need::ANY, I::nvvm_d2f_rm_ftz, 0});
-  case B::BI__nvvm_d2f_rn: ROWS({{}, Need::ANY, I::nvvm_d2f_rn, 0});
-  case B::BI__nvvm_d2f_rn_ftz: ROWS({{}, Need::ANY, I::nvvm_d2f_rn_ftz, 0});
-  case B::BI__nvvm_d2f_rp: ROWS({{}, Need::ANY, I::nvvm_d2f_rp, 0});
-  case B::BI__nvvm_d2f_rp_ftz: ROWS({{}, Need::ANY, I::nvvm_d2f_rp_ftz, 0});
-  case B::BI__nvvm_d2f_rz: ROWS({{}, Need::ANY, I::nvvm_d2f_rz, 0});
-  case B::BI__nvvm_d2f_rz_ftz: ROWS({{}, Need::ANY, I::nvvm_d2f_rz_ftz, 0});
-  case B::BI__nvvm_d2i_hi: ROWS({{}, Need::ANY, I::nvvm_d2i_hi, 0});
-  case B::BI__nvvm_d2i_lo: ROWS({{}, Need::ANY, I::nvvm_d2i_lo, 0});
-  case B::BI__nvvm_d2i_rm: ROWS({{}, Need::ANY, I::nvvm_d2i_rm, 0});
-  case B::BI__nvvm_d2i_rn: ROWS({{}, Need::ANY, I::nvvm_d2i_rn, 0});
-  case B::BI__nvvm_d2i_rp: ROWS({{}, Need::ANY, I::nvvm_d2i_rp, 0});
-  case B::BI__nvvm_d2i_rz: ROWS({{}, Need::ANY, I::nvvm_d2i_rz, 0});
-  case B::BI__nvvm_d2ll_rm: ROWS({{}, Need::ANY, I::nvvm_d2ll_rm, 0});
-  case B::BI__nvvm_d2ll_rn: ROWS({{}, Need::ANY, I::nvvm_d2ll_rn, 0});
-  case B::BI__nvvm_d2ll_rp: ROWS({{}, Need::ANY, I::nvvm_d2ll_rp, 0});
-  case B::BI__nvvm_d2ll_rz: ROWS({{}, Need::ANY, I::nvvm_d2ll_rz, 0});
-  case B::BI__nvvm_d2ui_rm: ROWS({{}, Need::ANY, I::nvvm_d2ui_rm, 0});
-  case B::BI__nvvm_d2ui_rn: ROWS({{}, Need::ANY, I::nvvm_d2ui_rn, 0});
-  case B::BI__nvvm_d2ui_rp: ROWS({{}, Need::ANY, I::nvvm_d2ui_rp, 0});
-  case B::BI__nvvm_d2ui_rz: ROWS({{}, Need::ANY, I::nvvm_d2ui_rz, 0});
-  case B::BI__nvvm_d2ull_rm: ROWS({{}, Need::ANY, I::nvvm_d2ull_rm, 0});
-  case B::BI__nvvm_d2ull_rn: ROWS({{}, Need::ANY, I::nvvm_d2ull_rn, 0});
-  case B::BI__nvvm_d2ull_rp: ROWS({{}, Need::ANY, I::nvvm_d2ull_rp, 0});
-  case B::BI__nvvm_d2ull_rz: ROWS({{}, Need::ANY, I::nvvm_d2ull_rz, 0});
-  case B::BI__nvvm_div_approx_f: ROWS({{}, Need::ANY, I::nvvm_div_approx_f, 0});
-  case B::BI__nvvm_div_approx_ftz_f: ROWS({{}, Need::ANY, I::nvvm_div_approx_ftz_f, 0});
-  case B::BI__nvvm_div_rm_d: ROWS({{}, Need::ANY, I::nvvm_div_rm_d, 0});
-  case B::BI__nvvm_div_rm_f: ROWS({{}, Need::ANY, I::nvvm_div_rm_f, 0});
-  case B::BI__nvvm_div_rm_ftz_f: ROWS({{}, Need::ANY, I::nvvm_div_rm_ftz_f, 0});
-  case B::BI__nvvm_div_rn_d: ROWS({{}, Need::ANY, I::nvvm_div_rn_d, 0});
-  case B::BI__nvvm_div_rn_f: ROWS({{}, Need::ANY, I::nvvm_div_rn_f, 0});
-  case B::BI__nvvm_div_rn_ftz_f: ROWS({{}, Need::ANY, I::nvvm_div_rn_ftz_f, 0});
-  case B::BI__nvvm_div_rp_d: ROWS({{}, Need::ANY, I::nvvm_div_rp_d, 0});
-  case B::BI__nvvm_div_rp_f: ROWS({{}, Need::ANY, I::nvvm_div_rp_f, 0});
-  case B::BI__nvvm_div_rp_ftz_f: ROWS({{}, Need::ANY, I::nvvm_div_rp_ftz_f, 0});
-  case B::BI__nvvm_div_rz_d: ROWS({{}, Need::ANY, I::nvvm_div_rz_d, 0});
-  case B::BI__nvvm_div_rz_f: ROWS({{}, Need::ANY, I::nvvm_div_rz_f, 0});
-  case B::BI__nvvm_div_rz_ftz_f: ROWS({{}, Need::ANY, I::nvvm_div_rz_ftz_f, 0});
-  case B::BI__nvvm_e2m1x2_to_f16x2_rn: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_e2m1x2_to_f16x2_rn, 0});
-  case B::BI__nvvm_e2m1x2_to_f16x2_rn_relu: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_e2m1x2_to_f16x2_rn_relu, 0});
-  case B::BI__nvvm_e2m3x2_to_f16x2_rn: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_e2m3x2_to_f16x2_rn, 0});
-  case B::BI__nvvm_e2m3x2_to_f16x2_rn_relu: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_e2m3x2_to_f16x2_rn_relu, 0});
-  case B::BI__nvvm_e3m2x2_to_f16x2_rn: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_e3m2x2_to_f16x2_rn, 0});
-  case B::BI__nvvm_e3m2x2_to_f16x2_rn_relu: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_e3m2x2_to_f16x2_rn_relu, 0});
-  case B::BI__nvvm_e4m3x2_to_f16x2_rn: ROWS({{}, Need::SM89_PTX81, I::nvvm_e4m3x2_to_f16x2_rn, 0});
-  case B::BI__nvvm_e4m3x2_to_f16x2_rn_relu: ROWS({{}, Need::SM89_PTX81, I::nvvm_e4m3x2_to_f16x2_rn_relu, 0});
-  case B::BI__nvvm_e5m2x2_to_f16x2_rn: ROWS({{}, Need::SM89_PTX81, I::nvvm_e5m2x2_to_f16x2_rn, 0});
-  case B::BI__nvvm_e5m2x2_to_f16x2_rn_relu: ROWS({{}, Need::SM89_PTX81, I::nvvm_e5m2x2_to_f16x2_rn_relu, 0});
-  case B::BI__nvvm_ex2_approx_f: ROWS({{}, Need::ANY, I::nvvm_ex2_approx, 0});
-  case B::BI__nvvm_ex2_approx_f16: ROWS({{}, Need::SM75_PTX70, I::nvvm_ex2_approx, 0});
-  case B::BI__nvvm_ex2_approx_f16x2: ROWS({{}, Need::SM75_PTX70, I::nvvm_ex2_approx, 0});
-  case B::BI__nvvm_ex2_approx_ftz_f: ROWS({{}, Need::ANY, I::nvvm_ex2_approx_ftz, 0});
-  case B::BI__nvvm_exit: ROWS({{}, Need::ANY, I::nvvm_exit, 0});
-  case B::BI__nvvm_f16x2_to_e4m3x2_rn: ROWS({{}, Need::SM89_PTX81, I::nvvm_f16x2_to_e4m3x2_rn, 0});
-  case B::BI__nvvm_f16x2_to_e4m3x2_rn_relu: ROWS({{}, Need::SM89_PTX81, I::nvvm_f16x2_to_e4m3x2_rn_relu, 0});
-  case B::BI__nvvm_f16x2_to_e5m2x2_rn: ROWS({{}, Need::SM89_PTX81, I::nvvm_f16x2_to_e5m2x2_rn, 0});
-  case B::BI__nvvm_f16x2_to_e5m2x2_rn_relu: ROWS({{}, Need::SM89_PTX81, I::nvvm_f16x2_to_e5m2x2_rn_relu, 0});
-  case B::BI__nvvm_f2bf16_rn: ROWS({{}, Need::SM80_PTX70, I::nvvm_f2bf16_rn, 0});
-  case B::BI__nvvm_f2bf16_rn_relu: ROWS({{}, Need::SM80_PTX70, I::nvvm_f2bf16_rn_relu, 0});
-  case B::BI__nvvm_f2bf16_rn_relu_satfinite: ROWS({{}, Need::SM80_PTX81, I::nvvm_f2bf16_rn_relu_satfinite, 0});
-  case B::BI__nvvm_f2bf16_rn_satfinite: ROWS({{}, Need::SM80_PTX81, I::nvvm_f2bf16_rn_satfinite, 0});
-  case B::BI__nvvm_f2bf16_rz: ROWS({{}, Need::SM80_PTX70, I::nvvm_f2bf16_rz, 0});
-  case B::BI__nvvm_f2bf16_rz_relu: ROWS({{}, Need::SM80_PTX70, I::nvvm_f2bf16_rz_relu, 0});
-  case B::BI__nvvm_f2bf16_rz_relu_satfinite: ROWS({{}, Need::SM80_PTX81, I::nvvm_f2bf16_rz_relu_satfinite, 0});
-  case B::BI__nvvm_f2bf16_rz_satfinite: ROWS({{}, Need::SM80_PTX81, I::nvvm_f2bf16_rz_satfinite, 0});
-  case B::BI__nvvm_f2f16_rn: ROWS({{}, Need::SM80_PTX70, I::nvvm_f2f16_rn, 0});
-  case B::BI__nvvm_f2f16_rn_relu: ROWS({{}, Need::SM80_PTX70, I::nvvm_f2f16_rn_relu, 0});
-  case B::BI__nvvm_f2f16_rn_relu_satfinite: ROWS({{}, Need::SM80_PTX81, I::nvvm_f2f16_rn_relu_satfinite, 0});
-  case B::BI__nvvm_f2f16_rn_satfinite: ROWS({{}, Need::SM80_PTX81, I::nvvm_f2f16_rn_satfinite, 0});
-  case B::BI__nvvm_f2f16_rz: ROWS({{}, Need::SM80_PTX70, I::nvvm_f2f16_rz, 0});
-  case B::BI__nvvm_f2f16_rz_relu: ROWS({{}, Need::SM80_PTX70, I::nvvm_f2f16_rz_relu, 0});
-  case B::BI__nvvm_f2f16_rz_relu_satfinite: ROWS({{}, Need::SM80_PTX81, I::nvvm_f2f16_rz_relu_satfinite, 0});
-  case B::BI__nvvm_f2f16_rz_satfinite: ROWS({{}, Need::SM80_PTX81, I::nvvm_f2f16_rz_satfinite, 0});
-  case B::BI__nvvm_f2h_rn: ROWS({{}, Need::ANY, I::nvvm_f2h_rn, 0});
-  case B::BI__nvvm_f2h_rn_ftz: ROWS({{}, Need::ANY, I::nvvm_f2h_rn_ftz, 0});
-  case B::BI__nvvm_f2i_rm: ROWS({{}, Need::ANY, I::nvvm_f2i_rm, 0});
-  case B::BI__nvvm_f2i_rm_ftz: ROWS({{}, Need::ANY, I::nvvm_f2i_rm_ftz, 0});
-  case B::BI__nvvm_f2i_rn: ROWS({{}, Need::ANY, I::nvvm_f2i_rn, 0});
-  case B::BI__nvvm_f2i_rn_ftz: ROWS({{}, Need::ANY, I::nvvm_f2i_rn_ftz, 0});
-  case B::BI__nvvm_f2i_rp: ROWS({{}, Need::ANY, I::nvvm_f2i_rp, 0});
-  case B::BI__nvvm_f2i_rp_ftz: ROWS({{}, Need::ANY, I::nvvm_f2i_rp_ftz, 0});
-  case B::BI__nvvm_f2i_rz: ROWS({{}, Need::ANY, I::nvvm_f2i_rz, 0});
-  case B::BI__nvvm_f2i_rz_ftz: ROWS({{}, Need::ANY, I::nvvm_f2i_rz_ftz, 0});
-  case B::BI__nvvm_f2ll_rm: ROWS({{}, Need::ANY, I::nvvm_f2ll_rm, 0});
-  case B::BI__nvvm_f2ll_rm_ftz: ROWS({{}, Need::ANY, I::nvvm_f2ll_rm_ftz, 0});
-  case B::BI__nvvm_f2ll_rn: ROWS({{}, Need::ANY, I::nvvm_f2ll_rn, 0});
-  case B::BI__nvvm_f2ll_rn_ftz: ROWS({{}, Need::ANY, I::nvvm_f2ll_rn_ftz, 0});
-  case B::BI__nvvm_f2ll_rp: ROWS({{}, Need::ANY, I::nvvm_f2ll_rp, 0});
-  case B::BI__nvvm_f2ll_rp_ftz: ROWS({{}, Need::ANY, I::nvvm_f2ll_rp_ftz, 0});
-  case B::BI__nvvm_f2ll_rz: ROWS({{}, Need::ANY, I::nvvm_f2ll_rz, 0});
-  case B::BI__nvvm_f2ll_rz_ftz: ROWS({{}, Need::ANY, I::nvvm_f2ll_rz_ftz, 0});
-  case B::BI__nvvm_f2tf32_rn: ROWS({{}, Need::SM90_PTX78, I::nvvm_f2tf32_rn, 0});
-  case B::BI__nvvm_f2tf32_rn_relu: ROWS({{}, Need::SM90_PTX78, I::nvvm_f2tf32_rn_relu, 0});
-  case B::BI__nvvm_f2tf32_rn_relu_satfinite: ROWS({{}, Need::SM100_PTX86, I::nvvm_f2tf32_rn_relu_satfinite, 0});
-  case B::BI__nvvm_f2tf32_rn_satfinite: ROWS({{}, Need::SM100_PTX86, I::nvvm_f2tf32_rn_satfinite, 0});
-  case B::BI__nvvm_f2tf32_rna: ROWS({{}, Need::SM80_PTX70, I::nvvm_f2tf32_rna, 0});
-  case B::BI__nvvm_f2tf32_rna_satfinite: ROWS({{}, Need::SM80_PTX81, I::nvvm_f2tf32_rna_satfinite, 0});
-  case B::BI__nvvm_f2tf32_rz: ROWS({{}, Need::SM90_PTX78, I::nvvm_f2tf32_rz, 0});
-  case B::BI__nvvm_f2tf32_rz_relu: ROWS({{}, Need::SM90_PTX78, I::nvvm_f2tf32_rz_relu, 0});
-  case B::BI__nvvm_f2tf32_rz_relu_satfinite: ROWS({{}, Need::SM100_PTX86, I::nvvm_f2tf32_rz_relu_satfinite, 0});
-  case B::BI__nvvm_f2tf32_rz_satfinite: ROWS({{}, Need::SM100_PTX86, I::nvvm_f2tf32_rz_satfinite, 0});
-  case B::BI__nvvm_f2ui_rm: ROWS({{}, Need::ANY, I::nvvm_f2ui_rm, 0});
-  case B::BI__nvvm_f2ui_rm_ftz: ROWS({{}, Need::ANY, I::nvvm_f2ui_rm_ftz, 0});
-  case B::BI__nvvm_f2ui_rn: ROWS({{}, Need::ANY, I::nvvm_f2ui_rn, 0});
-  case B::BI__nvvm_f2ui_rn_ftz: ROWS({{}, Need::ANY, I::nvvm_f2ui_rn_ftz, 0});
-  case B::BI__nvvm_f2ui_rp: ROWS({{}, Need::ANY, I::nvvm_f2ui_rp, 0});
-  case B::BI__nvvm_f2ui_rp_ftz: ROWS({{}, Need::ANY, I::nvvm_f2ui_rp_ftz, 0});
-  case B::BI__nvvm_f2ui_rz: ROWS({{}, Need::ANY, I::nvvm_f2ui_rz, 0});
-  case B::BI__nvvm_f2ui_rz_ftz: ROWS({{}, Need::ANY, I::nvvm_f2ui_rz_ftz, 0});
-  case B::BI__nvvm_f2ull_rm: ROWS({{}, Need::ANY, I::nvvm_f2ull_rm, 0});
-  case B::BI__nvvm_f2ull_rm_ftz: ROWS({{}, Need::ANY, I::nvvm_f2ull_rm_ftz, 0});
-  case B::BI__nvvm_f2ull_rn: ROWS({{}, Need::ANY, I::nvvm_f2ull_rn, 0});
-  case B::BI__nvvm_f2ull_rn_ftz: ROWS({{}, Need::ANY, I::nvvm_f2ull_rn_ftz, 0});
-  case B::BI__nvvm_f2ull_rp: ROWS({{}, Need::ANY, I::nvvm_f2ull_rp, 0});
-  case B::BI__nvvm_f2ull_rp_ftz: ROWS({{}, Need::ANY, I::nvvm_f2ull_rp_ftz, 0});
-  case B::BI__nvvm_f2ull_rz: ROWS({{}, Need::ANY, I::nvvm_f2ull_rz, 0});
-  case B::BI__nvvm_f2ull_rz_ftz: ROWS({{}, Need::ANY, I::nvvm_f2ull_rz_ftz, 0});
-  case B::BI__nvvm_f32x4_to_e2m1x4_rs_relu_satfinite: ROWS({{}, Need::SM100A_SM103A_PTX87, I::nvvm_f32x4_to_e2m1x4_rs_relu_satfinite, 0});
-  case B::BI__nvvm_f32x4_to_e2m1x4_rs_satfinite: ROWS({{}, Need::SM100A_SM103A_PTX87, I::nvvm_f32x4_to_e2m1x4_rs_satfinite, 0});
-  case B::BI__nvvm_f32x4_to_e2m3x4_rs_relu_satfinite: ROWS({{}, Need::SM100A_SM103A_PTX87, I::nvvm_f32x4_to_e2m3x4_rs_relu_satfinite, 0});
-  case B::BI__nvvm_f32x4_to_e2m3x4_rs_satfinite: ROWS({{}, Need::SM100A_SM103A_PTX87, I::nvvm_f32x4_to_e2m3x4_rs_satfinite, 0});
-  case B::BI__nvvm_f32x4_to_e3m2x4_rs_relu_satfinite: ROWS({{}, Need::SM100A_SM103A_PTX87, I::nvvm_f32x4_to_e3m2x4_rs_relu_satfinite, 0});
-  case B::BI__nvvm_f32x4_to_e3m2x4_rs_satfinite: ROWS({{}, Need::SM100A_SM103A_PTX87, I::nvvm_f32x4_to_e3m2x4_rs_satfinite, 0});
-  case B::BI__nvvm_f32x4_to_e4m3x4_rs_relu_satfinite: ROWS({{}, Need::SM100A_SM103A_PTX87, I::nvvm_f32x4_to_e4m3x4_rs_relu_satfinite, 0});
-  case B::BI__nvvm_f32x4_to_e4m3x4_rs_satfinite: ROWS({{}, Need::SM100A_SM103A_PTX87, I::nvvm_f32x4_to_e4m3x4_rs_satfinite, 0});
-  case B::BI__nvvm_f32x4_to_e5m2x4_rs_relu_satfinite: ROWS({{}, Need::SM100A_SM103A_PTX87, I::nvvm_f32x4_to_e5m2x4_rs_relu_satfinite, 0});
-  case B::BI__nvvm_f32x4_to_e5m2x4_rs_satfinite: ROWS({{}, Need::SM100A_SM103A_PTX87, I::nvvm_f32x4_to_e5m2x4_rs_satfinite, 0});
-  case B::BI__nvvm_fabs_d: ROWS({{}, Need::ANY, I::fabs, 0});
-  case B::BI__nvvm_fabs_f: ROWS({{}, Need::ANY, I::nvvm_fabs, 0});
-  case B::BI__nvvm_fabs_f16: ROWS({{}, Need::SM53_PTX65, I::nvvm_fabs, 0});
-  case B::BI__nvvm_fabs_f16x2: ROWS({{}, Need::SM53_PTX65, I::nvvm_fabs, 0});
-  case B::BI__nvvm_fabs_ftz_f: ROWS({{}, Need::ANY, I::nvvm_fabs_ftz, 0});
-  case B::BI__nvvm_fabs_ftz_f16: ROWS({{}, Need::SM53_PTX65, I::nvvm_fabs_ftz, 0});
-  case B::BI__nvvm_fabs_ftz_f16x2: ROWS({{}, Need::SM53_PTX65, I::nvvm_fabs_ftz, 0});
-  case B::BI__nvvm_fence_sc_cluster: ROWS({{}, Need::SM90_PTX78, I::nvvm_fence_sc_cluster, 0});
-  case B::BI__nvvm_ff2bf16x2_rn: ROWS({{}, Need::SM80_PTX70, I::nvvm_ff2bf16x2_rn, 0});
-  case B::BI__nvvm_ff2bf16x2_rn_relu: ROWS({{}, Need::SM80_PTX70, I::nvvm_ff2bf16x2_rn_relu, 0});
-  case B::BI__nvvm_ff2bf16x2_rn_relu_satfinite: ROWS({{}, Need::SM80_PTX81, I::nvvm_ff2bf16x2_rn_relu_satfinite, 0});
-  case B::BI__nvvm_ff2bf16x2_rn_satfinite: ROWS({{}, Need::SM80_PTX81, I::nvvm_ff2bf16x2_rn_satfinite, 0});
-  case B::BI__nvvm_ff2bf16x2_rs: ROWS({{}, Need::SM100A_SM103A_PTX87, I::nvvm_ff2bf16x2_rs, 0});
-  case B::BI__nvvm_ff2bf16x2_rs_relu: ROWS({{}, Need::SM100A_SM103A_PTX87, I::nvvm_ff2bf16x2_rs_relu, 0});
-  case B::BI__nvvm_ff2bf16x2_rs_relu_satfinite: ROWS({{}, Need::SM100A_SM103A_PTX87, I::nvvm_ff2bf16x2_rs_relu_satfinite, 0});
-  case B::BI__nvvm_ff2bf16x2_rs_satfinite: ROWS({{}, Need::SM100A_SM103A_PTX87, I::nvvm_ff2bf16x2_rs_satfinite, 0});
-  case B::BI__nvvm_ff2bf16x2_rz: ROWS({{}, Need::SM80_PTX70, I::nvvm_ff2bf16x2_rz, 0});
-  case B::BI__nvvm_ff2bf16x2_rz_relu: ROWS({{}, Need::SM80_PTX70, I::nvvm_ff2bf16x2_rz_relu, 0});
-  case B::BI__nvvm_ff2bf16x2_rz_relu_satfinite: ROWS({{}, Need::SM80_PTX81, I::nvvm_ff2bf16x2_rz_relu_satfinite, 0});
-  case B::BI__nvvm_ff2bf16x2_rz_satfinite: ROWS({{}, Need::SM80_PTX81, I::nvvm_ff2bf16x2_rz_satfinite, 0});
-  case B::BI__nvvm_ff2f16x2_rn: ROWS({{}, Need::SM80_PTX70, I::nvvm_ff2f16x2_rn, 0});
-  case B::BI__nvvm_ff2f16x2_rn_relu: ROWS({{}, Need::SM80_PTX70, I::nvvm_ff2f16x2_rn_relu, 0});
-  case B::BI__nvvm_ff2f16x2_rn_relu_satfinite: ROWS({{}, Need::SM80_PTX81, I::nvvm_ff2f16x2_rn_relu_satfinite, 0});
-  case B::BI__nvvm_ff2f16x2_rn_satfinite: ROWS({{}, Need::SM80_PTX81, I::nvvm_ff2f16x2_rn_satfinite, 0});
-  case B::BI__nvvm_ff2f16x2_rs: ROWS({{}, Need::SM100A_SM103A_PTX87, I::nvvm_ff2f16x2_rs, 0});
-  case B::BI__nvvm_ff2f16x2_rs_relu: ROWS({{}, Need::SM100A_SM103A_PTX87, I::nvvm_ff2f16x2_rs_relu, 0});
-  case B::BI__nvvm_ff2f16x2_rs_relu_satfinite: ROWS({{}, Need::SM100A_SM103A_PTX87, I::nvvm_ff2f16x2_rs_relu_satfinite, 0});
-  case B::BI__nvvm_ff2f16x2_rs_satfinite: ROWS({{}, Need::SM100A_SM103A_PTX87, I::nvvm_ff2f16x2_rs_satfinite, 0});
-  case B::BI__nvvm_ff2f16x2_rz: ROWS({{}, Need::SM80_PTX70, I::nvvm_ff2f16x2_rz, 0});
-  case B::BI__nvvm_ff2f16x2_rz_relu: ROWS({{}, Need::SM80_PTX70, I::nvvm_ff2f16x2_rz_relu, 0});
-  case B::BI__nvvm_ff2f16x2_rz_relu_satfinite: ROWS({{}, Need::SM80_PTX81, I::nvvm_ff2f16x2_rz_relu_satfinite, 0});
-  case B::BI__nvvm_ff2f16x2_rz_satfinite: ROWS({{}, Need::SM80_PTX81, I::nvvm_ff2f16x2_rz_satfinite, 0});
-  case B::BI__nvvm_ff_to_e2m1x2_rn_relu_satfinite: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_e2m1x2_rn_relu_satfinite, 0});
-  case B::BI__nvvm_ff_to_e2m1x2_rn_satfinite: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_e2m1x2_rn_satfinite, 0});
-  case B::BI__nvvm_ff_to_e2m3x2_rn_relu_satfinite: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_e2m3x2_rn_relu_satfinite, 0});
-  case B::BI__nvvm_ff_to_e2m3x2_rn_satfinite: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_e2m3x2_rn_satfinite, 0});
-  case B::BI__nvvm_ff_to_e3m2x2_rn_relu_satfinite: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_e3m2x2_rn_relu_satfinite, 0});
-  case B::BI__nvvm_ff_to_e3m2x2_rn_satfinite: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_e3m2x2_rn_satfinite, 0});
-  case B::BI__nvvm_ff_to_e4m3x2_rn: ROWS({{}, Need::SM89_PTX81, I::nvvm_ff_to_e4m3x2_rn, 0});
-  case B::BI__nvvm_ff_to_e4m3x2_rn_relu: ROWS({{}, Need::SM89_PTX81, I::nvvm_ff_to_e4m3x2_rn_relu, 0});
-  case B::BI__nvvm_ff_to_e5m2x2_rn: ROWS({{}, Need::SM89_PTX81, I::nvvm_ff_to_e5m2x2_rn, 0});
-  case B::BI__nvvm_ff_to_e5m2x2_rn_relu: ROWS({{}, Need::SM89_PTX81, I::nvvm_ff_to_e5m2x2_rn_relu, 0});
-  case B::BI__nvvm_ff_to_ue8m0x2_rp: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_ue8m0x2_rp, 0});
-  case B::BI__nvvm_ff_to_ue8m0x2_rp_satfinite: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_ue8m0x2_rp_satfinite, 0});
-  case B::BI__nvvm_ff_to_ue8m0x2_rz: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_ue8m0x2_rz, 0});
-  case B::BI__nvvm_ff_to_ue8m0x2_rz_satfinite: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_ue8m0x2_rz_satfinite, 0});
-  case B::BI__nvvm_floor_d: ROWS({{}, Need::ANY, I::nvvm_floor_d, 0});
-  case B::BI__nvvm_floor_f: ROWS({{}, Need::ANY, I::nvvm_floor_f, 0});
-  case B::BI__nvvm_floor_ftz_f: ROWS({{}, Need::ANY, I::nvvm_floor_ftz_f, 0});
-  case B::BI__nvvm_fma_rm_d: ROWS({{}, Need::ANY, I::nvvm_fma_rm_d, 0});
-  case B::BI__nvvm_fma_rm_f: ROWS({{}, Need::ANY, I::nvvm_fma_rm_f, 0});
-  case B::BI__nvvm_fma_rm_ftz_f: ROWS({{}, Need::ANY, I::nvvm_fma_rm_ftz_f, 0});
-  case B::BI__nvvm_fma_rm_ftz_sat_f: ROWS({{}, Need::ANY, I::nvvm_fma_rm_ftz_sat_f, 0});
-  case B::BI__nvvm_fma_rm_sat_f: ROWS({{}, Need::ANY, I::nvvm_fma_rm_sat_f, 0});
-  case B::BI__nvvm_fma_rn_bf16: ROWS({{}, Need::SM80_PTX70, I::nvvm_fma_rn_bf16, 0});
-  case B::BI__nvvm_fma_rn_bf16x2: ROWS({{}, Need::SM80_PTX70, I::nvvm_fma_rn_bf16x2, 0});
-  case B::BI__nvvm_fma_rn_d: ROWS({{}, Need::ANY, I::nvvm_fma_rn_d, 0});
-  case B::BI__nvvm_fma_rn_f: ROWS({{}, Need::ANY, I::nvvm_fma_rn_f, 0});
-  case B::BI__nvvm_fma_rn_f16: ROWS({{}, Need::SM53_PTX42, I::nvvm_fma_rn_f16, 0});
-  case B::BI__nvvm_fma_rn_f16x2: ROWS({{}, Need::SM53_PTX42, I::nvvm_fma_rn_f16x2, 0});
-  case B::BI__nvvm_fma_rn_ftz_f: ROWS({{}, Need::ANY, I::nvvm_fma_rn_ftz_f, 0});
-  case B::BI__nvvm_fma_rn_ftz_f16: ROWS({{}, Need::SM53_PTX42, I::nvvm_fma_rn_ftz_f16, 0});
-  case B::BI__nvvm_fma_rn_ftz_f16x2: ROWS({{}, Need::SM53_PTX42, I::nvvm_fma_rn_ftz_f16x2, 0});
-  case B::BI__nvvm_fma_rn_ftz_relu_f16: ROWS({{}, Need::SM80_PTX70, I::nvvm_fma_rn_ftz_relu_f16, 0});
-  case B::BI__nvvm_fma_rn_ftz_relu_f16x2: ROWS({{}, Need::SM80_PTX70, I::nvvm_fma_rn_ftz_relu_f16x2, 0});
-  case B::BI__nvvm_fma_rn_ftz_sat_f: ROWS({{}, Need::ANY, I::nvvm_fma_rn_ftz_sat_f, 0});
-  case B::BI__nvvm_fma_rn_ftz_sat_f16: ROWS({{}, Need::SM53_PTX42, I::nvvm_fma_rn_ftz_sat_f16, 0});
-  case B::BI__nvvm_fma_rn_ftz_sat_f16x2: ROWS({{}, Need::SM53_PTX42, I::nvvm_fma_rn_ftz_sat_f16x2, 0});
-  case B::BI__nvvm_fma_rn_relu_bf16: ROWS({{}, Need::SM80_PTX70, I::nvvm_fma_rn_relu_bf16, 0});
-  case B::BI__nvvm_fma_rn_relu_bf16x2: ROWS({{}, Need::SM80_PTX70, I::nvvm_fma_rn_relu_bf16x2, 0});
-  case B::BI__nvvm_fma_rn_relu_f16: ROWS({{}, Need::SM80_PTX70, I::nvvm_fma_rn_relu_f16, 0});
-  case B::BI__nvvm_fma_rn_relu_f16x2: ROWS({{}, Need::SM80_PTX70, I::nvvm_fma_rn_relu_f16x2, 0});
-  case B::BI__nvvm_fma_rn_sat_f: ROWS({{}, Need::ANY, I::nvvm_fma_rn_sat_f, 0});
-  case B::BI__nvvm_fma_rn_sat_f16: ROWS({{}, Need::SM53_PTX42, I::nvvm_fma_rn_sat_f16, 0});
-  case B::BI__nvvm_fma_rn_sat_f16x2: ROWS({{}, Need::SM53_PTX42, I::nvvm_fma_rn_sat_f16x2, 0});
-  case B::BI__nvvm_fma_rp_d: ROWS({{}, Need::ANY, I::nvvm_fma_rp_d, 0});
-  case B::BI__nvvm_fma_rp_f: ROWS({{}, Need::ANY, I::nvvm_fma_rp_f, 0});
-  case B::BI__nvvm_fma_rp_ftz_f: ROWS({{}, Need::ANY, I::nvvm_fma_rp_ftz_f, 0});
-  case B::BI__nvvm_fma_rp_ftz_sat_f: ROWS({{}, Need::ANY, I::nvvm_fma_rp_ftz_sat_f, 0});
-  case B::BI__nvvm_fma_rp_sat_f: ROWS({{}, Need::ANY, I::nvvm_fma_rp_sat_f, 0});
-  case B::BI__nvvm_fma_rz_d: ROWS({{}, Need::ANY, I::nvvm_fma_rz_d, 0});
-  case B::BI__nvvm_fma_rz_f: ROWS({{}, Need::ANY, I::nvvm_fma_rz_f, 0});
-  case B::BI__nvvm_fma_rz_ftz_f: ROWS({{}, Need::ANY, I::nvvm_fma_rz_ftz_f, 0});
-  case B::BI__nvvm_fma_rz_ftz_sat_f: ROWS({{}, Need::ANY, I::nvvm_fma_rz_ftz_sat_f, 0});
-  case B::BI__nvvm_fma_rz_sat_f: ROWS({{}, Need::ANY, I::nvvm_fma_rz_sat_f, 0});
-  case B::BI__nvvm_fmax_bf16: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmax_bf16, 0});
-  case B::BI__nvvm_fmax_bf16x2: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmax_bf16x2, 0});
-  case B::BI__nvvm_fmax_d: ROWS({{}, Need::ANY, I::nvvm_fmax_d, 0});
-  case B::BI__nvvm_fmax_f: ROWS({{}, Need::ANY, I::nvvm_fmax_f, 0});
-  case B::BI__nvvm_fmax_f16: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmax_f16, 0});
-  case B::BI__nvvm_fmax_f16x2: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmax_f16x2, 0});
-  case B::BI__nvvm_fmax_ftz_f: ROWS({{}, Need::ANY, I::nvvm_fmax_ftz_f, 0});
-  case B::BI__nvvm_fmax_ftz_f16: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmax_ftz_f16, 0});
-  case B::BI__nvvm_fmax_ftz_f16x2: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmax_ftz_f16x2, 0});
-  case B::BI__nvvm_fmax_ftz_nan_f: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmax_ftz_nan_f, 0});
-  case B::BI__nvvm_fmax_ftz_nan_f16: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmax_ftz_nan_f16, 0});
-  case B::BI__nvvm_fmax_ftz_nan_f16x2: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmax_ftz_nan_f16x2, 0});
-  case B::BI__nvvm_fmax_ftz_nan_xorsign_abs_f: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmax_ftz_nan_xorsign_abs_f, 0});
-  case B::BI__nvvm_fmax_ftz_nan_xorsign_abs_f16: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmax_ftz_nan_xorsign_abs_f16, 0});
-  case B::BI__nvvm_fmax_ftz_nan_xorsign_abs_f16x2: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmax_ftz_nan_xorsign_abs_f16x2, 0});
-  case B::BI__nvvm_fmax_ftz_xorsign_abs_f: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmax_ftz_xorsign_abs_f, 0});
-  case B::BI__nvvm_fmax_ftz_xorsign_abs_f16: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmax_ftz_xorsign_abs_f16, 0});
-  case B::BI__nvvm_fmax_ftz_xorsign_abs_f16x2: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmax_ftz_xorsign_abs_f16x2, 0});
-  case B::BI__nvvm_fmax_nan_bf16: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmax_nan_bf16, 0});
-  case B::BI__nvvm_fmax_nan_bf16x2: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmax_nan_bf16x2, 0});
-  case B::BI__nvvm_fmax_nan_f: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmax_nan_f, 0});
-  case B::BI__nvvm_fmax_nan_f16: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmax_nan_f16, 0});
-  case B::BI__nvvm_fmax_nan_f16x2: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmax_nan_f16x2, 0});
-  case B::BI__nvvm_fmax_nan_xorsign_abs_bf16: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmax_nan_xorsign_abs_bf16, 0});
-  case B::BI__nvvm_fmax_nan_xorsign_abs_bf16x2: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmax_nan_xorsign_abs_bf16x2, 0});
-  case B::BI__nvvm_fmax_nan_xorsign_abs_f: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmax_nan_xorsign_abs_f, 0});
-  case B::BI__nvvm_fmax_nan_xorsign_abs_f16: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmax_nan_xorsign_abs_f16, 0});
-  case B::BI__nvvm_fmax_nan_xorsign_abs_f16x2: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmax_nan_xorsign_abs_f16x2, 0});
-  case B::BI__nvvm_fmax_xorsign_abs_bf16: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmax_xorsign_abs_bf16, 0});
-  case B::BI__nvvm_fmax_xorsign_abs_bf16x2: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmax_xorsign_abs_bf16x2, 0});
-  case B::BI__nvvm_fmax_xorsign_abs_f: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmax_xorsign_abs_f, 0});
-  case B::BI__nvvm_fmax_xorsign_abs_f16: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmax_xorsign_abs_f16, 0});
-  case B::BI__nvvm_fmax_xorsign_abs_f16x2: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmax_xorsign_abs_f16x2, 0});
-  case B::BI__nvvm_fmin_bf16: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmin_bf16, 0});
-  case B::BI__nvvm_fmin_bf16x2: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmin_bf16x2, 0});
-  case B::BI__nvvm_fmin_d: ROWS({{}, Need::ANY, I::nvvm_fmin_d, 0});
-  case B::BI__nvvm_fmin_f: ROWS({{}, Need::ANY, I::nvvm_fmin_f, 0});
-  case B::BI__nvvm_fmin_f16: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmin_f16, 0});
-  case B::BI__nvvm_fmin_f16x2: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmin_f16x2, 0});
-  case B::BI__nvvm_fmin_ftz_f: ROWS({{}, Need::ANY, I::nvvm_fmin_ftz_f, 0});
-  case B::BI__nvvm_fmin_ftz_f16: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmin_ftz_f16, 0});
-  case B::BI__nvvm_fmin_ftz_f16x2: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmin_ftz_f16x2, 0});
-  case B::BI__nvvm_fmin_ftz_nan_f: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmin_ftz_nan_f, 0});
-  case B::BI__nvvm_fmin_ftz_nan_f16: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmin_ftz_nan_f16, 0});
-  case B::BI__nvvm_fmin_ftz_nan_f16x2: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmin_ftz_nan_f16x2, 0});
-  case B::BI__nvvm_fmin_ftz_nan_xorsign_abs_f: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmin_ftz_nan_xorsign_abs_f, 0});
-  case B::BI__nvvm_fmin_ftz_nan_xorsign_abs_f16: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmin_ftz_nan_xorsign_abs_f16, 0});
-  case B::BI__nvvm_fmin_ftz_nan_xorsign_abs_f16x2: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmin_ftz_nan_xorsign_abs_f16x2, 0});
-  case B::BI__nvvm_fmin_ftz_xorsign_abs_f: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmin_ftz_xorsign_abs_f, 0});
-  case B::BI__nvvm_fmin_ftz_xorsign_abs_f16: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmin_ftz_xorsign_abs_f16, 0});
-  case B::BI__nvvm_fmin_ftz_xorsign_abs_f16x2: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmin_ftz_xorsign_abs_f16x2, 0});
-  case B::BI__nvvm_fmin_nan_bf16: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmin_nan_bf16, 0});
-  case B::BI__nvvm_fmin_nan_bf16x2: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmin_nan_bf16x2, 0});
-  case B::BI__nvvm_fmin_nan_f: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmin_nan_f, 0});
-  case B::BI__nvvm_fmin_nan_f16: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmin_nan_f16, 0});
-  case B::BI__nvvm_fmin_nan_f16x2: ROWS({{}, Need::SM80_PTX70, I::nvvm_fmin_nan_f16x2, 0});
-  case B::BI__nvvm_fmin_nan_xorsign_abs_bf16: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmin_nan_xorsign_abs_bf16, 0});
-  case B::BI__nvvm_fmin_nan_xorsign_abs_bf16x2: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmin_nan_xorsign_abs_bf16x2, 0});
-  case B::BI__nvvm_fmin_nan_xorsign_abs_f: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmin_nan_xorsign_abs_f, 0});
-  case B::BI__nvvm_fmin_nan_xorsign_abs_f16: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmin_nan_xorsign_abs_f16, 0});
-  case B::BI__nvvm_fmin_nan_xorsign_abs_f16x2: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmin_nan_xorsign_abs_f16x2, 0});
-  case B::BI__nvvm_fmin_xorsign_abs_bf16: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmin_xorsign_abs_bf16, 0});
-  case B::BI__nvvm_fmin_xorsign_abs_bf16x2: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmin_xorsign_abs_bf16x2, 0});
-  case B::BI__nvvm_fmin_xorsign_abs_f: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmin_xorsign_abs_f, 0});
-  case B::BI__nvvm_fmin_xorsign_abs_f16: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmin_xorsign_abs_f16, 0});
-  case B::BI__nvvm_fmin_xorsign_abs_f16x2: ROWS({{}, Need::SM86_PTX72, I::nvvm_fmin_xorsign_abs_f16x2, 0});
-  case B::BI__nvvm_fns: ROWS({{}, Need::SM30_PTX60, I::nvvm_fns, 0});
-  case B::BI__nvvm_getctarank: ROWS({{}, Need::SM90_PTX78, I::nvvm_getctarank, 0});
-  case B::BI__nvvm_getctarank_shared_cluster: ROWS({{}, Need::SM90_PTX78, I::nvvm_getctarank_shared_cluster, 0});
-  case B::BI__nvvm_i2d_rm: ROWS({{}, Need::ANY, I::nvvm_i2d_rm, 0});
-  case B::BI__nvvm_i2d_rn: ROWS({{}, Need::ANY, I::nvvm_i2d_rn, 0});
-  case B::BI__nvvm_i2d_rp: ROWS({{}, Need::ANY, I::nvvm_i2d_rp, 0});
-  case B::BI__nvvm_i2d_rz: ROWS({{}, Need::ANY, I::nvvm_i2d_rz, 0});
-  case B::BI__nvvm_i2f_rm: ROWS({{}, Need::ANY, I::nvvm_i2f_rm, 0});
-  case B::BI__nvvm_i2f_rn: ROWS({{}, Need::ANY, I::nvvm_i2f_rn, 0});
-  case B::BI__nvvm_i2f_rp: ROWS({{}, Need::ANY, I::nvvm_i2f_rp, 0});
-  case B::BI__nvvm_i2f_rz: ROWS({{}, Need::ANY, I::nvvm_i2f_rz, 0});
-  case B::BI__nvvm_is_explicit_cluster: ROWS({{}, Need::SM90_PTX78, I::nvvm_is_explicit_cluster, 0});
-  case B::BI__nvvm_isspacep_const: ROWS({{}, Need::ANY, I::nvvm_isspacep_const, 0});
-  case B::BI__nvvm_isspacep_global: ROWS({{}, Need::ANY, I::nvvm_isspacep_global, 0});
-  case B::BI__nvvm_isspacep_local: ROWS({{}, Need::ANY, I::nvvm_isspacep_local, 0});
-  case B::BI__nvvm_isspacep_shared: ROWS({{}, Need::ANY, I::nvvm_isspacep_shared, 0});
-  case B::BI__nvvm_isspacep_shared_cluster: ROWS({{}, Need::SM90_PTX78, I::nvvm_isspacep_shared_cluster, 0});
-  case B::BI__nvvm_ldg_c: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_c2: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_c4: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_d: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_d2: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_f: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_f2: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_f4: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_h: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_h2: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_i: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_i2: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_i4: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_l: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_l2: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_ll: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_ll2: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_s: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_s2: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_s4: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_sc: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_sc2: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_sc4: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_uc: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_uc2: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_uc4: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_ui: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_ui2: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_ui4: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_ul: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_ul2: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_ull: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_ull2: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_us: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_us2: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldg_us4: ROWS({{}, Need::ANY, std::nullopt, 0});
-  case B::BI__nvvm_ldu_c: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_c2: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_c4: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_d: ROWS({{}, Need::ANY, I::nvvm_ldu_global_f, 0});
-  case B::BI__nvvm_ldu_d2: ROWS({{}, Need::ANY, I::nvvm_ldu_global_f, 0});
-  case B::BI__nvvm_ldu_f: ROWS({{}, Need::ANY, I::nvvm_ldu_global_f, 0});
-  case B::BI__nvvm_ldu_f2: ROWS({{}, Need::ANY, I::nvvm_ldu_global_f, 0});
-  case B::BI__nvvm_ldu_f4: ROWS({{}, Need::ANY, I::nvvm_ldu_global_f, 0});
-  case B::BI__nvvm_ldu_h: ROWS({{}, Need::ANY, I::nvvm_ldu_global_f, 0});
-  case B::BI__nvvm_ldu_h2: ROWS({{}, Need::ANY, I::nvvm_ldu_global_f, 0});
-  case B::BI__nvvm_ldu_i: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_i2: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_i4: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_l: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_l2: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_ll: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_ll2: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_s: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_s2: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_s4: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_sc: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_sc2: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_sc4: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_uc: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_uc2: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_uc4: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_ui: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_ui2: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_ui4: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_ul: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_ul2: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_ull: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_ull2: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_us: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_us2: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_ldu_us4: ROWS({{}, Need::ANY, I::nvvm_ldu_global_i, 0});
-  case B::BI__nvvm_lg2_approx_f: ROWS({{}, Need::ANY, I::nvvm_lg2_approx_f, 0});
-  case B::BI__nvvm_lg2_approx_ftz_f: ROWS({{}, Need::ANY, I::nvvm_lg2_approx_ftz_f, 0});
-  case B::BI__nvvm_ll2d_rm: ROWS({{}, Need::ANY, I::nvvm_ll2d_rm, 0});
-  case B::BI__nvvm_ll2d_rn: ROWS({{}, Need::ANY, I::nvvm_ll2d_rn, 0});
-  case B::BI__nvvm_ll2d_rp: ROWS({{}, Need::ANY, I::nvvm_ll2d_rp, 0});
-  case B::BI__nvvm_ll2d_rz: ROWS({{}, Need::ANY, I::nvvm_ll2d_rz, 0});
-  case B::BI__nvvm_ll2f_rm: ROWS({{}, Need::ANY, I::nvvm_ll2f_rm, 0});
-  case B::BI__nvvm_ll2f_rn: ROWS({{}, Need::ANY, I::nvvm_ll2f_rn, 0});
-  case B::BI__nvvm_ll2f_rp: ROWS({{}, Need::ANY, I::nvvm_ll2f_rp, 0});
-  case B::BI__nvvm_ll2f_rz: ROWS({{}, Need::ANY, I::nvvm_ll2f_rz, 0});
-  case B::BI__nvvm_lohi_i2d: ROWS({{}, Need::ANY, I::nvvm_lohi_i2d, 0});
-  case B::BI__nvvm_mapa: ROWS({{}, Need::SM90_PTX78, I::nvvm_mapa, 0});
-  case B::BI__nvvm_mapa_shared_cluster: ROWS({{}, Need::SM90_PTX78, I::nvvm_mapa_shared_cluster, 0});
-  case B::BI__nvvm_match_all_sync_i32p: ROWS({{}, Need::SM70_PTX60, I::nvvm_match_all_sync_i32p, 0});
-  case B::BI__nvvm_match_all_sync_i64p: ROWS({{}, Need::SM70_PTX60, I::nvvm_match_all_sync_i64p, 0});
-  case B::BI__nvvm_match_any_sync_i32: ROWS({{}, Need::SM70_PTX60, I::nvvm_match_any_sync_i32, 0});
-  case B::BI__nvvm_match_any_sync_i64: ROWS({{}, Need::SM70_PTX60, I::nvvm_match_any_sync_i64, 0});
-  case B::BI__nvvm_mbarrier_arrive: ROWS({{}, Need::SM80_PTX70, I::nvvm_mbarrier_arrive, 0});
-  case B::BI__nvvm_mbarrier_arrive_drop: ROWS({{}, Need::SM80_PTX70, I::nvvm_mbarrier_arrive_drop, 0});
-  case B::BI__nvvm_mbarrier_arrive_drop_noComplete: ROWS({{}, Need::SM80_PTX70, I::nvvm_mbarrier_arrive_drop_noComplete, 0});
-  case B::BI__nvvm_mbarrier_arrive_drop_noComplete_shared: ROWS({{}, Need::SM80_PTX70, I::nvvm_mbarrier_arrive_drop_noComplete_shared, 0});
-  case B::BI__nvvm_mbarrier_arrive_drop_shared: ROWS({{}, Need::SM80_PTX70, I::nvvm_mbarrier_arrive_drop_shared, 0});
-  case B::BI__nvvm_mbarrier_arrive_noComplete: ROWS({{}, Need::SM80_PTX70, I::nvvm_mbarrier_arrive_noComplete, 0});
-  case B::BI__nvvm_mbarrier_arrive_noComplete_shared: ROWS({{}, Need::SM80_PTX70, I::nvvm_mbarrier_arrive_noComplete_shared, 0});
-  case B::BI__nvvm_mbarrier_arrive_shared: ROWS({{}, Need::SM80_PTX70, I::nvvm_mbarrier_arrive_shared, 0});
-  case B::BI__nvvm_mbarrier_init: ROWS({{}, Need::SM80_PTX70, I::nvvm_mbarrier_init, 0});
-  case B::BI__nvvm_mbarrier_init_shared: ROWS({{}, Need::SM80_PTX70, I::nvvm_mbarrier_init_shared, 0});
-  case B::BI__nvvm_mbarrier_inval: ROWS({{}, Need::SM80_PTX70, I::nvvm_mbarrier_inval, 0});
-  case B::BI__nvvm_mbarrier_inval_shared: ROWS({{}, Need::SM80_PTX70, I::nvvm_mbarrier_inval_shared, 0});
-  case B::BI__nvvm_mbarrier_pending_count: ROWS({{}, Need::SM80_PTX70, I::nvvm_mbarrier_pending_count, 0});
-  case B::BI__nvvm_mbarrier_test_wait: ROWS({{}, Need::SM80_PTX70, I::nvvm_mbarrier_test_wait, 0});
-  case B::BI__nvvm_mbarrier_test_wait_shared: ROWS({{}, Need::SM80_PTX70, I::nvvm_mbarrier_test_wait_shared, 0});
-  case B::BI__nvvm_membar_cta: ROWS({{}, Need::ANY, I::nvvm_membar_cta, 0});
-  case B::BI__nvvm_membar_gl: ROWS({{}, Need::ANY, I::nvvm_membar_gl, 0});
-  case B::BI__nvvm_membar_sys: ROWS({{}, Need::ANY, I::nvvm_membar_sys, 0});
-  case B::BI__nvvm_mul24_i: ROWS({{}, Need::ANY, I::nvvm_mul24_i, 0});
-  case B::BI__nvvm_mul24_ui: ROWS({{}, Need::ANY, I::nvvm_mul24_ui, 0});
-  case B::BI__nvvm_mul_rm_d: ROWS({{}, Need::ANY, I::nvvm_mul_rm_d, 0});
-  case B::BI__nvvm_mul_rm_f: ROWS({{}, Need::ANY, I::nvvm_mul_rm_f, 0});
-  case B::BI__nvvm_mul_rm_ftz_f: ROWS({{}, Need::ANY, I::nvvm_mul_rm_ftz_f, 0});
-  case B::BI__nvvm_mul_rn_d: ROWS({{}, Need::ANY, I::nvvm_mul_rn_d, 0});
-  case B::BI__nvvm_mul_rn_f: ROWS({{}, Need::ANY, I::nvvm_mul_rn_f, 0});
-  case B::BI__nvvm_mul_rn_ftz_f: ROWS({{}, Need::ANY, I::nvvm_mul_rn_ftz_f, 0});
-  case B::BI__nvvm_mul_rp_d: ROWS({{}, Need::ANY, I::nvvm_mul_rp_d, 0});
-  case B::BI__nvvm_mul_rp_f: ROWS({{}, Need::ANY, I::nvvm_mul_rp_f, 0});
-  case B::BI__nvvm_mul_rp_ftz_f: ROWS({{}, Need::ANY, I::nvvm_mul_rp_ftz_f, 0});
-  case B::BI__nvvm_mul_rz_d: ROWS({{}, Need::ANY, I::nvvm_mul_rz_d, 0});
-  case B::BI__nvvm_mul_rz_f: ROWS({{}, Need::ANY, I::nvvm_mul_rz_f, 0});
-  case B::BI__nvvm_mul_rz_ftz_f: ROWS({{}, Need::ANY, I::nvvm_mul_rz_ftz_f, 0});
-  case B::BI__nvvm_mulhi_i: ROWS({{}, Need::ANY, I::nvvm_mulhi_i, 0});
-  case B::BI__nvvm_mulhi_ll: ROWS({{}, Need::ANY, I::nvvm_mulhi_ll, 0});
-  case B::BI__nvvm_mulhi_ui: ROWS({{}, Need::ANY, I::nvvm_mulhi_ui, 0});
-  case B::BI__nvvm_mulhi_ull: ROWS({{}, Need::ANY, I::nvvm_mulhi_ull, 0});
-  case B::BI__nvvm_nanosleep: ROWS({{}, Need::SM70_PTX63, I::nvvm_nanosleep, 0});
-  case B::BI__nvvm_neg_bf16: ROWS({{}, Need::SM80_PTX70, I::nvvm_neg_bf16, 0});
-  case B::BI__nvvm_neg_bf16x2: ROWS({{}, Need::SM80_PTX70, I::nvvm_neg_bf16x2, 0});
-  case B::BI__nvvm_pm_event_mask: ROWS({{}, Need::ANY, I::nvvm_pm_event_mask, 0});
-  case B::BI__nvvm_prmt: ROWS({{}, Need::ANY, I::nvvm_prmt, 0});
-  case B::BI__nvvm_rcp_approx_ftz_d: ROWS({{}, Need::ANY, I::nvvm_rcp_approx_ftz_d, 0});
-  case B::BI__nvvm_rcp_approx_ftz_f: ROWS({{}, Need::ANY, I::nvvm_rcp_approx_ftz_f, 0});
-  case B::BI__nvvm_rcp_rm_d: ROWS({{}, Need::ANY, I::nvvm_rcp_rm_d, 0});
-  case B::BI__nvvm_rcp_rm_f: ROWS({{}, Need::ANY, I::nvvm_rcp_rm_f, 0});
-  case B::BI__nvvm_rcp_rm_ftz_f: ROWS({{}, Need::ANY, I::nvvm_rcp_rm_ftz_f, 0});
-  case B::BI__nvvm_rcp_rn_d: ROWS({{}, Need::ANY, I::nvvm_rcp_rn_d, 0});
-  case B::BI__nvvm_rcp_rn_f: ROWS({{}, Need::ANY, I::nvvm_rcp_rn_f, 0});
-  case B::BI__nvvm_rcp_rn_ftz_f: ROWS({{}, Need::ANY, I::nvvm_rcp_rn_ftz_f, 0});
-  case B::BI__nvvm_rcp_rp_d: ROWS({{}, Need::ANY, I::nvvm_rcp_rp_d, 0});
-  case B::BI__nvvm_rcp_rp_f: ROWS({{}, Need::ANY, I::nvvm_rcp_rp_f, 0});
-  case B::BI__nvvm_rcp_rp_ftz_f: ROWS({{}, Need::ANY, I::nvvm_rcp_rp_ftz_f, 0});
-  case B::BI__nvvm_rcp_rz_d: ROWS({{}, Need::ANY, I::nvvm_rcp_rz_d, 0});
-  case B::BI__nvvm_rcp_rz_f: ROWS({{}, Need::ANY, I::nvvm_rcp_rz_f, 0});
-  case B::BI__nvvm_rcp_rz_ftz_f: ROWS({{}, Need::ANY, I::nvvm_rcp_rz_ftz_f, 0});
-  case B::BI__nvvm_read_ptx_sreg_clock: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_clock, 0});
-  case B::BI__nvvm_read_ptx_sreg_clock64: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_clock64, 0});
-  case B::BI__nvvm_read_ptx_sreg_cluster_ctaid_w: ROWS({{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_ctaid_w, 0});
-  case B::BI__nvvm_read_ptx_sreg_cluster_ctaid_x: ROWS({{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_ctaid_x, 0});
-  case B::BI__nvvm_read_ptx_sreg_cluster_ctaid_y: ROWS({{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_ctaid_y, 0});
-  case B::BI__nvvm_read_ptx_sreg_cluster_ctaid_z: ROWS({{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_ctaid_z, 0});
-  case B::BI__nvvm_read_ptx_sreg_cluster_ctarank: ROWS({{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_ctarank, 0});
-  case B::BI__nvvm_read_ptx_sreg_cluster_nctaid_w: ROWS({{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_nctaid_w, 0});
-  case B::BI__nvvm_read_ptx_sreg_cluster_nctaid_x: ROWS({{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_nctaid_x, 0});
-  case B::BI__nvvm_read_ptx_sreg_cluster_nctaid_y: ROWS({{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_nctaid_y, 0});
-  case B::BI__nvvm_read_ptx_sreg_cluster_nctaid_z: ROWS({{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_nctaid_z, 0});
-  case B::BI__nvvm_read_ptx_sreg_cluster_nctarank: ROWS({{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_nctarank, 0});
-  case B::BI__nvvm_read_ptx_sreg_clusterid_w: ROWS({{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_clusterid_w, 0});
-  case B::BI__nvvm_read_ptx_sreg_clusterid_x: ROWS({{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_clusterid_x, 0});
-  case B::BI__nvvm_read_ptx_sreg_clusterid_y: ROWS({{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_clusterid_y, 0});
-  case B::BI__nvvm_read_ptx_sreg_clusterid_z: ROWS({{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_clusterid_z, 0});
-  case B::BI__nvvm_read_ptx_sreg_ctaid_w: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_ctaid_w, 0});
-  case B::BI__nvvm_read_ptx_sreg_ctaid_x: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_ctaid_x, 0});
-  case B::BI__nvvm_read_ptx_sreg_ctaid_y: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_ctaid_y, 0});
-  case B::BI__nvvm_read_ptx_sreg_ctaid_z: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_ctaid_z, 0});
-  case B::BI__nvvm_read_ptx_sreg_globaltimer: ROWS({{}, Need::SM30, I::nvvm_read_ptx_sreg_globaltimer, 0});
-  case B::BI__nvvm_read_ptx_sreg_gridid: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_gridid, 0});
-  case B::BI__nvvm_read_ptx_sreg_laneid: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_laneid, 0});
-  case B::BI__nvvm_read_ptx_sreg_lanemask_eq: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_lanemask_eq, 0});
-  case B::BI__nvvm_read_ptx_sreg_lanemask_ge: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_lanemask_ge, 0});
-  case B::BI__nvvm_read_ptx_sreg_lanemask_gt: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_lanemask_gt, 0});
-  case B::BI__nvvm_read_ptx_sreg_lanemask_le: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_lanemask_le, 0});
-  case B::BI__nvvm_read_ptx_sreg_lanemask_lt: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_lanemask_lt, 0});
-  case B::BI__nvvm_read_ptx_sreg_nclusterid_w: ROWS({{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_nclusterid_w, 0});
-  case B::BI__nvvm_read_ptx_sreg_nclusterid_x: ROWS({{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_nclusterid_x, 0});
-  case B::BI__nvvm_read_ptx_sreg_nclusterid_y: ROWS({{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_nclusterid_y, 0});
-  case B::BI__nvvm_read_ptx_sreg_nclusterid_z: ROWS({{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_nclusterid_z, 0});
-  case B::BI__nvvm_read_ptx_sreg_nctaid_w: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_nctaid_w, 0});
-  case B::BI__nvvm_read_ptx_sreg_nctaid_x: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_nctaid_x, 0});
-  case B::BI__nvvm_read_ptx_sreg_nctaid_y: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_nctaid_y, 0});
-  case B::BI__nvvm_read_ptx_sreg_nctaid_z: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_nctaid_z, 0});
-  case B::BI__nvvm_read_ptx_sreg_nsmid: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_nsmid, 0});
-  case B::BI__nvvm_read_ptx_sreg_ntid_w: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_ntid_w, 0});
-  case B::BI__nvvm_read_ptx_sreg_ntid_x: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_ntid_x, 0});
-  case B::BI__nvvm_read_ptx_sreg_ntid_y: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_ntid_y, 0});
-  case B::BI__nvvm_read_ptx_sreg_ntid_z: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_ntid_z, 0});
-  case B::BI__nvvm_read_ptx_sreg_nwarpid: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_nwarpid, 0});
-  case B::BI__nvvm_read_ptx_sreg_pm0: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_pm0, 0});
-  case B::BI__nvvm_read_ptx_sreg_pm1: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_pm1, 0});
-  case B::BI__nvvm_read_ptx_sreg_pm2: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_pm2, 0});
-  case B::BI__nvvm_read_ptx_sreg_pm3: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_pm3, 0});
-  case B::BI__nvvm_read_ptx_sreg_smid: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_smid, 0});
-  case B::BI__nvvm_read_ptx_sreg_tid_w: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_tid_w, 0});
-  case B::BI__nvvm_read_ptx_sreg_tid_x: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_tid_x, 0});
-  case B::BI__nvvm_read_ptx_sreg_tid_y: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_tid_y, 0});
-  case B::BI__nvvm_read_ptx_sreg_tid_z: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_tid_z, 0});
-  case B::BI__nvvm_read_ptx_sreg_warpid: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_warpid, 0});
-  case B::BI__nvvm_read_ptx_sreg_warpsize: ROWS({{}, Need::ANY, I::nvvm_read_ptx_sreg_warpsize, 0});
-  case B::BI__nvvm_redux_sync_add: ROWS({{}, Need::SM80_PTX70, I::nvvm_redux_sync_add, 0});
-  case B::BI__nvvm_redux_sync_and: ROWS({{}, Need::SM80_PTX70, I::nvvm_redux_sync_and, 0});
-  case B::BI__nvvm_redux_sync_fmax: ROWS({{}, Need::SM100F_PTX86, I::nvvm_redux_sync_fmax, 0});
-  case B::BI__nvvm_redux_sync_fmax_NaN: ROWS({{}, Need::SM100F_PTX86, I::nvvm_redux_sync_fmax_NaN, 0});
-  case B::BI__nvvm_redux_sync_fmax_abs: ROWS({{}, Need::SM100F_PTX86, I::nvvm_redux_sync_fmax_abs, 0});
-  case B::BI__nvvm_redux_sync_fmax_abs_NaN: ROWS({{}, Need::SM100F_PTX86, I::nvvm_redux_sync_fmax_abs_NaN, 0});
-  case B::BI__nvvm_redux_sync_fmin: ROWS({{}, Need::SM100F_PTX86, I::nvvm_redux_sync_fmin, 0});
-  case B::BI__nvvm_redux_sync_fmin_NaN: ROWS({{}, Need::SM100F_PTX86, I::nvvm_redux_sync_fmin_NaN, 0});
-  case B::BI__nvvm_redux_sync_fmin_abs: ROWS({{}, Need::SM100F_PTX86, I::nvvm_redux_sync_fmin_abs, 0});
-  case B::BI__nvvm_redux_sync_fmin_abs_NaN: ROWS({{}, Need::SM100F_PTX86, I::nvvm_redux_sync_fmin_abs_NaN, 0});
-  case B::BI__nvvm_redux_sync_max: ROWS({{}, Need::SM80_PTX70, I::nvvm_redux_sync_max, 0});
-  case B::BI__nvvm_redux_sync_min: ROWS({{}, Need::SM80_PTX70, I::nvvm_redux_sync_min, 0});
-  case B::BI__nvvm_redux_sync_or: ROWS({{}, Need::SM80_PTX70, I::nvvm_redux_sync_or, 0});
-  case B::BI__nvvm_redux_sync_umax: ROWS({{}, Need::SM80_PTX70, I::nvvm_redux_sync_umax, 0});
-  case B::BI__nvvm_redux_sync_umin: ROWS({{}, Need::SM80_PTX70, I::nvvm_redux_sync_umin, 0});
-  case B::BI__nvvm_redux_sync_xor: ROWS({{}, Need::SM80_PTX70, I::nvvm_redux_sync_xor, 0});
-  case B::BI__nvvm_reflect: ROWS({{}, Need::ANY, I::nvvm_reflect, 0});
-  case B::BI__nvvm_round_d: ROWS({{}, Need::ANY, I::nvvm_round_d, 0});
-  case B::BI__nvvm_round_f: ROWS({{}, Need::ANY, I::nvvm_round_f, 0});
-  case B::BI__nvvm_round_ftz_f: ROWS({{}, Need::ANY, I::nvvm_round_ftz_f, 0});
-  case B::BI__nvvm_rsqrt_approx_d: ROWS({{}, Need::ANY, I::nvvm_rsqrt_approx_d, 0});
-  case B::BI__nvvm_rsqrt_approx_f: ROWS({{}, Need::ANY, I::nvvm_rsqrt_approx_f, 0});
-  case B::BI__nvvm_rsqrt_approx_ftz_f: ROWS({{}, Need::ANY, I::nvvm_rsqrt_approx_ftz_f, 0});
-  case B::BI__nvvm_sad_i: ROWS({{}, Need::ANY, I::nvvm_sad_i, 0});
-  case B::BI__nvvm_sad_ui: ROWS({{}, Need::ANY, I::nvvm_sad_ui, 0});
-  case B::BI__nvvm_saturate_d: ROWS({{}, Need::ANY, I::nvvm_saturate_d, 0});
-  case B::BI__nvvm_saturate_f: ROWS({{}, Need::ANY, I::nvvm_saturate_f, 0});
-  case B::BI__nvvm_saturate_ftz_f: ROWS({{}, Need::ANY, I::nvvm_saturate_ftz_f, 0});
-  case B::BI__nvvm_shfl_bfly_f32: ROWS({{}, Need::SM30_UNTIL_SM70_PTX64, I::nvvm_shfl_bfly_f32, 0});
-  case B::BI__nvvm_shfl_bfly_i32: ROWS({{}, Need::SM30_UNTIL_SM70_PTX64, I::nvvm_shfl_bfly_i32, 0});
-  case B::BI__nvvm_shfl_down_f32: ROWS({{}, Need::SM30_UNTIL_SM70_PTX64, I::nvvm_shfl_down_f32, 0});
-  case B::BI__nvvm_shfl_down_i32: ROWS({{}, Need::SM30_UNTIL_SM70_PTX64, I::nvvm_shfl_down_i32, 0});
-  case B::BI__nvvm_shfl_idx_f32: ROWS({{}, Need::SM30_UNTIL_SM70_PTX64, I::nvvm_shfl_idx_f32, 0});
-  case B::BI__nvvm_shfl_idx_i32: ROWS({{}, Need::SM30_UNTIL_SM70_PTX64, I::nvvm_shfl_idx_i32, 0});
-  case B::BI__nvvm_shfl_sync_bfly_f32: ROWS({{}, Need::SM30_PTX60, I::nvvm_shfl_sync_bfly_f32, 0});
-  case B::BI__nvvm_shfl_sync_bfly_i32: ROWS({{}, Need::SM30_PTX60, I::nvvm_shfl_sync_bfly_i32, 0});
-  case B::BI__nvvm_shfl_sync_down_f32: ROWS({{}, Need::SM30_PTX60, I::nvvm_shfl_sync_down_f32, 0});
-  case B::BI__nvvm_shfl_sync_down_i32: ROWS({{}, Need::SM30_PTX60, I::nvvm_shfl_sync_down_i32, 0});
-  case B::BI__nvvm_shfl_sync_idx_f32: ROWS({{}, Need::SM30_PTX60, I::nvvm_shfl_sync_idx_f32, 0});
-  case B::BI__nvvm_shfl_sync_idx_i32: ROWS({{}, Need::SM30_PTX60, I::nvvm_shfl_sync_idx_i32, 0});
-  case B::BI__nvvm_shfl_sync_up_f32: ROWS({{}, Need::SM30_PTX60, I::nvvm_shfl_sync_up_f32, 0});
-  case B::BI__nvvm_shfl_sync_up_i32: ROWS({{}, Need::SM30_PTX60, I::nvvm_shfl_sync_up_i32, 0});
-  case B::BI__nvvm_shfl_up_f32: ROWS({{}, Need::SM30_UNTIL_SM70_PTX64, I::nvvm_shfl_up_f32, 0});
-  case B::BI__nvvm_shfl_up_i32: ROWS({{}, Need::SM30_UNTIL_SM70_PTX64, I::nvvm_shfl_up_i32, 0});
-  case B::BI__nvvm_sin_approx_f: ROWS({{}, Need::ANY, I::nvvm_sin_approx_f, 0});
-  case B::BI__nvvm_sin_approx_ftz_f: ROWS({{}, Need::ANY, I::nvvm_sin_approx_ftz_f, 0});
-  case B::BI__nvvm_sqrt_approx_f: ROWS({{}, Need::ANY, I::nvvm_sqrt_approx_f, 0});
-  case B::BI__nvvm_sqrt_approx_ftz_f: ROWS({{}, Need::ANY, I::nvvm_sqrt_approx_ftz_f, 0});
-  case B::BI__nvvm_sqrt_rm_d: ROWS({{}, Need::ANY, I::nvvm_sqrt_rm_d, 0});
-  case B::BI__nvvm_sqrt_rm_f: ROWS({{}, Need::ANY, I::nvvm_sqrt_rm_f, 0});
-  case B::BI__nvvm_sqrt_rm_ftz_f: ROWS({{}, Need::ANY, I::nvvm_sqrt_rm_ftz_f, 0});
-  case B::BI__nvvm_sqrt_rn_d: ROWS({{}, Need::ANY, I::nvvm_sqrt_rn_d, 0});
-  case B::BI__nvvm_sqrt_rn_f: ROWS({{}, Need::ANY, I::nvvm_sqrt_rn_f, 0});
-  case B::BI__nvvm_sqrt_rn_ftz_f: ROWS({{}, Need::ANY, I::nvvm_sqrt_rn_ftz_f, 0});
-  case B::BI__nvvm_sqrt_rp_d: ROWS({{}, Need::ANY, I::nvvm_sqrt_rp_d, 0});
-  case B::BI__nvvm_sqrt_rp_f: ROWS({{}, Need::ANY, I::nvvm_sqrt_rp_f, 0});
-  case B::BI__nvvm_sqrt_rp_ftz_f: ROWS({{}, Need::ANY, I::nvvm_sqrt_rp_ftz_f, 0});
-  case B::BI__nvvm_sqrt_rz_d: ROWS({{}, Need::ANY, I::nvvm_sqrt_rz_d, 0});
-  case B::BI__nvvm_sqrt_rz_f: ROWS({{}, Need::ANY, I::nvvm_sqrt_rz_f, 0});
-  case B::BI__nvvm_sqrt_rz_ftz_f: ROWS({{}, Need::ANY, I::nvvm_sqrt_rz_ftz_f, 0});
-  case B::BI__nvvm_trunc_d: ROWS({{}, Need::ANY, I::nvvm_trunc_d, 0});
-  case B::BI__nvvm_trunc_f: ROWS({{}, Need::ANY, I::nvvm_trunc_f, 0});
-  case B::BI__nvvm_trunc_ftz_f: ROWS({{}, Need::ANY, I::nvvm_trunc_ftz_f, 0});
-  case B::BI__nvvm_ue8m0x2_to_bf16x2: ROWS({{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ue8m0x2_to_bf16x2, 0});
-  case B::BI__nvvm_ui2d_rm: ROWS({{}, Need::ANY, I::nvvm_ui2d_rm, 0});
-  case B::BI__nvvm_ui2d_rn: ROWS({{}, Need::ANY, I::nvvm_ui2d_rn, 0});
-  case B::BI__nvvm_ui2d_rp: ROWS({{}, Need::ANY, I::nvvm_ui2d_rp, 0});
-  case B::BI__nvvm_ui2d_rz: ROWS({{}, Need::ANY, I::nvvm_ui2d_rz, 0});
-  case B::BI__nvvm_ui2f_rm: ROWS({{}, Need::ANY, I::nvvm_ui2f_rm, 0});
-  case B::BI__nvvm_ui2f_rn: ROWS({{}, Need::ANY, I::nvvm_ui2f_rn, 0});
-  case B::BI__nvvm_ui2f_rp: ROWS({{}, Need::ANY, I::nvvm_ui2f_rp, 0});
-  case B::BI__nvvm_ui2f_rz: ROWS({{}, Need::ANY, I::nvvm_ui2f_rz, 0});
-  case B::BI__nvvm_ull2d_rm: ROWS({{}, Need::ANY, I::nvvm_ull2d_rm, 0});
-  case B::BI__nvvm_ull2d_rn: ROWS({{}, Need::ANY, I::nvvm_ull2d_rn, 0});
-  case B::BI__nvvm_ull2d_rp: ROWS({{}, Need::ANY, I::nvvm_ull2d_rp, 0});
-  case B::BI__nvvm_ull2d_rz: ROWS({{}, Need::ANY, I::nvvm_ull2d_rz, 0});
-  case B::BI__nvvm_ull2f_rm: ROWS({{}, Need::ANY, I::nvvm_ull2f_rm, 0});
-  case B::BI__nvvm_ull2f_rn: ROWS({{}, Need::ANY, I::nvvm_ull2f_rn, 0});
-  case B::BI__nvvm_ull2f_rp: ROWS({{}, Need::ANY, I::nvvm_ull2f_rp, 0});
-  case B::BI__nvvm_ull2f_rz: ROWS({{}, Need::ANY, I::nvvm_ull2f_rz, 0});
-  case B::BI__nvvm_vote_all: ROWS({{}, Need::SM30_PTX60_UNTIL_SM70_PTX64, I::nvvm_vote_all, 0});
-  case B::BI__nvvm_vote_all_sync: ROWS({{}, Need::SM30_PTX60, I::nvvm_vote_all_sync, 0});
-  case B::BI__nvvm_vote_any: ROWS({{}, Need::SM30_PTX60_UNTIL_SM70_PTX64, I::nvvm_vote_any, 0});
-  case B::BI__nvvm_vote_any_sync: ROWS({{}, Need::SM30_PTX60, I::nvvm_vote_any_sync, 0});
-  case B::BI__nvvm_vote_ballot: ROWS({{}, Need::SM30_PTX60_UNTIL_SM70_PTX64, I::nvvm_vote_ballot, 0});
-  case B::BI__nvvm_vote_ballot_sync: ROWS({{}, Need::SM30_PTX60, I::nvvm_vote_ballot_sync, 0});
-  case B::BI__nvvm_vote_uni: ROWS({{}, Need::SM30_PTX60_UNTIL_SM70_PTX64, I::nvvm_vote_uni, 0});
-  case B::BI__nvvm_vote_uni_sync: ROWS({{}, Need::SM30_PTX60, I::nvvm_vote_uni_sync, 0});
-  case B::BI__syncthreads: ROWS({{}, Need::ANY, I::nvvm_barrier_cta_sync_aligned_all, 0});
+  case B::BI__bmma_m8n8k128_ld_a_b1: ROWS({{{0}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k128_load_a_b1_row_stride, 0} /* wmma_load_a_sync_aligned_row_m8n8k128_b1_stride */});
+  case B::BI__bmma_m8n8k128_ld_b_b1: ROWS({{{1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k128_load_b_b1_col_stride, 0} /* wmma_load_b_sync_aligned_col_m8n8k128_b1_stride */});
+  case B::BI__bmma_m8n8k128_ld_c: ROWS({
+    {{0}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k128_load_c_s32_row_stride, 0} /* wmma_load_c_sync_aligned_row_m8n8k128_s32_stride */,
+    {{1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k128_load_c_s32_col_stride, 0} /* wmma_load_c_sync_aligned_col_m8n8k128_s32_stride */,
+  });
+  case B::BI__bmma_m8n8k128_mma_and_popc_b1: ROWS({{{1}, Need::SM80_PTX71, I::nvvm_wmma_m8n8k128_mma_and_popc_row_col_b1, 0} /* wmma_mma_and_popc_sync_aligned_row_col_m8n8k128_s32_b1_b1_s32 */});
+  case B::BI__bmma_m8n8k128_mma_xor_popc_b1: ROWS({{{1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k128_mma_xor_popc_row_col_b1, 0} /* wmma_mma_xor_popc_sync_aligned_row_col_m8n8k128_s32_b1_b1_s32 */});
+  case B::BI__bmma_m8n8k128_st_c_i32: ROWS({
+    {{0}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k128_store_d_s32_row_stride, 0} /* wmma_store_d_sync_aligned_row_m8n8k128_s32_stride */,
+    {{1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k128_store_d_s32_col_stride, 0} /* wmma_store_d_sync_aligned_col_m8n8k128_s32_stride */,
+  });
+  case B::BI__dmma_m8n8k4_ld_a: ROWS({
+    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_load_a_f64_row_stride, 0} /* wmma_load_a_sync_aligned_row_m8n8k4_f64_stride */,
+    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_load_a_f64_col_stride, 0} /* wmma_load_a_sync_aligned_col_m8n8k4_f64_stride */,
+  });
+  case B::BI__dmma_m8n8k4_ld_b: ROWS({
+    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_load_b_f64_row_stride, 0} /* wmma_load_b_sync_aligned_row_m8n8k4_f64_stride */,
+    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_load_b_f64_col_stride, 0} /* wmma_load_b_sync_aligned_col_m8n8k4_f64_stride */,
+  });
+  case B::BI__dmma_m8n8k4_ld_c: ROWS({
+    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_load_c_f64_row_stride, 0} /* wmma_load_c_sync_aligned_row_m8n8k4_f64_stride */,
+    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_load_c_f64_col_stride, 0} /* wmma_load_c_sync_aligned_col_m8n8k4_f64_stride */,
+  });
+  case B::BI__dmma_m8n8k4_mma_f64: ROWS({
+    {{0, 0}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_mma_row_row_f64, 0} /* wmma_mma_sync_aligned_row_row_m8n8k4_f64_f64_f64_f64 */,
+    {{1, 0}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_mma_row_col_f64, 0} /* wmma_mma_sync_aligned_row_col_m8n8k4_f64_f64_f64_f64 */,
+    {{2, 0}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_mma_col_row_f64, 0} /* wmma_mma_sync_aligned_col_row_m8n8k4_f64_f64_f64_f64 */,
+    {{3, 0}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_mma_col_col_f64, 0} /* wmma_mma_sync_aligned_col_col_m8n8k4_f64_f64_f64_f64 */,
+  });
+  case B::BI__dmma_m8n8k4_st_c_f64: ROWS({
+    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_store_d_f64_row_stride, 0} /* wmma_store_d_sync_aligned_row_m8n8k4_f64_stride */,
+    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m8n8k4_store_d_f64_col_stride, 0} /* wmma_store_d_sync_aligned_col_m8n8k4_f64_stride */,
+  });
+  case B::BI__hmma_m8n32k16_ld_a: ROWS({
+    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_load_a_f16_row_stride, 0} /* wmma_load_a_sync_aligned_row_m8n32k16_f16_stride */,
+    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_load_a_f16_col_stride, 0} /* wmma_load_a_sync_aligned_col_m8n32k16_f16_stride */,
+  });
+  case B::BI__hmma_m8n32k16_ld_b: ROWS({
+    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_load_b_f16_row_stride, 0} /* wmma_load_b_sync_aligned_row_m8n32k16_f16_stride */,
+    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_load_b_f16_col_stride, 0} /* wmma_load_b_sync_aligned_col_m8n32k16_f16_stride */,
+  });
+  case B::BI__hmma_m8n32k16_ld_c_f16: ROWS({
+    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_load_c_f16_row_stride, 0} /* wmma_load_c_sync_aligned_row_m8n32k16_f16_stride */,
+    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_load_c_f16_col_stride, 0} /* wmma_load_c_sync_aligned_col_m8n32k16_f16_stride */,
+  });
+  case B::BI__hmma_m8n32k16_ld_c_f32: ROWS({
+    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_load_c_f32_row_stride, 0} /* wmma_load_c_sync_aligned_row_m8n32k16_f32_stride */,
+    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_load_c_f32_col_stride, 0} /* wmma_load_c_sync_aligned_col_m8n32k16_f32_stride */,
+  });
+  case B::BI__hmma_m8n32k16_mma_f16f16: ROWS({
+    {{0, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_row_row_f16_f16, 0} /* wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16 */,
+    {{0, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_row_row_f16_f16_satfinite, 0} /* wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16_satfinite */,
+    {{1, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_row_col_f16_f16, 0} /* wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16 */,
+    {{1, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_row_col_f16_f16_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16_satfinite */,
+    {{2, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_col_row_f16_f16, 0} /* wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16 */,
+    {{2, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_col_row_f16_f16_satfinite, 0} /* wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16_satfinite */,
+    {{3, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_col_col_f16_f16, 0} /* wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16 */,
+    {{3, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_col_col_f16_f16_satfinite, 0} /* wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16_satfinite */,
+  });
+  case B::BI__hmma_m8n32k16_mma_f16f32: ROWS({
+    {{0, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_row_row_f16_f32, 0} /* wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32 */,
+    {{0, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_row_row_f16_f32_satfinite, 0} /* wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32_satfinite */,
+    {{1, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_row_col_f16_f32, 0} /* wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32 */,
+    {{1, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_row_col_f16_f32_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32_satfinite */,
+    {{2, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_col_row_f16_f32, 0} /* wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32 */,
+    {{2, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_col_row_f16_f32_satfinite, 0} /* wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32_satfinite */,
+    {{3, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_col_col_f16_f32, 0} /* wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32 */,
+    {{3, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_col_col_f16_f32_satfinite, 0} /* wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32_satfinite */,
+  });
+  case B::BI__hmma_m8n32k16_mma_f32f16: ROWS({
+    {{0, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_row_row_f32_f16, 0} /* wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16 */,
+    {{0, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_row_row_f32_f16_satfinite, 0} /* wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16_satfinite */,
+    {{1, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_row_col_f32_f16, 0} /* wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16 */,
+    {{1, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_row_col_f32_f16_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16_satfinite */,
+    {{2, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_col_row_f32_f16, 0} /* wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16 */,
+    {{2, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_col_row_f32_f16_satfinite, 0} /* wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16_satfinite */,
+    {{3, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_col_col_f32_f16, 0} /* wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16 */,
+    {{3, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_col_col_f32_f16_satfinite, 0} /* wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16_satfinite */,
+  });
+  case B::BI__hmma_m8n32k16_mma_f32f32: ROWS({
+    {{0, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_row_row_f32_f32, 0} /* wmma_mma_sync_aligned_row_row_m8n32k16_f32_f32 */,
+    {{0, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_row_row_f32_f32_satfinite, 0} /* wmma_mma_sync_aligned_row_row_m8n32k16_f32_f32_satfinite */,
+    {{1, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_row_col_f32_f32, 0} /* wmma_mma_sync_aligned_row_col_m8n32k16_f32_f32 */,
+    {{1, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_row_col_f32_f32_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m8n32k16_f32_f32_satfinite */,
+    {{2, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_col_row_f32_f32, 0} /* wmma_mma_sync_aligned_col_row_m8n32k16_f32_f32 */,
+    {{2, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_col_row_f32_f32_satfinite, 0} /* wmma_mma_sync_aligned_col_row_m8n32k16_f32_f32_satfinite */,
+    {{3, 0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_mma_col_col_f32_f32, 0} /* wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32 */,
+    {{3, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m8n32k16_mma_col_col_f32_f32_satfinite, 0} /* wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32_satfinite */,
+  });
+  case B::BI__hmma_m8n32k16_st_c_f16: ROWS({
+    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_store_d_f16_row_stride, 0} /* wmma_store_d_sync_aligned_row_m8n32k16_f16_stride */,
+    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_store_d_f16_col_stride, 0} /* wmma_store_d_sync_aligned_col_m8n32k16_f16_stride */,
+  });
+  case B::BI__hmma_m8n32k16_st_c_f32: ROWS({
+    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_store_d_f32_row_stride, 0} /* wmma_store_d_sync_aligned_row_m8n32k16_f32_stride */,
+    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m8n32k16_store_d_f32_col_stride, 0} /* wmma_store_d_sync_aligned_col_m8n32k16_f32_stride */,
+  });
+  case B::BI__hmma_m16n16k16_ld_a: ROWS({
+    {{0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_load_a_f16_row_stride, 0} /* wmma_load_a_sync_aligned_row_m16n16k16_f16_stride */,
+    {{1}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_load_a_f16_col_stride, 0} /* wmma_load_a_sync_aligned_col_m16n16k16_f16_stride */,
+  });
+  case B::BI__hmma_m16n16k16_ld_b: ROWS({
+    {{0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_load_b_f16_row_stride, 0} /* wmma_load_b_sync_aligned_row_m16n16k16_f16_stride */,
+    {{1}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_load_b_f16_col_stride, 0} /* wmma_load_b_sync_aligned_col_m16n16k16_f16_stride */,
+  });
+  case B::BI__hmma_m16n16k16_ld_c_f16: ROWS({
+    {{0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_load_c_f16_row_stride, 0} /* wmma_load_c_sync_aligned_row_m16n16k16_f16_stride */,
+    {{1}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_load_c_f16_col_stride, 0} /* wmma_load_c_sync_aligned_col_m16n16k16_f16_stride */,
+  });
+  case B::BI__hmma_m16n16k16_ld_c_f32: ROWS({
+    {{0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_load_c_f32_row_stride, 0} /* wmma_load_c_sync_aligned_row_m16n16k16_f32_stride */,
+    {{1}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_load_c_f32_col_stride, 0} /* wmma_load_c_sync_aligned_col_m16n16k16_f32_stride */,
+  });
+  case B::BI__hmma_m16n16k16_mma_f16f16: ROWS({
+    {{0, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_row_row_f16_f16, 0} /* wmma_mma_sync_aligned_row_row_m16n16k16_f16_f16 */,
+    {{0, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_row_row_f16_f16_satfinite, 0} /* wmma_mma_sync_aligned_row_row_m16n16k16_f16_f16_satfinite */,
+    {{1, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_row_col_f16_f16, 0} /* wmma_mma_sync_aligned_row_col_m16n16k16_f16_f16 */,
+    {{1, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_row_col_f16_f16_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m16n16k16_f16_f16_satfinite */,
+    {{2, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_col_row_f16_f16, 0} /* wmma_mma_sync_aligned_col_row_m16n16k16_f16_f16 */,
+    {{2, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_col_row_f16_f16_satfinite, 0} /* wmma_mma_sync_aligned_col_row_m16n16k16_f16_f16_satfinite */,
+    {{3, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_col_col_f16_f16, 0} /* wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16 */,
+    {{3, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_col_col_f16_f16_satfinite, 0} /* wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16_satfinite */,
+  });
+  case B::BI__hmma_m16n16k16_mma_f16f32: ROWS({
+    {{0, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_row_row_f16_f32, 0} /* wmma_mma_sync_aligned_row_row_m16n16k16_f16_f32 */,
+    {{0, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_row_row_f16_f32_satfinite, 0} /* wmma_mma_sync_aligned_row_row_m16n16k16_f16_f32_satfinite */,
+    {{1, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_row_col_f16_f32, 0} /* wmma_mma_sync_aligned_row_col_m16n16k16_f16_f32 */,
+    {{1, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_row_col_f16_f32_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m16n16k16_f16_f32_satfinite */,
+    {{2, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_col_row_f16_f32, 0} /* wmma_mma_sync_aligned_col_row_m16n16k16_f16_f32 */,
+    {{2, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_col_row_f16_f32_satfinite, 0} /* wmma_mma_sync_aligned_col_row_m16n16k16_f16_f32_satfinite */,
+    {{3, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_col_col_f16_f32, 0} /* wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32 */,
+    {{3, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_col_col_f16_f32_satfinite, 0} /* wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32_satfinite */,
+  });
+  case B::BI__hmma_m16n16k16_mma_f32f16: ROWS({
+    {{0, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_row_row_f32_f16, 0} /* wmma_mma_sync_aligned_row_row_m16n16k16_f32_f16 */,
+    {{0, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_row_row_f32_f16_satfinite, 0} /* wmma_mma_sync_aligned_row_row_m16n16k16_f32_f16_satfinite */,
+    {{1, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_row_col_f32_f16, 0} /* wmma_mma_sync_aligned_row_col_m16n16k16_f32_f16 */,
+    {{1, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_row_col_f32_f16_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m16n16k16_f32_f16_satfinite */,
+    {{2, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_col_row_f32_f16, 0} /* wmma_mma_sync_aligned_col_row_m16n16k16_f32_f16 */,
+    {{2, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_col_row_f32_f16_satfinite, 0} /* wmma_mma_sync_aligned_col_row_m16n16k16_f32_f16_satfinite */,
+    {{3, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_col_col_f32_f16, 0} /* wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16 */,
+    {{3, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_col_col_f32_f16_satfinite, 0} /* wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16_satfinite */,
+  });
+  case B::BI__hmma_m16n16k16_mma_f32f32: ROWS({
+    {{0, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_row_row_f32_f32, 0} /* wmma_mma_sync_aligned_row_row_m16n16k16_f32_f32 */,
+    {{0, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_row_row_f32_f32_satfinite, 0} /* wmma_mma_sync_aligned_row_row_m16n16k16_f32_f32_satfinite */,
+    {{1, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_row_col_f32_f32, 0} /* wmma_mma_sync_aligned_row_col_m16n16k16_f32_f32 */,
+    {{1, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_row_col_f32_f32_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m16n16k16_f32_f32_satfinite */,
+    {{2, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_col_row_f32_f32, 0} /* wmma_mma_sync_aligned_col_row_m16n16k16_f32_f32 */,
+    {{2, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_col_row_f32_f32_satfinite, 0} /* wmma_mma_sync_aligned_col_row_m16n16k16_f32_f32_satfinite */,
+    {{3, 0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_mma_col_col_f32_f32, 0} /* wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32 */,
+    {{3, 1}, Need::SM70_PTX60_UNTIL_PTX65, I::nvvm_wmma_m16n16k16_mma_col_col_f32_f32_satfinite, 0} /* wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32_satfinite */,
+  });
+  case B::BI__hmma_m16n16k16_st_c_f16: ROWS({
+    {{0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_store_d_f16_row_stride, 0} /* wmma_store_d_sync_aligned_row_m16n16k16_f16_stride */,
+    {{1}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_store_d_f16_col_stride, 0} /* wmma_store_d_sync_aligned_col_m16n16k16_f16_stride */,
+  });
+  case B::BI__hmma_m16n16k16_st_c_f32: ROWS({
+    {{0}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_store_d_f32_row_stride, 0} /* wmma_store_d_sync_aligned_row_m16n16k16_f32_stride */,
+    {{1}, Need::SM70_PTX60, I::nvvm_wmma_m16n16k16_store_d_f32_col_stride, 0} /* wmma_store_d_sync_aligned_col_m16n16k16_f32_stride */,
+  });
+  case B::BI__hmma_m32n8k16_ld_a: ROWS({
+    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_load_a_f16_row_stride, 0} /* wmma_load_a_sync_aligned_row_m32n8k16_f16_stride */,
+    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_load_a_f16_col_stride, 0} /* wmma_load_a_sync_aligned_col_m32n8k16_f16_stride */,
+  });
+  case B::BI__hmma_m32n8k16_ld_b: ROWS({
+    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_load_b_f16_row_stride, 0} /* wmma_load_b_sync_aligned_row_m32n8k16_f16_stride */,
+    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_load_b_f16_col_stride, 0} /* wmma_load_b_sync_aligned_col_m32n8k16_f16_stride */,
+  });
+  case B::BI__hmma_m32n8k16_ld_c_f16: ROWS({
+    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_load_c_f16_row_stride, 0} /* wmma_load_c_sync_aligned_row_m32n8k16_f16_stride */,
+    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_load_c_f16_col_stride, 0} /* wmma_load_c_sync_aligned_col_m32n8k16_f16_stride */,
+  });
+  case B::BI__hmma_m32n8k16_ld_c_f32: ROWS({
+    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_load_c_f32_row_stride, 0} /* wmma_load_c_sync_aligned_row_m32n8k16_f32_stride */,
+    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_load_c_f32_col_stride, 0} /* wmma_load_c_sync_aligned_col_m32n8k16_f32_stride */,
+  });
+  case B::BI__hmma_m32n8k16_mma_f16f16: ROWS({
+    {{0, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_row_row_f16_f16, 0} /* wmma_mma_sync_aligned_row_row_m32n8k16_f16_f16 */,
+    {{0, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_row_row_f16_f16_satfinite, 0} /* wmma_mma_sync_aligned_row_row_m32n8k16_f16_f16_satfinite */,
+    {{1, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_row_col_f16_f16, 0} /* wmma_mma_sync_aligned_row_col_m32n8k16_f16_f16 */,
+    {{1, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_row_col_f16_f16_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m32n8k16_f16_f16_satfinite */,
+    {{2, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_col_row_f16_f16, 0} /* wmma_mma_sync_aligned_col_row_m32n8k16_f16_f16 */,
+    {{2, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_col_row_f16_f16_satfinite, 0} /* wmma_mma_sync_aligned_col_row_m32n8k16_f16_f16_satfinite */,
+    {{3, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_col_col_f16_f16, 0} /* wmma_mma_sync_aligned_col_col_m32n8k16_f16_f16 */,
+    {{3, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_col_col_f16_f16_satfinite, 0} /* wmma_mma_sync_aligned_col_col_m32n8k16_f16_f16_satfinite */,
+  });
+  case B::BI__hmma_m32n8k16_mma_f16f32: ROWS({
+    {{0, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_row_row_f16_f32, 0} /* wmma_mma_sync_aligned_row_row_m32n8k16_f16_f32 */,
+    {{0, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_row_row_f16_f32_satfinite, 0} /* wmma_mma_sync_aligned_row_row_m32n8k16_f16_f32_satfinite */,
+    {{1, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_row_col_f16_f32, 0} /* wmma_mma_sync_aligned_row_col_m32n8k16_f16_f32 */,
+    {{1, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_row_col_f16_f32_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m32n8k16_f16_f32_satfinite */,
+    {{2, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_col_row_f16_f32, 0} /* wmma_mma_sync_aligned_col_row_m32n8k16_f16_f32 */,
+    {{2, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_col_row_f16_f32_satfinite, 0} /* wmma_mma_sync_aligned_col_row_m32n8k16_f16_f32_satfinite */,
+    {{3, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_col_col_f16_f32, 0} /* wmma_mma_sync_aligned_col_col_m32n8k16_f16_f32 */,
+    {{3, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_col_col_f16_f32_satfinite, 0} /* wmma_mma_sync_aligned_col_col_m32n8k16_f16_f32_satfinite */,
+  });
+  case B::BI__hmma_m32n8k16_mma_f32f16: ROWS({
+    {{0, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_row_row_f32_f16, 0} /* wmma_mma_sync_aligned_row_row_m32n8k16_f32_f16 */,
+    {{0, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_row_row_f32_f16_satfinite, 0} /* wmma_mma_sync_aligned_row_row_m32n8k16_f32_f16_satfinite */,
+    {{1, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_row_col_f32_f16, 0} /* wmma_mma_sync_aligned_row_col_m32n8k16_f32_f16 */,
+    {{1, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_row_col_f32_f16_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m32n8k16_f32_f16_satfinite */,
+    {{2, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_col_row_f32_f16, 0} /* wmma_mma_sync_aligned_col_row_m32n8k16_f32_f16 */,
+    {{2, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_col_row_f32_f16_satfinite, 0} /* wmma_mma_sync_aligned_col_row_m32n8k16_f32_f16_satfinite */,
+    {{3, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_col_col_f32_f16, 0} /* wmma_mma_sync_aligned_col_col_m32n8k16_f32_f16 */,
+    {{3, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_col_col_f32_f16_satfinite, 0} /* wmma_mma_sync_aligned_col_col_m32n8k16_f32_f16_satfinite */,
+  });
+  case B::BI__hmma_m32n8k16_mma_f32f32: ROWS({
+    {{0, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_row_row_f32_f32, 0} /* wmma_mma_sync_aligned_row_row_m32n8k16_f32_f32 */,
+    {{0, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_row_row_f32_f32_satfinite, 0} /* wmma_mma_sync_aligned_row_row_m32n8k16_f32_f32_satfinite */,
+    {{1, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_row_col_f32_f32, 0} /* wmma_mma_sync_aligned_row_col_m32n8k16_f32_f32 */,
+    {{1, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_row_col_f32_f32_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m32n8k16_f32_f32_satfinite */,
+    {{2, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_col_row_f32_f32, 0} /* wmma_mma_sync_aligned_col_row_m32n8k16_f32_f32 */,
+    {{2, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_col_row_f32_f32_satfinite, 0} /* wmma_mma_sync_aligned_col_row_m32n8k16_f32_f32_satfinite */,
+    {{3, 0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_mma_col_col_f32_f32, 0} /* wmma_mma_sync_aligned_col_col_m32n8k16_f32_f32 */,
+    {{3, 1}, Need::SM70_PTX61_UNTIL_PTX65, I::nvvm_wmma_m32n8k16_mma_col_col_f32_f32_satfinite, 0} /* wmma_mma_sync_aligned_col_col_m32n8k16_f32_f32_satfinite */,
+  });
+  case B::BI__hmma_m32n8k16_st_c_f16: ROWS({
+    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_store_d_f16_row_stride, 0} /* wmma_store_d_sync_aligned_row_m32n8k16_f16_stride */,
+    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_store_d_f16_col_stride, 0} /* wmma_store_d_sync_aligned_col_m32n8k16_f16_stride */,
+  });
+  case B::BI__hmma_m32n8k16_st_c_f32: ROWS({
+    {{0}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_store_d_f32_row_stride, 0} /* wmma_store_d_sync_aligned_row_m32n8k16_f32_stride */,
+    {{1}, Need::SM70_PTX61, I::nvvm_wmma_m32n8k16_store_d_f32_col_stride, 0} /* wmma_store_d_sync_aligned_col_m32n8k16_f32_stride */,
+  });
+  case B::BI__imma_m8n8k32_ld_a_s4: ROWS({{{0}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_load_a_s4_row_stride, 0} /* wmma_load_a_sync_aligned_row_m8n8k32_s4_stride */});
+  case B::BI__imma_m8n8k32_ld_a_u4: ROWS({{{0}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_load_a_u4_row_stride, 0} /* wmma_load_a_sync_aligned_row_m8n8k32_u4_stride */});
+  case B::BI__imma_m8n8k32_ld_b_s4: ROWS({{{1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_load_b_s4_col_stride, 0} /* wmma_load_b_sync_aligned_col_m8n8k32_s4_stride */});
+  case B::BI__imma_m8n8k32_ld_b_u4: ROWS({{{1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_load_b_u4_col_stride, 0} /* wmma_load_b_sync_aligned_col_m8n8k32_u4_stride */});
+  case B::BI__imma_m8n8k32_ld_c: ROWS({
+    {{0}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_load_c_s32_row_stride, 0} /* wmma_load_c_sync_aligned_row_m8n8k32_s32_stride */,
+    {{1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_load_c_s32_col_stride, 0} /* wmma_load_c_sync_aligned_col_m8n8k32_s32_stride */,
+  });
+  case B::BI__imma_m8n8k32_mma_s4: ROWS({
+    {{1, 0}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_mma_row_col_s4, 0} /* wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32 */,
+    {{1, 1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_mma_row_col_s4_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32_satfinite */,
+  });
+  case B::BI__imma_m8n8k32_mma_u4: ROWS({
+    {{1, 0}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_mma_row_col_u4, 0} /* wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32 */,
+    {{1, 1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_mma_row_col_u4_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32_satfinite */,
+  });
+  case B::BI__imma_m8n8k32_st_c_i32: ROWS({
+    {{0}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_store_d_s32_row_stride, 0} /* wmma_store_d_sync_aligned_row_m8n8k32_s32_stride */,
+    {{1}, Need::SM75_PTX63, I::nvvm_wmma_m8n8k32_store_d_s32_col_stride, 0} /* wmma_store_d_sync_aligned_col_m8n8k32_s32_stride */,
+  });
+  case B::BI__imma_m8n32k16_ld_a_s8: ROWS({
+    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_a_s8_row_stride, 0} /* wmma_load_a_sync_aligned_row_m8n32k16_s8_stride */,
+    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_a_s8_col_stride, 0} /* wmma_load_a_sync_aligned_col_m8n32k16_s8_stride */,
+  });
+  case B::BI__imma_m8n32k16_ld_a_u8: ROWS({
+    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_a_u8_row_stride, 0} /* wmma_load_a_sync_aligned_row_m8n32k16_u8_stride */,
+    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_a_u8_col_stride, 0} /* wmma_load_a_sync_aligned_col_m8n32k16_u8_stride */,
+  });
+  case B::BI__imma_m8n32k16_ld_b_s8: ROWS({
+    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_b_s8_row_stride, 0} /* wmma_load_b_sync_aligned_row_m8n32k16_s8_stride */,
+    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_b_s8_col_stride, 0} /* wmma_load_b_sync_aligned_col_m8n32k16_s8_stride */,
+  });
+  case B::BI__imma_m8n32k16_ld_b_u8: ROWS({
+    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_b_u8_row_stride, 0} /* wmma_load_b_sync_aligned_row_m8n32k16_u8_stride */,
+    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_b_u8_col_stride, 0} /* wmma_load_b_sync_aligned_col_m8n32k16_u8_stride */,
+  });
+  case B::BI__imma_m8n32k16_ld_c: ROWS({
+    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_c_s32_row_stride, 0} /* wmma_load_c_sync_aligned_row_m8n32k16_s32_stride */,
+    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_load_c_s32_col_stride, 0} /* wmma_load_c_sync_aligned_col_m8n32k16_s32_stride */,
+  });
+  case B::BI__imma_m8n32k16_mma_s8: ROWS({
+    {{0, 0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_row_row_s8, 0} /* wmma_mma_sync_aligned_row_row_m8n32k16_s32_s8_s8_s32 */,
+    {{0, 1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_row_row_s8_satfinite, 0} /* wmma_mma_sync_aligned_row_row_m8n32k16_s32_s8_s8_s32_satfinite */,
+    {{1, 0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_row_col_s8, 0} /* wmma_mma_sync_aligned_row_col_m8n32k16_s32_s8_s8_s32 */,
+    {{1, 1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_row_col_s8_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m8n32k16_s32_s8_s8_s32_satfinite */,
+    {{2, 0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_col_row_s8, 0} /* wmma_mma_sync_aligned_col_row_m8n32k16_s32_s8_s8_s32 */,
+    {{2, 1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_col_row_s8_satfinite, 0} /* wmma_mma_sync_aligned_col_row_m8n32k16_s32_s8_s8_s32_satfinite */,
+    {{3, 0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_col_col_s8, 0} /* wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32 */,
+    {{3, 1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_col_col_s8_satfinite, 0} /* wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32_satfinite */,
+  });
+  case B::BI__imma_m8n32k16_mma_u8: ROWS({
+    {{0, 0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_row_row_u8, 0} /* wmma_mma_sync_aligned_row_row_m8n32k16_s32_u8_u8_s32 */,
+    {{0, 1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_row_row_u8_satfinite, 0} /* wmma_mma_sync_aligned_row_row_m8n32k16_s32_u8_u8_s32_satfinite */,
+    {{1, 0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_row_col_u8, 0} /* wmma_mma_sync_aligned_row_col_m8n32k16_s32_u8_u8_s32 */,
+    {{1, 1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_row_col_u8_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m8n32k16_s32_u8_u8_s32_satfinite */,
+    {{2, 0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_col_row_u8, 0} /* wmma_mma_sync_aligned_col_row_m8n32k16_s32_u8_u8_s32 */,
+    {{2, 1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_col_row_u8_satfinite, 0} /* wmma_mma_sync_aligned_col_row_m8n32k16_s32_u8_u8_s32_satfinite */,
+    {{3, 0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_col_col_u8, 0} /* wmma_mma_sync_aligned_col_col_m8n32k16_s32_u8_u8_s32 */,
+    {{3, 1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_mma_col_col_u8_satfinite, 0} /* wmma_mma_sync_aligned_col_col_m8n32k16_s32_u8_u8_s32_satfinite */,
+  });
+  case B::BI__imma_m8n32k16_st_c_i32: ROWS({
+    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_store_d_s32_row_stride, 0} /* wmma_store_d_sync_aligned_row_m8n32k16_s32_stride */,
+    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m8n32k16_store_d_s32_col_stride, 0} /* wmma_store_d_sync_aligned_col_m8n32k16_s32_stride */,
+  });
+  case B::BI__imma_m16n16k16_ld_a_s8: ROWS({
+    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_a_s8_row_stride, 0} /* wmma_load_a_sync_aligned_row_m16n16k16_s8_stride */,
+    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_a_s8_col_stride, 0} /* wmma_load_a_sync_aligned_col_m16n16k16_s8_stride */,
+  });
+  case B::BI__imma_m16n16k16_ld_a_u8: ROWS({
+    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_a_u8_row_stride, 0} /* wmma_load_a_sync_aligned_row_m16n16k16_u8_stride */,
+    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_a_u8_col_stride, 0} /* wmma_load_a_sync_aligned_col_m16n16k16_u8_stride */,
+  });
+  case B::BI__imma_m16n16k16_ld_b_s8: ROWS({
+    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_b_s8_row_stride, 0} /* wmma_load_b_sync_aligned_row_m16n16k16_s8_stride */,
+    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_b_s8_col_stride, 0} /* wmma_load_b_sync_aligned_col_m16n16k16_s8_stride */,
+  });
+  case B::BI__imma_m16n16k16_ld_b_u8: ROWS({
+    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_b_u8_row_stride, 0} /* wmma_load_b_sync_aligned_row_m16n16k16_u8_stride */,
+    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_b_u8_col_stride, 0} /* wmma_load_b_sync_aligned_col_m16n16k16_u8_stride */,
+  });
+  case B::BI__imma_m16n16k16_ld_c: ROWS({
+    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_c_s32_row_stride, 0} /* wmma_load_c_sync_aligned_row_m16n16k16_s32_stride */,
+    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_load_c_s32_col_stride, 0} /* wmma_load_c_sync_aligned_col_m16n16k16_s32_stride */,
+  });
+  case B::BI__imma_m16n16k16_mma_s8: ROWS({
+    {{0, 0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_row_row_s8, 0} /* wmma_mma_sync_aligned_row_row_m16n16k16_s32_s8_s8_s32 */,
+    {{0, 1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_row_row_s8_satfinite, 0} /* wmma_mma_sync_aligned_row_row_m16n16k16_s32_s8_s8_s32_satfinite */,
+    {{1, 0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_row_col_s8, 0} /* wmma_mma_sync_aligned_row_col_m16n16k16_s32_s8_s8_s32 */,
+    {{1, 1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_row_col_s8_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m16n16k16_s32_s8_s8_s32_satfinite */,
+    {{2, 0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_col_row_s8, 0} /* wmma_mma_sync_aligned_col_row_m16n16k16_s32_s8_s8_s32 */,
+    {{2, 1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_col_row_s8_satfinite, 0} /* wmma_mma_sync_aligned_col_row_m16n16k16_s32_s8_s8_s32_satfinite */,
+    {{3, 0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_col_col_s8, 0} /* wmma_mma_sync_aligned_col_col_m16n16k16_s32_s8_s8_s32 */,
+    {{3, 1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_col_col_s8_satfinite, 0} /* wmma_mma_sync_aligned_col_col_m16n16k16_s32_s8_s8_s32_satfinite */,
+  });
+  case B::BI__imma_m16n16k16_mma_u8: ROWS({
+    {{0, 0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_row_row_u8, 0} /* wmma_mma_sync_aligned_row_row_m16n16k16_s32_u8_u8_s32 */,
+    {{0, 1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_row_row_u8_satfinite, 0} /* wmma_mma_sync_aligned_row_row_m16n16k16_s32_u8_u8_s32_satfinite */,
+    {{1, 0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_row_col_u8, 0} /* wmma_mma_sync_aligned_row_col_m16n16k16_s32_u8_u8_s32 */,
+    {{1, 1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_row_col_u8_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m16n16k16_s32_u8_u8_s32_satfinite */,
+    {{2, 0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_col_row_u8, 0} /* wmma_mma_sync_aligned_col_row_m16n16k16_s32_u8_u8_s32 */,
+    {{2, 1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_col_row_u8_satfinite, 0} /* wmma_mma_sync_aligned_col_row_m16n16k16_s32_u8_u8_s32_satfinite */,
+    {{3, 0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_col_col_u8, 0} /* wmma_mma_sync_aligned_col_col_m16n16k16_s32_u8_u8_s32 */,
+    {{3, 1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_mma_col_col_u8_satfinite, 0} /* wmma_mma_sync_aligned_col_col_m16n16k16_s32_u8_u8_s32_satfinite */,
+  });
+  case B::BI__imma_m16n16k16_st_c_i32: ROWS({
+    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_store_d_s32_row_stride, 0} /* wmma_store_d_sync_aligned_row_m16n16k16_s32_stride */,
+    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m16n16k16_store_d_s32_col_stride, 0} /* wmma_store_d_sync_aligned_col_m16n16k16_s32_stride */,
+  });
+  case B::BI__imma_m32n8k16_ld_a_s8: ROWS({
+    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_a_s8_row_stride, 0} /* wmma_load_a_sync_aligned_row_m32n8k16_s8_stride */,
+    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_a_s8_col_stride, 0} /* wmma_load_a_sync_aligned_col_m32n8k16_s8_stride */,
+  });
+  case B::BI__imma_m32n8k16_ld_a_u8: ROWS({
+    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_a_u8_row_stride, 0} /* wmma_load_a_sync_aligned_row_m32n8k16_u8_stride */,
+    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_a_u8_col_stride, 0} /* wmma_load_a_sync_aligned_col_m32n8k16_u8_stride */,
+  });
+  case B::BI__imma_m32n8k16_ld_b_s8: ROWS({
+    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_b_s8_row_stride, 0} /* wmma_load_b_sync_aligned_row_m32n8k16_s8_stride */,
+    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_b_s8_col_stride, 0} /* wmma_load_b_sync_aligned_col_m32n8k16_s8_stride */,
+  });
+  case B::BI__imma_m32n8k16_ld_b_u8: ROWS({
+    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_b_u8_row_stride, 0} /* wmma_load_b_sync_aligned_row_m32n8k16_u8_stride */,
+    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_b_u8_col_stride, 0} /* wmma_load_b_sync_aligned_col_m32n8k16_u8_stride */,
+  });
+  case B::BI__imma_m32n8k16_ld_c: ROWS({
+    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_c_s32_row_stride, 0} /* wmma_load_c_sync_aligned_row_m32n8k16_s32_stride */,
+    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_load_c_s32_col_stride, 0} /* wmma_load_c_sync_aligned_col_m32n8k16_s32_stride */,
+  });
+  case B::BI__imma_m32n8k16_mma_s8: ROWS({
+    {{0, 0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_row_row_s8, 0} /* wmma_mma_sync_aligned_row_row_m32n8k16_s32_s8_s8_s32 */,
+    {{0, 1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_row_row_s8_satfinite, 0} /* wmma_mma_sync_aligned_row_row_m32n8k16_s32_s8_s8_s32_satfinite */,
+    {{1, 0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_row_col_s8, 0} /* wmma_mma_sync_aligned_row_col_m32n8k16_s32_s8_s8_s32 */,
+    {{1, 1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_row_col_s8_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m32n8k16_s32_s8_s8_s32_satfinite */,
+    {{2, 0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_col_row_s8, 0} /* wmma_mma_sync_aligned_col_row_m32n8k16_s32_s8_s8_s32 */,
+    {{2, 1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_col_row_s8_satfinite, 0} /* wmma_mma_sync_aligned_col_row_m32n8k16_s32_s8_s8_s32_satfinite */,
+    {{3, 0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_col_col_s8, 0} /* wmma_mma_sync_aligned_col_col_m32n8k16_s32_s8_s8_s32 */,
+    {{3, 1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_col_col_s8_satfinite, 0} /* wmma_mma_sync_aligned_col_col_m32n8k16_s32_s8_s8_s32_satfinite */,
+  });
+  case B::BI__imma_m32n8k16_mma_u8: ROWS({
+    {{0, 0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_row_row_u8, 0} /* wmma_mma_sync_aligned_row_row_m32n8k16_s32_u8_u8_s32 */,
+    {{0, 1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_row_row_u8_satfinite, 0} /* wmma_mma_sync_aligned_row_row_m32n8k16_s32_u8_u8_s32_satfinite */,
+    {{1, 0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_row_col_u8, 0} /* wmma_mma_sync_aligned_row_col_m32n8k16_s32_u8_u8_s32 */,
+    {{1, 1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_row_col_u8_satfinite, 0} /* wmma_mma_sync_aligned_row_col_m32n8k16_s32_u8_u8_s32_satfinite */,
+    {{2, 0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_col_row_u8, 0} /* wmma_mma_sync_aligned_col_row_m32n8k16_s32_u8_u8_s32 */,
+    {{2, 1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_col_row_u8_satfinite, 0} /* wmma_mma_sync_aligned_col_row_m32n8k16_s32_u8_u8_s32_satfinite */,
+    {{3, 0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_col_col_u8, 0} /* wmma_mma_sync_aligned_col_col_m32n8k16_s32_u8_u8_s32 */,
+    {{3, 1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_mma_col_col_u8_satfinite, 0} /* wmma_mma_sync_aligned_col_col_m32n8k16_s32_u8_u8_s32_satfinite */,
+  });
+  case B::BI__imma_m32n8k16_st_c_i32: ROWS({
+    {{0}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_store_d_s32_row_stride, 0} /* wmma_store_d_sync_aligned_row_m32n8k16_s32_stride */,
+    {{1}, Need::SM72_PTX63, I::nvvm_wmma_m32n8k16_store_d_s32_col_stride, 0} /* wmma_store_d_sync_aligned_col_m32n8k16_s32_stride */,
+  });
+  case B::BI__mma_bf16_m8n32k16_ld_a: ROWS({
+    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m8n32k16_load_a_bf16_row_stride, 0} /* wmma_load_a_sync_aligned_row_m8n32k16_bf16_stride */,
+    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m8n32k16_load_a_bf16_col_stride, 0} /* wmma_load_a_sync_aligned_col_m8n32k16_bf16_stride */,
+  });
+  case B::BI__mma_bf16_m8n32k16_ld_b: ROWS({
+    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m8n32k16_load_b_bf16_row_stride, 0} /* wmma_load_b_sync_aligned_row_m8n32k16_bf16_stride */,
+    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m8n32k16_load_b_bf16_col_stride, 0} /* wmma_load_b_sync_aligned_col_m8n32k16_bf16_stride */,
+  });
+  case B::BI__mma_bf16_m8n32k16_mma_f32: ROWS({
+    {{0, 0}, Need::SM80_PTX70, I::nvvm_wmma_m8n32k16_mma_row_row_bf16, 0} /* wmma_mma_sync_aligned_row_row_m8n32k16_f32_bf16_bf16_f32 */,
+    {{1, 0}, Need::SM80_PTX70, I::nvvm_wmma_m8n32k16_mma_row_col_bf16, 0} /* wmma_mma_sync_aligned_row_col_m8n32k16_f32_bf16_bf16_f32 */,
+    {{2, 0}, Need::SM80_PTX70, I::nvvm_wmma_m8n32k16_mma_col_row_bf16, 0} /* wmma_mma_sync_aligned_col_row_m8n32k16_f32_bf16_bf16_f32 */,
+    {{3, 0}, Need::SM80_PTX70, I::nvvm_wmma_m8n32k16_mma_col_col_bf16, 0} /* wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32 */,
+  });
+  case B::BI__mma_bf16_m16n16k16_ld_a: ROWS({
+    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k16_load_a_bf16_row_stride, 0} /* wmma_load_a_sync_aligned_row_m16n16k16_bf16_stride */,
+    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k16_load_a_bf16_col_stride, 0} /* wmma_load_a_sync_aligned_col_m16n16k16_bf16_stride */,
+  });
+  case B::BI__mma_bf16_m16n16k16_ld_b: ROWS({
+    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k16_load_b_bf16_row_stride, 0} /* wmma_load_b_sync_aligned_row_m16n16k16_bf16_stride */,
+    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k16_load_b_bf16_col_stride, 0} /* wmma_load_b_sync_aligned_col_m16n16k16_bf16_stride */,
+  });
+  case B::BI__mma_bf16_m16n16k16_mma_f32: ROWS({
+    {{0, 0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k16_mma_row_row_bf16, 0} /* wmma_mma_sync_aligned_row_row_m16n16k16_f32_bf16_bf16_f32 */,
+    {{1, 0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k16_mma_row_col_bf16, 0} /* wmma_mma_sync_aligned_row_col_m16n16k16_f32_bf16_bf16_f32 */,
+    {{2, 0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k16_mma_col_row_bf16, 0} /* wmma_mma_sync_aligned_col_row_m16n16k16_f32_bf16_bf16_f32 */,
+    {{3, 0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k16_mma_col_col_bf16, 0} /* wmma_mma_sync_aligned_col_col_m16n16k16_f32_bf16_bf16_f32 */,
+  });
+  case B::BI__mma_bf16_m32n8k16_ld_a: ROWS({
+    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m32n8k16_load_a_bf16_row_stride, 0} /* wmma_load_a_sync_aligned_row_m32n8k16_bf16_stride */,
+    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m32n8k16_load_a_bf16_col_stride, 0} /* wmma_load_a_sync_aligned_col_m32n8k16_bf16_stride */,
+  });
+  case B::BI__mma_bf16_m32n8k16_ld_b: ROWS({
+    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m32n8k16_load_b_bf16_row_stride, 0} /* wmma_load_b_sync_aligned_row_m32n8k16_bf16_stride */,
+    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m32n8k16_load_b_bf16_col_stride, 0} /* wmma_load_b_sync_aligned_col_m32n8k16_bf16_stride */,
+  });
+  case B::BI__mma_bf16_m32n8k16_mma_f32: ROWS({
+    {{0, 0}, Need::SM80_PTX70, I::nvvm_wmma_m32n8k16_mma_row_row_bf16, 0} /* wmma_mma_sync_aligned_row_row_m32n8k16_f32_bf16_bf16_f32 */,
+    {{1, 0}, Need::SM80_PTX70, I::nvvm_wmma_m32n8k16_mma_row_col_bf16, 0} /* wmma_mma_sync_aligned_row_col_m32n8k16_f32_bf16_bf16_f32 */,
+    {{2, 0}, Need::SM80_PTX70, I::nvvm_wmma_m32n8k16_mma_col_row_bf16, 0} /* wmma_mma_sync_aligned_col_row_m32n8k16_f32_bf16_bf16_f32 */,
+    {{3, 0}, Need::SM80_PTX70, I::nvvm_wmma_m32n8k16_mma_col_col_bf16, 0} /* wmma_mma_sync_aligned_col_col_m32n8k16_f32_bf16_bf16_f32 */,
+  });
+  case B::BI__mma_m16n16k8_st_c_f32: ROWS({
+    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_store_d_f32_row_stride, 0} /* wmma_store_d_sync_aligned_row_m16n16k8_f32_stride */,
+    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_store_d_f32_col_stride, 0} /* wmma_store_d_sync_aligned_col_m16n16k8_f32_stride */,
+  });
+  case B::BI__mma_tf32_m16n16k8_ld_a: ROWS({
+    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_load_a_tf32_row_stride, 0} /* wmma_load_a_sync_aligned_row_m16n16k8_tf32_stride */,
+    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_load_a_tf32_col_stride, 0} /* wmma_load_a_sync_aligned_col_m16n16k8_tf32_stride */,
+  });
+  case B::BI__mma_tf32_m16n16k8_ld_b: ROWS({
+    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_load_b_tf32_row_stride, 0} /* wmma_load_b_sync_aligned_row_m16n16k8_tf32_stride */,
+    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_load_b_tf32_col_stride, 0} /* wmma_load_b_sync_aligned_col_m16n16k8_tf32_stride */,
+  });
+  case B::BI__mma_tf32_m16n16k8_ld_c: ROWS({
+    {{0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_load_c_f32_row_stride, 0} /* wmma_load_c_sync_aligned_row_m16n16k8_f32_stride */,
+    {{1}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_load_c_f32_col_stride, 0} /* wmma_load_c_sync_aligned_col_m16n16k8_f32_stride */,
+  });
+  case B::BI__mma_tf32_m16n16k8_mma_f32: ROWS({
+    {{0, 0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_mma_row_row_tf32, 0} /* wmma_mma_sync_aligned_row_row_m16n16k8_f32_tf32_tf32_f32 */,
+    {{1, 0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_mma_row_col_tf32, 0} /* wmma_mma_sync_aligned_row_col_m16n16k8_f32_tf32_tf32_f32 */,
+    {{2, 0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_mma_col_row_tf32, 0} /* wmma_mma_sync_aligned_col_row_m16n16k8_f32_tf32_tf32_f32 */,
+    {{3, 0}, Need::SM80_PTX70, I::nvvm_wmma_m16n16k8_mma_col_col_tf32, 0} /* wmma_mma_sync_aligned_col_col_m16n16k8_f32_tf32_tf32_f32 */,
+  });
+  case B::BI__nvvm_abs_bf16: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fabs, 0} /* abs_bf16 */});
+  case B::BI__nvvm_abs_bf16x2: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fabs, 0} /* abs_bf16x2 */});
+  case B::BI__nvvm_activemask: ROWS({{{}, Need::SM30_PTX62, I::nvvm_activemask, 0} /* activemask_b32 */});
+  case B::BI__nvvm_add_rm_d: ROWS({{{}, Need::ANY, I::nvvm_add_rm_d, 0} /* add_rm_f64 */});
+  case B::BI__nvvm_add_rm_f: ROWS({{{}, Need::ANY, I::nvvm_add_rm_f, 0} /* add_rm_f32 */});
+  case B::BI__nvvm_add_rm_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_add_rm_ftz_f, 0} /* add_rm_ftz_f32 */});
+  case B::BI__nvvm_add_rm_ftz_sat_f: ROWS({{{}, Need::ANY, I::nvvm_add_rm_ftz_sat_f, 0} /* add_rm_ftz_sat_f32 */});
+  case B::BI__nvvm_add_rm_sat_f: ROWS({{{}, Need::ANY, I::nvvm_add_rm_sat_f, 0} /* add_rm_sat_f32 */});
+  case B::BI__nvvm_add_rn_d: ROWS({{{}, Need::ANY, I::nvvm_add_rn_d, 0} /* add_rn_f64 */});
+  case B::BI__nvvm_add_rn_f: ROWS({{{}, Need::ANY, I::nvvm_add_rn_f, 0} /* add_rn_f32 */});
+  case B::BI__nvvm_add_rn_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_add_rn_ftz_f, 0} /* add_rn_ftz_f32 */});
+  case B::BI__nvvm_add_rn_ftz_sat_f: ROWS({{{}, Need::ANY, I::nvvm_add_rn_ftz_sat_f, 0} /* add_rn_ftz_sat_f32 */});
+  case B::BI__nvvm_add_rn_sat_f: ROWS({{{}, Need::ANY, I::nvvm_add_rn_sat_f, 0} /* add_rn_sat_f32 */});
+  case B::BI__nvvm_add_rp_d: ROWS({{{}, Need::ANY, I::nvvm_add_rp_d, 0} /* add_rp_f64 */});
+  case B::BI__nvvm_add_rp_f: ROWS({{{}, Need::ANY, I::nvvm_add_rp_f, 0} /* add_rp_f32 */});
+  case B::BI__nvvm_add_rp_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_add_rp_ftz_f, 0} /* add_rp_ftz_f32 */});
+  case B::BI__nvvm_add_rp_ftz_sat_f: ROWS({{{}, Need::ANY, I::nvvm_add_rp_ftz_sat_f, 0} /* add_rp_ftz_sat_f32 */});
+  case B::BI__nvvm_add_rp_sat_f: ROWS({{{}, Need::ANY, I::nvvm_add_rp_sat_f, 0} /* add_rp_sat_f32 */});
+  case B::BI__nvvm_add_rz_d: ROWS({{{}, Need::ANY, I::nvvm_add_rz_d, 0} /* add_rz_f64 */});
+  case B::BI__nvvm_add_rz_f: ROWS({{{}, Need::ANY, I::nvvm_add_rz_f, 0} /* add_rz_f32 */});
+  case B::BI__nvvm_add_rz_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_add_rz_ftz_f, 0} /* add_rz_ftz_f32 */});
+  case B::BI__nvvm_add_rz_ftz_sat_f: ROWS({{{}, Need::ANY, I::nvvm_add_rz_ftz_sat_f, 0} /* add_rz_ftz_sat_f32 */});
+  case B::BI__nvvm_add_rz_sat_f: ROWS({{{}, Need::ANY, I::nvvm_add_rz_sat_f, 0} /* add_rz_sat_f32 */});
+  case B::BI__nvvm_atom_add_gen_d: ROWS({{{}, Need::SM60_PTX50, std::nullopt, 0} /* atom_add_f64 */});
+  case B::BI__nvvm_atom_add_gen_f: ROWS({{{}, Need::ANY, std::nullopt, 0} /* atom_add_f32 */});
+  case B::BI__nvvm_atom_add_gen_i: ROWS({{{}, Need::ANY, std::nullopt, 0} /* atom_add_u32 */});
+  case B::BI__nvvm_atom_add_gen_l: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_add_u64 */});
+  case B::BI__nvvm_atom_add_gen_ll: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_add_u64 */});
+  case B::BI__nvvm_atom_and_gen_i: ROWS({{{}, Need::ANY, std::nullopt, 0} /* atom_and_b32 */});
+  case B::BI__nvvm_atom_and_gen_l: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_and_b64 */});
+  case B::BI__nvvm_atom_and_gen_ll: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_and_b64 */});
+  case B::BI__nvvm_atom_cas_gen_i: ROWS({{{}, Need::ANY, std::nullopt, 0} /* atom_cas_b32 */});
+  case B::BI__nvvm_atom_cas_gen_l: ROWS({{{}, Need::ANY, std::nullopt, 0} /* atom_cas_b64 */});
+  case B::BI__nvvm_atom_cas_gen_ll: ROWS({{{}, Need::ANY, std::nullopt, 0} /* atom_cas_b64 */});
+  case B::BI__nvvm_atom_cas_gen_us: ROWS({{{}, Need::SM70_PTX63, std::nullopt, 0} /* atom_cas_b16 */});
+  case B::BI__nvvm_atom_cta_add_gen_d: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_f_cta, 0} /* atom_cta_add_f64 */});
+  case B::BI__nvvm_atom_cta_add_gen_f: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_f_cta, 0} /* atom_cta_add_f32 */});
+  case B::BI__nvvm_atom_cta_add_gen_i: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_i_cta, 0} /* atom_cta_add_s32 */});
+  case B::BI__nvvm_atom_cta_add_gen_l: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_i_cta, 0} /* atom_cta_add_u64 */});
+  case B::BI__nvvm_atom_cta_add_gen_ll: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_i_cta, 0} /* atom_cta_add_u64 */});
+  case B::BI__nvvm_atom_cta_and_gen_i: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_and_gen_i_cta, 0} /* atom_cta_and_b32 */});
+  case B::BI__nvvm_atom_cta_and_gen_l: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_and_gen_i_cta, 0} /* atom_cta_and_b64 */});
+  case B::BI__nvvm_atom_cta_and_gen_ll: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_and_gen_i_cta, 0} /* atom_cta_and_b64 */});
+  case B::BI__nvvm_atom_cta_cas_gen_i: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_cas_gen_i_cta, 0} /* atom_cta_cas_b32 */});
+  case B::BI__nvvm_atom_cta_cas_gen_l: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_cas_gen_i_cta, 0} /* atom_cta_cas_b64 */});
+  case B::BI__nvvm_atom_cta_cas_gen_ll: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_cas_gen_i_cta, 0} /* atom_cta_cas_b64 */});
+  case B::BI__nvvm_atom_cta_cas_gen_us: ROWS({{{}, Need::SM70_PTX63, I::nvvm_atomic_cas_gen_i_cta, 0} /* atom_cta_cas_b16 */});
+  case B::BI__nvvm_atom_cta_dec_gen_ui: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_dec_gen_i_cta, 0} /* atom_cta_dec_u32 */});
+  case B::BI__nvvm_atom_cta_inc_gen_ui: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_inc_gen_i_cta, 0} /* atom_cta_inc_u32 */});
+  case B::BI__nvvm_atom_cta_max_gen_i: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_max_gen_i_cta, 0} /* atom_cta_max_s32 */});
+  case B::BI__nvvm_atom_cta_max_gen_l: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_max_gen_i_cta, 0} /* atom_cta_max_s64 */});
+  case B::BI__nvvm_atom_cta_max_gen_ll: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_max_gen_i_cta, 0} /* atom_cta_max_s64 */});
+  case B::BI__nvvm_atom_cta_max_gen_ui: ROWS({{{}, Need::SM60_PTX50, std::nullopt, 0} /* atom_cta_max_u32 */});
+  case B::BI__nvvm_atom_cta_max_gen_ul: ROWS({{{}, Need::SM60_PTX50, std::nullopt, 0} /* atom_cta_max_u64 */});
+  case B::BI__nvvm_atom_cta_max_gen_ull: ROWS({{{}, Need::SM60_PTX50, std::nullopt, 0} /* atom_cta_max_u64 */});
+  case B::BI__nvvm_atom_cta_min_gen_i: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_min_gen_i_cta, 0} /* atom_cta_min_s32 */});
+  case B::BI__nvvm_atom_cta_min_gen_l: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_min_gen_i_cta, 0} /* atom_cta_min_s64 */});
+  case B::BI__nvvm_atom_cta_min_gen_ll: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_min_gen_i_cta, 0} /* atom_cta_min_s64 */});
+  case B::BI__nvvm_atom_cta_min_gen_ui: ROWS({{{}, Need::SM60_PTX50, std::nullopt, 0} /* atom_cta_min_u32 */});
+  case B::BI__nvvm_atom_cta_min_gen_ul: ROWS({{{}, Need::SM60_PTX50, std::nullopt, 0} /* atom_cta_min_u64 */});
+  case B::BI__nvvm_atom_cta_min_gen_ull: ROWS({{{}, Need::SM60_PTX50, std::nullopt, 0} /* atom_cta_min_u64 */});
+  case B::BI__nvvm_atom_cta_or_gen_i: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_or_gen_i_cta, 0} /* atom_cta_or_b32 */});
+  case B::BI__nvvm_atom_cta_or_gen_l: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_or_gen_i_cta, 0} /* atom_cta_or_b64 */});
+  case B::BI__nvvm_atom_cta_or_gen_ll: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_or_gen_i_cta, 0} /* atom_cta_or_b64 */});
+  case B::BI__nvvm_atom_cta_xchg_gen_i: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_exch_gen_i_cta, 0} /* atom_cta_exch_b32 */});
+  case B::BI__nvvm_atom_cta_xchg_gen_l: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_exch_gen_i_cta, 0} /* atom_cta_exch_b64 */});
+  case B::BI__nvvm_atom_cta_xchg_gen_ll: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_exch_gen_i_cta, 0} /* atom_cta_exch_b64 */});
+  case B::BI__nvvm_atom_cta_xor_gen_i: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_xor_gen_i_cta, 0} /* atom_cta_xor_b32 */});
+  case B::BI__nvvm_atom_cta_xor_gen_l: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_xor_gen_i_cta, 0} /* atom_cta_xor_b64 */});
+  case B::BI__nvvm_atom_cta_xor_gen_ll: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_xor_gen_i_cta, 0} /* atom_cta_xor_b64 */});
+  case B::BI__nvvm_atom_dec_gen_ui: ROWS({{{}, Need::ANY, std::nullopt, 0} /* atom_dec_u32 */});
+  case B::BI__nvvm_atom_inc_gen_ui: ROWS({{{}, Need::ANY, std::nullopt, 0} /* atom_inc_u32 */});
+  case B::BI__nvvm_atom_max_gen_i: ROWS({{{}, Need::ANY, std::nullopt, 0} /* atom_max_s32 */});
+  case B::BI__nvvm_atom_max_gen_l: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_max_s64 */});
+  case B::BI__nvvm_atom_max_gen_ll: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_max_s64 */});
+  case B::BI__nvvm_atom_max_gen_ui: ROWS({{{}, Need::ANY, std::nullopt, 0} /* atom_max_u32 */});
+  case B::BI__nvvm_atom_max_gen_ul: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_max_u64 */});
+  case B::BI__nvvm_atom_max_gen_ull: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_max_u64 */});
+  case B::BI__nvvm_atom_min_gen_i: ROWS({{{}, Need::ANY, std::nullopt, 0} /* atom_min_s32 */});
+  case B::BI__nvvm_atom_min_gen_l: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_min_s64 */});
+  case B::BI__nvvm_atom_min_gen_ll: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_min_s64 */});
+  case B::BI__nvvm_atom_min_gen_ui: ROWS({{{}, Need::ANY, std::nullopt, 0} /* atom_min_u32 */});
+  case B::BI__nvvm_atom_min_gen_ul: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_min_u64 */});
+  case B::BI__nvvm_atom_min_gen_ull: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_min_u64 */});
+  case B::BI__nvvm_atom_or_gen_i: ROWS({{{}, Need::ANY, std::nullopt, 0} /* atom_or_b32 */});
+  case B::BI__nvvm_atom_or_gen_l: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_or_b64 */});
+  case B::BI__nvvm_atom_or_gen_ll: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_or_b64 */});
+  case B::BI__nvvm_atom_sub_gen_i: ROWS({{{}, Need::ANY, std::nullopt, 0} /* atom_add_u32 */});
+  case B::BI__nvvm_atom_sub_gen_l: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_add_u64 */});
+  case B::BI__nvvm_atom_sub_gen_ll: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_add_u64 */});
+  case B::BI__nvvm_atom_sys_add_gen_d: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_f_sys, 0} /* atom_sys_add_f64 */});
+  case B::BI__nvvm_atom_sys_add_gen_f: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_f_sys, 0} /* atom_sys_add_f32 */});
+  case B::BI__nvvm_atom_sys_add_gen_i: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_i_sys, 0} /* atom_sys_add_s32 */});
+  case B::BI__nvvm_atom_sys_add_gen_l: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_i_sys, 0} /* atom_sys_add_u64 */});
+  case B::BI__nvvm_atom_sys_add_gen_ll: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_add_gen_i_sys, 0} /* atom_sys_add_u64 */});
+  case B::BI__nvvm_atom_sys_and_gen_i: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_and_gen_i_sys, 0} /* atom_sys_and_b32 */});
+  case B::BI__nvvm_atom_sys_and_gen_l: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_and_gen_i_sys, 0} /* atom_sys_and_b64 */});
+  case B::BI__nvvm_atom_sys_and_gen_ll: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_and_gen_i_sys, 0} /* atom_sys_and_b64 */});
+  case B::BI__nvvm_atom_sys_cas_gen_i: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_cas_gen_i_sys, 0} /* atom_sys_cas_b32 */});
+  case B::BI__nvvm_atom_sys_cas_gen_l: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_cas_gen_i_sys, 0} /* atom_sys_cas_b64 */});
+  case B::BI__nvvm_atom_sys_cas_gen_ll: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_cas_gen_i_sys, 0} /* atom_sys_cas_b64 */});
+  case B::BI__nvvm_atom_sys_cas_gen_us: ROWS({{{}, Need::SM70_PTX63, I::nvvm_atomic_cas_gen_i_sys, 0} /* atom_sys_cas_b16 */});
+  case B::BI__nvvm_atom_sys_dec_gen_ui: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_dec_gen_i_sys, 0} /* atom_sys_dec_u32 */});
+  case B::BI__nvvm_atom_sys_inc_gen_ui: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_inc_gen_i_sys, 0} /* atom_sys_inc_u32 */});
+  case B::BI__nvvm_atom_sys_max_gen_i: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_max_gen_i_sys, 0} /* atom_sys_max_s32 */});
+  case B::BI__nvvm_atom_sys_max_gen_l: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_max_gen_i_sys, 0} /* atom_sys_max_s64 */});
+  case B::BI__nvvm_atom_sys_max_gen_ll: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_max_gen_i_sys, 0} /* atom_sys_max_s64 */});
+  case B::BI__nvvm_atom_sys_max_gen_ui: ROWS({{{}, Need::SM60_PTX50, std::nullopt, 0} /* atom_sys_max_u32 */});
+  case B::BI__nvvm_atom_sys_max_gen_ul: ROWS({{{}, Need::SM60_PTX50, std::nullopt, 0} /* atom_sys_max_u64 */});
+  case B::BI__nvvm_atom_sys_max_gen_ull: ROWS({{{}, Need::SM60_PTX50, std::nullopt, 0} /* atom_sys_max_u64 */});
+  case B::BI__nvvm_atom_sys_min_gen_i: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_min_gen_i_sys, 0} /* atom_sys_min_s32 */});
+  case B::BI__nvvm_atom_sys_min_gen_l: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_min_gen_i_sys, 0} /* atom_sys_min_s64 */});
+  case B::BI__nvvm_atom_sys_min_gen_ll: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_min_gen_i_sys, 0} /* atom_sys_min_s64 */});
+  case B::BI__nvvm_atom_sys_min_gen_ui: ROWS({{{}, Need::SM60_PTX50, std::nullopt, 0} /* atom_sys_min_u32 */});
+  case B::BI__nvvm_atom_sys_min_gen_ul: ROWS({{{}, Need::SM60_PTX50, std::nullopt, 0} /* atom_sys_min_u64 */});
+  case B::BI__nvvm_atom_sys_min_gen_ull: ROWS({{{}, Need::SM60_PTX50, std::nullopt, 0} /* atom_sys_min_u64 */});
+  case B::BI__nvvm_atom_sys_or_gen_i: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_or_gen_i_sys, 0} /* atom_sys_or_b32 */});
+  case B::BI__nvvm_atom_sys_or_gen_l: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_or_gen_i_sys, 0} /* atom_sys_or_b64 */});
+  case B::BI__nvvm_atom_sys_or_gen_ll: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_or_gen_i_sys, 0} /* atom_sys_or_b64 */});
+  case B::BI__nvvm_atom_sys_xchg_gen_i: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_exch_gen_i_sys, 0} /* atom_sys_exch_b32 */});
+  case B::BI__nvvm_atom_sys_xchg_gen_l: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_exch_gen_i_sys, 0} /* atom_sys_exch_b64 */});
+  case B::BI__nvvm_atom_sys_xchg_gen_ll: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_exch_gen_i_sys, 0} /* atom_sys_exch_b64 */});
+  case B::BI__nvvm_atom_sys_xor_gen_i: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_xor_gen_i_sys, 0} /* atom_sys_xor_b32 */});
+  case B::BI__nvvm_atom_sys_xor_gen_l: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_xor_gen_i_sys, 0} /* atom_sys_xor_b64 */});
+  case B::BI__nvvm_atom_sys_xor_gen_ll: ROWS({{{}, Need::SM60_PTX50, I::nvvm_atomic_xor_gen_i_sys, 0} /* atom_sys_xor_b64 */});
+  case B::BI__nvvm_atom_xchg_gen_i: ROWS({{{}, Need::ANY, std::nullopt, 0} /* atom_exch_b32 */});
+  case B::BI__nvvm_atom_xchg_gen_l: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_exch_b64 */});
+  case B::BI__nvvm_atom_xchg_gen_ll: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_exch_b64 */});
+  case B::BI__nvvm_atom_xor_gen_i: ROWS({{{}, Need::ANY, std::nullopt, 0} /* atom_xor_b32 */});
+  case B::BI__nvvm_atom_xor_gen_l: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_xor_b64 */});
+  case B::BI__nvvm_atom_xor_gen_ll: ROWS({{{}, Need::SM32, std::nullopt, 0} /* atom_xor_b64 */});
+  case B::BI__nvvm_bar0_and: ROWS({{{}, Need::ANY, I::nvvm_barrier_cta_red_and_aligned_all, 0} /* bar_red_and_pred */});
+  case B::BI__nvvm_bar0_or: ROWS({{{}, Need::ANY, I::nvvm_barrier_cta_red_or_aligned_all, 0} /* bar_red_or_pred */});
+  case B::BI__nvvm_bar0_popc: ROWS({{{}, Need::ANY, I::nvvm_barrier_cta_red_popc_aligned_all, 0} /* bar_red_popc_u32 */});
+  case B::BI__nvvm_bar_sync: ROWS({{{}, Need::ANY, I::nvvm_barrier_cta_sync_aligned_all, 0} /* bar_sync */});
+  case B::BI__nvvm_bar_warp_sync: ROWS({{{}, Need::SM30_PTX60, I::nvvm_bar_warp_sync, 0} /* bar_warp_sync */});
+  case B::BI__nvvm_barrier_cluster_arrive: ROWS({{{}, Need::SM90_PTX78, I::nvvm_barrier_cluster_arrive, 0} /* barrier_cluster_arrive */});
+  case B::BI__nvvm_barrier_cluster_arrive_relaxed: ROWS({{{}, Need::SM90_PTX80, I::nvvm_barrier_cluster_arrive_relaxed, 0} /* barrier_cluster_arrive_relaxed */});
+  case B::BI__nvvm_barrier_cluster_wait: ROWS({{{}, Need::SM90_PTX78, I::nvvm_barrier_cluster_wait, 0} /* barrier_cluster_wait */});
+  case B::BI__nvvm_barrier_sync: ROWS({{{}, Need::SM30_PTX60, I::nvvm_barrier_cta_sync_all, 0} /* barrier_sync */});
+  case B::BI__nvvm_barrier_sync_cnt: ROWS({{{}, Need::SM30_PTX60, I::nvvm_barrier_cta_sync_count, 0} /* barrier_sync_count */});
+  case B::BI__nvvm_bf16x2_to_ue8m0x2_rp: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_bf16x2_to_ue8m0x2_rp, 0} /* cvt_rp_ue8m0x2_bf16x2 */});
+  case B::BI__nvvm_bf16x2_to_ue8m0x2_rp_satfinite: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_bf16x2_to_ue8m0x2_rp_satfinite, 0} /* cvt_rp_satfinite_ue8m0x2_bf16x2 */});
+  case B::BI__nvvm_bf16x2_to_ue8m0x2_rz: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_bf16x2_to_ue8m0x2_rz, 0} /* cvt_rz_ue8m0x2_bf16x2 */});
+  case B::BI__nvvm_bf16x2_to_ue8m0x2_rz_satfinite: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_bf16x2_to_ue8m0x2_rz_satfinite, 0} /* cvt_rz_satfinite_ue8m0x2_bf16x2 */});
+  case B::BI__nvvm_ceil_d: ROWS({{{}, Need::ANY, I::nvvm_ceil_d, 0} /* cvt_rpi_f64_f64 */});
+  case B::BI__nvvm_ceil_f: ROWS({{{}, Need::ANY, I::nvvm_ceil_f, 0} /* cvt_rpi_f32_f32 */});
+  case B::BI__nvvm_ceil_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_ceil_ftz_f, 0} /* cvt_rpi_ftz_f32_f32 */});
+  case B::BI__nvvm_cos_approx_f: ROWS({{{}, Need::ANY, I::nvvm_cos_approx_f, 0} /* cos_approx_f32 */});
+  case B::BI__nvvm_cos_approx_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_cos_approx_ftz_f, 0} /* cos_approx_ftz_f32 */});
+  case B::BI__nvvm_cp_async_ca_shared_global_4: ROWS({
+    {{2}, Need::SM80_PTX70, I::nvvm_cp_async_ca_shared_global_4, 0} /* cp_async_ca_shared_global_4 */,
+    {{3}, Need::SM80_PTX70, I::nvvm_cp_async_ca_shared_global_4_s, 1} /* cp_async_ca_shared_global_4_partial */,
+  });
+  case B::BI__nvvm_cp_async_ca_shared_global_8: ROWS({
+    {{2}, Need::SM80_PTX70, I::nvvm_cp_async_ca_shared_global_8, 0} /* cp_async_ca_shared_global_8 */,
+    {{3}, Need::SM80_PTX70, I::nvvm_cp_async_ca_shared_global_8_s, 1} /* cp_async_ca_shared_global_8_partial */,
+  });
+  case B::BI__nvvm_cp_async_ca_shared_global_16: ROWS({
+    {{2}, Need::SM80_PTX70, I::nvvm_cp_async_ca_shared_global_16, 0} /* cp_async_ca_shared_global_16 */,
+    {{3}, Need::SM80_PTX70, I::nvvm_cp_async_ca_shared_global_16_s, 1} /* cp_async_ca_shared_global_16_partial */,
+  });
+  case B::BI__nvvm_cp_async_cg_shared_global_16: ROWS({
+    {{2}, Need::SM80_PTX70, I::nvvm_cp_async_cg_shared_global_16, 0} /* cp_async_cg_shared_global_16 */,
+    {{3}, Need::SM80_PTX70, I::nvvm_cp_async_cg_shared_global_16_s, 1} /* cp_async_cg_shared_global_16_partial */,
+  });
+  case B::BI__nvvm_cp_async_commit_group: ROWS({{{}, Need::SM80_PTX70, I::nvvm_cp_async_commit_group, 0} /* cp_async_commit_group */});
+  case B::BI__nvvm_cp_async_mbarrier_arrive: ROWS({{{}, Need::SM80_PTX70, I::nvvm_cp_async_mbarrier_arrive, 0} /* cp_async_mbarrier_arrive_b64 */});
+  case B::BI__nvvm_cp_async_mbarrier_arrive_noinc: ROWS({{{}, Need::SM80_PTX70, I::nvvm_cp_async_mbarrier_arrive_noinc, 0} /* cp_async_mbarrier_arrive_noinc_b64 */});
+  case B::BI__nvvm_cp_async_mbarrier_arrive_noinc_shared: ROWS({{{}, Need::SM80_PTX70, I::nvvm_cp_async_mbarrier_arrive_noinc_shared, 0} /* cp_async_mbarrier_arrive_noinc_shared_b64 */});
+  case B::BI__nvvm_cp_async_mbarrier_arrive_shared: ROWS({{{}, Need::SM80_PTX70, I::nvvm_cp_async_mbarrier_arrive_shared, 0} /* cp_async_mbarrier_arrive_shared_b64 */});
+  case B::BI__nvvm_cp_async_wait_all: ROWS({{{}, Need::SM80_PTX70, I::nvvm_cp_async_wait_all, 0} /* cp_async_wait_all */});
+  case B::BI__nvvm_cp_async_wait_group: ROWS({{{}, Need::SM80_PTX70, I::nvvm_cp_async_wait_group, 0} /* cp_async_wait_group */});
+  case B::BI__nvvm_d2f_rm: ROWS({{{}, Need::ANY, I::nvvm_d2f_rm, 0} /* cvt_rm_f32_f64 */});
+  case B::BI__nvvm_d2f_rm_ftz: ROWS({{{}, Need::ANY, I::nvvm_d2f_rm_ftz, 0} /* cvt_rm_ftz_f32_f64 */});
+  case B::BI__nvvm_d2f_rn: ROWS({{{}, Need::ANY, I::nvvm_d2f_rn, 0} /* cvt_rn_f32_f64 */});
+  case B::BI__nvvm_d2f_rn_ftz: ROWS({{{}, Need::ANY, I::nvvm_d2f_rn_ftz, 0} /* cvt_rn_ftz_f32_f64 */});
+  case B::BI__nvvm_d2f_rp: ROWS({{{}, Need::ANY, I::nvvm_d2f_rp, 0} /* cvt_rp_f32_f64 */});
+  case B::BI__nvvm_d2f_rp_ftz: ROWS({{{}, Need::ANY, I::nvvm_d2f_rp_ftz, 0} /* cvt_rp_ftz_f32_f64 */});
+  case B::BI__nvvm_d2f_rz: ROWS({{{}, Need::ANY, I::nvvm_d2f_rz, 0} /* cvt_rz_f32_f64 */});
+  case B::BI__nvvm_d2f_rz_ftz: ROWS({{{}, Need::ANY, I::nvvm_d2f_rz_ftz, 0} /* cvt_rz_ftz_f32_f64 */});
+  case B::BI__nvvm_d2i_hi: ROWS({{{}, Need::ANY, I::nvvm_d2i_hi, 0} /* mov_b64_hi */});
+  case B::BI__nvvm_d2i_lo: ROWS({{{}, Need::ANY, I::nvvm_d2i_lo, 0} /* mov_b64_lo */});
+  case B::BI__nvvm_d2i_rm: ROWS({{{}, Need::ANY, I::nvvm_d2i_rm, 0} /* cvt_rmi_s32_f64 */});
+  case B::BI__nvvm_d2i_rn: ROWS({{{}, Need::ANY, I::nvvm_d2i_rn, 0} /* cvt_rni_s32_f64 */});
+  case B::BI__nvvm_d2i_rp: ROWS({{{}, Need::ANY, I::nvvm_d2i_rp, 0} /* cvt_rpi_s32_f64 */});
+  case B::BI__nvvm_d2i_rz: ROWS({{{}, Need::ANY, I::nvvm_d2i_rz, 0} /* cvt_rzi_s32_f64 */});
+  case B::BI__nvvm_d2ll_rm: ROWS({{{}, Need::ANY, I::nvvm_d2ll_rm, 0} /* cvt_rmi_s64_f64 */});
+  case B::BI__nvvm_d2ll_rn: ROWS({{{}, Need::ANY, I::nvvm_d2ll_rn, 0} /* cvt_rni_s64_f64 */});
+  case B::BI__nvvm_d2ll_rp: ROWS({{{}, Need::ANY, I::nvvm_d2ll_rp, 0} /* cvt_rpi_s64_f64 */});
+  case B::BI__nvvm_d2ll_rz: ROWS({{{}, Need::ANY, I::nvvm_d2ll_rz, 0} /* cvt_rzi_s64_f64 */});
+  case B::BI__nvvm_d2ui_rm: ROWS({{{}, Need::ANY, I::nvvm_d2ui_rm, 0} /* cvt_rmi_u32_f64 */});
+  case B::BI__nvvm_d2ui_rn: ROWS({{{}, Need::ANY, I::nvvm_d2ui_rn, 0} /* cvt_rni_u32_f64 */});
+  case B::BI__nvvm_d2ui_rp: ROWS({{{}, Need::ANY, I::nvvm_d2ui_rp, 0} /* cvt_rpi_u32_f64 */});
+  case B::BI__nvvm_d2ui_rz: ROWS({{{}, Need::ANY, I::nvvm_d2ui_rz, 0} /* cvt_rzi_u32_f64 */});
+  case B::BI__nvvm_d2ull_rm: ROWS({{{}, Need::ANY, I::nvvm_d2ull_rm, 0} /* cvt_rmi_u64_f64 */});
+  case B::BI__nvvm_d2ull_rn: ROWS({{{}, Need::ANY, I::nvvm_d2ull_rn, 0} /* cvt_rni_u64_f64 */});
+  case B::BI__nvvm_d2ull_rp: ROWS({{{}, Need::ANY, I::nvvm_d2ull_rp, 0} /* cvt_rpi_u64_f64 */});
+  case B::BI__nvvm_d2ull_rz: ROWS({{{}, Need::ANY, I::nvvm_d2ull_rz, 0} /* cvt_rzi_u64_f64 */});
+  case B::BI__nvvm_div_approx_f: ROWS({{{}, Need::ANY, I::nvvm_div_approx_f, 0} /* div_approx_f32 */});
+  case B::BI__nvvm_div_approx_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_div_approx_ftz_f, 0} /* div_approx_ftz_f32 */});
+  case B::BI__nvvm_div_rm_d: ROWS({{{}, Need::ANY, I::nvvm_div_rm_d, 0} /* div_rm_f64 */});
+  case B::BI__nvvm_div_rm_f: ROWS({{{}, Need::ANY, I::nvvm_div_rm_f, 0} /* div_rm_f32 */});
+  case B::BI__nvvm_div_rm_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_div_rm_ftz_f, 0} /* div_rm_ftz_f32 */});
+  case B::BI__nvvm_div_rn_d: ROWS({{{}, Need::ANY, I::nvvm_div_rn_d, 0} /* div_rn_f64 */});
+  case B::BI__nvvm_div_rn_f: ROWS({{{}, Need::ANY, I::nvvm_div_rn_f, 0} /* div_rn_f32 */});
+  case B::BI__nvvm_div_rn_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_div_rn_ftz_f, 0} /* div_rn_ftz_f32 */});
+  case B::BI__nvvm_div_rp_d: ROWS({{{}, Need::ANY, I::nvvm_div_rp_d, 0} /* div_rp_f64 */});
+  case B::BI__nvvm_div_rp_f: ROWS({{{}, Need::ANY, I::nvvm_div_rp_f, 0} /* div_rp_f32 */});
+  case B::BI__nvvm_div_rp_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_div_rp_ftz_f, 0} /* div_rp_ftz_f32 */});
+  case B::BI__nvvm_div_rz_d: ROWS({{{}, Need::ANY, I::nvvm_div_rz_d, 0} /* div_rz_f64 */});
+  case B::BI__nvvm_div_rz_f: ROWS({{{}, Need::ANY, I::nvvm_div_rz_f, 0} /* div_rz_f32 */});
+  case B::BI__nvvm_div_rz_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_div_rz_ftz_f, 0} /* div_rz_ftz_f32 */});
+  case B::BI__nvvm_e2m1x2_to_f16x2_rn: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_e2m1x2_to_f16x2_rn, 0} /* cvt_rn_f16x2_e2m1x2 */});
+  case B::BI__nvvm_e2m1x2_to_f16x2_rn_relu: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_e2m1x2_to_f16x2_rn_relu, 0} /* cvt_rn_relu_f16x2_e2m1x2 */});
+  case B::BI__nvvm_e2m3x2_to_f16x2_rn: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_e2m3x2_to_f16x2_rn, 0} /* cvt_rn_f16x2_e2m3x2 */});
+  case B::BI__nvvm_e2m3x2_to_f16x2_rn_relu: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_e2m3x2_to_f16x2_rn_relu, 0} /* cvt_rn_relu_f16x2_e2m3x2 */});
+  case B::BI__nvvm_e3m2x2_to_f16x2_rn: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_e3m2x2_to_f16x2_rn, 0} /* cvt_rn_f16x2_e3m2x2 */});
+  case B::BI__nvvm_e3m2x2_to_f16x2_rn_relu: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_e3m2x2_to_f16x2_rn_relu, 0} /* cvt_rn_relu_f16x2_e3m2x2 */});
+  case B::BI__nvvm_e4m3x2_to_f16x2_rn: ROWS({{{}, Need::SM89_PTX81, I::nvvm_e4m3x2_to_f16x2_rn, 0} /* cvt_rn_f16x2_e4m3x2 */});
+  case B::BI__nvvm_e4m3x2_to_f16x2_rn_relu: ROWS({{{}, Need::SM89_PTX81, I::nvvm_e4m3x2_to_f16x2_rn_relu, 0} /* cvt_rn_relu_f16x2_e4m3x2 */});
+  case B::BI__nvvm_e5m2x2_to_f16x2_rn: ROWS({{{}, Need::SM89_PTX81, I::nvvm_e5m2x2_to_f16x2_rn, 0} /* cvt_rn_f16x2_e5m2x2 */});
+  case B::BI__nvvm_e5m2x2_to_f16x2_rn_relu: ROWS({{{}, Need::SM89_PTX81, I::nvvm_e5m2x2_to_f16x2_rn_relu, 0} /* cvt_rn_relu_f16x2_e5m2x2 */});
+  case B::BI__nvvm_ex2_approx_f: ROWS({{{}, Need::ANY, I::nvvm_ex2_approx, 0} /* ex2_approx_f32 */});
+  case B::BI__nvvm_ex2_approx_f16: ROWS({{{}, Need::SM75_PTX70, I::nvvm_ex2_approx, 0} /* ex2_approx_f16 */});
+  case B::BI__nvvm_ex2_approx_f16x2: ROWS({{{}, Need::SM75_PTX70, I::nvvm_ex2_approx, 0} /* ex2_approx_f16x2 */});
+  case B::BI__nvvm_ex2_approx_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_ex2_approx_ftz, 0} /* ex2_approx_ftz_f32 */});
+  case B::BI__nvvm_exit: ROWS({{{}, Need::ANY, I::nvvm_exit, 0} /* exit */});
+  case B::BI__nvvm_f2bf16_rn: ROWS({{{}, Need::SM80_PTX70, I::nvvm_f2bf16_rn, 0} /* cvt_rn_bf16_f32 */});
+  case B::BI__nvvm_f2bf16_rn_relu: ROWS({{{}, Need::SM80_PTX70, I::nvvm_f2bf16_rn_relu, 0} /* cvt_rn_relu_bf16_f32 */});
+  case B::BI__nvvm_f2bf16_rn_relu_satfinite: ROWS({{{}, Need::SM80_PTX81, I::nvvm_f2bf16_rn_relu_satfinite, 0} /* cvt_rn_relu_satfinite_bf16_f32 */});
+  case B::BI__nvvm_f2bf16_rn_satfinite: ROWS({{{}, Need::SM80_PTX81, I::nvvm_f2bf16_rn_satfinite, 0} /* cvt_rn_satfinite_bf16_f32 */});
+  case B::BI__nvvm_f2bf16_rz: ROWS({{{}, Need::SM80_PTX70, I::nvvm_f2bf16_rz, 0} /* cvt_rz_bf16_f32 */});
+  case B::BI__nvvm_f2bf16_rz_relu: ROWS({{{}, Need::SM80_PTX70, I::nvvm_f2bf16_rz_relu, 0} /* cvt_rz_relu_bf16_f32 */});
+  case B::BI__nvvm_f2bf16_rz_relu_satfinite: ROWS({{{}, Need::SM80_PTX81, I::nvvm_f2bf16_rz_relu_satfinite, 0} /* cvt_rz_relu_satfinite_bf16_f32 */});
+  case B::BI__nvvm_f2bf16_rz_satfinite: ROWS({{{}, Need::SM80_PTX81, I::nvvm_f2bf16_rz_satfinite, 0} /* cvt_rz_satfinite_bf16_f32 */});
+  case B::BI__nvvm_f2f16_rn: ROWS({{{}, Need::SM80_PTX70, I::nvvm_f2f16_rn, 0} /* cvt_rn_f16_f32 */});
+  case B::BI__nvvm_f2f16_rn_relu: ROWS({{{}, Need::SM80_PTX70, I::nvvm_f2f16_rn_relu, 0} /* cvt_rn_relu_f16_f32 */});
+  case B::BI__nvvm_f2f16_rn_relu_satfinite: ROWS({{{}, Need::SM80_PTX81, I::nvvm_f2f16_rn_relu_satfinite, 0} /* cvt_rn_relu_satfinite_f16_f32 */});
+  case B::BI__nvvm_f2f16_rn_satfinite: ROWS({{{}, Need::SM80_PTX81, I::nvvm_f2f16_rn_satfinite, 0} /* cvt_rn_satfinite_f16_f32 */});
+  case B::BI__nvvm_f2f16_rz: ROWS({{{}, Need::SM80_PTX70, I::nvvm_f2f16_rz, 0} /* cvt_rz_f16_f32 */});
+  case B::BI__nvvm_f2f16_rz_relu: ROWS({{{}, Need::SM80_PTX70, I::nvvm_f2f16_rz_relu, 0} /* cvt_rz_relu_f16_f32 */});
+  case B::BI__nvvm_f2f16_rz_relu_satfinite: ROWS({{{}, Need::SM80_PTX81, I::nvvm_f2f16_rz_relu_satfinite, 0} /* cvt_rz_relu_satfinite_f16_f32 */});
+  case B::BI__nvvm_f2f16_rz_satfinite: ROWS({{{}, Need::SM80_PTX81, I::nvvm_f2f16_rz_satfinite, 0} /* cvt_rz_satfinite_f16_f32 */});
+  case B::BI__nvvm_f2h_rn: ROWS({{{}, Need::ANY, I::nvvm_f2h_rn, 0} /* cvt_rn_f16_f32 */});
+  case B::BI__nvvm_f2h_rn_ftz: ROWS({{{}, Need::ANY, I::nvvm_f2h_rn_ftz, 0} /* cvt_rn_ftz_f16_f32 */});
+  case B::BI__nvvm_f2i_rm: ROWS({{{}, Need::ANY, I::nvvm_f2i_rm, 0} /* cvt_rmi_s32_f32 */});
+  case B::BI__nvvm_f2i_rm_ftz: ROWS({{{}, Need::ANY, I::nvvm_f2i_rm_ftz, 0} /* cvt_rmi_ftz_s32_f32 */});
+  case B::BI__nvvm_f2i_rn: ROWS({{{}, Need::ANY, I::nvvm_f2i_rn, 0} /* cvt_rni_s32_f32 */});
+  case B::BI__nvvm_f2i_rn_ftz: ROWS({{{}, Need::ANY, I::nvvm_f2i_rn_ftz, 0} /* cvt_rni_ftz_s32_f32 */});
+  case B::BI__nvvm_f2i_rp: ROWS({{{}, Need::ANY, I::nvvm_f2i_rp, 0} /* cvt_rpi_s32_f32 */});
+  case B::BI__nvvm_f2i_rp_ftz: ROWS({{{}, Need::ANY, I::nvvm_f2i_rp_ftz, 0} /* cvt_rpi_ftz_s32_f32 */});
+  case B::BI__nvvm_f2i_rz: ROWS({{{}, Need::ANY, I::nvvm_f2i_rz, 0} /* cvt_rzi_s32_f32 */});
+  case B::BI__nvvm_f2i_rz_ftz: ROWS({{{}, Need::ANY, I::nvvm_f2i_rz_ftz, 0} /* cvt_rzi_ftz_s32_f32 */});
+  case B::BI__nvvm_f2ll_rm: ROWS({{{}, Need::ANY, I::nvvm_f2ll_rm, 0} /* cvt_rmi_s64_f32 */});
+  case B::BI__nvvm_f2ll_rm_ftz: ROWS({{{}, Need::ANY, I::nvvm_f2ll_rm_ftz, 0} /* cvt_rmi_ftz_s64_f32 */});
+  case B::BI__nvvm_f2ll_rn: ROWS({{{}, Need::ANY, I::nvvm_f2ll_rn, 0} /* cvt_rni_s64_f32 */});
+  case B::BI__nvvm_f2ll_rn_ftz: ROWS({{{}, Need::ANY, I::nvvm_f2ll_rn_ftz, 0} /* cvt_rni_ftz_s64_f32 */});
+  case B::BI__nvvm_f2ll_rp: ROWS({{{}, Need::ANY, I::nvvm_f2ll_rp, 0} /* cvt_rpi_s64_f32 */});
+  case B::BI__nvvm_f2ll_rp_ftz: ROWS({{{}, Need::ANY, I::nvvm_f2ll_rp_ftz, 0} /* cvt_rpi_ftz_s64_f32 */});
+  case B::BI__nvvm_f2ll_rz: ROWS({{{}, Need::ANY, I::nvvm_f2ll_rz, 0} /* cvt_rzi_s64_f32 */});
+  case B::BI__nvvm_f2ll_rz_ftz: ROWS({{{}, Need::ANY, I::nvvm_f2ll_rz_ftz, 0} /* cvt_rzi_ftz_s64_f32 */});
+  case B::BI__nvvm_f2tf32_rn: ROWS({{{}, Need::SM90_PTX78, I::nvvm_f2tf32_rn, 0} /* cvt_rn_tf32_f32 */});
+  case B::BI__nvvm_f2tf32_rn_relu: ROWS({{{}, Need::SM90_PTX78, I::nvvm_f2tf32_rn_relu, 0} /* cvt_rn_relu_tf32_f32 */});
+  case B::BI__nvvm_f2tf32_rn_relu_satfinite: ROWS({{{}, Need::SM100_PTX86, I::nvvm_f2tf32_rn_relu_satfinite, 0} /* cvt_rn_relu_satfinite_tf32_f32 */});
+  case B::BI__nvvm_f2tf32_rn_satfinite: ROWS({{{}, Need::SM100_PTX86, I::nvvm_f2tf32_rn_satfinite, 0} /* cvt_rn_satfinite_tf32_f32 */});
+  case B::BI__nvvm_f2tf32_rna: ROWS({{{}, Need::SM80_PTX70, I::nvvm_f2tf32_rna, 0} /* cvt_rna_tf32_f32 */});
+  case B::BI__nvvm_f2tf32_rna_satfinite: ROWS({{{}, Need::SM80_PTX81, I::nvvm_f2tf32_rna_satfinite, 0} /* cvt_rna_satfinite_tf32_f32 */});
+  case B::BI__nvvm_f2tf32_rz: ROWS({{{}, Need::SM90_PTX78, I::nvvm_f2tf32_rz, 0} /* cvt_rz_tf32_f32 */});
+  case B::BI__nvvm_f2tf32_rz_relu: ROWS({{{}, Need::SM90_PTX78, I::nvvm_f2tf32_rz_relu, 0} /* cvt_rz_relu_tf32_f32 */});
+  case B::BI__nvvm_f2tf32_rz_relu_satfinite: ROWS({{{}, Need::SM100_PTX86, I::nvvm_f2tf32_rz_relu_satfinite, 0} /* cvt_rz_relu_satfinite_tf32_f32 */});
+  case B::BI__nvvm_f2tf32_rz_satfinite: ROWS({{{}, Need::SM100_PTX86, I::nvvm_f2tf32_rz_satfinite, 0} /* cvt_rz_satfinite_tf32_f32 */});
+  case B::BI__nvvm_f2ui_rm: ROWS({{{}, Need::ANY, I::nvvm_f2ui_rm, 0} /* cvt_rmi_u32_f32 */});
+  case B::BI__nvvm_f2ui_rm_ftz: ROWS({{{}, Need::ANY, I::nvvm_f2ui_rm_ftz, 0} /* cvt_rmi_ftz_u32_f32 */});
+  case B::BI__nvvm_f2ui_rn: ROWS({{{}, Need::ANY, I::nvvm_f2ui_rn, 0} /* cvt_rni_u32_f32 */});
+  case B::BI__nvvm_f2ui_rn_ftz: ROWS({{{}, Need::ANY, I::nvvm_f2ui_rn_ftz, 0} /* cvt_rni_ftz_u32_f32 */});
+  case B::BI__nvvm_f2ui_rp: ROWS({{{}, Need::ANY, I::nvvm_f2ui_rp, 0} /* cvt_rpi_u32_f32 */});
+  case B::BI__nvvm_f2ui_rp_ftz: ROWS({{{}, Need::ANY, I::nvvm_f2ui_rp_ftz, 0} /* cvt_rpi_ftz_u32_f32 */});
+  case B::BI__nvvm_f2ui_rz: ROWS({{{}, Need::ANY, I::nvvm_f2ui_rz, 0} /* cvt_rzi_u32_f32 */});
+  case B::BI__nvvm_f2ui_rz_ftz: ROWS({{{}, Need::ANY, I::nvvm_f2ui_rz_ftz, 0} /* cvt_rzi_ftz_u32_f32 */});
+  case B::BI__nvvm_f2ull_rm: ROWS({{{}, Need::ANY, I::nvvm_f2ull_rm, 0} /* cvt_rmi_u64_f32 */});
+  case B::BI__nvvm_f2ull_rm_ftz: ROWS({{{}, Need::ANY, I::nvvm_f2ull_rm_ftz, 0} /* cvt_rmi_ftz_u64_f32 */});
+  case B::BI__nvvm_f2ull_rn: ROWS({{{}, Need::ANY, I::nvvm_f2ull_rn, 0} /* cvt_rni_u64_f32 */});
+  case B::BI__nvvm_f2ull_rn_ftz: ROWS({{{}, Need::ANY, I::nvvm_f2ull_rn_ftz, 0} /* cvt_rni_ftz_u64_f32 */});
+  case B::BI__nvvm_f2ull_rp: ROWS({{{}, Need::ANY, I::nvvm_f2ull_rp, 0} /* cvt_rpi_u64_f32 */});
+  case B::BI__nvvm_f2ull_rp_ftz: ROWS({{{}, Need::ANY, I::nvvm_f2ull_rp_ftz, 0} /* cvt_rpi_ftz_u64_f32 */});
+  case B::BI__nvvm_f2ull_rz: ROWS({{{}, Need::ANY, I::nvvm_f2ull_rz, 0} /* cvt_rzi_u64_f32 */});
+  case B::BI__nvvm_f2ull_rz_ftz: ROWS({{{}, Need::ANY, I::nvvm_f2ull_rz_ftz, 0} /* cvt_rzi_ftz_u64_f32 */});
+  case B::BI__nvvm_f16x2_to_e4m3x2_rn: ROWS({{{}, Need::SM89_PTX81, I::nvvm_f16x2_to_e4m3x2_rn, 0} /* cvt_rn_satfinite_e4m3x2_f16x2 */});
+  case B::BI__nvvm_f16x2_to_e4m3x2_rn_relu: ROWS({{{}, Need::SM89_PTX81, I::nvvm_f16x2_to_e4m3x2_rn_relu, 0} /* cvt_rn_satfinite_relu_e4m3x2_f16x2 */});
+  case B::BI__nvvm_f16x2_to_e5m2x2_rn: ROWS({{{}, Need::SM89_PTX81, I::nvvm_f16x2_to_e5m2x2_rn, 0} /* cvt_rn_satfinite_e5m2x2_f16x2 */});
+  case B::BI__nvvm_f16x2_to_e5m2x2_rn_relu: ROWS({{{}, Need::SM89_PTX81, I::nvvm_f16x2_to_e5m2x2_rn_relu, 0} /* cvt_rn_satfinite_relu_e5m2x2_f16x2 */});
+  case B::BI__nvvm_f32x4_to_e2m1x4_rs_relu_satfinite: ROWS({{{}, Need::SM100A_SM103A_SM107A_PTX87, I::nvvm_f32x4_to_e2m1x4_rs_relu_satfinite, 0} /* cvt_rs_relu_satfinite_e2m1x4_f32 */});
+  case B::BI__nvvm_f32x4_to_e2m1x4_rs_satfinite: ROWS({{{}, Need::SM100A_SM103A_SM107A_PTX87, I::nvvm_f32x4_to_e2m1x4_rs_satfinite, 0} /* cvt_rs_satfinite_e2m1x4_f32 */});
+  case B::BI__nvvm_f32x4_to_e2m3x4_rs_relu_satfinite: ROWS({{{}, Need::SM100A_SM103A_SM107A_PTX87, I::nvvm_f32x4_to_e2m3x4_rs_relu_satfinite, 0} /* cvt_rs_relu_satfinite_e2m3x4_f32 */});
+  case B::BI__nvvm_f32x4_to_e2m3x4_rs_satfinite: ROWS({{{}, Need::SM100A_SM103A_SM107A_PTX87, I::nvvm_f32x4_to_e2m3x4_rs_satfinite, 0} /* cvt_rs_satfinite_e2m3x4_f32 */});
+  case B::BI__nvvm_f32x4_to_e3m2x4_rs_relu_satfinite: ROWS({{{}, Need::SM100A_SM103A_SM107A_PTX87, I::nvvm_f32x4_to_e3m2x4_rs_relu_satfinite, 0} /* cvt_rs_relu_satfinite_e3m2x4_f32 */});
+  case B::BI__nvvm_f32x4_to_e3m2x4_rs_satfinite: ROWS({{{}, Need::SM100A_SM103A_SM107A_PTX87, I::nvvm_f32x4_to_e3m2x4_rs_satfinite, 0} /* cvt_rs_satfinite_e3m2x4_f32 */});
+  case B::BI__nvvm_f32x4_to_e4m3x4_rs_relu_satfinite: ROWS({{{}, Need::SM100A_SM103A_SM107A_PTX87, I::nvvm_f32x4_to_e4m3x4_rs_relu_satfinite, 0} /* cvt_rs_relu_satfinite_e4m3x4_f32 */});
+  case B::BI__nvvm_f32x4_to_e4m3x4_rs_satfinite: ROWS({{{}, Need::SM100A_SM103A_SM107A_PTX87, I::nvvm_f32x4_to_e4m3x4_rs_satfinite, 0} /* cvt_rs_satfinite_e4m3x4_f32 */});
+  case B::BI__nvvm_f32x4_to_e5m2x4_rs_relu_satfinite: ROWS({{{}, Need::SM100A_SM103A_SM107A_PTX87, I::nvvm_f32x4_to_e5m2x4_rs_relu_satfinite, 0} /* cvt_rs_relu_satfinite_e5m2x4_f32 */});
+  case B::BI__nvvm_f32x4_to_e5m2x4_rs_satfinite: ROWS({{{}, Need::SM100A_SM103A_SM107A_PTX87, I::nvvm_f32x4_to_e5m2x4_rs_satfinite, 0} /* cvt_rs_satfinite_e5m2x4_f32 */});
+  case B::BI__nvvm_fabs_d: ROWS({{{}, Need::ANY, I::fabs, 0} /* abs_f64 */});
+  case B::BI__nvvm_fabs_f: ROWS({{{}, Need::ANY, I::nvvm_fabs, 0} /* abs_f32 */});
+  case B::BI__nvvm_fabs_f16: ROWS({{{}, Need::SM53_PTX65, I::nvvm_fabs, 0} /* abs_f16 */});
+  case B::BI__nvvm_fabs_f16x2: ROWS({{{}, Need::SM53_PTX65, I::nvvm_fabs, 0} /* abs_f16x2 */});
+  case B::BI__nvvm_fabs_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_fabs_ftz, 0} /* abs_ftz_f32 */});
+  case B::BI__nvvm_fabs_ftz_f16: ROWS({{{}, Need::SM53_PTX65, I::nvvm_fabs_ftz, 0} /* abs_ftz_f16 */});
+  case B::BI__nvvm_fabs_ftz_f16x2: ROWS({{{}, Need::SM53_PTX65, I::nvvm_fabs_ftz, 0} /* abs_ftz_f16x2 */});
+  case B::BI__nvvm_fence_sc_cluster: ROWS({{{}, Need::SM90_PTX78, I::nvvm_fence_sc_cluster, 0} /* fence_sc_cluster */});
+  case B::BI__nvvm_ff2bf16x2_rn: ROWS({{{}, Need::SM80_PTX70, I::nvvm_ff2bf16x2_rn, 0} /* cvt_rn_bf16x2_f32 */});
+  case B::BI__nvvm_ff2bf16x2_rn_relu: ROWS({{{}, Need::SM80_PTX70, I::nvvm_ff2bf16x2_rn_relu, 0} /* cvt_rn_relu_bf16x2_f32 */});
+  case B::BI__nvvm_ff2bf16x2_rn_relu_satfinite: ROWS({{{}, Need::SM80_PTX81, I::nvvm_ff2bf16x2_rn_relu_satfinite, 0} /* cvt_rn_relu_satfinite_bf16x2_f32 */});
+  case B::BI__nvvm_ff2bf16x2_rn_satfinite: ROWS({{{}, Need::SM80_PTX81, I::nvvm_ff2bf16x2_rn_satfinite, 0} /* cvt_rn_satfinite_bf16x2_f32 */});
+  case B::BI__nvvm_ff2bf16x2_rs: ROWS({{{}, Need::SM100A_SM103A_SM107A_PTX87, I::nvvm_ff2bf16x2_rs, 0} /* cvt_rs_bf16x2_f32 */});
+  case B::BI__nvvm_ff2bf16x2_rs_relu: ROWS({{{}, Need::SM100A_SM103A_SM107A_PTX87, I::nvvm_ff2bf16x2_rs_relu, 0} /* cvt_rs_relu_bf16x2_f32 */});
+  case B::BI__nvvm_ff2bf16x2_rs_relu_satfinite: ROWS({{{}, Need::SM100A_SM103A_SM107A_PTX87, I::nvvm_ff2bf16x2_rs_relu_satfinite, 0} /* cvt_rs_relu_satfinite_bf16x2_f32 */});
+  case B::BI__nvvm_ff2bf16x2_rs_satfinite: ROWS({{{}, Need::SM100A_SM103A_SM107A_PTX87, I::nvvm_ff2bf16x2_rs_satfinite, 0} /* cvt_rs_satfinite_bf16x2_f32 */});
+  case B::BI__nvvm_ff2bf16x2_rz: ROWS({{{}, Need::SM80_PTX70, I::nvvm_ff2bf16x2_rz, 0} /* cvt_rz_bf16x2_f32 */});
+  case B::BI__nvvm_ff2bf16x2_rz_relu: ROWS({{{}, Need::SM80_PTX70, I::nvvm_ff2bf16x2_rz_relu, 0} /* cvt_rz_relu_bf16x2_f32 */});
+  case B::BI__nvvm_ff2bf16x2_rz_relu_satfinite: ROWS({{{}, Need::SM80_PTX81, I::nvvm_ff2bf16x2_rz_relu_satfinite, 0} /* cvt_rz_relu_satfinite_bf16x2_f32 */});
+  case B::BI__nvvm_ff2bf16x2_rz_satfinite: ROWS({{{}, Need::SM80_PTX81, I::nvvm_ff2bf16x2_rz_satfinite, 0} /* cvt_rz_satfinite_bf16x2_f32 */});
+  case B::BI__nvvm_ff2f16x2_rn: ROWS({{{}, Need::SM80_PTX70, I::nvvm_ff2f16x2_rn, 0} /* cvt_rn_f16x2_f32 */});
+  case B::BI__nvvm_ff2f16x2_rn_relu: ROWS({{{}, Need::SM80_PTX70, I::nvvm_ff2f16x2_rn_relu, 0} /* cvt_rn_relu_f16x2_f32 */});
+  case B::BI__nvvm_ff2f16x2_rn_relu_satfinite: ROWS({{{}, Need::SM80_PTX81, I::nvvm_ff2f16x2_rn_relu_satfinite, 0} /* cvt_rn_relu_satfinite_f16x2_f32 */});
+  case B::BI__nvvm_ff2f16x2_rn_satfinite: ROWS({{{}, Need::SM80_PTX81, I::nvvm_ff2f16x2_rn_satfinite, 0} /* cvt_rn_satfinite_f16x2_f32 */});
+  case B::BI__nvvm_ff2f16x2_rs: ROWS({{{}, Need::SM100A_SM103A_SM107A_PTX87, I::nvvm_ff2f16x2_rs, 0} /* cvt_rs_f16x2_f32 */});
+  case B::BI__nvvm_ff2f16x2_rs_relu: ROWS({{{}, Need::SM100A_SM103A_SM107A_PTX87, I::nvvm_ff2f16x2_rs_relu, 0} /* cvt_rs_relu_f16x2_f32 */});
+  case B::BI__nvvm_ff2f16x2_rs_relu_satfinite: ROWS({{{}, Need::SM100A_SM103A_SM107A_PTX87, I::nvvm_ff2f16x2_rs_relu_satfinite, 0} /* cvt_rs_relu_satfinite_f16x2_f32 */});
+  case B::BI__nvvm_ff2f16x2_rs_satfinite: ROWS({{{}, Need::SM100A_SM103A_SM107A_PTX87, I::nvvm_ff2f16x2_rs_satfinite, 0} /* cvt_rs_satfinite_f16x2_f32 */});
+  case B::BI__nvvm_ff2f16x2_rz: ROWS({{{}, Need::SM80_PTX70, I::nvvm_ff2f16x2_rz, 0} /* cvt_rz_f16x2_f32 */});
+  case B::BI__nvvm_ff2f16x2_rz_relu: ROWS({{{}, Need::SM80_PTX70, I::nvvm_ff2f16x2_rz_relu, 0} /* cvt_rz_relu_f16x2_f32 */});
+  case B::BI__nvvm_ff2f16x2_rz_relu_satfinite: ROWS({{{}, Need::SM80_PTX81, I::nvvm_ff2f16x2_rz_relu_satfinite, 0} /* cvt_rz_relu_satfinite_f16x2_f32 */});
+  case B::BI__nvvm_ff2f16x2_rz_satfinite: ROWS({{{}, Need::SM80_PTX81, I::nvvm_ff2f16x2_rz_satfinite, 0} /* cvt_rz_satfinite_f16x2_f32 */});
+  case B::BI__nvvm_ff_to_e2m1x2_rn_relu_satfinite: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_e2m1x2_rn_relu_satfinite, 0} /* cvt_rn_satfinite_relu_e2m1x2_f32 */});
+  case B::BI__nvvm_ff_to_e2m1x2_rn_satfinite: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_e2m1x2_rn_satfinite, 0} /* cvt_rn_satfinite_e2m1x2_f32 */});
+  case B::BI__nvvm_ff_to_e2m3x2_rn_relu_satfinite: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_e2m3x2_rn_relu_satfinite, 0} /* cvt_rn_satfinite_relu_e2m3x2_f32 */});
+  case B::BI__nvvm_ff_to_e2m3x2_rn_satfinite: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_e2m3x2_rn_satfinite, 0} /* cvt_rn_satfinite_e2m3x2_f32 */});
+  case B::BI__nvvm_ff_to_e3m2x2_rn_relu_satfinite: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_e3m2x2_rn_relu_satfinite, 0} /* cvt_rn_satfinite_relu_e3m2x2_f32 */});
+  case B::BI__nvvm_ff_to_e3m2x2_rn_satfinite: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_e3m2x2_rn_satfinite, 0} /* cvt_rn_satfinite_e3m2x2_f32 */});
+  case B::BI__nvvm_ff_to_e4m3x2_rn: ROWS({{{}, Need::SM89_PTX81, I::nvvm_ff_to_e4m3x2_rn, 0} /* cvt_rn_satfinite_e4m3x2_f32 */});
+  case B::BI__nvvm_ff_to_e4m3x2_rn_relu: ROWS({{{}, Need::SM89_PTX81, I::nvvm_ff_to_e4m3x2_rn_relu, 0} /* cvt_rn_satfinite_relu_e4m3x2_f32 */});
+  case B::BI__nvvm_ff_to_e5m2x2_rn: ROWS({{{}, Need::SM89_PTX81, I::nvvm_ff_to_e5m2x2_rn, 0} /* cvt_rn_satfinite_e5m2x2_f32 */});
+  case B::BI__nvvm_ff_to_e5m2x2_rn_relu: ROWS({{{}, Need::SM89_PTX81, I::nvvm_ff_to_e5m2x2_rn_relu, 0} /* cvt_rn_satfinite_relu_e5m2x2_f32 */});
+  case B::BI__nvvm_ff_to_ue8m0x2_rp: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_ue8m0x2_rp, 0} /* cvt_rp_ue8m0x2_f32 */});
+  case B::BI__nvvm_ff_to_ue8m0x2_rp_satfinite: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_ue8m0x2_rp_satfinite, 0} /* cvt_rp_satfinite_ue8m0x2_f32 */});
+  case B::BI__nvvm_ff_to_ue8m0x2_rz: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_ue8m0x2_rz, 0} /* cvt_rz_ue8m0x2_f32 */});
+  case B::BI__nvvm_ff_to_ue8m0x2_rz_satfinite: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ff_to_ue8m0x2_rz_satfinite, 0} /* cvt_rz_satfinite_ue8m0x2_f32 */});
+  case B::BI__nvvm_floor_d: ROWS({{{}, Need::ANY, I::nvvm_floor_d, 0} /* cvt_rmi_f64_f64 */});
+  case B::BI__nvvm_floor_f: ROWS({{{}, Need::ANY, I::nvvm_floor_f, 0} /* cvt_rmi_f32_f32 */});
+  case B::BI__nvvm_floor_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_floor_ftz_f, 0} /* cvt_rmi_ftz_f32_f32 */});
+  case B::BI__nvvm_fma_rm_d: ROWS({{{}, Need::ANY, I::nvvm_fma_rm_d, 0} /* fma_rm_f64 */});
+  case B::BI__nvvm_fma_rm_f: ROWS({{{}, Need::ANY, I::nvvm_fma_rm_f, 0} /* fma_rm_f32 */});
+  case B::BI__nvvm_fma_rm_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_fma_rm_ftz_f, 0} /* fma_rm_ftz_f32 */});
+  case B::BI__nvvm_fma_rm_ftz_sat_f: ROWS({{{}, Need::ANY, I::nvvm_fma_rm_ftz_sat_f, 0} /* fma_rm_ftz_sat_f32 */});
+  case B::BI__nvvm_fma_rm_sat_f: ROWS({{{}, Need::ANY, I::nvvm_fma_rm_sat_f, 0} /* fma_rm_sat_f32 */});
+  case B::BI__nvvm_fma_rn_bf16: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fma_rn_bf16, 0} /* fma_rn_bf16 */});
+  case B::BI__nvvm_fma_rn_bf16x2: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fma_rn_bf16x2, 0} /* fma_rn_bf16x2 */});
+  case B::BI__nvvm_fma_rn_d: ROWS({{{}, Need::ANY, I::nvvm_fma_rn_d, 0} /* fma_rn_f64 */});
+  case B::BI__nvvm_fma_rn_f: ROWS({{{}, Need::ANY, I::nvvm_fma_rn_f, 0} /* fma_rn_f32 */});
+  case B::BI__nvvm_fma_rn_f16: ROWS({{{}, Need::SM53_PTX42, I::nvvm_fma_rn_f16, 0} /* fma_rn_f16 */});
+  case B::BI__nvvm_fma_rn_f16x2: ROWS({{{}, Need::SM53_PTX42, I::nvvm_fma_rn_f16x2, 0} /* fma_rn_f16x2 */});
+  case B::BI__nvvm_fma_rn_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_fma_rn_ftz_f, 0} /* fma_rn_ftz_f32 */});
+  case B::BI__nvvm_fma_rn_ftz_f16: ROWS({{{}, Need::SM53_PTX42, I::nvvm_fma_rn_ftz_f16, 0} /* fma_rn_ftz_f16 */});
+  case B::BI__nvvm_fma_rn_ftz_f16x2: ROWS({{{}, Need::SM53_PTX42, I::nvvm_fma_rn_ftz_f16x2, 0} /* fma_rn_ftz_f16x2 */});
+  case B::BI__nvvm_fma_rn_ftz_relu_f16: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fma_rn_ftz_relu_f16, 0} /* fma_rn_ftz_relu_f16 */});
+  case B::BI__nvvm_fma_rn_ftz_relu_f16x2: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fma_rn_ftz_relu_f16x2, 0} /* fma_rn_ftz_relu_f16x2 */});
+  case B::BI__nvvm_fma_rn_ftz_sat_f: ROWS({{{}, Need::ANY, I::nvvm_fma_rn_ftz_sat_f, 0} /* fma_rn_ftz_sat_f32 */});
+  case B::BI__nvvm_fma_rn_ftz_sat_f16: ROWS({{{}, Need::SM53_PTX42, I::nvvm_fma_rn_ftz_sat_f16, 0} /* fma_rn_ftz_sat_f16 */});
+  case B::BI__nvvm_fma_rn_ftz_sat_f16x2: ROWS({{{}, Need::SM53_PTX42, I::nvvm_fma_rn_ftz_sat_f16x2, 0} /* fma_rn_ftz_sat_f16x2 */});
+  case B::BI__nvvm_fma_rn_relu_bf16: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fma_rn_relu_bf16, 0} /* fma_rn_relu_bf16 */});
+  case B::BI__nvvm_fma_rn_relu_bf16x2: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fma_rn_relu_bf16x2, 0} /* fma_rn_relu_bf16x2 */});
+  case B::BI__nvvm_fma_rn_relu_f16: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fma_rn_relu_f16, 0} /* fma_rn_relu_f16 */});
+  case B::BI__nvvm_fma_rn_relu_f16x2: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fma_rn_relu_f16x2, 0} /* fma_rn_relu_f16x2 */});
+  case B::BI__nvvm_fma_rn_sat_f: ROWS({{{}, Need::ANY, I::nvvm_fma_rn_sat_f, 0} /* fma_rn_sat_f32 */});
+  case B::BI__nvvm_fma_rn_sat_f16: ROWS({{{}, Need::SM53_PTX42, I::nvvm_fma_rn_sat_f16, 0} /* fma_rn_sat_f16 */});
+  case B::BI__nvvm_fma_rn_sat_f16x2: ROWS({{{}, Need::SM53_PTX42, I::nvvm_fma_rn_sat_f16x2, 0} /* fma_rn_sat_f16x2 */});
+  case B::BI__nvvm_fma_rp_d: ROWS({{{}, Need::ANY, I::nvvm_fma_rp_d, 0} /* fma_rp_f64 */});
+  case B::BI__nvvm_fma_rp_f: ROWS({{{}, Need::ANY, I::nvvm_fma_rp_f, 0} /* fma_rp_f32 */});
+  case B::BI__nvvm_fma_rp_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_fma_rp_ftz_f, 0} /* fma_rp_ftz_f32 */});
+  case B::BI__nvvm_fma_rp_ftz_sat_f: ROWS({{{}, Need::ANY, I::nvvm_fma_rp_ftz_sat_f, 0} /* fma_rp_ftz_sat_f32 */});
+  case B::BI__nvvm_fma_rp_sat_f: ROWS({{{}, Need::ANY, I::nvvm_fma_rp_sat_f, 0} /* fma_rp_sat_f32 */});
+  case B::BI__nvvm_fma_rz_d: ROWS({{{}, Need::ANY, I::nvvm_fma_rz_d, 0} /* fma_rz_f64 */});
+  case B::BI__nvvm_fma_rz_f: ROWS({{{}, Need::ANY, I::nvvm_fma_rz_f, 0} /* fma_rz_f32 */});
+  case B::BI__nvvm_fma_rz_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_fma_rz_ftz_f, 0} /* fma_rz_ftz_f32 */});
+  case B::BI__nvvm_fma_rz_ftz_sat_f: ROWS({{{}, Need::ANY, I::nvvm_fma_rz_ftz_sat_f, 0} /* fma_rz_ftz_sat_f32 */});
+  case B::BI__nvvm_fma_rz_sat_f: ROWS({{{}, Need::ANY, I::nvvm_fma_rz_sat_f, 0} /* fma_rz_sat_f32 */});
+  case B::BI__nvvm_fmax_bf16: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmax_bf16, 0} /* max_bf16 */});
+  case B::BI__nvvm_fmax_bf16x2: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmax_bf16x2, 0} /* max_bf16x2 */});
+  case B::BI__nvvm_fmax_d: ROWS({{{}, Need::ANY, I::nvvm_fmax_d, 0} /* max_f64 */});
+  case B::BI__nvvm_fmax_f: ROWS({{{}, Need::ANY, I::nvvm_fmax_f, 0} /* max_f32 */});
+  case B::BI__nvvm_fmax_f16: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmax_f16, 0} /* max_f16 */});
+  case B::BI__nvvm_fmax_f16x2: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmax_f16x2, 0} /* max_f16x2 */});
+  case B::BI__nvvm_fmax_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_fmax_ftz_f, 0} /* max_ftz_f32 */});
+  case B::BI__nvvm_fmax_ftz_f16: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmax_ftz_f16, 0} /* max_ftz_f16 */});
+  case B::BI__nvvm_fmax_ftz_f16x2: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmax_ftz_f16x2, 0} /* max_ftz_f16x2 */});
+  case B::BI__nvvm_fmax_ftz_nan_f: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmax_ftz_nan_f, 0} /* max_ftz_nan_f32 */});
+  case B::BI__nvvm_fmax_ftz_nan_f16: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmax_ftz_nan_f16, 0} /* max_ftz_nan_f16 */});
+  case B::BI__nvvm_fmax_ftz_nan_f16x2: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmax_ftz_nan_f16x2, 0} /* max_ftz_nan_f16x2 */});
+  case B::BI__nvvm_fmax_ftz_nan_xorsign_abs_f: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmax_ftz_nan_xorsign_abs_f, 0} /* max_ftz_nan_xorsign_abs_f32 */});
+  case B::BI__nvvm_fmax_ftz_nan_xorsign_abs_f16: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmax_ftz_nan_xorsign_abs_f16, 0} /* max_ftz_nan_xorsign_abs_f16 */});
+  case B::BI__nvvm_fmax_ftz_nan_xorsign_abs_f16x2: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmax_ftz_nan_xorsign_abs_f16x2, 0} /* max_ftz_nan_xorsign_abs_f16x2 */});
+  case B::BI__nvvm_fmax_ftz_xorsign_abs_f: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmax_ftz_xorsign_abs_f, 0} /* max_ftz_xorsign_abs_f32 */});
+  case B::BI__nvvm_fmax_ftz_xorsign_abs_f16: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmax_ftz_xorsign_abs_f16, 0} /* max_ftz_xorsign_abs_f16 */});
+  case B::BI__nvvm_fmax_ftz_xorsign_abs_f16x2: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmax_ftz_xorsign_abs_f16x2, 0} /* max_ftz_xorsign_abs_f16x2 */});
+  case B::BI__nvvm_fmax_nan_bf16: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmax_nan_bf16, 0} /* max_nan_bf16 */});
+  case B::BI__nvvm_fmax_nan_bf16x2: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmax_nan_bf16x2, 0} /* max_nan_bf16x2 */});
+  case B::BI__nvvm_fmax_nan_f: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmax_nan_f, 0} /* max_nan_f32 */});
+  case B::BI__nvvm_fmax_nan_f16: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmax_nan_f16, 0} /* max_nan_f16 */});
+  case B::BI__nvvm_fmax_nan_f16x2: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmax_nan_f16x2, 0} /* max_nan_f16x2 */});
+  case B::BI__nvvm_fmax_nan_xorsign_abs_bf16: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmax_nan_xorsign_abs_bf16, 0} /* max_nan_xorsign_abs_bf16 */});
+  case B::BI__nvvm_fmax_nan_xorsign_abs_bf16x2: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmax_nan_xorsign_abs_bf16x2, 0} /* max_nan_xorsign_abs_bf16x2 */});
+  case B::BI__nvvm_fmax_nan_xorsign_abs_f: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmax_nan_xorsign_abs_f, 0} /* max_nan_xorsign_abs_f32 */});
+  case B::BI__nvvm_fmax_nan_xorsign_abs_f16: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmax_nan_xorsign_abs_f16, 0} /* max_nan_xorsign_abs_f16 */});
+  case B::BI__nvvm_fmax_nan_xorsign_abs_f16x2: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmax_nan_xorsign_abs_f16x2, 0} /* max_nan_xorsign_abs_f16x2 */});
+  case B::BI__nvvm_fmax_xorsign_abs_bf16: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmax_xorsign_abs_bf16, 0} /* max_xorsign_abs_bf16 */});
+  case B::BI__nvvm_fmax_xorsign_abs_bf16x2: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmax_xorsign_abs_bf16x2, 0} /* max_xorsign_abs_bf16x2 */});
+  case B::BI__nvvm_fmax_xorsign_abs_f: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmax_xorsign_abs_f, 0} /* max_xorsign_abs_f32 */});
+  case B::BI__nvvm_fmax_xorsign_abs_f16: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmax_xorsign_abs_f16, 0} /* max_xorsign_abs_f16 */});
+  case B::BI__nvvm_fmax_xorsign_abs_f16x2: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmax_xorsign_abs_f16x2, 0} /* max_xorsign_abs_f16x2 */});
+  case B::BI__nvvm_fmin_bf16: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmin_bf16, 0} /* min_bf16 */});
+  case B::BI__nvvm_fmin_bf16x2: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmin_bf16x2, 0} /* min_bf16x2 */});
+  case B::BI__nvvm_fmin_d: ROWS({{{}, Need::ANY, I::nvvm_fmin_d, 0} /* min_f64 */});
+  case B::BI__nvvm_fmin_f: ROWS({{{}, Need::ANY, I::nvvm_fmin_f, 0} /* min_f32 */});
+  case B::BI__nvvm_fmin_f16: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmin_f16, 0} /* min_f16 */});
+  case B::BI__nvvm_fmin_f16x2: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmin_f16x2, 0} /* min_f16x2 */});
+  case B::BI__nvvm_fmin_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_fmin_ftz_f, 0} /* min_ftz_f32 */});
+  case B::BI__nvvm_fmin_ftz_f16: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmin_ftz_f16, 0} /* min_ftz_f16 */});
+  case B::BI__nvvm_fmin_ftz_f16x2: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmin_ftz_f16x2, 0} /* min_ftz_f16x2 */});
+  case B::BI__nvvm_fmin_ftz_nan_f: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmin_ftz_nan_f, 0} /* min_ftz_nan_f32 */});
+  case B::BI__nvvm_fmin_ftz_nan_f16: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmin_ftz_nan_f16, 0} /* min_ftz_nan_f16 */});
+  case B::BI__nvvm_fmin_ftz_nan_f16x2: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmin_ftz_nan_f16x2, 0} /* min_ftz_nan_f16x2 */});
+  case B::BI__nvvm_fmin_ftz_nan_xorsign_abs_f: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmin_ftz_nan_xorsign_abs_f, 0} /* min_ftz_nan_xorsign_abs_f32 */});
+  case B::BI__nvvm_fmin_ftz_nan_xorsign_abs_f16: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmin_ftz_nan_xorsign_abs_f16, 0} /* min_ftz_nan_xorsign_abs_f16 */});
+  case B::BI__nvvm_fmin_ftz_nan_xorsign_abs_f16x2: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmin_ftz_nan_xorsign_abs_f16x2, 0} /* min_ftz_nan_xorsign_abs_f16x2 */});
+  case B::BI__nvvm_fmin_ftz_xorsign_abs_f: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmin_ftz_xorsign_abs_f, 0} /* min_ftz_xorsign_abs_f32 */});
+  case B::BI__nvvm_fmin_ftz_xorsign_abs_f16: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmin_ftz_xorsign_abs_f16, 0} /* min_ftz_xorsign_abs_f16 */});
+  case B::BI__nvvm_fmin_ftz_xorsign_abs_f16x2: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmin_ftz_xorsign_abs_f16x2, 0} /* min_ftz_xorsign_abs_f16x2 */});
+  case B::BI__nvvm_fmin_nan_bf16: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmin_nan_bf16, 0} /* min_nan_bf16 */});
+  case B::BI__nvvm_fmin_nan_bf16x2: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmin_nan_bf16x2, 0} /* min_nan_bf16x2 */});
+  case B::BI__nvvm_fmin_nan_f: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmin_nan_f, 0} /* min_nan_f32 */});
+  case B::BI__nvvm_fmin_nan_f16: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmin_nan_f16, 0} /* min_nan_f16 */});
+  case B::BI__nvvm_fmin_nan_f16x2: ROWS({{{}, Need::SM80_PTX70, I::nvvm_fmin_nan_f16x2, 0} /* min_nan_f16x2 */});
+  case B::BI__nvvm_fmin_nan_xorsign_abs_bf16: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmin_nan_xorsign_abs_bf16, 0} /* min_nan_xorsign_abs_bf16 */});
+  case B::BI__nvvm_fmin_nan_xorsign_abs_bf16x2: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmin_nan_xorsign_abs_bf16x2, 0} /* min_nan_xorsign_abs_bf16x2 */});
+  case B::BI__nvvm_fmin_nan_xorsign_abs_f: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmin_nan_xorsign_abs_f, 0} /* min_nan_xorsign_abs_f32 */});
+  case B::BI__nvvm_fmin_nan_xorsign_abs_f16: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmin_nan_xorsign_abs_f16, 0} /* min_nan_xorsign_abs_f16 */});
+  case B::BI__nvvm_fmin_nan_xorsign_abs_f16x2: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmin_nan_xorsign_abs_f16x2, 0} /* min_nan_xorsign_abs_f16x2 */});
+  case B::BI__nvvm_fmin_xorsign_abs_bf16: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmin_xorsign_abs_bf16, 0} /* min_xorsign_abs_bf16 */});
+  case B::BI__nvvm_fmin_xorsign_abs_bf16x2: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmin_xorsign_abs_bf16x2, 0} /* min_xorsign_abs_bf16x2 */});
+  case B::BI__nvvm_fmin_xorsign_abs_f: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmin_xorsign_abs_f, 0} /* min_xorsign_abs_f32 */});
+  case B::BI__nvvm_fmin_xorsign_abs_f16: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmin_xorsign_abs_f16, 0} /* min_xorsign_abs_f16 */});
+  case B::BI__nvvm_fmin_xorsign_abs_f16x2: ROWS({{{}, Need::SM86_PTX72, I::nvvm_fmin_xorsign_abs_f16x2, 0} /* min_xorsign_abs_f16x2 */});
+  case B::BI__nvvm_fns: ROWS({{{}, Need::SM30_PTX60, I::nvvm_fns, 0} /* fns_b32 */});
+  case B::BI__nvvm_getctarank: ROWS({{{}, Need::SM90_PTX78, I::nvvm_getctarank, 0} /* getctarank_u64 */});
+  case B::BI__nvvm_getctarank_shared_cluster: ROWS({{{}, Need::SM90_PTX78, I::nvvm_getctarank_shared_cluster, 0} /* getctarank_shared_cluster_u32 */});
+  case B::BI__nvvm_i2d_rm: ROWS({{{}, Need::ANY, I::nvvm_i2d_rm, 0} /* cvt_rm_f64_s32 */});
+  case B::BI__nvvm_i2d_rn: ROWS({{{}, Need::ANY, I::nvvm_i2d_rn, 0} /* cvt_rn_f64_s32 */});
+  case B::BI__nvvm_i2d_rp: ROWS({{{}, Need::ANY, I::nvvm_i2d_rp, 0} /* cvt_rp_f64_s32 */});
+  case B::BI__nvvm_i2d_rz: ROWS({{{}, Need::ANY, I::nvvm_i2d_rz, 0} /* cvt_rz_f64_s32 */});
+  case B::BI__nvvm_i2f_rm: ROWS({{{}, Need::ANY, I::nvvm_i2f_rm, 0} /* cvt_rm_f32_s32 */});
+  case B::BI__nvvm_i2f_rn: ROWS({{{}, Need::ANY, I::nvvm_i2f_rn, 0} /* cvt_rn_f32_s32 */});
+  case B::BI__nvvm_i2f_rp: ROWS({{{}, Need::ANY, I::nvvm_i2f_rp, 0} /* cvt_rp_f32_s32 */});
+  case B::BI__nvvm_i2f_rz: ROWS({{{}, Need::ANY, I::nvvm_i2f_rz, 0} /* cvt_rz_f32_s32 */});
+  case B::BI__nvvm_is_explicit_cluster: ROWS({{{}, Need::SM90_PTX78, I::nvvm_is_explicit_cluster, 0} /* sreg_is_explicit_cluster */});
+  case B::BI__nvvm_isspacep_const: ROWS({{{}, Need::ANY, I::nvvm_isspacep_const, 0} /* isspacep_const */});
+  case B::BI__nvvm_isspacep_global: ROWS({{{}, Need::ANY, I::nvvm_isspacep_global, 0} /* isspacep_global */});
+  case B::BI__nvvm_isspacep_local: ROWS({{{}, Need::ANY, I::nvvm_isspacep_local, 0} /* isspacep_local */});
+  case B::BI__nvvm_isspacep_shared: ROWS({{{}, Need::ANY, I::nvvm_isspacep_shared, 0} /* isspacep_shared */});
+  case B::BI__nvvm_isspacep_shared_cluster: ROWS({{{}, Need::SM90_PTX78, I::nvvm_isspacep_shared_cluster, 0} /* isspacep_shared_cluster */});
+  case B::BI__nvvm_ldg_c: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_s8 */});
+  case B::BI__nvvm_ldg_c2: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v2_s8 */});
+  case B::BI__nvvm_ldg_c4: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v4_s8 */});
+  case B::BI__nvvm_ldg_d: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_f64 */});
+  case B::BI__nvvm_ldg_d2: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v2_f64 */});
+  case B::BI__nvvm_ldg_f: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_f32 */});
+  case B::BI__nvvm_ldg_f2: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v2_f32 */});
+  case B::BI__nvvm_ldg_f4: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v4_f32 */});
+  case B::BI__nvvm_ldg_h: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_b16_f16 */});
+  case B::BI__nvvm_ldg_h2: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_b32_f16x2 */});
+  case B::BI__nvvm_ldg_i: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_s32 */});
+  case B::BI__nvvm_ldg_i2: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v2_s32 */});
+  case B::BI__nvvm_ldg_i4: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v4_s32 */});
+  case B::BI__nvvm_ldg_l: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_s64 */});
+  case B::BI__nvvm_ldg_l2: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v2_s64 */});
+  case B::BI__nvvm_ldg_ll: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_s64 */});
+  case B::BI__nvvm_ldg_ll2: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v2_s64 */});
+  case B::BI__nvvm_ldg_s: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_s16 */});
+  case B::BI__nvvm_ldg_s2: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v2_s16 */});
+  case B::BI__nvvm_ldg_s4: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v4_s16 */});
+  case B::BI__nvvm_ldg_sc: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_s8 */});
+  case B::BI__nvvm_ldg_sc2: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v2_s8 */});
+  case B::BI__nvvm_ldg_sc4: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v4_s8 */});
+  case B::BI__nvvm_ldg_uc: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_u8 */});
+  case B::BI__nvvm_ldg_uc2: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v2_u8 */});
+  case B::BI__nvvm_ldg_uc4: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v4_u8 */});
+  case B::BI__nvvm_ldg_ui: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_u32 */});
+  case B::BI__nvvm_ldg_ui2: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v2_u32 */});
+  case B::BI__nvvm_ldg_ui4: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v4_u32 */});
+  case B::BI__nvvm_ldg_ul: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_u64 */});
+  case B::BI__nvvm_ldg_ul2: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v2_u64 */});
+  case B::BI__nvvm_ldg_ull: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_u64 */});
+  case B::BI__nvvm_ldg_ull2: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v2_u64 */});
+  case B::BI__nvvm_ldg_us: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_u16 */});
+  case B::BI__nvvm_ldg_us2: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v2_u16 */});
+  case B::BI__nvvm_ldg_us4: ROWS({{{}, Need::ANY, std::nullopt, 0} /* ld_global_nc_v4_u16 */});
+  case B::BI__nvvm_ldu_c: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_s8 */});
+  case B::BI__nvvm_ldu_c2: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_v2_s8 */});
+  case B::BI__nvvm_ldu_c4: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_v4_s8 */});
+  case B::BI__nvvm_ldu_d: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_f, 0} /* ldu_global_f64 */});
+  case B::BI__nvvm_ldu_d2: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_f, 0} /* ldu_global_v2_f64 */});
+  case B::BI__nvvm_ldu_f: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_f, 0} /* ldu_global_f32 */});
+  case B::BI__nvvm_ldu_f2: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_f, 0} /* ldu_global_v2_f32 */});
+  case B::BI__nvvm_ldu_f4: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_f, 0} /* ldu_global_v4_f32 */});
+  case B::BI__nvvm_ldu_h: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_f, 0} /* ldu_global_b16_f16 */});
+  case B::BI__nvvm_ldu_h2: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_f, 0} /* ldu_global_b32_f16x2 */});
+  case B::BI__nvvm_ldu_i: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_s32 */});
+  case B::BI__nvvm_ldu_i2: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_v2_s32 */});
+  case B::BI__nvvm_ldu_i4: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_v4_s32 */});
+  case B::BI__nvvm_ldu_l: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_s64 */});
+  case B::BI__nvvm_ldu_l2: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_v2_s64 */});
+  case B::BI__nvvm_ldu_ll: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_s64 */});
+  case B::BI__nvvm_ldu_ll2: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_v2_s64 */});
+  case B::BI__nvvm_ldu_s: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_s16 */});
+  case B::BI__nvvm_ldu_s2: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_v2_s16 */});
+  case B::BI__nvvm_ldu_s4: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_v4_s16 */});
+  case B::BI__nvvm_ldu_sc: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_s8 */});
+  case B::BI__nvvm_ldu_sc2: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_v2_s8 */});
+  case B::BI__nvvm_ldu_sc4: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_v4_s8 */});
+  case B::BI__nvvm_ldu_uc: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_u8 */});
+  case B::BI__nvvm_ldu_uc2: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_v2_u8 */});
+  case B::BI__nvvm_ldu_uc4: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_v4_u8 */});
+  case B::BI__nvvm_ldu_ui: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_u32 */});
+  case B::BI__nvvm_ldu_ui2: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_v2_u32 */});
+  case B::BI__nvvm_ldu_ui4: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_v4_u32 */});
+  case B::BI__nvvm_ldu_ul: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_u64 */});
+  case B::BI__nvvm_ldu_ul2: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_v2_u64 */});
+  case B::BI__nvvm_ldu_ull: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_u64 */});
+  case B::BI__nvvm_ldu_ull2: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_v2_u64 */});
+  case B::BI__nvvm_ldu_us: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_u16 */});
+  case B::BI__nvvm_ldu_us2: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_v2_u16 */});
+  case B::BI__nvvm_ldu_us4: ROWS({{{}, Need::ANY, I::nvvm_ldu_global_i, 0} /* ldu_global_v4_u16 */});
+  case B::BI__nvvm_lg2_approx_f: ROWS({{{}, Need::ANY, I::nvvm_lg2_approx_f, 0} /* lg2_approx_f32 */});
+  case B::BI__nvvm_lg2_approx_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_lg2_approx_ftz_f, 0} /* lg2_approx_ftz_f32 */});
+  case B::BI__nvvm_ll2d_rm: ROWS({{{}, Need::ANY, I::nvvm_ll2d_rm, 0} /* cvt_rm_f64_s64 */});
+  case B::BI__nvvm_ll2d_rn: ROWS({{{}, Need::ANY, I::nvvm_ll2d_rn, 0} /* cvt_rn_f64_s64 */});
+  case B::BI__nvvm_ll2d_rp: ROWS({{{}, Need::ANY, I::nvvm_ll2d_rp, 0} /* cvt_rp_f64_s64 */});
+  case B::BI__nvvm_ll2d_rz: ROWS({{{}, Need::ANY, I::nvvm_ll2d_rz, 0} /* cvt_rz_f64_s64 */});
+  case B::BI__nvvm_ll2f_rm: ROWS({{{}, Need::ANY, I::nvvm_ll2f_rm, 0} /* cvt_rm_f32_s64 */});
+  case B::BI__nvvm_ll2f_rn: ROWS({{{}, Need::ANY, I::nvvm_ll2f_rn, 0} /* cvt_rn_f32_s64 */});
+  case B::BI__nvvm_ll2f_rp: ROWS({{{}, Need::ANY, I::nvvm_ll2f_rp, 0} /* cvt_rp_f32_s64 */});
+  case B::BI__nvvm_ll2f_rz: ROWS({{{}, Need::ANY, I::nvvm_ll2f_rz, 0} /* cvt_rz_f32_s64 */});
+  case B::BI__nvvm_lohi_i2d: ROWS({{{}, Need::ANY, I::nvvm_lohi_i2d, 0} /* mov_b64_pack */});
+  case B::BI__nvvm_mapa: ROWS({{{}, Need::SM90_PTX78, I::nvvm_mapa, 0} /* mapa_u64 */});
+  case B::BI__nvvm_mapa_shared_cluster: ROWS({{{}, Need::SM90_PTX78, I::nvvm_mapa_shared_cluster, 0} /* mapa_shared_cluster_u32 */});
+  case B::BI__nvvm_match_all_sync_i32p: ROWS({{{}, Need::SM70_PTX60, I::nvvm_match_all_sync_i32p, 0} /* match_all_sync_b32 */});
+  case B::BI__nvvm_match_all_sync_i64p: ROWS({{{}, Need::SM70_PTX60, I::nvvm_match_all_sync_i64p, 0} /* match_all_sync_b64 */});
+  case B::BI__nvvm_match_any_sync_i32: ROWS({{{}, Need::SM70_PTX60, I::nvvm_match_any_sync_i32, 0} /* match_any_sync_b32 */});
+  case B::BI__nvvm_match_any_sync_i64: ROWS({{{}, Need::SM70_PTX60, I::nvvm_match_any_sync_i64, 0} /* match_any_sync_b64 */});
+  case B::BI__nvvm_mbarrier_arrive: ROWS({{{}, Need::SM80_PTX70, I::nvvm_mbarrier_arrive, 0} /* mbarrier_arrive_b64 */});
+  case B::BI__nvvm_mbarrier_arrive_drop: ROWS({{{}, Need::SM80_PTX70, I::nvvm_mbarrier_arrive_drop, 0} /* mbarrier_arrive_drop_b64 */});
+  case B::BI__nvvm_mbarrier_arrive_drop_noComplete: ROWS({{{}, Need::SM80_PTX70, I::nvvm_mbarrier_arrive_drop_noComplete, 0} /* mbarrier_arrive_drop_nocomplete_b64 */});
+  case B::BI__nvvm_mbarrier_arrive_drop_noComplete_shared: ROWS({{{}, Need::SM80_PTX70, I::nvvm_mbarrier_arrive_drop_noComplete_shared, 0} /* mbarrier_arrive_drop_nocomplete_shared_b64 */});
+  case B::BI__nvvm_mbarrier_arrive_drop_shared: ROWS({{{}, Need::SM80_PTX70, I::nvvm_mbarrier_arrive_drop_shared, 0} /* mbarrier_arrive_drop_shared_b64 */});
+  case B::BI__nvvm_mbarrier_arrive_noComplete: ROWS({{{}, Need::SM80_PTX70, I::nvvm_mbarrier_arrive_noComplete, 0} /* mbarrier_arrive_nocomplete_b64 */});
+  case B::BI__nvvm_mbarrier_arrive_noComplete_shared: ROWS({{{}, Need::SM80_PTX70, I::nvvm_mbarrier_arrive_noComplete_shared, 0} /* mbarrier_arrive_nocomplete_shared_b64 */});
+  case B::BI__nvvm_mbarrier_arrive_shared: ROWS({{{}, Need::SM80_PTX70, I::nvvm_mbarrier_arrive_shared, 0} /* mbarrier_arrive_shared_b64 */});
+  case B::BI__nvvm_mbarrier_init: ROWS({{{}, Need::SM80_PTX70, I::nvvm_mbarrier_init, 0} /* mbarrier_init_b64 */});
+  case B::BI__nvvm_mbarrier_init_shared: ROWS({{{}, Need::SM80_PTX70, I::nvvm_mbarrier_init_shared, 0} /* mbarrier_init_shared_b64 */});
+  case B::BI__nvvm_mbarrier_inval: ROWS({{{}, Need::SM80_PTX70, I::nvvm_mbarrier_inval, 0} /* mbarrier_inval_b64 */});
+  case B::BI__nvvm_mbarrier_inval_shared: ROWS({{{}, Need::SM80_PTX70, I::nvvm_mbarrier_inval_shared, 0} /* mbarrier_inval_shared_b64 */});
+  case B::BI__nvvm_mbarrier_pending_count: ROWS({{{}, Need::SM80_PTX70, I::nvvm_mbarrier_pending_count, 0} /* mbarrier_pending_count_b64 */});
+  case B::BI__nvvm_mbarrier_test_wait: ROWS({{{}, Need::SM80_PTX70, I::nvvm_mbarrier_test_wait, 0} /* mbarrier_test_wait_b64 */});
+  case B::BI__nvvm_mbarrier_test_wait_shared: ROWS({{{}, Need::SM80_PTX70, I::nvvm_mbarrier_test_wait_shared, 0} /* mbarrier_test_wait_shared_b64 */});
+  case B::BI__nvvm_membar_cta: ROWS({{{}, Need::ANY, I::nvvm_membar_cta, 0} /* membar_cta */});
+  case B::BI__nvvm_membar_gl: ROWS({{{}, Need::ANY, I::nvvm_membar_gl, 0} /* membar_gl */});
+  case B::BI__nvvm_membar_sys: ROWS({{{}, Need::ANY, I::nvvm_membar_sys, 0} /* membar_sys */});
+  case B::BI__nvvm_mul24_i: ROWS({{{}, Need::ANY, I::nvvm_mul24_i, 0} /* mul24_lo_s32 */});
+  case B::BI__nvvm_mul24_ui: ROWS({{{}, Need::ANY, I::nvvm_mul24_ui, 0} /* mul24_lo_u32 */});
+  case B::BI__nvvm_mul_rm_d: ROWS({{{}, Need::ANY, I::nvvm_mul_rm_d, 0} /* mul_rm_f64 */});
+  case B::BI__nvvm_mul_rm_f: ROWS({{{}, Need::ANY, I::nvvm_mul_rm_f, 0} /* mul_rm_f32 */});
+  case B::BI__nvvm_mul_rm_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_mul_rm_ftz_f, 0} /* mul_rm_ftz_f32 */});
+  case B::BI__nvvm_mul_rn_d: ROWS({{{}, Need::ANY, I::nvvm_mul_rn_d, 0} /* mul_rn_f64 */});
+  case B::BI__nvvm_mul_rn_f: ROWS({{{}, Need::ANY, I::nvvm_mul_rn_f, 0} /* mul_rn_f32 */});
+  case B::BI__nvvm_mul_rn_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_mul_rn_ftz_f, 0} /* mul_rn_ftz_f32 */});
+  case B::BI__nvvm_mul_rp_d: ROWS({{{}, Need::ANY, I::nvvm_mul_rp_d, 0} /* mul_rp_f64 */});
+  case B::BI__nvvm_mul_rp_f: ROWS({{{}, Need::ANY, I::nvvm_mul_rp_f, 0} /* mul_rp_f32 */});
+  case B::BI__nvvm_mul_rp_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_mul_rp_ftz_f, 0} /* mul_rp_ftz_f32 */});
+  case B::BI__nvvm_mul_rz_d: ROWS({{{}, Need::ANY, I::nvvm_mul_rz_d, 0} /* mul_rz_f64 */});
+  case B::BI__nvvm_mul_rz_f: ROWS({{{}, Need::ANY, I::nvvm_mul_rz_f, 0} /* mul_rz_f32 */});
+  case B::BI__nvvm_mul_rz_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_mul_rz_ftz_f, 0} /* mul_rz_ftz_f32 */});
+  case B::BI__nvvm_mulhi_i: ROWS({{{}, Need::ANY, I::nvvm_mulhi_i, 0} /* mul_hi_s32 */});
+  case B::BI__nvvm_mulhi_ll: ROWS({{{}, Need::ANY, I::nvvm_mulhi_ll, 0} /* mul_hi_s64 */});
+  case B::BI__nvvm_mulhi_ui: ROWS({{{}, Need::ANY, I::nvvm_mulhi_ui, 0} /* mul_hi_u32 */});
+  case B::BI__nvvm_mulhi_ull: ROWS({{{}, Need::ANY, I::nvvm_mulhi_ull, 0} /* mul_hi_u64 */});
+  case B::BI__nvvm_nanosleep: ROWS({{{}, Need::SM70_PTX63, I::nvvm_nanosleep, 0} /* nanosleep_u32 */});
+  case B::BI__nvvm_neg_bf16: ROWS({{{}, Need::SM80_PTX70, I::nvvm_neg_bf16, 0} /* neg_bf16 */});
+  case B::BI__nvvm_neg_bf16x2: ROWS({{{}, Need::SM80_PTX70, I::nvvm_neg_bf16x2, 0} /* neg_bf16x2 */});
+  case B::BI__nvvm_pm_event_mask: ROWS({{{}, Need::ANY, I::nvvm_pm_event_mask, 0} /* pmevent_mask */});
+  case B::BI__nvvm_prmt: ROWS({{{}, Need::ANY, I::nvvm_prmt, 0} /* prmt_b32 */});
+  case B::BI__nvvm_rcp_approx_ftz_d: ROWS({{{}, Need::ANY, I::nvvm_rcp_approx_ftz_d, 0} /* rcp_approx_ftz_f64 */});
+  case B::BI__nvvm_rcp_approx_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_rcp_approx_ftz_f, 0} /* rcp_approx_ftz_f32 */});
+  case B::BI__nvvm_rcp_rm_d: ROWS({{{}, Need::ANY, I::nvvm_rcp_rm_d, 0} /* rcp_rm_f64 */});
+  case B::BI__nvvm_rcp_rm_f: ROWS({{{}, Need::ANY, I::nvvm_rcp_rm_f, 0} /* rcp_rm_f32 */});
+  case B::BI__nvvm_rcp_rm_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_rcp_rm_ftz_f, 0} /* rcp_rm_ftz_f32 */});
+  case B::BI__nvvm_rcp_rn_d: ROWS({{{}, Need::ANY, I::nvvm_rcp_rn_d, 0} /* rcp_rn_f64 */});
+  case B::BI__nvvm_rcp_rn_f: ROWS({{{}, Need::ANY, I::nvvm_rcp_rn_f, 0} /* rcp_rn_f32 */});
+  case B::BI__nvvm_rcp_rn_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_rcp_rn_ftz_f, 0} /* rcp_rn_ftz_f32 */});
+  case B::BI__nvvm_rcp_rp_d: ROWS({{{}, Need::ANY, I::nvvm_rcp_rp_d, 0} /* rcp_rp_f64 */});
+  case B::BI__nvvm_rcp_rp_f: ROWS({{{}, Need::ANY, I::nvvm_rcp_rp_f, 0} /* rcp_rp_f32 */});
+  case B::BI__nvvm_rcp_rp_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_rcp_rp_ftz_f, 0} /* rcp_rp_ftz_f32 */});
+  case B::BI__nvvm_rcp_rz_d: ROWS({{{}, Need::ANY, I::nvvm_rcp_rz_d, 0} /* rcp_rz_f64 */});
+  case B::BI__nvvm_rcp_rz_f: ROWS({{{}, Need::ANY, I::nvvm_rcp_rz_f, 0} /* rcp_rz_f32 */});
+  case B::BI__nvvm_rcp_rz_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_rcp_rz_ftz_f, 0} /* rcp_rz_ftz_f32 */});
+  case B::BI__nvvm_read_ptx_sreg_clock: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_clock, 0} /* sreg_clock */});
+  case B::BI__nvvm_read_ptx_sreg_clock64: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_clock64, 0} /* sreg_clock64 */});
+  case B::BI__nvvm_read_ptx_sreg_cluster_ctaid_w: ROWS({{{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_ctaid_w, 0} /* sreg_cluster_ctaid_w */});
+  case B::BI__nvvm_read_ptx_sreg_cluster_ctaid_x: ROWS({{{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_ctaid_x, 0} /* sreg_cluster_ctaid_x */});
+  case B::BI__nvvm_read_ptx_sreg_cluster_ctaid_y: ROWS({{{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_ctaid_y, 0} /* sreg_cluster_ctaid_y */});
+  case B::BI__nvvm_read_ptx_sreg_cluster_ctaid_z: ROWS({{{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_ctaid_z, 0} /* sreg_cluster_ctaid_z */});
+  case B::BI__nvvm_read_ptx_sreg_cluster_ctarank: ROWS({{{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_ctarank, 0} /* sreg_cluster_ctarank */});
+  case B::BI__nvvm_read_ptx_sreg_cluster_nctaid_w: ROWS({{{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_nctaid_w, 0} /* sreg_cluster_nctaid_w */});
+  case B::BI__nvvm_read_ptx_sreg_cluster_nctaid_x: ROWS({{{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_nctaid_x, 0} /* sreg_cluster_nctaid_x */});
+  case B::BI__nvvm_read_ptx_sreg_cluster_nctaid_y: ROWS({{{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_nctaid_y, 0} /* sreg_cluster_nctaid_y */});
+  case B::BI__nvvm_read_ptx_sreg_cluster_nctaid_z: ROWS({{{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_nctaid_z, 0} /* sreg_cluster_nctaid_z */});
+  case B::BI__nvvm_read_ptx_sreg_cluster_nctarank: ROWS({{{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_cluster_nctarank, 0} /* sreg_cluster_nctarank */});
+  case B::BI__nvvm_read_ptx_sreg_clusterid_w: ROWS({{{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_clusterid_w, 0} /* sreg_clusterid_w */});
+  case B::BI__nvvm_read_ptx_sreg_clusterid_x: ROWS({{{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_clusterid_x, 0} /* sreg_clusterid_x */});
+  case B::BI__nvvm_read_ptx_sreg_clusterid_y: ROWS({{{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_clusterid_y, 0} /* sreg_clusterid_y */});
+  case B::BI__nvvm_read_ptx_sreg_clusterid_z: ROWS({{{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_clusterid_z, 0} /* sreg_clusterid_z */});
+  case B::BI__nvvm_read_ptx_sreg_ctaid_w: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_ctaid_w, 0} /* sreg_ctaid_w */});
+  case B::BI__nvvm_read_ptx_sreg_ctaid_x: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_ctaid_x, 0} /* sreg_ctaid_x */});
+  case B::BI__nvvm_read_ptx_sreg_ctaid_y: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_ctaid_y, 0} /* sreg_ctaid_y */});
+  case B::BI__nvvm_read_ptx_sreg_ctaid_z: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_ctaid_z, 0} /* sreg_ctaid_z */});
+  case B::BI__nvvm_read_ptx_sreg_globaltimer: ROWS({{{}, Need::SM30, I::nvvm_read_ptx_sreg_globaltimer, 0} /* sreg_globaltimer */});
+  case B::BI__nvvm_read_ptx_sreg_gridid: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_gridid, 0} /* sreg_gridid_lo */});
+  case B::BI__nvvm_read_ptx_sreg_laneid: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_laneid, 0} /* sreg_laneid */});
+  case B::BI__nvvm_read_ptx_sreg_lanemask_eq: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_lanemask_eq, 0} /* sreg_lanemask_eq */});
+  case B::BI__nvvm_read_ptx_sreg_lanemask_ge: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_lanemask_ge, 0} /* sreg_lanemask_ge */});
+  case B::BI__nvvm_read_ptx_sreg_lanemask_gt: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_lanemask_gt, 0} /* sreg_lanemask_gt */});
+  case B::BI__nvvm_read_ptx_sreg_lanemask_le: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_lanemask_le, 0} /* sreg_lanemask_le */});
+  case B::BI__nvvm_read_ptx_sreg_lanemask_lt: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_lanemask_lt, 0} /* sreg_lanemask_lt */});
+  case B::BI__nvvm_read_ptx_sreg_nclusterid_w: ROWS({{{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_nclusterid_w, 0} /* sreg_nclusterid_w */});
+  case B::BI__nvvm_read_ptx_sreg_nclusterid_x: ROWS({{{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_nclusterid_x, 0} /* sreg_nclusterid_x */});
+  case B::BI__nvvm_read_ptx_sreg_nclusterid_y: ROWS({{{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_nclusterid_y, 0} /* sreg_nclusterid_y */});
+  case B::BI__nvvm_read_ptx_sreg_nclusterid_z: ROWS({{{}, Need::SM90_PTX78, I::nvvm_read_ptx_sreg_nclusterid_z, 0} /* sreg_nclusterid_z */});
+  case B::BI__nvvm_read_ptx_sreg_nctaid_w: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_nctaid_w, 0} /* sreg_nctaid_w */});
+  case B::BI__nvvm_read_ptx_sreg_nctaid_x: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_nctaid_x, 0} /* sreg_nctaid_x */});
+  case B::BI__nvvm_read_ptx_sreg_nctaid_y: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_nctaid_y, 0} /* sreg_nctaid_y */});
+  case B::BI__nvvm_read_ptx_sreg_nctaid_z: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_nctaid_z, 0} /* sreg_nctaid_z */});
+  case B::BI__nvvm_read_ptx_sreg_nsmid: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_nsmid, 0} /* sreg_nsmid */});
+  case B::BI__nvvm_read_ptx_sreg_ntid_w: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_ntid_w, 0} /* sreg_ntid_w */});
+  case B::BI__nvvm_read_ptx_sreg_ntid_x: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_ntid_x, 0} /* sreg_ntid_x */});
+  case B::BI__nvvm_read_ptx_sreg_ntid_y: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_ntid_y, 0} /* sreg_ntid_y */});
+  case B::BI__nvvm_read_ptx_sreg_ntid_z: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_ntid_z, 0} /* sreg_ntid_z */});
+  case B::BI__nvvm_read_ptx_sreg_nwarpid: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_nwarpid, 0} /* sreg_nwarpid */});
+  case B::BI__nvvm_read_ptx_sreg_pm0: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_pm0, 0} /* sreg_pm0 */});
+  case B::BI__nvvm_read_ptx_sreg_pm1: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_pm1, 0} /* sreg_pm1 */});
+  case B::BI__nvvm_read_ptx_sreg_pm2: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_pm2, 0} /* sreg_pm2 */});
+  case B::BI__nvvm_read_ptx_sreg_pm3: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_pm3, 0} /* sreg_pm3 */});
+  case B::BI__nvvm_read_ptx_sreg_smid: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_smid, 0} /* sreg_smid */});
+  case B::BI__nvvm_read_ptx_sreg_tid_w: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_tid_w, 0} /* sreg_tid_w */});
+  case B::BI__nvvm_read_ptx_sreg_tid_x: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_tid_x, 0} /* sreg_tid_x */});
+  case B::BI__nvvm_read_ptx_sreg_tid_y: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_tid_y, 0} /* sreg_tid_y */});
+  case B::BI__nvvm_read_ptx_sreg_tid_z: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_tid_z, 0} /* sreg_tid_z */});
+  case B::BI__nvvm_read_ptx_sreg_warpid: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_warpid, 0} /* sreg_warpid */});
+  case B::BI__nvvm_read_ptx_sreg_warpsize: ROWS({{{}, Need::ANY, I::nvvm_read_ptx_sreg_warpsize, 0} /* sreg_warpsize */});
+  case B::BI__nvvm_redux_sync_add: ROWS({{{}, Need::SM80_PTX70, I::nvvm_redux_sync_add, 0} /* redux_sync_add_s32 */});
+  case B::BI__nvvm_redux_sync_and: ROWS({{{}, Need::SM80_PTX70, I::nvvm_redux_sync_and, 0} /* redux_sync_and_b32 */});
+  case B::BI__nvvm_redux_sync_fmax: ROWS({{{}, Need::SM100F_PTX86, I::nvvm_redux_sync_fmax, 0} /* redux_sync_max_f32 */});
+  case B::BI__nvvm_redux_sync_fmax_NaN: ROWS({{{}, Need::SM100F_PTX86, I::nvvm_redux_sync_fmax_NaN, 0} /* redux_sync_max_nan_f32 */});
+  case B::BI__nvvm_redux_sync_fmax_abs: ROWS({{{}, Need::SM100F_PTX86, I::nvvm_redux_sync_fmax_abs, 0} /* redux_sync_max_abs_f32 */});
+  case B::BI__nvvm_redux_sync_fmax_abs_NaN: ROWS({{{}, Need::SM100F_PTX86, I::nvvm_redux_sync_fmax_abs_NaN, 0} /* redux_sync_max_abs_nan_f32 */});
+  case B::BI__nvvm_redux_sync_fmin: ROWS({{{}, Need::SM100F_PTX86, I::nvvm_redux_sync_fmin, 0} /* redux_sync_min_f32 */});
+  case B::BI__nvvm_redux_sync_fmin_NaN: ROWS({{{}, Need::SM100F_PTX86, I::nvvm_redux_sync_fmin_NaN, 0} /* redux_sync_min_nan_f32 */});
+  case B::BI__nvvm_redux_sync_fmin_abs: ROWS({{{}, Need::SM100F_PTX86, I::nvvm_redux_sync_fmin_abs, 0} /* redux_sync_min_abs_f32 */});
+  case B::BI__nvvm_redux_sync_fmin_abs_NaN: ROWS({{{}, Need::SM100F_PTX86, I::nvvm_redux_sync_fmin_abs_NaN, 0} /* redux_sync_min_abs_nan_f32 */});
+  case B::BI__nvvm_redux_sync_max: ROWS({{{}, Need::SM80_PTX70, I::nvvm_redux_sync_max, 0} /* redux_sync_max_s32 */});
+  case B::BI__nvvm_redux_sync_min: ROWS({{{}, Need::SM80_PTX70, I::nvvm_redux_sync_min, 0} /* redux_sync_min_s32 */});
+  case B::BI__nvvm_redux_sync_or: ROWS({{{}, Need::SM80_PTX70, I::nvvm_redux_sync_or, 0} /* redux_sync_or_b32 */});
+  case B::BI__nvvm_redux_sync_umax: ROWS({{{}, Need::SM80_PTX70, I::nvvm_redux_sync_umax, 0} /* redux_sync_max_u32 */});
+  case B::BI__nvvm_redux_sync_umin: ROWS({{{}, Need::SM80_PTX70, I::nvvm_redux_sync_umin, 0} /* redux_sync_min_u32 */});
+  case B::BI__nvvm_redux_sync_xor: ROWS({{{}, Need::SM80_PTX70, I::nvvm_redux_sync_xor, 0} /* redux_sync_xor_b32 */});
+  case B::BI__nvvm_reflect: ROWS({{{}, Need::ANY, I::nvvm_reflect, 0}});
+  case B::BI__nvvm_round_d: ROWS({{{}, Need::ANY, I::nvvm_round_d, 0} /* cvt_rni_f64_f64 */});
+  case B::BI__nvvm_round_f: ROWS({{{}, Need::ANY, I::nvvm_round_f, 0} /* cvt_rni_f32_f32 */});
+  case B::BI__nvvm_round_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_round_ftz_f, 0} /* cvt_rni_ftz_f32_f32 */});
+  case B::BI__nvvm_rsqrt_approx_d: ROWS({{{}, Need::ANY, I::nvvm_rsqrt_approx_d, 0} /* rsqrt_approx_f64 */});
+  case B::BI__nvvm_rsqrt_approx_f: ROWS({{{}, Need::ANY, I::nvvm_rsqrt_approx_f, 0} /* rsqrt_approx_f32 */});
+  case B::BI__nvvm_rsqrt_approx_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_rsqrt_approx_ftz_f, 0} /* rsqrt_approx_ftz_f32 */});
+  case B::BI__nvvm_sad_i: ROWS({{{}, Need::ANY, I::nvvm_sad_i, 0} /* sad_s32 */});
+  case B::BI__nvvm_sad_ui: ROWS({{{}, Need::ANY, I::nvvm_sad_ui, 0} /* sad_u32 */});
+  case B::BI__nvvm_saturate_d: ROWS({{{}, Need::ANY, I::nvvm_saturate_d, 0} /* cvt_sat_f64_f64 */});
+  case B::BI__nvvm_saturate_f: ROWS({{{}, Need::ANY, I::nvvm_saturate_f, 0} /* cvt_sat_f32_f32 */});
+  case B::BI__nvvm_saturate_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_saturate_ftz_f, 0} /* cvt_ftz_sat_f32_f32 */});
+  case B::BI__nvvm_shfl_bfly_f32: ROWS({{{}, Need::SM30_UNTIL_SM70_PTX64, I::nvvm_shfl_bfly_f32, 0} /* shfl_bfly_b32_f32 */});
+  case B::BI__nvvm_shfl_bfly_i32: ROWS({{{}, Need::SM30_UNTIL_SM70_PTX64, I::nvvm_shfl_bfly_i32, 0} /* shfl_bfly_b32 */});
+  case B::BI__nvvm_shfl_down_f32: ROWS({{{}, Need::SM30_UNTIL_SM70_PTX64, I::nvvm_shfl_down_f32, 0} /* shfl_down_b32_f32 */});
+  case B::BI__nvvm_shfl_down_i32: ROWS({{{}, Need::SM30_UNTIL_SM70_PTX64, I::nvvm_shfl_down_i32, 0} /* shfl_down_b32 */});
+  case B::BI__nvvm_shfl_idx_f32: ROWS({{{}, Need::SM30_UNTIL_SM70_PTX64, I::nvvm_shfl_idx_f32, 0} /* shfl_idx_b32_f32 */});
+  case B::BI__nvvm_shfl_idx_i32: ROWS({{{}, Need::SM30_UNTIL_SM70_PTX64, I::nvvm_shfl_idx_i32, 0} /* shfl_idx_b32 */});
+  case B::BI__nvvm_shfl_sync_bfly_f32: ROWS({{{}, Need::SM30_PTX60, I::nvvm_shfl_sync_bfly_f32, 0} /* shfl_sync_bfly_b32_f32 */});
+  case B::BI__nvvm_shfl_sync_bfly_i32: ROWS({{{}, Need::SM30_PTX60, I::nvvm_shfl_sync_bfly_i32, 0} /* shfl_sync_bfly_b32 */});
+  case B::BI__nvvm_shfl_sync_down_f32: ROWS({{{}, Need::SM30_PTX60, I::nvvm_shfl_sync_down_f32, 0} /* shfl_sync_down_b32_f32 */});
+  case B::BI__nvvm_shfl_sync_down_i32: ROWS({{{}, Need::SM30_PTX60, I::nvvm_shfl_sync_down_i32, 0} /* shfl_sync_down_b32 */});
+  case B::BI__nvvm_shfl_sync_idx_f32: ROWS({{{}, Need::SM30_PTX60, I::nvvm_shfl_sync_idx_f32, 0} /* shfl_sync_idx_b32_f32 */});
+  case B::BI__nvvm_shfl_sync_idx_i32: ROWS({{{}, Need::SM30_PTX60, I::nvvm_shfl_sync_idx_i32, 0} /* shfl_sync_idx_b32 */});
+  case B::BI__nvvm_shfl_sync_up_f32: ROWS({{{}, Need::SM30_PTX60, I::nvvm_shfl_sync_up_f32, 0} /* shfl_sync_up_b32_f32 */});
+  case B::BI__nvvm_shfl_sync_up_i32: ROWS({{{}, Need::SM30_PTX60, I::nvvm_shfl_sync_up_i32, 0} /* shfl_sync_up_b32 */});
+  case B::BI__nvvm_shfl_up_f32: ROWS({{{}, Need::SM30_UNTIL_SM70_PTX64, I::nvvm_shfl_up_f32, 0} /* shfl_up_b32_f32 */});
+  case B::BI__nvvm_shfl_up_i32: ROWS({{{}, Need::SM30_UNTIL_SM70_PTX64, I::nvvm_shfl_up_i32, 0} /* shfl_up_b32 */});
+  case B::BI__nvvm_sin_approx_f: ROWS({{{}, Need::ANY, I::nvvm_sin_approx_f, 0} /* sin_approx_f32 */});
+  case B::BI__nvvm_sin_approx_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_sin_approx_ftz_f, 0} /* sin_approx_ftz_f32 */});
+  case B::BI__nvvm_sqrt_approx_f: ROWS({{{}, Need::ANY, I::nvvm_sqrt_approx_f, 0} /* sqrt_approx_f32 */});
+  case B::BI__nvvm_sqrt_approx_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_sqrt_approx_ftz_f, 0} /* sqrt_approx_ftz_f32 */});
+  case B::BI__nvvm_sqrt_rm_d: ROWS({{{}, Need::ANY, I::nvvm_sqrt_rm_d, 0} /* sqrt_rm_f64 */});
+  case B::BI__nvvm_sqrt_rm_f: ROWS({{{}, Need::ANY, I::nvvm_sqrt_rm_f, 0} /* sqrt_rm_f32 */});
+  case B::BI__nvvm_sqrt_rm_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_sqrt_rm_ftz_f, 0} /* sqrt_rm_ftz_f32 */});
+  case B::BI__nvvm_sqrt_rn_d: ROWS({{{}, Need::ANY, I::nvvm_sqrt_rn_d, 0} /* sqrt_rn_f64 */});
+  case B::BI__nvvm_sqrt_rn_f: ROWS({{{}, Need::ANY, I::nvvm_sqrt_rn_f, 0} /* sqrt_rn_f32 */});
+  case B::BI__nvvm_sqrt_rn_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_sqrt_rn_ftz_f, 0} /* sqrt_rn_ftz_f32 */});
+  case B::BI__nvvm_sqrt_rp_d: ROWS({{{}, Need::ANY, I::nvvm_sqrt_rp_d, 0} /* sqrt_rp_f64 */});
+  case B::BI__nvvm_sqrt_rp_f: ROWS({{{}, Need::ANY, I::nvvm_sqrt_rp_f, 0} /* sqrt_rp_f32 */});
+  case B::BI__nvvm_sqrt_rp_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_sqrt_rp_ftz_f, 0} /* sqrt_rp_ftz_f32 */});
+  case B::BI__nvvm_sqrt_rz_d: ROWS({{{}, Need::ANY, I::nvvm_sqrt_rz_d, 0} /* sqrt_rz_f64 */});
+  case B::BI__nvvm_sqrt_rz_f: ROWS({{{}, Need::ANY, I::nvvm_sqrt_rz_f, 0} /* sqrt_rz_f32 */});
+  case B::BI__nvvm_sqrt_rz_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_sqrt_rz_ftz_f, 0} /* sqrt_rz_ftz_f32 */});
+  case B::BI__nvvm_trunc_d: ROWS({{{}, Need::ANY, I::nvvm_trunc_d, 0} /* cvt_rzi_f64_f64 */});
+  case B::BI__nvvm_trunc_f: ROWS({{{}, Need::ANY, I::nvvm_trunc_f, 0} /* cvt_rzi_f32_f32 */});
+  case B::BI__nvvm_trunc_ftz_f: ROWS({{{}, Need::ANY, I::nvvm_trunc_ftz_f, 0} /* cvt_rzi_ftz_f32_f32 */});
+  case B::BI__nvvm_ue8m0x2_to_bf16x2: ROWS({{{}, Need::SM100F_SM101F_SM110F_SM120F_PTX86, I::nvvm_ue8m0x2_to_bf16x2, 0} /* cvt_rn_bf16x2_ue8m0x2 */});
+  case B::BI__nvvm_ui2d_rm: ROWS({{{}, Need::ANY, I::nvvm_ui2d_rm, 0} /* cvt_rm_f64_u32 */});
+  case B::BI__nvvm_ui2d_rn: ROWS({{{}, Need::ANY, I::nvvm_ui2d_rn, 0} /* cvt_rn_f64_u32 */});
+  case B::BI__nvvm_ui2d_rp: ROWS({{{}, Need::ANY, I::nvvm_ui2d_rp, 0} /* cvt_rp_f64_u32 */});
+  case B::BI__nvvm_ui2d_rz: ROWS({{{}, Need::ANY, I::nvvm_ui2d_rz, 0} /* cvt_rz_f64_u32 */});
+  case B::BI__nvvm_ui2f_rm: ROWS({{{}, Need::ANY, I::nvvm_ui2f_rm, 0} /* cvt_rm_f32_u32 */});
+  case B::BI__nvvm_ui2f_rn: ROWS({{{}, Need::ANY, I::nvvm_ui2f_rn, 0} /* cvt_rn_f32_u32 */});
+  case B::BI__nvvm_ui2f_rp: ROWS({{{}, Need::ANY, I::nvvm_ui2f_rp, 0} /* cvt_rp_f32_u32 */});
+  case B::BI__nvvm_ui2f_rz: ROWS({{{}, Need::ANY, I::nvvm_ui2f_rz, 0} /* cvt_rz_f32_u32 */});
+  case B::BI__nvvm_ull2d_rm: ROWS({{{}, Need::ANY, I::nvvm_ull2d_rm, 0} /* cvt_rm_f64_u64 */});
+  case B::BI__nvvm_ull2d_rn: ROWS({{{}, Need::ANY, I::nvvm_ull2d_rn, 0} /* cvt_rn_f64_u64 */});
+  case B::BI__nvvm_ull2d_rp: ROWS({{{}, Need::ANY, I::nvvm_ull2d_rp, 0} /* cvt_rp_f64_u64 */});
+  case B::BI__nvvm_ull2d_rz: ROWS({{{}, Need::ANY, I::nvvm_ull2d_rz, 0} /* cvt_rz_f64_u64 */});
+  case B::BI__nvvm_ull2f_rm: ROWS({{{}, Need::ANY, I::nvvm_ull2f_rm, 0} /* cvt_rm_f32_u64 */});
+  case B::BI__nvvm_ull2f_rn: ROWS({{{}, Need::ANY, I::nvvm_ull2f_rn, 0} /* cvt_rn_f32_u64 */});
+  case B::BI__nvvm_ull2f_rp: ROWS({{{}, Need::ANY, I::nvvm_ull2f_rp, 0} /* cvt_rp_f32_u64 */});
+  case B::BI__nvvm_ull2f_rz: ROWS({{{}, Need::ANY, I::nvvm_ull2f_rz, 0} /* cvt_rz_f32_u64 */});
+  case B::BI__nvvm_vote_all: ROWS({{{}, Need::SM30_PTX60_UNTIL_SM70_PTX64, I::nvvm_vote_all, 0} /* vote_all_pred */});
+  case B::BI__nvvm_vote_all_sync: ROWS({{{}, Need::SM30_PTX60, I::nvvm_vote_all_sync, 0} /* vote_sync_all_pred */});
+  case B::BI__nvvm_vote_any: ROWS({{{}, Need::SM30_PTX60_UNTIL_SM70_PTX64, I::nvvm_vote_any, 0} /* vote_any_pred */});
+  case B::BI__nvvm_vote_any_sync: ROWS({{{}, Need::SM30_PTX60, I::nvvm_vote_any_sync, 0} /* vote_sync_any_pred */});
+  case B::BI__nvvm_vote_ballot: ROWS({{{}, Need::SM30_PTX60_UNTIL_SM70_PTX64, I::nvvm_vote_ballot, 0} /* vote_ballot_b32 */});
+  case B::BI__nvvm_vote_ballot_sync: ROWS({{{}, Need::SM30_PTX60, I::nvvm_vote_ballot_sync, 0} /* vote_sync_ballot_b32 */});
+  case B::BI__nvvm_vote_uni: ROWS({{{}, Need::SM30_PTX60_UNTIL_SM70_PTX64, I::nvvm_vote_uni, 0} /* vote_uni_pred */});
+  case B::BI__nvvm_vote_uni_sync: ROWS({{{}, Need::SM30_PTX60, I::nvvm_vote_uni_sync, 0} /* vote_sync_uni_pred */});
+  case B::BI__syncthreads: ROWS({{{}, Need::ANY, I::nvvm_barrier_cta_sync_aligned_all, 0} /* bar_sync */});
   default: return {};
   }
 }
 
-
 const Fragment *fragment(Builtin key) {
   using Row [[maybe_unused]] = Fragment;
   switch (key) {
-  case B::BI__bmma_m8n8k128_ld_a_b1: ROW(Fragment{1,
+  case B::BI__bmma_m8n8k128_ld_a_b1: ROW({1,
     I::nvvm_wmma_m8n8k128_load_a_b1_row_stride, std::nullopt});
-  case B::BI__bmma_m8n8k128_ld_b_b1: ROW(Fragment{1,
+  case B::BI__bmma_m8n8k128_ld_b_b1: ROW({1,
     std::nullopt, I::nvvm_wmma_m8n8k128_load_b_b1_col_stride});
-  case B::BI__bmma_m8n8k128_ld_c: ROW(Fragment{2,
+  case B::BI__bmma_m8n8k128_ld_c: ROW({2,
     I::nvvm_wmma_m8n8k128_load_c_s32_row_stride, I::nvvm_wmma_m8n8k128_load_c_s32_col_stride});
-  case B::BI__bmma_m8n8k128_st_c_i32: ROW(Fragment{2,
+  case B::BI__bmma_m8n8k128_st_c_i32: ROW({2,
     I::nvvm_wmma_m8n8k128_store_d_s32_row_stride, I::nvvm_wmma_m8n8k128_store_d_s32_col_stride});
-  case B::BI__dmma_m8n8k4_ld_a: ROW(Fragment{1,
+  case B::BI__dmma_m8n8k4_ld_a: ROW({1,
     I::nvvm_wmma_m8n8k4_load_a_f64_row_stride, I::nvvm_wmma_m8n8k4_load_a_f64_col_stride});
-  case B::BI__dmma_m8n8k4_ld_b: ROW(Fragment{1,
+  case B::BI__dmma_m8n8k4_ld_b: ROW({1,
     I::nvvm_wmma_m8n8k4_load_b_f64_row_stride, I::nvvm_wmma_m8n8k4_load_b_f64_col_stride});
-  case B::BI__dmma_m8n8k4_ld_c: ROW(Fragment{2,
+  case B::BI__dmma_m8n8k4_ld_c: ROW({2,
     I::nvvm_wmma_m8n8k4_load_c_f64_row_stride, I::nvvm_wmma_m8n8k4_load_c_f64_col_stride});
-  case B::BI__dmma_m8n8k4_st_c_f64: ROW(Fragment{2,
+  case B::BI__dmma_m8n8k4_st_c_f64: ROW({2,
     I::nvvm_wmma_m8n8k4_store_d_f64_row_stride, I::nvvm_wmma_m8n8k4_store_d_f64_col_stride});
-  case B::BI__hmma_m16n16k16_ld_a: ROW(Fragment{8,
-    I::nvvm_wmma_m16n16k16_load_a_f16_row_stride, I::nvvm_wmma_m16n16k16_load_a_f16_col_stride});
-  case B::BI__hmma_m16n16k16_ld_b: ROW(Fragment{8,
-    I::nvvm_wmma_m16n16k16_load_b_f16_row_stride, I::nvvm_wmma_m16n16k16_load_b_f16_col_stride});
-  case B::BI__hmma_m16n16k16_ld_c_f16: ROW(Fragment{4,
-    I::nvvm_wmma_m16n16k16_load_c_f16_row_stride, I::nvvm_wmma_m16n16k16_load_c_f16_col_stride});
-  case B::BI__hmma_m16n16k16_ld_c_f32: ROW(Fragment{8,
-    I::nvvm_wmma_m16n16k16_load_c_f32_row_stride, I::nvvm_wmma_m16n16k16_load_c_f32_col_stride});
-  case B::BI__hmma_m16n16k16_st_c_f16: ROW(Fragment{4,
-    I::nvvm_wmma_m16n16k16_store_d_f16_row_stride, I::nvvm_wmma_m16n16k16_store_d_f16_col_stride});
-  case B::BI__hmma_m16n16k16_st_c_f32: ROW(Fragment{8,
-    I::nvvm_wmma_m16n16k16_store_d_f32_row_stride, I::nvvm_wmma_m16n16k16_store_d_f32_col_stride});
-  case B::BI__hmma_m32n8k16_ld_a: ROW(Fragment{8,
-    I::nvvm_wmma_m32n8k16_load_a_f16_row_stride, I::nvvm_wmma_m32n8k16_load_a_f16_col_stride});
-  case B::BI__hmma_m32n8k16_ld_b: ROW(Fragment{8,
-    I::nvvm_wmma_m32n8k16_load_b_f16_row_stride, I::nvvm_wmma_m32n8k16_load_b_f16_col_stride});
-  case B::BI__hmma_m32n8k16_ld_c_f16: ROW(Fragment{4,
-    I::nvvm_wmma_m32n8k16_load_c_f16_row_stride, I::nvvm_wmma_m32n8k16_load_c_f16_col_stride});
-  case B::BI__hmma_m32n8k16_ld_c_f32: ROW(Fragment{8,
-    I::nvvm_wmma_m32n8k16_load_c_f32_row_stride, I::nvvm_wmma_m32n8k16_load_c_f32_col_stride});
-  case B::BI__hmma_m32n8k16_st_c_f16: ROW(Fragment{4,
-    I::nvvm_wmma_m32n8k16_store_d_f16_row_stride, I::nvvm_wmma_m32n8k16_store_d_f16_col_stride});
-  case B::BI__hmma_m32n8k16_st_c_f32: ROW(Fragment{8,
-    I::nvvm_wmma_m32n8k16_store_d_f32_row_stride, I::nvvm_wmma_m32n8k16_store_d_f32_col_stride});
-  case B::BI__hmma_m8n32k16_ld_a: ROW(Fragment{8,
+  case B::BI__hmma_m8n32k16_ld_a: ROW({8,
     I::nvvm_wmma_m8n32k16_load_a_f16_row_stride, I::nvvm_wmma_m8n32k16_load_a_f16_col_stride});
-  case B::BI__hmma_m8n32k16_ld_b: ROW(Fragment{8,
+  case B::BI__hmma_m8n32k16_ld_b: ROW({8,
     I::nvvm_wmma_m8n32k16_load_b_f16_row_stride, I::nvvm_wmma_m8n32k16_load_b_f16_col_stride});
-  case B::BI__hmma_m8n32k16_ld_c_f16: ROW(Fragment{4,
+  case B::BI__hmma_m8n32k16_ld_c_f16: ROW({4,
     I::nvvm_wmma_m8n32k16_load_c_f16_row_stride, I::nvvm_wmma_m8n32k16_load_c_f16_col_stride});
-  case B::BI__hmma_m8n32k16_ld_c_f32: ROW(Fragment{8,
+  case B::BI__hmma_m8n32k16_ld_c_f32: ROW({8,
     I::nvvm_wmma_m8n32k16_load_c_f32_row_stride, I::nvvm_wmma_m8n32k16_load_c_f32_col_stride});
-  case B::BI__hmma_m8n32k16_st_c_f16: ROW(Fragment{4,
+  case B::BI__hmma_m8n32k16_st_c_f16: ROW({4,
     I::nvvm_wmma_m8n32k16_store_d_f16_row_stride, I::nvvm_wmma_m8n32k16_store_d_f16_col_stride});
-  case B::BI__hmma_m8n32k16_st_c_f32: ROW(Fragment{8,
+  case B::BI__hmma_m8n32k16_st_c_f32: ROW({8,
     I::nvvm_wmma_m8n32k16_store_d_f32_row_stride, I::nvvm_wmma_m8n32k16_store_d_f32_col_stride});
-  case B::BI__imma_m16n16k16_ld_a_s8: ROW(Fragment{2,
-    I::nvvm_wmma_m16n16k16_load_a_s8_row_stride, I::nvvm_wmma_m16n16k16_load_a_s8_col_stride});
-  case B::BI__imma_m16n16k16_ld_a_u8: ROW(Fragment{2,
-    I::nvvm_wmma_m16n16k16_load_a_u8_row_stride, I::nvvm_wmma_m16n16k16_load_a_u8_col_stride});
-  case B::BI__imma_m16n16k16_ld_b_s8: ROW(Fragment{2,
-    I::nvvm_wmma_m16n16k16_load_b_s8_row_stride, I::nvvm_wmma_m16n16k16_load_b_s8_col_stride});
-  case B::BI__imma_m16n16k16_ld_b_u8: ROW(Fragment{2,
-    I::nvvm_wmma_m16n16k16_load_b_u8_row_stride, I::nvvm_wmma_m16n16k16_load_b_u8_col_stride});
-  case B::BI__imma_m16n16k16_ld_c: ROW(Fragment{8,
-    I::nvvm_wmma_m16n16k16_load_c_s32_row_stride, I::nvvm_wmma_m16n16k16_load_c_s32_col_stride});
-  case B::BI__imma_m16n16k16_st_c_i32: ROW(Fragment{8,
-    I::nvvm_wmma_m16n16k16_store_d_s32_row_stride, I::nvvm_wmma_m16n16k16_store_d_s32_col_stride});
-  case B::BI__imma_m32n8k16_ld_a_s8: ROW(Fragment{4,
-    I::nvvm_wmma_m32n8k16_load_a_s8_row_stride, I::nvvm_wmma_m32n8k16_load_a_s8_col_stride});
-  case B::BI__imma_m32n8k16_ld_a_u8: ROW(Fragment{4,
-    I::nvvm_wmma_m32n8k16_load_a_u8_row_stride, I::nvvm_wmma_m32n8k16_load_a_u8_col_stride});
-  case B::BI__imma_m32n8k16_ld_b_s8: ROW(Fragment{1,
-    I::nvvm_wmma_m32n8k16_load_b_s8_row_stride, I::nvvm_wmma_m32n8k16_load_b_s8_col_stride});
-  case B::BI__imma_m32n8k16_ld_b_u8: ROW(Fragment{1,
-    I::nvvm_wmma_m32n8k16_load_b_u8_row_stride, I::nvvm_wmma_m32n8k16_load_b_u8_col_stride});
-  case B::BI__imma_m32n8k16_ld_c: ROW(Fragment{8,
-    I::nvvm_wmma_m32n8k16_load_c_s32_row_stride, I::nvvm_wmma_m32n8k16_load_c_s32_col_stride});
-  case B::BI__imma_m32n8k16_st_c_i32: ROW(Fragment{8,
-    I::nvvm_wmma_m32n8k16_store_d_s32_row_stride, I::nvvm_wmma_m32n8k16_store_d_s32_col_stride});
-  case B::BI__imma_m8n32k16_ld_a_s8: ROW(Fragment{1,
-    I::nvvm_wmma_m8n32k16_load_a_s8_row_stride, I::nvvm_wmma_m8n32k16_load_a_s8_col_stride});
-  case B::BI__imma_m8n32k16_ld_a_u8: ROW(Fragment{1,
-    I::nvvm_wmma_m8n32k16_load_a_u8_row_stride, I::nvvm_wmma_m8n32k16_load_a_u8_col_stride});
-  case B::BI__imma_m8n32k16_ld_b_s8: ROW(Fragment{4,
-    I::nvvm_wmma_m8n32k16_load_b_s8_row_stride, I::nvvm_wmma_m8n32k16_load_b_s8_col_stride});
-  case B::BI__imma_m8n32k16_ld_b_u8: ROW(Fragment{4,
-    I::nvvm_wmma_m8n32k16_load_b_u8_row_stride, I::nvvm_wmma_m8n32k16_load_b_u8_col_stride});
-  case B::BI__imma_m8n32k16_ld_c: ROW(Fragment{8,
-    I::nvvm_wmma_m8n32k16_load_c_s32_row_stride, I::nvvm_wmma_m8n32k16_load_c_s32_col_stride});
-  case B::BI__imma_m8n32k16_st_c_i32: ROW(Fragment{8,
-    I::nvvm_wmma_m8n32k16_store_d_s32_row_stride, I::nvvm_wmma_m8n32k16_store_d_s32_col_stride});
-  case B::BI__imma_m8n8k32_ld_a_s4: ROW(Fragment{1,
+  case B::BI__hmma_m16n16k16_ld_a: ROW({8,
+    I::nvvm_wmma_m16n16k16_load_a_f16_row_stride, I::nvvm_wmma_m16n16k16_load_a_f16_col_stride});
+  case B::BI__hmma_m16n16k16_ld_b: ROW({8,
+    I::nvvm_wmma_m16n16k16_load_b_f16_row_stride, I::nvvm_wmma_m16n16k16_load_b_f16_col_stride});
+  case B::BI__hmma_m16n16k16_ld_c_f16: ROW({4,
+    I::nvvm_wmma_m16n16k16_load_c_f16_row_stride, I::nvvm_wmma_m16n16k16_load_c_f16_col_stride});
+  case B::BI__hmma_m16n16k16_ld_c_f32: ROW({8,
+    I::nvvm_wmma_m16n16k16_load_c_f32_row_stride, I::nvvm_wmma_m16n16k16_load_c_f32_col_stride});
+  case B::BI__hmma_m16n16k16_st_c_f16: ROW({4,
+    I::nvvm_wmma_m16n16k16_store_d_f16_row_stride, I::nvvm_wmma_m16n16k16_store_d_f16_col_stride});
+  case B::BI__hmma_m16n16k16_st_c_f32: ROW({8,
+    I::nvvm_wmma_m16n16k16_store_d_f32_row_stride, I::nvvm_wmma_m16n16k16_store_d_f32_col_stride});
+  case B::BI__hmma_m32n8k16_ld_a: ROW({8,
+    I::nvvm_wmma_m32n8k16_load_a_f16_row_stride, I::nvvm_wmma_m32n8k16_load_a_f16_col_stride});
+  case B::BI__hmma_m32n8k16_ld_b: ROW({8,
+    I::nvvm_wmma_m32n8k16_load_b_f16_row_stride, I::nvvm_wmma_m32n8k16_load_b_f16_col_stride});
+  case B::BI__hmma_m32n8k16_ld_c_f16: ROW({4,
+    I::nvvm_wmma_m32n8k16_load_c_f16_row_stride, I::nvvm_wmma_m32n8k16_load_c_f16_col_stride});
+  case B::BI__hmma_m32n8k16_ld_c_f32: ROW({8,
+    I::nvvm_wmma_m32n8k16_load_c_f32_row_stride, I::nvvm_wmma_m32n8k16_load_c_f32_col_stride});
+  case B::BI__hmma_m32n8k16_st_c_f16: ROW({4,
+    I::nvvm_wmma_m32n8k16_store_d_f16_row_stride, I::nvvm_wmma_m32n8k16_store_d_f16_col_stride});
+  case B::BI__hmma_m32n8k16_st_c_f32: ROW({8,
+    I::nvvm_wmma_m32n8k16_store_d_f32_row_stride, I::nvvm_wmma_m32n8k16_store_d_f32_col_stride});
+  case B::BI__imma_m8n8k32_ld_a_s4: ROW({1,
     I::nvvm_wmma_m8n8k32_load_a_s4_row_stride, std::nullopt});
-  case B::BI__imma_m8n8k32_ld_a_u4: ROW(Fragment{1,
+  case B::BI__imma_m8n8k32_ld_a_u4: ROW({1,
     I::nvvm_wmma_m8n8k32_load_a_u4_row_stride, std::nullopt});
-  case B::BI__imma_m8n8k32_ld_b_s4: ROW(Fragment{1,
+  case B::BI__imma_m8n8k32_ld_b_s4: ROW({1,
     std::nullopt, I::nvvm_wmma_m8n8k32_load_b_s4_col_stride});
-  case B::BI__imma_m8n8k32_ld_b_u4: ROW(Fragment{1,
+  case B::BI__imma_m8n8k32_ld_b_u4: ROW({1,
     std::nullopt, I::nvvm_wmma_m8n8k32_load_b_u4_col_stride});
-  case B::BI__imma_m8n8k32_ld_c: ROW(Fragment{2,
+  case B::BI__imma_m8n8k32_ld_c: ROW({2,
     I::nvvm_wmma_m8n8k32_load_c_s32_row_stride, I::nvvm_wmma_m8n8k32_load_c_s32_col_stride});
-  case B::BI__imma_m8n8k32_st_c_i32: ROW(Fragment{2,
+  case B::BI__imma_m8n8k32_st_c_i32: ROW({2,
     I::nvvm_wmma_m8n8k32_store_d_s32_row_stride, I::nvvm_wmma_m8n8k32_store_d_s32_col_stride});
-  case B::BI__mma_bf16_m16n16k16_ld_a: ROW(Fragment{4,
-    I::nvvm_wmma_m16n16k16_load_a_bf16_row_stride, I::nvvm_wmma_m16n16k16_load_a_bf16_col_stride});
-  case B::BI__mma_bf16_m16n16k16_ld_b: ROW(Fragment{4,
-    I::nvvm_wmma_m16n16k16_load_b_bf16_row_stride, I::nvvm_wmma_m16n16k16_load_b_bf16_col_stride});
-  case B::BI__mma_bf16_m32n8k16_ld_a: ROW(Fragment{8,
-    I::nvvm_wmma_m32n8k16_load_a_bf16_row_stride, I::nvvm_wmma_m32n8k16_load_a_bf16_col_stride});
-  case B::BI__mma_bf16_m32n8k16_ld_b: ROW(Fragment{2,
-    I::nvvm_wmma_m32n8k16_load_b_bf16_row_stride, I::nvvm_wmma_m32n8k16_load_b_bf16_col_stride});
-  case B::BI__mma_bf16_m8n32k16_ld_a: ROW(Fragment{2,
+  case B::BI__imma_m8n32k16_ld_a_s8: ROW({1,
+    I::nvvm_wmma_m8n32k16_load_a_s8_row_stride, I::nvvm_wmma_m8n32k16_load_a_s8_col_stride});
+  case B::BI__imma_m8n32k16_ld_a_u8: ROW({1,
+    I::nvvm_wmma_m8n32k16_load_a_u8_row_stride, I::nvvm_wmma_m8n32k16_load_a_u8_col_stride});
+  case B::BI__imma_m8n32k16_ld_b_s8: ROW({4,
+    I::nvvm_wmma_m8n32k16_load_b_s8_row_stride, I::nvvm_wmma_m8n32k16_load_b_s8_col_stride});
+  case B::BI__imma_m8n32k16_ld_b_u8: ROW({4,
+    I::nvvm_wmma_m8n32k16_load_b_u8_row_stride, I::nvvm_wmma_m8n32k16_load_b_u8_col_stride});
+  case B::BI__imma_m8n32k16_ld_c: ROW({8,
+    I::nvvm_wmma_m8n32k16_load_c_s32_row_stride, I::nvvm_wmma_m8n32k16_load_c_s32_col_stride});
+  case B::BI__imma_m8n32k16_st_c_i32: ROW({8,
+    I::nvvm_wmma_m8n32k16_store_d_s32_row_stride, I::nvvm_wmma_m8n32k16_store_d_s32_col_stride});
+  case B::BI__imma_m16n16k16_ld_a_s8: ROW({2,
+    I::nvvm_wmma_m16n16k16_load_a_s8_row_stride, I::nvvm_wmma_m16n16k16_load_a_s8_col_stride});
+  case B::BI__imma_m16n16k16_ld_a_u8: ROW({2,
+    I::nvvm_wmma_m16n16k16_load_a_u8_row_stride, I::nvvm_wmma_m16n16k16_load_a_u8_col_stride});
+  case B::BI__imma_m16n16k16_ld_b_s8: ROW({2,
+    I::nvvm_wmma_m16n16k16_load_b_s8_row_stride, I::nvvm_wmma_m16n16k16_load_b_s8_col_stride});
+  case B::BI__imma_m16n16k16_ld_b_u8: ROW({2,
+    I::nvvm_wmma_m16n16k16_load_b_u8_row_stride, I::nvvm_wmma_m16n16k16_load_b_u8_col_stride});
+  case B::BI__imma_m16n16k16_ld_c: ROW({8,
+    I::nvvm_wmma_m16n16k16_load_c_s32_row_stride, I::nvvm_wmma_m16n16k16_load_c_s32_col_stride});
+  case B::BI__imma_m16n16k16_st_c_i32: ROW({8,
+    I::nvvm_wmma_m16n16k16_store_d_s32_row_stride, I::nvvm_wmma_m16n16k16_store_d_s32_col_stride});
+  case B::BI__imma_m32n8k16_ld_a_s8: ROW({4,
+    I::nvvm_wmma_m32n8k16_load_a_s8_row_stride, I::nvvm_wmma_m32n8k16_load_a_s8_col_stride});
+  case B::BI__imma_m32n8k16_ld_a_u8: ROW({4,
+    I::nvvm_wmma_m32n8k16_load_a_u8_row_stride, I::nvvm_wmma_m32n8k16_load_a_u8_col_stride});
+  case B::BI__imma_m32n8k16_ld_b_s8: ROW({1,
+    I::nvvm_wmma_m32n8k16_load_b_s8_row_stride, I::nvvm_wmma_m32n8k16_load_b_s8_col_stride});
+  case B::BI__imma_m32n8k16_ld_b_u8: ROW({1,
+    I::nvvm_wmma_m32n8k16_load_b_u8_row_stride, I::nvvm_wmma_m32n8k16_load_b_u8_col_stride});
+  case B::BI__imma_m32n8k16_ld_c: ROW({8,
+    I::nvvm_wmma_m32n8k16_load_c_s32_row_stride, I::nvvm_wmma_m32n8k16_load_c_s32_col_stride});
+  case B::BI__imma_m32n8k16_st_c_i32: ROW({8,
+    I::nvvm_wmma_m32n8k16_store_d_s32_row_stride, I::nvvm_wmma_m32n8k16_store_d_s32_col_stride});
+  case B::BI__mma_bf16_m8n32k16_ld_a: ROW({2,
     I::nvvm_wmma_m8n32k16_load_a_bf16_row_stride, I::nvvm_wmma_m8n32k16_load_a_bf16_col_stride});
-  case B::BI__mma_bf16_m8n32k16_ld_b: ROW(Fragment{8,
+  case B::BI__mma_bf16_m8n32k16_ld_b: ROW({8,
     I::nvvm_wmma_m8n32k16_load_b_bf16_row_stride, I::nvvm_wmma_m8n32k16_load_b_bf16_col_stride});
-  case B::BI__mma_m16n16k8_st_c_f32: ROW(Fragment{8,
+  case B::BI__mma_bf16_m16n16k16_ld_a: ROW({4,
+    I::nvvm_wmma_m16n16k16_load_a_bf16_row_stride, I::nvvm_wmma_m16n16k16_load_a_bf16_col_stride});
+  case B::BI__mma_bf16_m16n16k16_ld_b: ROW({4,
+    I::nvvm_wmma_m16n16k16_load_b_bf16_row_stride, I::nvvm_wmma_m16n16k16_load_b_bf16_col_stride});
+  case B::BI__mma_bf16_m32n8k16_ld_a: ROW({8,
+    I::nvvm_wmma_m32n8k16_load_a_bf16_row_stride, I::nvvm_wmma_m32n8k16_load_a_bf16_col_stride});
+  case B::BI__mma_bf16_m32n8k16_ld_b: ROW({2,
+    I::nvvm_wmma_m32n8k16_load_b_bf16_row_stride, I::nvvm_wmma_m32n8k16_load_b_bf16_col_stride});
+  case B::BI__mma_m16n16k8_st_c_f32: ROW({8,
     I::nvvm_wmma_m16n16k8_store_d_f32_row_stride, I::nvvm_wmma_m16n16k8_store_d_f32_col_stride});
-  case B::BI__mma_tf32_m16n16k8_ld_a: ROW(Fragment{4,
+  case B::BI__mma_tf32_m16n16k8_ld_a: ROW({4,
     I::nvvm_wmma_m16n16k8_load_a_tf32_row_stride, I::nvvm_wmma_m16n16k8_load_a_tf32_col_stride});
-  case B::BI__mma_tf32_m16n16k8_ld_b: ROW(Fragment{4,
+  case B::BI__mma_tf32_m16n16k8_ld_b: ROW({4,
     I::nvvm_wmma_m16n16k8_load_b_tf32_row_stride, I::nvvm_wmma_m16n16k8_load_b_tf32_col_stride});
-  case B::BI__mma_tf32_m16n16k8_ld_c: ROW(Fragment{8,
+  case B::BI__mma_tf32_m16n16k8_ld_c: ROW({8,
     I::nvvm_wmma_m16n16k8_load_c_f32_row_stride, I::nvvm_wmma_m16n16k8_load_c_f32_col_stride});
   default: return {};
   }
@@ -1268,168 +1350,60 @@ const Fragment *fragment(Builtin key) {
 const Product *product(Builtin key) {
   using Row [[maybe_unused]] = Product;
   switch (key) {
-  case B::BI__bmma_m8n8k128_mma_and_popc_b1: ROW({1, 1, 2, 2, {
-    std::nullopt, std::nullopt,
-    I::nvvm_wmma_m8n8k128_mma_and_popc_row_col_b1, std::nullopt,
-    std::nullopt, std::nullopt,
-    std::nullopt, std::nullopt,
-  }});
-  case B::BI__bmma_m8n8k128_mma_xor_popc_b1: ROW({1, 1, 2, 2, {
-    std::nullopt, std::nullopt,
-    I::nvvm_wmma_m8n8k128_mma_xor_popc_row_col_b1, std::nullopt,
-    std::nullopt, std::nullopt,
-    std::nullopt, std::nullopt,
-  }});
-  case B::BI__dmma_m8n8k4_mma_f64: ROW({1, 1, 2, 2, {
-    I::nvvm_wmma_m8n8k4_mma_row_row_f64, std::nullopt,
-    I::nvvm_wmma_m8n8k4_mma_row_col_f64, std::nullopt,
-    I::nvvm_wmma_m8n8k4_mma_col_row_f64, std::nullopt,
-    I::nvvm_wmma_m8n8k4_mma_col_col_f64, std::nullopt,
-  }});
-  case B::BI__hmma_m16n16k16_mma_f16f16: ROW({8, 8, 4, 4, {
-    I::nvvm_wmma_m16n16k16_mma_row_row_f16_f16, I::nvvm_wmma_m16n16k16_mma_row_row_f16_f16_satfinite,
-    I::nvvm_wmma_m16n16k16_mma_row_col_f16_f16, I::nvvm_wmma_m16n16k16_mma_row_col_f16_f16_satfinite,
-    I::nvvm_wmma_m16n16k16_mma_col_row_f16_f16, I::nvvm_wmma_m16n16k16_mma_col_row_f16_f16_satfinite,
-    I::nvvm_wmma_m16n16k16_mma_col_col_f16_f16, I::nvvm_wmma_m16n16k16_mma_col_col_f16_f16_satfinite,
-  }});
-  case B::BI__hmma_m16n16k16_mma_f16f32: ROW({8, 8, 8, 4, {
-    I::nvvm_wmma_m16n16k16_mma_row_row_f16_f32, I::nvvm_wmma_m16n16k16_mma_row_row_f16_f32_satfinite,
-    I::nvvm_wmma_m16n16k16_mma_row_col_f16_f32, I::nvvm_wmma_m16n16k16_mma_row_col_f16_f32_satfinite,
-    I::nvvm_wmma_m16n16k16_mma_col_row_f16_f32, I::nvvm_wmma_m16n16k16_mma_col_row_f16_f32_satfinite,
-    I::nvvm_wmma_m16n16k16_mma_col_col_f16_f32, I::nvvm_wmma_m16n16k16_mma_col_col_f16_f32_satfinite,
-  }});
-  case B::BI__hmma_m16n16k16_mma_f32f16: ROW({8, 8, 4, 8, {
-    I::nvvm_wmma_m16n16k16_mma_row_row_f32_f16, I::nvvm_wmma_m16n16k16_mma_row_row_f32_f16_satfinite,
-    I::nvvm_wmma_m16n16k16_mma_row_col_f32_f16, I::nvvm_wmma_m16n16k16_mma_row_col_f32_f16_satfinite,
-    I::nvvm_wmma_m16n16k16_mma_col_row_f32_f16, I::nvvm_wmma_m16n16k16_mma_col_row_f32_f16_satfinite,
-    I::nvvm_wmma_m16n16k16_mma_col_col_f32_f16, I::nvvm_wmma_m16n16k16_mma_col_col_f32_f16_satfinite,
-  }});
-  case B::BI__hmma_m16n16k16_mma_f32f32: ROW({8, 8, 8, 8, {
-    I::nvvm_wmma_m16n16k16_mma_row_row_f32_f32, I::nvvm_wmma_m16n16k16_mma_row_row_f32_f32_satfinite,
-    I::nvvm_wmma_m16n16k16_mma_row_col_f32_f32, I::nvvm_wmma_m16n16k16_mma_row_col_f32_f32_satfinite,
-    I::nvvm_wmma_m16n16k16_mma_col_row_f32_f32, I::nvvm_wmma_m16n16k16_mma_col_row_f32_f32_satfinite,
-    I::nvvm_wmma_m16n16k16_mma_col_col_f32_f32, I::nvvm_wmma_m16n16k16_mma_col_col_f32_f32_satfinite,
-  }});
-  case B::BI__hmma_m32n8k16_mma_f16f16: ROW({8, 8, 4, 4, {
-    I::nvvm_wmma_m32n8k16_mma_row_row_f16_f16, I::nvvm_wmma_m32n8k16_mma_row_row_f16_f16_satfinite,
-    I::nvvm_wmma_m32n8k16_mma_row_col_f16_f16, I::nvvm_wmma_m32n8k16_mma_row_col_f16_f16_satfinite,
-    I::nvvm_wmma_m32n8k16_mma_col_row_f16_f16, I::nvvm_wmma_m32n8k16_mma_col_row_f16_f16_satfinite,
-    I::nvvm_wmma_m32n8k16_mma_col_col_f16_f16, I::nvvm_wmma_m32n8k16_mma_col_col_f16_f16_satfinite,
-  }});
-  case B::BI__hmma_m32n8k16_mma_f16f32: ROW({8, 8, 8, 4, {
-    I::nvvm_wmma_m32n8k16_mma_row_row_f16_f32, I::nvvm_wmma_m32n8k16_mma_row_row_f16_f32_satfinite,
-    I::nvvm_wmma_m32n8k16_mma_row_col_f16_f32, I::nvvm_wmma_m32n8k16_mma_row_col_f16_f32_satfinite,
-    I::nvvm_wmma_m32n8k16_mma_col_row_f16_f32, I::nvvm_wmma_m32n8k16_mma_col_row_f16_f32_satfinite,
-    I::nvvm_wmma_m32n8k16_mma_col_col_f16_f32, I::nvvm_wmma_m32n8k16_mma_col_col_f16_f32_satfinite,
-  }});
-  case B::BI__hmma_m32n8k16_mma_f32f16: ROW({8, 8, 4, 8, {
-    I::nvvm_wmma_m32n8k16_mma_row_row_f32_f16, I::nvvm_wmma_m32n8k16_mma_row_row_f32_f16_satfinite,
-    I::nvvm_wmma_m32n8k16_mma_row_col_f32_f16, I::nvvm_wmma_m32n8k16_mma_row_col_f32_f16_satfinite,
-    I::nvvm_wmma_m32n8k16_mma_col_row_f32_f16, I::nvvm_wmma_m32n8k16_mma_col_row_f32_f16_satfinite,
-    I::nvvm_wmma_m32n8k16_mma_col_col_f32_f16, I::nvvm_wmma_m32n8k16_mma_col_col_f32_f16_satfinite,
-  }});
-  case B::BI__hmma_m32n8k16_mma_f32f32: ROW({8, 8, 8, 8, {
-    I::nvvm_wmma_m32n8k16_mma_row_row_f32_f32, I::nvvm_wmma_m32n8k16_mma_row_row_f32_f32_satfinite,
-    I::nvvm_wmma_m32n8k16_mma_row_col_f32_f32, I::nvvm_wmma_m32n8k16_mma_row_col_f32_f32_satfinite,
-    I::nvvm_wmma_m32n8k16_mma_col_row_f32_f32, I::nvvm_wmma_m32n8k16_mma_col_row_f32_f32_satfinite,
-    I::nvvm_wmma_m32n8k16_mma_col_col_f32_f32, I::nvvm_wmma_m32n8k16_mma_col_col_f32_f32_satfinite,
-  }});
-  case B::BI__hmma_m8n32k16_mma_f16f16: ROW({8, 8, 4, 4, {
-    I::nvvm_wmma_m8n32k16_mma_row_row_f16_f16, I::nvvm_wmma_m8n32k16_mma_row_row_f16_f16_satfinite,
-    I::nvvm_wmma_m8n32k16_mma_row_col_f16_f16, I::nvvm_wmma_m8n32k16_mma_row_col_f16_f16_satfinite,
-    I::nvvm_wmma_m8n32k16_mma_col_row_f16_f16, I::nvvm_wmma_m8n32k16_mma_col_row_f16_f16_satfinite,
-    I::nvvm_wmma_m8n32k16_mma_col_col_f16_f16, I::nvvm_wmma_m8n32k16_mma_col_col_f16_f16_satfinite,
-  }});
-  case B::BI__hmma_m8n32k16_mma_f16f32: ROW({8, 8, 8, 4, {
-    I::nvvm_wmma_m8n32k16_mma_row_row_f16_f32, I::nvvm_wmma_m8n32k16_mma_row_row_f16_f32_satfinite,
-    I::nvvm_wmma_m8n32k16_mma_row_col_f16_f32, I::nvvm_wmma_m8n32k16_mma_row_col_f16_f32_satfinite,
-    I::nvvm_wmma_m8n32k16_mma_col_row_f16_f32, I::nvvm_wmma_m8n32k16_mma_col_row_f16_f32_satfinite,
-    I::nvvm_wmma_m8n32k16_mma_col_col_f16_f32, I::nvvm_wmma_m8n32k16_mma_col_col_f16_f32_satfinite,
-  }});
-  case B::BI__hmma_m8n32k16_mma_f32f16: ROW({8, 8, 4, 8, {
-    I::nvvm_wmma_m8n32k16_mma_row_row_f32_f16, I::nvvm_wmma_m8n32k16_mma_row_row_f32_f16_satfinite,
-    I::nvvm_wmma_m8n32k16_mma_row_col_f32_f16, I::nvvm_wmma_m8n32k16_mma_row_col_f32_f16_satfinite,
-    I::nvvm_wmma_m8n32k16_mma_col_row_f32_f16, I::nvvm_wmma_m8n32k16_mma_col_row_f32_f16_satfinite,
-    I::nvvm_wmma_m8n32k16_mma_col_col_f32_f16, I::nvvm_wmma_m8n32k16_mma_col_col_f32_f16_satfinite,
-  }});
-  case B::BI__hmma_m8n32k16_mma_f32f32: ROW({8, 8, 8, 8, {
-    I::nvvm_wmma_m8n32k16_mma_row_row_f32_f32, I::nvvm_wmma_m8n32k16_mma_row_row_f32_f32_satfinite,
-    I::nvvm_wmma_m8n32k16_mma_row_col_f32_f32, I::nvvm_wmma_m8n32k16_mma_row_col_f32_f32_satfinite,
-    I::nvvm_wmma_m8n32k16_mma_col_row_f32_f32, I::nvvm_wmma_m8n32k16_mma_col_row_f32_f32_satfinite,
-    I::nvvm_wmma_m8n32k16_mma_col_col_f32_f32, I::nvvm_wmma_m8n32k16_mma_col_col_f32_f32_satfinite,
-  }});
-  case B::BI__imma_m16n16k16_mma_s8: ROW({2, 2, 8, 8, {
-    I::nvvm_wmma_m16n16k16_mma_row_row_s8, I::nvvm_wmma_m16n16k16_mma_row_row_s8_satfinite,
-    I::nvvm_wmma_m16n16k16_mma_row_col_s8, I::nvvm_wmma_m16n16k16_mma_row_col_s8_satfinite,
-    I::nvvm_wmma_m16n16k16_mma_col_row_s8, I::nvvm_wmma_m16n16k16_mma_col_row_s8_satfinite,
-    I::nvvm_wmma_m16n16k16_mma_col_col_s8, I::nvvm_wmma_m16n16k16_mma_col_col_s8_satfinite,
-  }});
-  case B::BI__imma_m16n16k16_mma_u8: ROW({2, 2, 8, 8, {
-    I::nvvm_wmma_m16n16k16_mma_row_row_u8, I::nvvm_wmma_m16n16k16_mma_row_row_u8_satfinite,
-    I::nvvm_wmma_m16n16k16_mma_row_col_u8, I::nvvm_wmma_m16n16k16_mma_row_col_u8_satfinite,
-    I::nvvm_wmma_m16n16k16_mma_col_row_u8, I::nvvm_wmma_m16n16k16_mma_col_row_u8_satfinite,
-    I::nvvm_wmma_m16n16k16_mma_col_col_u8, I::nvvm_wmma_m16n16k16_mma_col_col_u8_satfinite,
-  }});
-  case B::BI__imma_m32n8k16_mma_s8: ROW({4, 1, 8, 8, {
-    I::nvvm_wmma_m32n8k16_mma_row_row_s8, I::nvvm_wmma_m32n8k16_mma_row_row_s8_satfinite,
-    I::nvvm_wmma_m32n8k16_mma_row_col_s8, I::nvvm_wmma_m32n8k16_mma_row_col_s8_satfinite,
-    I::nvvm_wmma_m32n8k16_mma_col_row_s8, I::nvvm_wmma_m32n8k16_mma_col_row_s8_satfinite,
-    I::nvvm_wmma_m32n8k16_mma_col_col_s8, I::nvvm_wmma_m32n8k16_mma_col_col_s8_satfinite,
-  }});
-  case B::BI__imma_m32n8k16_mma_u8: ROW({4, 1, 8, 8, {
-    I::nvvm_wmma_m32n8k16_mma_row_row_u8, I::nvvm_wmma_m32n8k16_mma_row_row_u8_satfinite,
-    I::nvvm_wmma_m32n8k16_mma_row_col_u8, I::nvvm_wmma_m32n8k16_mma_row_col_u8_satfinite,
-    I::nvvm_wmma_m32n8k16_mma_col_row_u8, I::nvvm_wmma_m32n8k16_mma_col_row_u8_satfinite,
-    I::nvvm_wmma_m32n8k16_mma_col_col_u8, I::nvvm_wmma_m32n8k16_mma_col_col_u8_satfinite,
-  }});
-  case B::BI__imma_m8n32k16_mma_s8: ROW({1, 4, 8, 8, {
-    I::nvvm_wmma_m8n32k16_mma_row_row_s8, I::nvvm_wmma_m8n32k16_mma_row_row_s8_satfinite,
-    I::nvvm_wmma_m8n32k16_mma_row_col_s8, I::nvvm_wmma_m8n32k16_mma_row_col_s8_satfinite,
-    I::nvvm_wmma_m8n32k16_mma_col_row_s8, I::nvvm_wmma_m8n32k16_mma_col_row_s8_satfinite,
-    I::nvvm_wmma_m8n32k16_mma_col_col_s8, I::nvvm_wmma_m8n32k16_mma_col_col_s8_satfinite,
-  }});
-  case B::BI__imma_m8n32k16_mma_u8: ROW({1, 4, 8, 8, {
-    I::nvvm_wmma_m8n32k16_mma_row_row_u8, I::nvvm_wmma_m8n32k16_mma_row_row_u8_satfinite,
-    I::nvvm_wmma_m8n32k16_mma_row_col_u8, I::nvvm_wmma_m8n32k16_mma_row_col_u8_satfinite,
-    I::nvvm_wmma_m8n32k16_mma_col_row_u8, I::nvvm_wmma_m8n32k16_mma_col_row_u8_satfinite,
-    I::nvvm_wmma_m8n32k16_mma_col_col_u8, I::nvvm_wmma_m8n32k16_mma_col_col_u8_satfinite,
-  }});
-  case B::BI__imma_m8n8k32_mma_s4: ROW({1, 1, 2, 2, {
-    std::nullopt, std::nullopt,
-    I::nvvm_wmma_m8n8k32_mma_row_col_s4, I::nvvm_wmma_m8n8k32_mma_row_col_s4_satfinite,
-    std::nullopt, std::nullopt,
-    std::nullopt, std::nullopt,
-  }});
-  case B::BI__imma_m8n8k32_mma_u4: ROW({1, 1, 2, 2, {
-    std::nullopt, std::nullopt,
-    I::nvvm_wmma_m8n8k32_mma_row_col_u4, I::nvvm_wmma_m8n8k32_mma_row_col_u4_satfinite,
-    std::nullopt, std::nullopt,
-    std::nullopt, std::nullopt,
-  }});
-  case B::BI__mma_bf16_m16n16k16_mma_f32: ROW({4, 4, 8, 8, {
-    I::nvvm_wmma_m16n16k16_mma_row_row_bf16, std::nullopt,
-    I::nvvm_wmma_m16n16k16_mma_row_col_bf16, std::nullopt,
-    I::nvvm_wmma_m16n16k16_mma_col_row_bf16, std::nullopt,
-    I::nvvm_wmma_m16n16k16_mma_col_col_bf16, std::nullopt,
-  }});
-  case B::BI__mma_bf16_m32n8k16_mma_f32: ROW({8, 2, 8, 8, {
-    I::nvvm_wmma_m32n8k16_mma_row_row_bf16, std::nullopt,
-    I::nvvm_wmma_m32n8k16_mma_row_col_bf16, std::nullopt,
-    I::nvvm_wmma_m32n8k16_mma_col_row_bf16, std::nullopt,
-    I::nvvm_wmma_m32n8k16_mma_col_col_bf16, std::nullopt,
-  }});
-  case B::BI__mma_bf16_m8n32k16_mma_f32: ROW({2, 8, 8, 8, {
-    I::nvvm_wmma_m8n32k16_mma_row_row_bf16, std::nullopt,
-    I::nvvm_wmma_m8n32k16_mma_row_col_bf16, std::nullopt,
-    I::nvvm_wmma_m8n32k16_mma_col_row_bf16, std::nullopt,
-    I::nvvm_wmma_m8n32k16_mma_col_col_bf16, std::nullopt,
-  }});
-  case B::BI__mma_tf32_m16n16k8_mma_f32: ROW({4, 4, 8, 8, {
-    I::nvvm_wmma_m16n16k8_mma_row_row_tf32, std::nullopt,
-    I::nvvm_wmma_m16n16k8_mma_row_col_tf32, std::nullopt,
-    I::nvvm_wmma_m16n16k8_mma_col_row_tf32, std::nullopt,
-    I::nvvm_wmma_m16n16k8_mma_col_col_tf32, std::nullopt,
-  }});
+  case B::BI__bmma_m8n8k128_mma_and_popc_b1: ROW({1, 1, 2, 2,
+    {std::nullopt, std::nullopt, I::nvvm_wmma_m8n8k128_mma_and_popc_row_col_b1, std::nullopt, std::nullopt, std::nullopt, std::nullopt, std::nullopt}});
+  case B::BI__bmma_m8n8k128_mma_xor_popc_b1: ROW({1, 1, 2, 2,
+    {std::nullopt, std::nullopt, I::nvvm_wmma_m8n8k128_mma_xor_popc_row_col_b1, std::nullopt, std::nullopt, std::nullopt, std::nullopt, std::nullopt}});
+  case B::BI__dmma_m8n8k4_mma_f64: ROW({1, 1, 2, 2,
+    {I::nvvm_wmma_m8n8k4_mma_row_row_f64, std::nullopt, I::nvvm_wmma_m8n8k4_mma_row_col_f64, std::nullopt, I::nvvm_wmma_m8n8k4_mma_col_row_f64, std::nullopt, I::nvvm_wmma_m8n8k4_mma_col_col_f64, std::nullopt}});
+  case B::BI__hmma_m8n32k16_mma_f16f16: ROW({8, 8, 4, 4,
+    {I::nvvm_wmma_m8n32k16_mma_row_row_f16_f16, I::nvvm_wmma_m8n32k16_mma_row_row_f16_f16_satfinite, I::nvvm_wmma_m8n32k16_mma_row_col_f16_f16, I::nvvm_wmma_m8n32k16_mma_row_col_f16_f16_satfinite, I::nvvm_wmma_m8n32k16_mma_col_row_f16_f16, I::nvvm_wmma_m8n32k16_mma_col_row_f16_f16_satfinite, I::nvvm_wmma_m8n32k16_mma_col_col_f16_f16, I::nvvm_wmma_m8n32k16_mma_col_col_f16_f16_satfinite}});
+  case B::BI__hmma_m8n32k16_mma_f16f32: ROW({8, 8, 8, 4,
+    {I::nvvm_wmma_m8n32k16_mma_row_row_f16_f32, I::nvvm_wmma_m8n32k16_mma_row_row_f16_f32_satfinite, I::nvvm_wmma_m8n32k16_mma_row_col_f16_f32, I::nvvm_wmma_m8n32k16_mma_row_col_f16_f32_satfinite, I::nvvm_wmma_m8n32k16_mma_col_row_f16_f32, I::nvvm_wmma_m8n32k16_mma_col_row_f16_f32_satfinite, I::nvvm_wmma_m8n32k16_mma_col_col_f16_f32, I::nvvm_wmma_m8n32k16_mma_col_col_f16_f32_satfinite}});
+  case B::BI__hmma_m8n32k16_mma_f32f16: ROW({8, 8, 4, 8,
+    {I::nvvm_wmma_m8n32k16_mma_row_row_f32_f16, I::nvvm_wmma_m8n32k16_mma_row_row_f32_f16_satfinite, I::nvvm_wmma_m8n32k16_mma_row_col_f32_f16, I::nvvm_wmma_m8n32k16_mma_row_col_f32_f16_satfinite, I::nvvm_wmma_m8n32k16_mma_col_row_f32_f16, I::nvvm_wmma_m8n32k16_mma_col_row_f32_f16_satfinite, I::nvvm_wmma_m8n32k16_mma_col_col_f32_f16, I::nvvm_wmma_m8n32k16_mma_col_col_f32_f16_satfinite}});
+  case B::BI__hmma_m8n32k16_mma_f32f32: ROW({8, 8, 8, 8,
+    {I::nvvm_wmma_m8n32k16_mma_row_row_f32_f32, I::nvvm_wmma_m8n32k16_mma_row_row_f32_f32_satfinite, I::nvvm_wmma_m8n32k16_mma_row_col_f32_f32, I::nvvm_wmma_m8n32k16_mma_row_col_f32_f32_satfinite, I::nvvm_wmma_m8n32k16_mma_col_row_f32_f32, I::nvvm_wmma_m8n32k16_mma_col_row_f32_f32_satfinite, I::nvvm_wmma_m8n32k16_mma_col_col_f32_f32, I::nvvm_wmma_m8n32k16_mma_col_col_f32_f32_satfinite}});
+  case B::BI__hmma_m16n16k16_mma_f16f16: ROW({8, 8, 4, 4,
+    {I::nvvm_wmma_m16n16k16_mma_row_row_f16_f16, I::nvvm_wmma_m16n16k16_mma_row_row_f16_f16_satfinite, I::nvvm_wmma_m16n16k16_mma_row_col_f16_f16, I::nvvm_wmma_m16n16k16_mma_row_col_f16_f16_satfinite, I::nvvm_wmma_m16n16k16_mma_col_row_f16_f16, I::nvvm_wmma_m16n16k16_mma_col_row_f16_f16_satfinite, I::nvvm_wmma_m16n16k16_mma_col_col_f16_f16, I::nvvm_wmma_m16n16k16_mma_col_col_f16_f16_satfinite}});
+  case B::BI__hmma_m16n16k16_mma_f16f32: ROW({8, 8, 8, 4,
+    {I::nvvm_wmma_m16n16k16_mma_row_row_f16_f32, I::nvvm_wmma_m16n16k16_mma_row_row_f16_f32_satfinite, I::nvvm_wmma_m16n16k16_mma_row_col_f16_f32, I::nvvm_wmma_m16n16k16_mma_row_col_f16_f32_satfinite, I::nvvm_wmma_m16n16k16_mma_col_row_f16_f32, I::nvvm_wmma_m16n16k16_mma_col_row_f16_f32_satfinite, I::nvvm_wmma_m16n16k16_mma_col_col_f16_f32, I::nvvm_wmma_m16n16k16_mma_col_col_f16_f32_satfinite}});
+  case B::BI__hmma_m16n16k16_mma_f32f16: ROW({8, 8, 4, 8,
+    {I::nvvm_wmma_m16n16k16_mma_row_row_f32_f16, I::nvvm_wmma_m16n16k16_mma_row_row_f32_f16_satfinite, I::nvvm_wmma_m16n16k16_mma_row_col_f32_f16, I::nvvm_wmma_m16n16k16_mma_row_col_f32_f16_satfinite, I::nvvm_wmma_m16n16k16_mma_col_row_f32_f16, I::nvvm_wmma_m16n16k16_mma_col_row_f32_f16_satfinite, I::nvvm_wmma_m16n16k16_mma_col_col_f32_f16, I::nvvm_wmma_m16n16k16_mma_col_col_f32_f16_satfinite}});
+  case B::BI__hmma_m16n16k16_mma_f32f32: ROW({8, 8, 8, 8,
+    {I::nvvm_wmma_m16n16k16_mma_row_row_f32_f32, I::nvvm_wmma_m16n16k16_mma_row_row_f32_f32_satfinite, I::nvvm_wmma_m16n16k16_mma_row_col_f32_f32, I::nvvm_wmma_m16n16k16_mma_row_col_f32_f32_satfinite, I::nvvm_wmma_m16n16k16_mma_col_row_f32_f32, I::nvvm_wmma_m16n16k16_mma_col_row_f32_f32_satfinite, I::nvvm_wmma_m16n16k16_mma_col_col_f32_f32, I::nvvm_wmma_m16n16k16_mma_col_col_f32_f32_satfinite}});
+  case B::BI__hmma_m32n8k16_mma_f16f16: ROW({8, 8, 4, 4,
+    {I::nvvm_wmma_m32n8k16_mma_row_row_f16_f16, I::nvvm_wmma_m32n8k16_mma_row_row_f16_f16_satfinite, I::nvvm_wmma_m32n8k16_mma_row_col_f16_f16, I::nvvm_wmma_m32n8k16_mma_row_col_f16_f16_satfinite, I::nvvm_wmma_m32n8k16_mma_col_row_f16_f16, I::nvvm_wmma_m32n8k16_mma_col_row_f16_f16_satfinite, I::nvvm_wmma_m32n8k16_mma_col_col_f16_f16, I::nvvm_wmma_m32n8k16_mma_col_col_f16_f16_satfinite}});
+  case B::BI__hmma_m32n8k16_mma_f16f32: ROW({8, 8, 8, 4,
+    {I::nvvm_wmma_m32n8k16_mma_row_row_f16_f32, I::nvvm_wmma_m32n8k16_mma_row_row_f16_f32_satfinite, I::nvvm_wmma_m32n8k16_mma_row_col_f16_f32, I::nvvm_wmma_m32n8k16_mma_row_col_f16_f32_satfinite, I::nvvm_wmma_m32n8k16_mma_col_row_f16_f32, I::nvvm_wmma_m32n8k16_mma_col_row_f16_f32_satfinite, I::nvvm_wmma_m32n8k16_mma_col_col_f16_f32, I::nvvm_wmma_m32n8k16_mma_col_col_f16_f32_satfinite}});
+  case B::BI__hmma_m32n8k16_mma_f32f16: ROW({8, 8, 4, 8,
+    {I::nvvm_wmma_m32n8k16_mma_row_row_f32_f16, I::nvvm_wmma_m32n8k16_mma_row_row_f32_f16_satfinite, I::nvvm_wmma_m32n8k16_mma_row_col_f32_f16, I::nvvm_wmma_m32n8k16_mma_row_col_f32_f16_satfinite, I::nvvm_wmma_m32n8k16_mma_col_row_f32_f16, I::nvvm_wmma_m32n8k16_mma_col_row_f32_f16_satfinite, I::nvvm_wmma_m32n8k16_mma_col_col_f32_f16, I::nvvm_wmma_m32n8k16_mma_col_col_f32_f16_satfinite}});
+  case B::BI__hmma_m32n8k16_mma_f32f32: ROW({8, 8, 8, 8,
+    {I::nvvm_wmma_m32n8k16_mma_row_row_f32_f32, I::nvvm_wmma_m32n8k16_mma_row_row_f32_f32_satfinite, I::nvvm_wmma_m32n8k16_mma_row_col_f32_f32, I::nvvm_wmma_m32n8k16_mma_row_col_f32_f32_satfinite, I::nvvm_wmma_m32n8k16_mma_col_row_f32_f32, I::nvvm_wmma_m32n8k16_mma_col_row_f32_f32_satfinite, I::nvvm_wmma_m32n8k16_mma_col_col_f32_f32, I::nvvm_wmma_m32n8k16_mma_col_col_f32_f32_satfinite}});
+  case B::BI__imma_m8n8k32_mma_s4: ROW({1, 1, 2, 2,
+    {std::nullopt, std::nullopt, I::nvvm_wmma_m8n8k32_mma_row_col_s4, I::nvvm_wmma_m8n8k32_mma_row_col_s4_satfinite, std::nullopt, std::nullopt, std::nullopt, std::nullopt}});
+  case B::BI__imma_m8n8k32_mma_u4: ROW({1, 1, 2, 2,
+    {std::nullopt, std::nullopt, I::nvvm_wmma_m8n8k32_mma_row_col_u4, I::nvvm_wmma_m8n8k32_mma_row_col_u4_satfinite, std::nullopt, std::nullopt, std::nullopt, std::nullopt}});
+  case B::BI__imma_m8n32k16_mma_s8: ROW({1, 4, 8, 8,
+    {I::nvvm_wmma_m8n32k16_mma_row_row_s8, I::nvvm_wmma_m8n32k16_mma_row_row_s8_satfinite, I::nvvm_wmma_m8n32k16_mma_row_col_s8, I::nvvm_wmma_m8n32k16_mma_row_col_s8_satfinite, I::nvvm_wmma_m8n32k16_mma_col_row_s8, I::nvvm_wmma_m8n32k16_mma_col_row_s8_satfinite, I::nvvm_wmma_m8n32k16_mma_col_col_s8, I::nvvm_wmma_m8n32k16_mma_col_col_s8_satfinite}});
+  case B::BI__imma_m8n32k16_mma_u8: ROW({1, 4, 8, 8,
+    {I::nvvm_wmma_m8n32k16_mma_row_row_u8, I::nvvm_wmma_m8n32k16_mma_row_row_u8_satfinite, I::nvvm_wmma_m8n32k16_mma_row_col_u8, I::nvvm_wmma_m8n32k16_mma_row_col_u8_satfinite, I::nvvm_wmma_m8n32k16_mma_col_row_u8, I::nvvm_wmma_m8n32k16_mma_col_row_u8_satfinite, I::nvvm_wmma_m8n32k16_mma_col_col_u8, I::nvvm_wmma_m8n32k16_mma_col_col_u8_satfinite}});
+  case B::BI__imma_m16n16k16_mma_s8: ROW({2, 2, 8, 8,
+    {I::nvvm_wmma_m16n16k16_mma_row_row_s8, I::nvvm_wmma_m16n16k16_mma_row_row_s8_satfinite, I::nvvm_wmma_m16n16k16_mma_row_col_s8, I::nvvm_wmma_m16n16k16_mma_row_col_s8_satfinite, I::nvvm_wmma_m16n16k16_mma_col_row_s8, I::nvvm_wmma_m16n16k16_mma_col_row_s8_satfinite, I::nvvm_wmma_m16n16k16_mma_col_col_s8, I::nvvm_wmma_m16n16k16_mma_col_col_s8_satfinite}});
+  case B::BI__imma_m16n16k16_mma_u8: ROW({2, 2, 8, 8,
+    {I::nvvm_wmma_m16n16k16_mma_row_row_u8, I::nvvm_wmma_m16n16k16_mma_row_row_u8_satfinite, I::nvvm_wmma_m16n16k16_mma_row_col_u8, I::nvvm_wmma_m16n16k16_mma_row_col_u8_satfinite, I::nvvm_wmma_m16n16k16_mma_col_row_u8, I::nvvm_wmma_m16n16k16_mma_col_row_u8_satfinite, I::nvvm_wmma_m16n16k16_mma_col_col_u8, I::nvvm_wmma_m16n16k16_mma_col_col_u8_satfinite}});
+  case B::BI__imma_m32n8k16_mma_s8: ROW({4, 1, 8, 8,
+    {I::nvvm_wmma_m32n8k16_mma_row_row_s8, I::nvvm_wmma_m32n8k16_mma_row_row_s8_satfinite, I::nvvm_wmma_m32n8k16_mma_row_col_s8, I::nvvm_wmma_m32n8k16_mma_row_col_s8_satfinite, I::nvvm_wmma_m32n8k16_mma_col_row_s8, I::nvvm_wmma_m32n8k16_mma_col_row_s8_satfinite, I::nvvm_wmma_m32n8k16_mma_col_col_s8, I::nvvm_wmma_m32n8k16_mma_col_col_s8_satfinite}});
+  case B::BI__imma_m32n8k16_mma_u8: ROW({4, 1, 8, 8,
+    {I::nvvm_wmma_m32n8k16_mma_row_row_u8, I::nvvm_wmma_m32n8k16_mma_row_row_u8_satfinite, I::nvvm_wmma_m32n8k16_mma_row_col_u8, I::nvvm_wmma_m32n8k16_mma_row_col_u8_satfinite, I::nvvm_wmma_m32n8k16_mma_col_row_u8, I::nvvm_wmma_m32n8k16_mma_col_row_u8_satfinite, I::nvvm_wmma_m32n8k16_mma_col_col_u8, I::nvvm_wmma_m32n8k16_mma_col_col_u8_satfinite}});
+  case B::BI__mma_bf16_m8n32k16_mma_f32: ROW({2, 8, 8, 8,
+    {I::nvvm_wmma_m8n32k16_mma_row_row_bf16, std::nullopt, I::nvvm_wmma_m8n32k16_mma_row_col_bf16, std::nullopt, I::nvvm_wmma_m8n32k16_mma_col_row_bf16, std::nullopt, I::nvvm_wmma_m8n32k16_mma_col_col_bf16, std::nullopt}});
+  case B::BI__mma_bf16_m16n16k16_mma_f32: ROW({4, 4, 8, 8,
+    {I::nvvm_wmma_m16n16k16_mma_row_row_bf16, std::nullopt, I::nvvm_wmma_m16n16k16_mma_row_col_bf16, std::nullopt, I::nvvm_wmma_m16n16k16_mma_col_row_bf16, std::nullopt, I::nvvm_wmma_m16n16k16_mma_col_col_bf16, std::nullopt}});
+  case B::BI__mma_bf16_m32n8k16_mma_f32: ROW({8, 2, 8, 8,
+    {I::nvvm_wmma_m32n8k16_mma_row_row_bf16, std::nullopt, I::nvvm_wmma_m32n8k16_mma_row_col_bf16, std::nullopt, I::nvvm_wmma_m32n8k16_mma_col_row_bf16, std::nullopt, I::nvvm_wmma_m32n8k16_mma_col_col_bf16, std::nullopt}});
+  case B::BI__mma_tf32_m16n16k8_mma_f32: ROW({4, 4, 8, 8,
+    {I::nvvm_wmma_m16n16k8_mma_row_row_tf32, std::nullopt, I::nvvm_wmma_m16n16k8_mma_row_col_tf32, std::nullopt, I::nvvm_wmma_m16n16k8_mma_col_row_tf32, std::nullopt, I::nvvm_wmma_m16n16k8_mma_col_col_tf32, std::nullopt}});
   default: return {};
   }
 }

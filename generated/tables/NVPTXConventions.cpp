@@ -4,7 +4,7 @@
 
 #include "llvm/Support/ErrorHandling.h"
 
-#define ROWS(...) do { static constexpr Row rows[] = {__VA_ARGS__}; return rows; } while (false)
+#define ROWS(...) do { static constexpr Row rows[] = __VA_ARGS__; return rows; } while (false)
 #define ROW(...) do { static const Row row = __VA_ARGS__; return &row; } while (false)
 #define ONLY(...) do { static constexpr Row row = __VA_ARGS__; return row; } while (false)
 
@@ -20,50 +20,24 @@ const Convention *convention(Builtin key) {
   switch (key) {
   case B::BI__nvvm_membar_cta:
   case B::BI__nvvm_membar_gl:
-  case B::BI__nvvm_membar_sys: ROW({
-    Rule::Call, Need::ANY, std::nullopt, {}, {
-    {Action::Intrinsic, {}, {
-    }, {}, Cast::Keep, std::nullopt, ORDERS, std::nullopt},
-  }});
-  case B::BI__nvvm_exit: ROW({
-    Rule::Call, Need::ANY, std::nullopt, {}, {
-    {Action::Intrinsic, {}, {
-    }, {}, Cast::Keep, std::nullopt, ORDERS | DIVERGES, std::nullopt},
-  }});
-  case B::BI__syncthreads: ROW({
-    Rule::Call, Need::ANY, std::nullopt, {}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Constant, 0, Cast::Keep, Type::I32, 1, {}},
-    }, {}, Cast::Keep, std::nullopt, ORDERS | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__nvvm_pm_event_mask: ROW({
-    Rule::Call, Need::ANY, std::nullopt, {Type::I16}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::I16, 1, {Range{0, 65535, 1}}},
-    }, {}, Cast::Keep, std::nullopt, VOLATILE, std::nullopt},
-  }});
-  case B::BI__nvvm_bar_sync: ROW({
-    Rule::Call, Need::ANY, std::nullopt, {Type::I32}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
-    }, {}, Cast::Keep, std::nullopt, ORDERS | CONVERGENT, std::nullopt},
-  }});
+  case B::BI__nvvm_membar_sys: ROW({Rule::Call, Need::ANY, std::nullopt, {},
+    {{Action::Intrinsic, {}, {}, {}, Cast::Keep, std::nullopt, ORDERS, std::nullopt}}});
+  case B::BI__nvvm_exit: ROW({Rule::Call, Need::ANY, std::nullopt, {},
+    {{Action::Intrinsic, {}, {}, {}, Cast::Keep, std::nullopt, ORDERS | DIVERGES, std::nullopt}}});
+  case B::BI__syncthreads: ROW({Rule::Call, Need::ANY, std::nullopt, {},
+    {{Action::Intrinsic, {}, {{Origin::Constant, 0, Cast::Keep, Type::I32, 1, {}}}, {}, Cast::Keep, std::nullopt, ORDERS | CONVERGENT, std::nullopt}}});
+  case B::BI__nvvm_pm_event_mask: ROW({Rule::Call, Need::ANY, std::nullopt, {Type::I16},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::I16, 1, {{0, 65535, 1}}}}, {}, Cast::Keep, std::nullopt, VOLATILE, std::nullopt}}});
+  case B::BI__nvvm_bar_sync: ROW({Rule::Call, Need::ANY, std::nullopt, {Type::I32},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}}}, {}, Cast::Keep, std::nullopt, ORDERS | CONVERGENT, std::nullopt}}});
   case B::BI__nvvm_isspacep_const:
   case B::BI__nvvm_isspacep_global:
   case B::BI__nvvm_isspacep_local:
-  case B::BI__nvvm_isspacep_shared: ROW({
-    Rule::Call, Need::ANY, Type::I1, {Type::P0}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
-    }, {Type::I1}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_isspacep_shared: ROW({Rule::Call, Need::ANY, Type::I1, {Type::P0},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}}}, {Type::I1}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_f2h_rn:
-  case B::BI__nvvm_f2h_rn_ftz: ROW({
-    Rule::Call, Need::ANY, Type::I16, {Type::F32}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::I16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_f2h_rn_ftz: ROW({Rule::Call, Need::ANY, Type::I16, {Type::F32},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}}}, {Type::I16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_read_ptx_sreg_ctaid_w:
   case B::BI__nvvm_read_ptx_sreg_ctaid_x:
   case B::BI__nvvm_read_ptx_sreg_ctaid_y:
@@ -89,57 +63,43 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_read_ptx_sreg_tid_x:
   case B::BI__nvvm_read_ptx_sreg_tid_y:
   case B::BI__nvvm_read_ptx_sreg_tid_z:
-  case B::BI__nvvm_read_ptx_sreg_warpsize: ROW({
-    Rule::Call, Need::ANY, Type::I32, {}, {
-    {Action::Intrinsic, {}, {
-    }, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_read_ptx_sreg_warpsize: ROW({Rule::Call, Need::ANY, Type::I32, {},
+    {{Action::Intrinsic, {}, {}, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_read_ptx_sreg_clock:
   case B::BI__nvvm_read_ptx_sreg_pm0:
   case B::BI__nvvm_read_ptx_sreg_pm1:
   case B::BI__nvvm_read_ptx_sreg_pm2:
   case B::BI__nvvm_read_ptx_sreg_pm3:
   case B::BI__nvvm_read_ptx_sreg_smid:
-  case B::BI__nvvm_read_ptx_sreg_warpid: ROW({
-    Rule::Call, Need::ANY, Type::I32, {}, {
-    {Action::Intrinsic, {}, {
-    }, {Type::I32}, Cast::Keep, std::nullopt, VOLATILE, std::nullopt},
-  }});
+  case B::BI__nvvm_read_ptx_sreg_warpid: ROW({Rule::Call, Need::ANY, Type::I32, {},
+    {{Action::Intrinsic, {}, {}, {Type::I32}, Cast::Keep, std::nullopt, VOLATILE, std::nullopt}}});
   case B::BI__nvvm_bar0_and:
-  case B::BI__nvvm_bar0_or: ROW({
-    Rule::Call, Need::ANY, Type::I32, {Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_bar0_or: ROW({Rule::Call, Need::ANY, Type::I32, {Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Constant, 0, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 0, Cast::NonZero, Type::I1, 1, {}},
-    }, {Type::I1}, Cast::ZeroExtend, std::nullopt, ORDERS | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__nvvm_bar0_popc: ROW({
-    Rule::Call, Need::ANY, Type::I32, {Type::I32}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::I1}, Cast::ZeroExtend, std::nullopt, ORDERS | CONVERGENT, std::nullopt}}});
+  case B::BI__nvvm_bar0_popc: ROW({Rule::Call, Need::ANY, Type::I32, {Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Constant, 0, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 0, Cast::NonZero, Type::I1, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, ORDERS | CONVERGENT, std::nullopt},
-  }});
+    }, {Type::I32}, Cast::Keep, std::nullopt, ORDERS | CONVERGENT, std::nullopt}}});
   case B::BI__nvvm_mul24_i:
   case B::BI__nvvm_mul24_ui:
   case B::BI__nvvm_mulhi_i:
-  case B::BI__nvvm_mulhi_ui: ROW({
-    Rule::Call, Need::ANY, Type::I32, {Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_mulhi_ui: ROW({Rule::Call, Need::ANY, Type::I32, {Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_prmt:
   case B::BI__nvvm_sad_i:
-  case B::BI__nvvm_sad_ui: ROW({
-    Rule::Call, Need::ANY, Type::I32, {Type::I32, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_sad_ui: ROW({Rule::Call, Need::ANY, Type::I32, {Type::I32, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_f2i_rm:
   case B::BI__nvvm_f2i_rm_ftz:
   case B::BI__nvvm_f2i_rn:
@@ -155,12 +115,8 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_f2ui_rp:
   case B::BI__nvvm_f2ui_rp_ftz:
   case B::BI__nvvm_f2ui_rz:
-  case B::BI__nvvm_f2ui_rz_ftz: ROW({
-    Rule::Call, Need::ANY, Type::I32, {Type::F32}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_f2ui_rz_ftz: ROW({Rule::Call, Need::ANY, Type::I32, {Type::F32},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}}}, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_d2i_hi:
   case B::BI__nvvm_d2i_lo:
   case B::BI__nvvm_d2i_rm:
@@ -170,31 +126,18 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_d2ui_rm:
   case B::BI__nvvm_d2ui_rn:
   case B::BI__nvvm_d2ui_rp:
-  case B::BI__nvvm_d2ui_rz: ROW({
-    Rule::Call, Need::ANY, Type::I32, {Type::F64}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F64, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_reflect: ROW({
-    Rule::Call, Need::ANY, Type::I32, {Type::P0}, {
-    {Action::Intrinsic, {}, {
-      {Origin::String, 0, Cast::Keep, Type::P0, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_read_ptx_sreg_clock64: ROW({
-    Rule::Call, Need::ANY, Type::I64, {}, {
-    {Action::Intrinsic, {}, {
-    }, {Type::I64}, Cast::Keep, std::nullopt, VOLATILE, std::nullopt},
-  }});
+  case B::BI__nvvm_d2ui_rz: ROW({Rule::Call, Need::ANY, Type::I32, {Type::F64},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::F64, 1, {}}}, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_reflect: ROW({Rule::Call, Need::ANY, Type::I32, {Type::P0},
+    {{Action::Intrinsic, {}, {{Origin::String, 0, Cast::Keep, Type::P0, 1, {}}}, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_read_ptx_sreg_clock64: ROW({Rule::Call, Need::ANY, Type::I64, {},
+    {{Action::Intrinsic, {}, {}, {Type::I64}, Cast::Keep, std::nullopt, VOLATILE, std::nullopt}}});
   case B::BI__nvvm_mulhi_ll:
-  case B::BI__nvvm_mulhi_ull: ROW({
-    Rule::Call, Need::ANY, Type::I64, {Type::I64, Type::I64}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_mulhi_ull: ROW({Rule::Call, Need::ANY, Type::I64, {Type::I64, Type::I64},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::I64, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I64, 1, {}},
-    }, {Type::I64}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::I64}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_f2ll_rm:
   case B::BI__nvvm_f2ll_rm_ftz:
   case B::BI__nvvm_f2ll_rn:
@@ -210,12 +153,8 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_f2ull_rp:
   case B::BI__nvvm_f2ull_rp_ftz:
   case B::BI__nvvm_f2ull_rz:
-  case B::BI__nvvm_f2ull_rz_ftz: ROW({
-    Rule::Call, Need::ANY, Type::I64, {Type::F32}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::I64}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_f2ull_rz_ftz: ROW({Rule::Call, Need::ANY, Type::I64, {Type::F32},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}}}, {Type::I64}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_d2ll_rm:
   case B::BI__nvvm_d2ll_rn:
   case B::BI__nvvm_d2ll_rp:
@@ -223,12 +162,8 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_d2ull_rm:
   case B::BI__nvvm_d2ull_rn:
   case B::BI__nvvm_d2ull_rp:
-  case B::BI__nvvm_d2ull_rz: ROW({
-    Rule::Call, Need::ANY, Type::I64, {Type::F64}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F64, 1, {}},
-    }, {Type::I64}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_d2ull_rz: ROW({Rule::Call, Need::ANY, Type::I64, {Type::F64},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::F64, 1, {}}}, {Type::I64}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_i2f_rm:
   case B::BI__nvvm_i2f_rn:
   case B::BI__nvvm_i2f_rp:
@@ -236,12 +171,8 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_ui2f_rm:
   case B::BI__nvvm_ui2f_rn:
   case B::BI__nvvm_ui2f_rp:
-  case B::BI__nvvm_ui2f_rz: ROW({
-    Rule::Call, Need::ANY, Type::F32, {Type::I32}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::F32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_ui2f_rz: ROW({Rule::Call, Need::ANY, Type::F32, {Type::I32},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}}}, {Type::F32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_ll2f_rm:
   case B::BI__nvvm_ll2f_rn:
   case B::BI__nvvm_ll2f_rp:
@@ -249,12 +180,8 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_ull2f_rm:
   case B::BI__nvvm_ull2f_rn:
   case B::BI__nvvm_ull2f_rp:
-  case B::BI__nvvm_ull2f_rz: ROW({
-    Rule::Call, Need::ANY, Type::F32, {Type::I64}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::I64, 1, {}},
-    }, {Type::F32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_ull2f_rz: ROW({Rule::Call, Need::ANY, Type::F32, {Type::I64},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::I64, 1, {}}}, {Type::F32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_ceil_f:
   case B::BI__nvvm_ceil_ftz_f:
   case B::BI__nvvm_cos_approx_f:
@@ -291,21 +218,13 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_sqrt_rz_f:
   case B::BI__nvvm_sqrt_rz_ftz_f:
   case B::BI__nvvm_trunc_f:
-  case B::BI__nvvm_trunc_ftz_f: ROW({
-    Rule::Call, Need::ANY, Type::F32, {Type::F32}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::F32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_trunc_ftz_f: ROW({Rule::Call, Need::ANY, Type::F32, {Type::F32},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}}}, {Type::F32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_ex2_approx_f:
   case B::BI__nvvm_ex2_approx_ftz_f:
   case B::BI__nvvm_fabs_f:
-  case B::BI__nvvm_fabs_ftz_f: ROW({
-    Rule::Call, Need::ANY, Type::F32, {Type::F32}, {
-    {Action::Intrinsic, {Type::F32}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::F32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_fabs_ftz_f: ROW({Rule::Call, Need::ANY, Type::F32, {Type::F32},
+    {{Action::Intrinsic, {Type::F32}, {{Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}}}, {Type::F32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_add_rm_f:
   case B::BI__nvvm_add_rm_ftz_f:
   case B::BI__nvvm_add_rm_ftz_sat_f:
@@ -343,13 +262,11 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_mul_rp_f:
   case B::BI__nvvm_mul_rp_ftz_f:
   case B::BI__nvvm_mul_rz_f:
-  case B::BI__nvvm_mul_rz_ftz_f: ROW({
-    Rule::Call, Need::ANY, Type::F32, {Type::F32, Type::F32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_mul_rz_ftz_f: ROW({Rule::Call, Need::ANY, Type::F32, {Type::F32, Type::F32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::F32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::F32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_fma_rm_f:
   case B::BI__nvvm_fma_rm_ftz_f:
   case B::BI__nvvm_fma_rm_ftz_sat_f:
@@ -365,14 +282,12 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_fma_rz_f:
   case B::BI__nvvm_fma_rz_ftz_f:
   case B::BI__nvvm_fma_rz_ftz_sat_f:
-  case B::BI__nvvm_fma_rz_sat_f: ROW({
-    Rule::Call, Need::ANY, Type::F32, {Type::F32, Type::F32, Type::F32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_fma_rz_sat_f: ROW({Rule::Call, Need::ANY, Type::F32, {Type::F32, Type::F32, Type::F32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F32, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::F32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::F32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_d2f_rm:
   case B::BI__nvvm_d2f_rm_ftz:
   case B::BI__nvvm_d2f_rn:
@@ -380,12 +295,8 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_d2f_rp:
   case B::BI__nvvm_d2f_rp_ftz:
   case B::BI__nvvm_d2f_rz:
-  case B::BI__nvvm_d2f_rz_ftz: ROW({
-    Rule::Call, Need::ANY, Type::F32, {Type::F64}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F64, 1, {}},
-    }, {Type::F32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_d2f_rz_ftz: ROW({Rule::Call, Need::ANY, Type::F32, {Type::F64},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::F64, 1, {}}}, {Type::F32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_i2d_rm:
   case B::BI__nvvm_i2d_rn:
   case B::BI__nvvm_i2d_rp:
@@ -393,19 +304,13 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_ui2d_rm:
   case B::BI__nvvm_ui2d_rn:
   case B::BI__nvvm_ui2d_rp:
-  case B::BI__nvvm_ui2d_rz: ROW({
-    Rule::Call, Need::ANY, Type::F64, {Type::I32}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::F64}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_lohi_i2d: ROW({
-    Rule::Call, Need::ANY, Type::F64, {Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_ui2d_rz: ROW({Rule::Call, Need::ANY, Type::F64, {Type::I32},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}}}, {Type::F64}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_lohi_i2d: ROW({Rule::Call, Need::ANY, Type::F64, {Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::F64}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::F64}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_ll2d_rm:
   case B::BI__nvvm_ll2d_rn:
   case B::BI__nvvm_ll2d_rp:
@@ -413,12 +318,8 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_ull2d_rm:
   case B::BI__nvvm_ull2d_rn:
   case B::BI__nvvm_ull2d_rp:
-  case B::BI__nvvm_ull2d_rz: ROW({
-    Rule::Call, Need::ANY, Type::F64, {Type::I64}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::I64, 1, {}},
-    }, {Type::F64}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_ull2d_rz: ROW({Rule::Call, Need::ANY, Type::F64, {Type::I64},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::I64, 1, {}}}, {Type::F64}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_ceil_d:
   case B::BI__nvvm_floor_d:
   case B::BI__nvvm_rcp_approx_ftz_d:
@@ -433,18 +334,10 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_sqrt_rn_d:
   case B::BI__nvvm_sqrt_rp_d:
   case B::BI__nvvm_sqrt_rz_d:
-  case B::BI__nvvm_trunc_d: ROW({
-    Rule::Call, Need::ANY, Type::F64, {Type::F64}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F64, 1, {}},
-    }, {Type::F64}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_fabs_d: ROW({
-    Rule::Call, Need::ANY, Type::F64, {Type::F64}, {
-    {Action::Intrinsic, {Type::F64}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F64, 1, {}},
-    }, {Type::F64}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_trunc_d: ROW({Rule::Call, Need::ANY, Type::F64, {Type::F64},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::F64, 1, {}}}, {Type::F64}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_fabs_d: ROW({Rule::Call, Need::ANY, Type::F64, {Type::F64},
+    {{Action::Intrinsic, {Type::F64}, {{Origin::Argument, 0, Cast::Keep, Type::F64, 1, {}}}, {Type::F64}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_add_rm_d:
   case B::BI__nvvm_add_rn_d:
   case B::BI__nvvm_add_rp_d:
@@ -458,24 +351,20 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_mul_rm_d:
   case B::BI__nvvm_mul_rn_d:
   case B::BI__nvvm_mul_rp_d:
-  case B::BI__nvvm_mul_rz_d: ROW({
-    Rule::Call, Need::ANY, Type::F64, {Type::F64, Type::F64}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_mul_rz_d: ROW({Rule::Call, Need::ANY, Type::F64, {Type::F64, Type::F64},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F64, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F64, 1, {}},
-    }, {Type::F64}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::F64}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_fma_rm_d:
   case B::BI__nvvm_fma_rn_d:
   case B::BI__nvvm_fma_rp_d:
-  case B::BI__nvvm_fma_rz_d: ROW({
-    Rule::Call, Need::ANY, Type::F64, {Type::F64, Type::F64, Type::F64}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_fma_rz_d: ROW({Rule::Call, Need::ANY, Type::F64, {Type::F64, Type::F64, Type::F64},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F64, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F64, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::F64, 1, {}},
-    }, {Type::F64}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::F64}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_f32x4_to_e2m3x4_rs_relu_satfinite:
   case B::BI__nvvm_f32x4_to_e2m3x4_rs_satfinite:
   case B::BI__nvvm_f32x4_to_e3m2x4_rs_relu_satfinite:
@@ -483,43 +372,35 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_f32x4_to_e4m3x4_rs_relu_satfinite:
   case B::BI__nvvm_f32x4_to_e4m3x4_rs_satfinite:
   case B::BI__nvvm_f32x4_to_e5m2x4_rs_relu_satfinite:
-  case B::BI__nvvm_f32x4_to_e5m2x4_rs_satfinite: ROW({
-    Rule::Call, Need::SM100A_SM103A_PTX87, Type::V4I8, {Type::V4F32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_f32x4_to_e5m2x4_rs_satfinite: ROW({Rule::Call, Need::SM100A_SM103A_SM107A_PTX87, Type::V4I8, {Type::V4F32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::V4F32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::V4I8}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::V4I8}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_f32x4_to_e2m1x4_rs_relu_satfinite:
-  case B::BI__nvvm_f32x4_to_e2m1x4_rs_satfinite: ROW({
-    Rule::Call, Need::SM100A_SM103A_PTX87, Type::I16, {Type::V4F32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_f32x4_to_e2m1x4_rs_satfinite: ROW({Rule::Call, Need::SM100A_SM103A_SM107A_PTX87, Type::I16, {Type::V4F32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::V4F32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::I16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_ff2f16x2_rs:
   case B::BI__nvvm_ff2f16x2_rs_relu:
   case B::BI__nvvm_ff2f16x2_rs_relu_satfinite:
-  case B::BI__nvvm_ff2f16x2_rs_satfinite: ROW({
-    Rule::Call, Need::SM100A_SM103A_PTX87, Type::V2F16, {Type::F32, Type::F32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_ff2f16x2_rs_satfinite: ROW({Rule::Call, Need::SM100A_SM103A_SM107A_PTX87, Type::V2F16, {Type::F32, Type::F32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F32, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_ff2bf16x2_rs:
   case B::BI__nvvm_ff2bf16x2_rs_relu:
   case B::BI__nvvm_ff2bf16x2_rs_relu_satfinite:
-  case B::BI__nvvm_ff2bf16x2_rs_satfinite: ROW({
-    Rule::Call, Need::SM100A_SM103A_PTX87, Type::V2BF16, {Type::F32, Type::F32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_ff2bf16x2_rs_satfinite: ROW({Rule::Call, Need::SM100A_SM103A_SM107A_PTX87, Type::V2BF16, {Type::F32, Type::F32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F32, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::V2BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::V2BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_redux_sync_fmax:
   case B::BI__nvvm_redux_sync_fmax_NaN:
   case B::BI__nvvm_redux_sync_fmax_abs:
@@ -527,13 +408,11 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_redux_sync_fmin:
   case B::BI__nvvm_redux_sync_fmin_NaN:
   case B::BI__nvvm_redux_sync_fmin_abs:
-  case B::BI__nvvm_redux_sync_fmin_abs_NaN: ROW({
-    Rule::Call, Need::SM100F_PTX86, Type::F32, {Type::F32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_redux_sync_fmin_abs_NaN: ROW({Rule::Call, Need::SM100F_PTX86, Type::F32, {Type::F32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
+    }, {Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
   case B::BI__nvvm_ff_to_e2m1x2_rn_relu_satfinite:
   case B::BI__nvvm_ff_to_e2m1x2_rn_satfinite:
   case B::BI__nvvm_ff_to_e2m3x2_rn_relu_satfinite:
@@ -543,295 +422,180 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_ff_to_ue8m0x2_rp:
   case B::BI__nvvm_ff_to_ue8m0x2_rp_satfinite:
   case B::BI__nvvm_ff_to_ue8m0x2_rz:
-  case B::BI__nvvm_ff_to_ue8m0x2_rz_satfinite: ROW({
-    Rule::Call, Need::SM100F_SM101F_SM110F_SM120F_PTX86, Type::I16, {Type::F32, Type::F32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_ff_to_ue8m0x2_rz_satfinite: ROW({Rule::Call, Need::SM100F_SM101F_SM110F_SM120F_PTX86, Type::I16, {Type::F32, Type::F32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::I16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::I16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_bf16x2_to_ue8m0x2_rp:
   case B::BI__nvvm_bf16x2_to_ue8m0x2_rp_satfinite:
   case B::BI__nvvm_bf16x2_to_ue8m0x2_rz:
-  case B::BI__nvvm_bf16x2_to_ue8m0x2_rz_satfinite: ROW({
-    Rule::Call, Need::SM100F_SM101F_SM110F_SM120F_PTX86, Type::I16, {Type::V2BF16}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, {}},
-    }, {Type::I16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_bf16x2_to_ue8m0x2_rz_satfinite: ROW({Rule::Call, Need::SM100F_SM101F_SM110F_SM120F_PTX86, Type::I16, {Type::V2BF16},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, {}}}, {Type::I16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_e2m1x2_to_f16x2_rn:
   case B::BI__nvvm_e2m1x2_to_f16x2_rn_relu:
   case B::BI__nvvm_e2m3x2_to_f16x2_rn:
   case B::BI__nvvm_e2m3x2_to_f16x2_rn_relu:
   case B::BI__nvvm_e3m2x2_to_f16x2_rn:
-  case B::BI__nvvm_e3m2x2_to_f16x2_rn_relu: ROW({
-    Rule::Call, Need::SM100F_SM101F_SM110F_SM120F_PTX86, Type::V2F16, {Type::I16}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::I16, 1, {}},
-    }, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_ue8m0x2_to_bf16x2: ROW({
-    Rule::Call, Need::SM100F_SM101F_SM110F_SM120F_PTX86, Type::V2BF16, {Type::I16}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::I16, 1, {}},
-    }, {Type::V2BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_e3m2x2_to_f16x2_rn_relu: ROW({Rule::Call, Need::SM100F_SM101F_SM110F_SM120F_PTX86, Type::V2F16, {Type::I16},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::I16, 1, {}}}, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_ue8m0x2_to_bf16x2: ROW({Rule::Call, Need::SM100F_SM101F_SM110F_SM120F_PTX86, Type::V2BF16, {Type::I16},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::I16, 1, {}}}, {Type::V2BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_f2tf32_rn_relu_satfinite:
   case B::BI__nvvm_f2tf32_rn_satfinite:
   case B::BI__nvvm_f2tf32_rz_relu_satfinite:
-  case B::BI__nvvm_f2tf32_rz_satfinite: ROW({
-    Rule::Call, Need::SM100_PTX86, Type::I32, {Type::F32}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_read_ptx_sreg_globaltimer: ROW({
-    Rule::Call, Need::SM30, Type::I64, {}, {
-    {Action::Intrinsic, {}, {
-    }, {Type::I64}, Cast::Keep, std::nullopt, VOLATILE, std::nullopt},
-  }});
-  case B::BI__nvvm_bar_warp_sync: ROW({
-    Rule::Call, Need::SM30_PTX60, std::nullopt, {Type::I32}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
-    }, {}, Cast::Keep, std::nullopt, ORDERS | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__nvvm_barrier_sync: ROW({
-    Rule::Call, Need::SM30_PTX60, std::nullopt, {Type::I32}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
-    }, {}, Cast::Keep, std::nullopt, ORDERS | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__nvvm_barrier_sync_cnt: ROW({
-    Rule::Call, Need::SM30_PTX60, std::nullopt, {Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_f2tf32_rz_satfinite: ROW({Rule::Call, Need::SM100_PTX86, Type::I32, {Type::F32},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}}}, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_read_ptx_sreg_globaltimer: ROW({Rule::Call, Need::SM30, Type::I64, {},
+    {{Action::Intrinsic, {}, {}, {Type::I64}, Cast::Keep, std::nullopt, VOLATILE, std::nullopt}}});
+  case B::BI__nvvm_bar_warp_sync: ROW({Rule::Call, Need::SM30_PTX60, std::nullopt, {Type::I32},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}}}, {}, Cast::Keep, std::nullopt, ORDERS | CONVERGENT, std::nullopt}}});
+  case B::BI__nvvm_barrier_sync: ROW({Rule::Call, Need::SM30_PTX60, std::nullopt, {Type::I32},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}}}, {}, Cast::Keep, std::nullopt, ORDERS | CONVERGENT, std::nullopt}}});
+  case B::BI__nvvm_barrier_sync_cnt: ROW({Rule::Call, Need::SM30_PTX60, std::nullopt, {Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {}, Cast::Keep, std::nullopt, ORDERS | CONVERGENT, std::nullopt},
-  }});
+    }, {}, Cast::Keep, std::nullopt, ORDERS | CONVERGENT, std::nullopt}}});
   case B::BI__nvvm_vote_all_sync:
   case B::BI__nvvm_vote_any_sync:
-  case B::BI__nvvm_vote_uni_sync: ROW({
-    Rule::Call, Need::SM30_PTX60, Type::I1, {Type::I32, Type::I1}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_vote_uni_sync: ROW({Rule::Call, Need::SM30_PTX60, Type::I1, {Type::I32, Type::I1},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I1, 1, {}},
-    }, {Type::I1}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__nvvm_vote_ballot_sync: ROW({
-    Rule::Call, Need::SM30_PTX60, Type::I32, {Type::I32, Type::I1}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::I1}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__nvvm_vote_ballot_sync: ROW({Rule::Call, Need::SM30_PTX60, Type::I32, {Type::I32, Type::I1},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I1, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__nvvm_fns: ROW({
-    Rule::Call, Need::SM30_PTX60, Type::I32, {Type::I32, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__nvvm_fns: ROW({Rule::Call, Need::SM30_PTX60, Type::I32, {Type::I32, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_shfl_sync_bfly_i32:
   case B::BI__nvvm_shfl_sync_down_i32:
   case B::BI__nvvm_shfl_sync_idx_i32:
-  case B::BI__nvvm_shfl_sync_up_i32: ROW({
-    Rule::Call, Need::SM30_PTX60, Type::I32, {Type::I32, Type::I32, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_shfl_sync_up_i32: ROW({Rule::Call, Need::SM30_PTX60, Type::I32, {Type::I32, Type::I32, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 3, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
+    }, {Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
   case B::BI__nvvm_shfl_sync_bfly_f32:
   case B::BI__nvvm_shfl_sync_down_f32:
   case B::BI__nvvm_shfl_sync_idx_f32:
-  case B::BI__nvvm_shfl_sync_up_f32: ROW({
-    Rule::Call, Need::SM30_PTX60, Type::F32, {Type::I32, Type::F32, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_shfl_sync_up_f32: ROW({Rule::Call, Need::SM30_PTX60, Type::F32, {Type::I32, Type::F32, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F32, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 3, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
+    }, {Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
   case B::BI__nvvm_vote_all:
   case B::BI__nvvm_vote_any:
-  case B::BI__nvvm_vote_uni: ROW({
-    Rule::Call, Need::SM30_PTX60_UNTIL_SM70_PTX64, Type::I1, {Type::I1}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::I1, 1, {}},
-    }, {Type::I1}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__nvvm_vote_ballot: ROW({
-    Rule::Call, Need::SM30_PTX60_UNTIL_SM70_PTX64, Type::I32, {Type::I1}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::I1, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__nvvm_activemask: ROW({
-    Rule::Call, Need::SM30_PTX62, Type::I32, {}, {
-    {Action::Intrinsic, {}, {
-    }, {Type::I32}, Cast::Keep, std::nullopt, VOLATILE | CONVERGENT, std::nullopt},
-  }});
+  case B::BI__nvvm_vote_uni: ROW({Rule::Call, Need::SM30_PTX60_UNTIL_SM70_PTX64, Type::I1, {Type::I1},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::I1, 1, {}}}, {Type::I1}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__nvvm_vote_ballot: ROW({Rule::Call, Need::SM30_PTX60_UNTIL_SM70_PTX64, Type::I32, {Type::I1},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::I1, 1, {}}}, {Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__nvvm_activemask: ROW({Rule::Call, Need::SM30_PTX62, Type::I32, {},
+    {{Action::Intrinsic, {}, {}, {Type::I32}, Cast::Keep, std::nullopt, VOLATILE | CONVERGENT, std::nullopt}}});
   case B::BI__nvvm_shfl_bfly_i32:
   case B::BI__nvvm_shfl_down_i32:
   case B::BI__nvvm_shfl_idx_i32:
-  case B::BI__nvvm_shfl_up_i32: ROW({
-    Rule::Call, Need::SM30_UNTIL_SM70_PTX64, Type::I32, {Type::I32, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_shfl_up_i32: ROW({Rule::Call, Need::SM30_UNTIL_SM70_PTX64, Type::I32, {Type::I32, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
+    }, {Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
   case B::BI__nvvm_shfl_bfly_f32:
   case B::BI__nvvm_shfl_down_f32:
   case B::BI__nvvm_shfl_idx_f32:
-  case B::BI__nvvm_shfl_up_f32: ROW({
-    Rule::Call, Need::SM30_UNTIL_SM70_PTX64, Type::F32, {Type::F32, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_shfl_up_f32: ROW({Rule::Call, Need::SM30_UNTIL_SM70_PTX64, Type::F32, {Type::F32, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
+    }, {Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
   case B::BI__nvvm_fma_rn_f16:
   case B::BI__nvvm_fma_rn_ftz_f16:
   case B::BI__nvvm_fma_rn_ftz_sat_f16:
-  case B::BI__nvvm_fma_rn_sat_f16: ROW({
-    Rule::Call, Need::SM53_PTX42, Type::F16, {Type::F16, Type::F16, Type::F16}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_fma_rn_sat_f16: ROW({Rule::Call, Need::SM53_PTX42, Type::F16, {Type::F16, Type::F16, Type::F16},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F16, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F16, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::F16, 1, {}},
-    }, {Type::F16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::F16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_fma_rn_f16x2:
   case B::BI__nvvm_fma_rn_ftz_f16x2:
   case B::BI__nvvm_fma_rn_ftz_sat_f16x2:
-  case B::BI__nvvm_fma_rn_sat_f16x2: ROW({
-    Rule::Call, Need::SM53_PTX42, Type::V2F16, {Type::V2F16, Type::V2F16, Type::V2F16}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_fma_rn_sat_f16x2: ROW({Rule::Call, Need::SM53_PTX42, Type::V2F16, {Type::V2F16, Type::V2F16, Type::V2F16},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::V2F16, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::V2F16, 1, {}},
-    }, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_fabs_f16:
-  case B::BI__nvvm_fabs_ftz_f16: ROW({
-    Rule::Call, Need::SM53_PTX65, Type::F16, {Type::F16}, {
-    {Action::Intrinsic, {Type::F16}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F16, 1, {}},
-    }, {Type::F16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_fabs_ftz_f16: ROW({Rule::Call, Need::SM53_PTX65, Type::F16, {Type::F16},
+    {{Action::Intrinsic, {Type::F16}, {{Origin::Argument, 0, Cast::Keep, Type::F16, 1, {}}}, {Type::F16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_fabs_f16x2:
-  case B::BI__nvvm_fabs_ftz_f16x2: ROW({
-    Rule::Call, Need::SM53_PTX65, Type::V2F16, {Type::V2F16}, {
-    {Action::Intrinsic, {Type::V2F16}, {
-      {Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, {}},
-    }, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_match_any_sync_i32: ROW({
-    Rule::Call, Need::SM70_PTX60, Type::I32, {Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_fabs_ftz_f16x2: ROW({Rule::Call, Need::SM53_PTX65, Type::V2F16, {Type::V2F16},
+    {{Action::Intrinsic, {Type::V2F16}, {{Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, {}}}, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_match_any_sync_i32: ROW({Rule::Call, Need::SM70_PTX60, Type::I32, {Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__nvvm_match_any_sync_i64: ROW({
-    Rule::Call, Need::SM70_PTX60, Type::I32, {Type::I32, Type::I64}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__nvvm_match_any_sync_i64: ROW({Rule::Call, Need::SM70_PTX60, Type::I32, {Type::I32, Type::I64},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I64, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__nvvm_nanosleep: ROW({
-    Rule::Call, Need::SM70_PTX63, std::nullopt, {Type::I32}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
-    }, {}, Cast::Keep, std::nullopt, VOLATILE, std::nullopt},
-  }});
-  case B::BI__nvvm_ex2_approx_f16: ROW({
-    Rule::Call, Need::SM75_PTX70, Type::F16, {Type::F16}, {
-    {Action::Intrinsic, {Type::F16}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F16, 1, {}},
-    }, {Type::F16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_ex2_approx_f16x2: ROW({
-    Rule::Call, Need::SM75_PTX70, Type::V2F16, {Type::V2F16}, {
-    {Action::Intrinsic, {Type::V2F16}, {
-      {Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, {}},
-    }, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__nvvm_nanosleep: ROW({Rule::Call, Need::SM70_PTX63, std::nullopt, {Type::I32},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}}}, {}, Cast::Keep, std::nullopt, VOLATILE, std::nullopt}}});
+  case B::BI__nvvm_ex2_approx_f16: ROW({Rule::Call, Need::SM75_PTX70, Type::F16, {Type::F16},
+    {{Action::Intrinsic, {Type::F16}, {{Origin::Argument, 0, Cast::Keep, Type::F16, 1, {}}}, {Type::F16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_ex2_approx_f16x2: ROW({Rule::Call, Need::SM75_PTX70, Type::V2F16, {Type::V2F16},
+    {{Action::Intrinsic, {Type::V2F16}, {{Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, {}}}, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_cp_async_commit_group:
-  case B::BI__nvvm_cp_async_wait_all: ROW({
-    Rule::Call, Need::SM80_PTX70, std::nullopt, {}, {
-    {Action::Intrinsic, {}, {
-    }, {}, Cast::Keep, std::nullopt, ORDERS, std::nullopt},
-  }});
-  case B::BI__nvvm_cp_async_wait_group: ROW({
-    Rule::Call, Need::SM80_PTX70, std::nullopt, {Type::I32}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {Range{0, 2147483647, 1}}},
-    }, {}, Cast::Keep, std::nullopt, ORDERS, std::nullopt},
-  }});
-  case B::BI__nvvm_mbarrier_inval: ROW({
-    Rule::Call, Need::SM80_PTX70, std::nullopt, {Type::P0}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
-    }, {}, Cast::Keep, 8, WRITES, std::nullopt},
-  }});
+  case B::BI__nvvm_cp_async_wait_all: ROW({Rule::Call, Need::SM80_PTX70, std::nullopt, {},
+    {{Action::Intrinsic, {}, {}, {}, Cast::Keep, std::nullopt, ORDERS, std::nullopt}}});
+  case B::BI__nvvm_cp_async_wait_group: ROW({Rule::Call, Need::SM80_PTX70, std::nullopt, {Type::I32},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::I32, 1, {{0, 2147483647, 1}}}}, {}, Cast::Keep, std::nullopt, ORDERS, std::nullopt}}});
+  case B::BI__nvvm_mbarrier_inval: ROW({Rule::Call, Need::SM80_PTX70, std::nullopt, {Type::P0},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}}}, {}, Cast::Keep, 8, WRITES, std::nullopt}}});
   case B::BI__nvvm_cp_async_mbarrier_arrive:
-  case B::BI__nvvm_cp_async_mbarrier_arrive_noinc: ROW({
-    Rule::Call, Need::SM80_PTX70, std::nullopt, {Type::P0}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
-    }, {}, Cast::Keep, 8, READS | WRITES, std::nullopt},
-  }});
-  case B::BI__nvvm_mbarrier_init: ROW({
-    Rule::Call, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_cp_async_mbarrier_arrive_noinc: ROW({Rule::Call, Need::SM80_PTX70, std::nullopt, {Type::P0},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}}}, {}, Cast::Keep, 8, READS | WRITES, std::nullopt}}});
+  case B::BI__nvvm_mbarrier_init: ROW({Rule::Call, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {}, Cast::Keep, 8, WRITES, std::nullopt},
-  }});
-  case B::BI__nvvm_mbarrier_inval_shared: ROW({
-    Rule::Call, Need::SM80_PTX70, std::nullopt, {Type::P3}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
-    }, {}, Cast::Keep, 8, WRITES, std::nullopt},
-  }});
+    }, {}, Cast::Keep, 8, WRITES, std::nullopt}}});
+  case B::BI__nvvm_mbarrier_inval_shared: ROW({Rule::Call, Need::SM80_PTX70, std::nullopt, {Type::P3},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}}}, {}, Cast::Keep, 8, WRITES, std::nullopt}}});
   case B::BI__nvvm_cp_async_mbarrier_arrive_noinc_shared:
-  case B::BI__nvvm_cp_async_mbarrier_arrive_shared: ROW({
-    Rule::Call, Need::SM80_PTX70, std::nullopt, {Type::P3}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
-    }, {}, Cast::Keep, 8, READS | WRITES, std::nullopt},
-  }});
-  case B::BI__nvvm_mbarrier_init_shared: ROW({
-    Rule::Call, Need::SM80_PTX70, std::nullopt, {Type::P3, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_cp_async_mbarrier_arrive_shared: ROW({Rule::Call, Need::SM80_PTX70, std::nullopt, {Type::P3},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}}}, {}, Cast::Keep, 8, READS | WRITES, std::nullopt}}});
+  case B::BI__nvvm_mbarrier_init_shared: ROW({Rule::Call, Need::SM80_PTX70, std::nullopt, {Type::P3, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {}, Cast::Keep, 8, WRITES, std::nullopt},
-  }});
-  case B::BI__nvvm_mbarrier_test_wait: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::I1, {Type::P0, Type::I64}, {
-    {Action::Intrinsic, {}, {
+    }, {}, Cast::Keep, 8, WRITES, std::nullopt}}});
+  case B::BI__nvvm_mbarrier_test_wait: ROW({Rule::Call, Need::SM80_PTX70, Type::I1, {Type::P0, Type::I64},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I64, 1, {}},
-    }, {Type::I1}, Cast::Keep, 8, READS | VOLATILE | ORDERS, std::nullopt},
-  }});
-  case B::BI__nvvm_mbarrier_test_wait_shared: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::I1, {Type::P3, Type::I64}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::I1}, Cast::Keep, 8, READS | VOLATILE | ORDERS, std::nullopt}}});
+  case B::BI__nvvm_mbarrier_test_wait_shared: ROW({Rule::Call, Need::SM80_PTX70, Type::I1, {Type::P3, Type::I64},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I64, 1, {}},
-    }, {Type::I1}, Cast::Keep, 8, READS | VOLATILE | ORDERS, std::nullopt},
-  }});
+    }, {Type::I1}, Cast::Keep, 8, READS | VOLATILE | ORDERS, std::nullopt}}});
   case B::BI__nvvm_redux_sync_add:
   case B::BI__nvvm_redux_sync_and:
   case B::BI__nvvm_redux_sync_max:
@@ -839,55 +603,33 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_redux_sync_or:
   case B::BI__nvvm_redux_sync_umax:
   case B::BI__nvvm_redux_sync_umin:
-  case B::BI__nvvm_redux_sync_xor: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::I32, {Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_redux_sync_xor: ROW({Rule::Call, Need::SM80_PTX70, Type::I32, {Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__nvvm_mbarrier_pending_count: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::I32, {Type::I64}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::I64, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_f2tf32_rna: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::I32, {Type::F32}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__nvvm_mbarrier_pending_count: ROW({Rule::Call, Need::SM80_PTX70, Type::I32, {Type::I64},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::I64, 1, {}}}, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_f2tf32_rna: ROW({Rule::Call, Need::SM80_PTX70, Type::I32, {Type::F32},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}}}, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_mbarrier_arrive:
-  case B::BI__nvvm_mbarrier_arrive_drop: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::I64, {Type::P0}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
-    }, {Type::I64}, Cast::Keep, 8, READS | WRITES | ORDERS, std::nullopt},
-  }});
+  case B::BI__nvvm_mbarrier_arrive_drop: ROW({Rule::Call, Need::SM80_PTX70, Type::I64, {Type::P0},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}}}, {Type::I64}, Cast::Keep, 8, READS | WRITES | ORDERS, std::nullopt}}});
   case B::BI__nvvm_mbarrier_arrive_drop_noComplete:
-  case B::BI__nvvm_mbarrier_arrive_noComplete: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::I64, {Type::P0, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_mbarrier_arrive_noComplete: ROW({Rule::Call, Need::SM80_PTX70, Type::I64, {Type::P0, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I64}, Cast::Keep, 8, READS | WRITES | ORDERS, std::nullopt},
-  }});
+    }, {Type::I64}, Cast::Keep, 8, READS | WRITES | ORDERS, std::nullopt}}});
   case B::BI__nvvm_mbarrier_arrive_drop_shared:
-  case B::BI__nvvm_mbarrier_arrive_shared: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::I64, {Type::P3}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
-    }, {Type::I64}, Cast::Keep, 8, READS | WRITES | ORDERS, std::nullopt},
-  }});
+  case B::BI__nvvm_mbarrier_arrive_shared: ROW({Rule::Call, Need::SM80_PTX70, Type::I64, {Type::P3},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}}}, {Type::I64}, Cast::Keep, 8, READS | WRITES | ORDERS, std::nullopt}}});
   case B::BI__nvvm_mbarrier_arrive_drop_noComplete_shared:
-  case B::BI__nvvm_mbarrier_arrive_noComplete_shared: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::I64, {Type::P3, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_mbarrier_arrive_noComplete_shared: ROW({Rule::Call, Need::SM80_PTX70, Type::I64, {Type::P3, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I64}, Cast::Keep, 8, READS | WRITES | ORDERS, std::nullopt},
-  }});
+    }, {Type::I64}, Cast::Keep, 8, READS | WRITES | ORDERS, std::nullopt}}});
   case B::BI__nvvm_fmax_f16:
   case B::BI__nvvm_fmax_ftz_f16:
   case B::BI__nvvm_fmax_ftz_nan_f16:
@@ -895,31 +637,23 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_fmin_f16:
   case B::BI__nvvm_fmin_ftz_f16:
   case B::BI__nvvm_fmin_ftz_nan_f16:
-  case B::BI__nvvm_fmin_nan_f16: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::F16, {Type::F16, Type::F16}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_fmin_nan_f16: ROW({Rule::Call, Need::SM80_PTX70, Type::F16, {Type::F16, Type::F16},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F16, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F16, 1, {}},
-    }, {Type::F16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::F16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_fma_rn_ftz_relu_f16:
-  case B::BI__nvvm_fma_rn_relu_f16: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::F16, {Type::F16, Type::F16, Type::F16}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_fma_rn_relu_f16: ROW({Rule::Call, Need::SM80_PTX70, Type::F16, {Type::F16, Type::F16, Type::F16},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F16, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F16, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::F16, 1, {}},
-    }, {Type::F16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::F16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_f2f16_rn:
   case B::BI__nvvm_f2f16_rn_relu:
   case B::BI__nvvm_f2f16_rz:
-  case B::BI__nvvm_f2f16_rz_relu: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::F16, {Type::F32}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::F16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_f2f16_rz_relu: ROW({Rule::Call, Need::SM80_PTX70, Type::F16, {Type::F32},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}}}, {Type::F16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_fmax_f16x2:
   case B::BI__nvvm_fmax_ftz_f16x2:
   case B::BI__nvvm_fmax_ftz_nan_f16x2:
@@ -927,167 +661,113 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_fmin_f16x2:
   case B::BI__nvvm_fmin_ftz_f16x2:
   case B::BI__nvvm_fmin_ftz_nan_f16x2:
-  case B::BI__nvvm_fmin_nan_f16x2: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::V2F16, {Type::V2F16, Type::V2F16}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_fmin_nan_f16x2: ROW({Rule::Call, Need::SM80_PTX70, Type::V2F16, {Type::V2F16, Type::V2F16},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::V2F16, 1, {}},
-    }, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_fma_rn_ftz_relu_f16x2:
-  case B::BI__nvvm_fma_rn_relu_f16x2: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::V2F16, {Type::V2F16, Type::V2F16, Type::V2F16}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_fma_rn_relu_f16x2: ROW({Rule::Call, Need::SM80_PTX70, Type::V2F16, {Type::V2F16, Type::V2F16, Type::V2F16},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::V2F16, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::V2F16, 1, {}},
-    }, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_ff2f16x2_rn:
   case B::BI__nvvm_ff2f16x2_rn_relu:
   case B::BI__nvvm_ff2f16x2_rz:
-  case B::BI__nvvm_ff2f16x2_rz_relu: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::V2F16, {Type::F32, Type::F32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_ff2f16x2_rz_relu: ROW({Rule::Call, Need::SM80_PTX70, Type::V2F16, {Type::F32, Type::F32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_fmax_ftz_nan_f:
   case B::BI__nvvm_fmax_nan_f:
   case B::BI__nvvm_fmin_ftz_nan_f:
-  case B::BI__nvvm_fmin_nan_f: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::F32, {Type::F32, Type::F32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_fmin_nan_f: ROW({Rule::Call, Need::SM80_PTX70, Type::F32, {Type::F32, Type::F32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::F32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::F32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_f2bf16_rn:
   case B::BI__nvvm_f2bf16_rn_relu:
   case B::BI__nvvm_f2bf16_rz:
-  case B::BI__nvvm_f2bf16_rz_relu: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::BF16, {Type::F32}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_neg_bf16: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::BF16, {Type::BF16}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::BF16, 1, {}},
-    }, {Type::BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_abs_bf16: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::BF16, {Type::BF16}, {
-    {Action::Intrinsic, {Type::BF16}, {
-      {Origin::Argument, 0, Cast::Keep, Type::BF16, 1, {}},
-    }, {Type::BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_f2bf16_rz_relu: ROW({Rule::Call, Need::SM80_PTX70, Type::BF16, {Type::F32},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}}}, {Type::BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_neg_bf16: ROW({Rule::Call, Need::SM80_PTX70, Type::BF16, {Type::BF16},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::BF16, 1, {}}}, {Type::BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_abs_bf16: ROW({Rule::Call, Need::SM80_PTX70, Type::BF16, {Type::BF16},
+    {{Action::Intrinsic, {Type::BF16}, {{Origin::Argument, 0, Cast::Keep, Type::BF16, 1, {}}}, {Type::BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_fmax_bf16:
   case B::BI__nvvm_fmax_nan_bf16:
   case B::BI__nvvm_fmin_bf16:
-  case B::BI__nvvm_fmin_nan_bf16: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::BF16, {Type::BF16, Type::BF16}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_fmin_nan_bf16: ROW({Rule::Call, Need::SM80_PTX70, Type::BF16, {Type::BF16, Type::BF16},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::BF16, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::BF16, 1, {}},
-    }, {Type::BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_fma_rn_bf16:
-  case B::BI__nvvm_fma_rn_relu_bf16: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::BF16, {Type::BF16, Type::BF16, Type::BF16}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_fma_rn_relu_bf16: ROW({Rule::Call, Need::SM80_PTX70, Type::BF16, {Type::BF16, Type::BF16, Type::BF16},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::BF16, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::BF16, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::BF16, 1, {}},
-    }, {Type::BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_ff2bf16x2_rn:
   case B::BI__nvvm_ff2bf16x2_rn_relu:
   case B::BI__nvvm_ff2bf16x2_rz:
-  case B::BI__nvvm_ff2bf16x2_rz_relu: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::V2BF16, {Type::F32, Type::F32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_ff2bf16x2_rz_relu: ROW({Rule::Call, Need::SM80_PTX70, Type::V2BF16, {Type::F32, Type::F32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::V2BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_neg_bf16x2: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::V2BF16, {Type::V2BF16}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, {}},
-    }, {Type::V2BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_abs_bf16x2: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::V2BF16, {Type::V2BF16}, {
-    {Action::Intrinsic, {Type::V2BF16}, {
-      {Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, {}},
-    }, {Type::V2BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::V2BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_neg_bf16x2: ROW({Rule::Call, Need::SM80_PTX70, Type::V2BF16, {Type::V2BF16},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, {}}}, {Type::V2BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_abs_bf16x2: ROW({Rule::Call, Need::SM80_PTX70, Type::V2BF16, {Type::V2BF16},
+    {{Action::Intrinsic, {Type::V2BF16}, {{Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, {}}}, {Type::V2BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_fmax_bf16x2:
   case B::BI__nvvm_fmax_nan_bf16x2:
   case B::BI__nvvm_fmin_bf16x2:
-  case B::BI__nvvm_fmin_nan_bf16x2: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::V2BF16, {Type::V2BF16, Type::V2BF16}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_fmin_nan_bf16x2: ROW({Rule::Call, Need::SM80_PTX70, Type::V2BF16, {Type::V2BF16, Type::V2BF16},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::V2BF16, 1, {}},
-    }, {Type::V2BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::V2BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_fma_rn_bf16x2:
-  case B::BI__nvvm_fma_rn_relu_bf16x2: ROW({
-    Rule::Call, Need::SM80_PTX70, Type::V2BF16, {Type::V2BF16, Type::V2BF16, Type::V2BF16}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_fma_rn_relu_bf16x2: ROW({Rule::Call, Need::SM80_PTX70, Type::V2BF16, {Type::V2BF16, Type::V2BF16, Type::V2BF16},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::V2BF16, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::V2BF16, 1, {}},
-    }, {Type::V2BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_f2tf32_rna_satfinite: ROW({
-    Rule::Call, Need::SM80_PTX81, Type::I32, {Type::F32}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::V2BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_f2tf32_rna_satfinite: ROW({Rule::Call, Need::SM80_PTX81, Type::I32, {Type::F32},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}}}, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_f2f16_rn_relu_satfinite:
   case B::BI__nvvm_f2f16_rn_satfinite:
   case B::BI__nvvm_f2f16_rz_relu_satfinite:
-  case B::BI__nvvm_f2f16_rz_satfinite: ROW({
-    Rule::Call, Need::SM80_PTX81, Type::F16, {Type::F32}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::F16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_f2f16_rz_satfinite: ROW({Rule::Call, Need::SM80_PTX81, Type::F16, {Type::F32},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}}}, {Type::F16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_ff2f16x2_rn_relu_satfinite:
   case B::BI__nvvm_ff2f16x2_rn_satfinite:
   case B::BI__nvvm_ff2f16x2_rz_relu_satfinite:
-  case B::BI__nvvm_ff2f16x2_rz_satfinite: ROW({
-    Rule::Call, Need::SM80_PTX81, Type::V2F16, {Type::F32, Type::F32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_ff2f16x2_rz_satfinite: ROW({Rule::Call, Need::SM80_PTX81, Type::V2F16, {Type::F32, Type::F32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_f2bf16_rn_relu_satfinite:
   case B::BI__nvvm_f2bf16_rn_satfinite:
   case B::BI__nvvm_f2bf16_rz_relu_satfinite:
-  case B::BI__nvvm_f2bf16_rz_satfinite: ROW({
-    Rule::Call, Need::SM80_PTX81, Type::BF16, {Type::F32}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_f2bf16_rz_satfinite: ROW({Rule::Call, Need::SM80_PTX81, Type::BF16, {Type::F32},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}}}, {Type::BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_ff2bf16x2_rn_relu_satfinite:
   case B::BI__nvvm_ff2bf16x2_rn_satfinite:
   case B::BI__nvvm_ff2bf16x2_rz_relu_satfinite:
-  case B::BI__nvvm_ff2bf16x2_rz_satfinite: ROW({
-    Rule::Call, Need::SM80_PTX81, Type::V2BF16, {Type::F32, Type::F32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_ff2bf16x2_rz_satfinite: ROW({Rule::Call, Need::SM80_PTX81, Type::V2BF16, {Type::F32, Type::F32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::V2BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::V2BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_fmax_ftz_nan_xorsign_abs_f16:
   case B::BI__nvvm_fmax_ftz_xorsign_abs_f16:
   case B::BI__nvvm_fmax_nan_xorsign_abs_f16:
@@ -1095,13 +775,11 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_fmin_ftz_nan_xorsign_abs_f16:
   case B::BI__nvvm_fmin_ftz_xorsign_abs_f16:
   case B::BI__nvvm_fmin_nan_xorsign_abs_f16:
-  case B::BI__nvvm_fmin_xorsign_abs_f16: ROW({
-    Rule::Call, Need::SM86_PTX72, Type::F16, {Type::F16, Type::F16}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_fmin_xorsign_abs_f16: ROW({Rule::Call, Need::SM86_PTX72, Type::F16, {Type::F16, Type::F16},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F16, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F16, 1, {}},
-    }, {Type::F16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::F16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_fmax_ftz_nan_xorsign_abs_f16x2:
   case B::BI__nvvm_fmax_ftz_xorsign_abs_f16x2:
   case B::BI__nvvm_fmax_nan_xorsign_abs_f16x2:
@@ -1109,13 +787,11 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_fmin_ftz_nan_xorsign_abs_f16x2:
   case B::BI__nvvm_fmin_ftz_xorsign_abs_f16x2:
   case B::BI__nvvm_fmin_nan_xorsign_abs_f16x2:
-  case B::BI__nvvm_fmin_xorsign_abs_f16x2: ROW({
-    Rule::Call, Need::SM86_PTX72, Type::V2F16, {Type::V2F16, Type::V2F16}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_fmin_xorsign_abs_f16x2: ROW({Rule::Call, Need::SM86_PTX72, Type::V2F16, {Type::V2F16, Type::V2F16},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::V2F16, 1, {}},
-    }, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_fmax_ftz_nan_xorsign_abs_f:
   case B::BI__nvvm_fmax_ftz_xorsign_abs_f:
   case B::BI__nvvm_fmax_nan_xorsign_abs_f:
@@ -1123,83 +799,54 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_fmin_ftz_nan_xorsign_abs_f:
   case B::BI__nvvm_fmin_ftz_xorsign_abs_f:
   case B::BI__nvvm_fmin_nan_xorsign_abs_f:
-  case B::BI__nvvm_fmin_xorsign_abs_f: ROW({
-    Rule::Call, Need::SM86_PTX72, Type::F32, {Type::F32, Type::F32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_fmin_xorsign_abs_f: ROW({Rule::Call, Need::SM86_PTX72, Type::F32, {Type::F32, Type::F32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::F32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::F32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_fmax_nan_xorsign_abs_bf16:
   case B::BI__nvvm_fmax_xorsign_abs_bf16:
   case B::BI__nvvm_fmin_nan_xorsign_abs_bf16:
-  case B::BI__nvvm_fmin_xorsign_abs_bf16: ROW({
-    Rule::Call, Need::SM86_PTX72, Type::BF16, {Type::BF16, Type::BF16}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_fmin_xorsign_abs_bf16: ROW({Rule::Call, Need::SM86_PTX72, Type::BF16, {Type::BF16, Type::BF16},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::BF16, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::BF16, 1, {}},
-    }, {Type::BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_fmax_nan_xorsign_abs_bf16x2:
   case B::BI__nvvm_fmax_xorsign_abs_bf16x2:
   case B::BI__nvvm_fmin_nan_xorsign_abs_bf16x2:
-  case B::BI__nvvm_fmin_xorsign_abs_bf16x2: ROW({
-    Rule::Call, Need::SM86_PTX72, Type::V2BF16, {Type::V2BF16, Type::V2BF16}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_fmin_xorsign_abs_bf16x2: ROW({Rule::Call, Need::SM86_PTX72, Type::V2BF16, {Type::V2BF16, Type::V2BF16},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::V2BF16, 1, {}},
-    }, {Type::V2BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::V2BF16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_f16x2_to_e4m3x2_rn:
   case B::BI__nvvm_f16x2_to_e4m3x2_rn_relu:
   case B::BI__nvvm_f16x2_to_e5m2x2_rn:
-  case B::BI__nvvm_f16x2_to_e5m2x2_rn_relu: ROW({
-    Rule::Call, Need::SM89_PTX81, Type::I16, {Type::V2F16}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, {}},
-    }, {Type::I16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_f16x2_to_e5m2x2_rn_relu: ROW({Rule::Call, Need::SM89_PTX81, Type::I16, {Type::V2F16},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, {}}}, {Type::I16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_ff_to_e4m3x2_rn:
   case B::BI__nvvm_ff_to_e4m3x2_rn_relu:
   case B::BI__nvvm_ff_to_e5m2x2_rn:
-  case B::BI__nvvm_ff_to_e5m2x2_rn_relu: ROW({
-    Rule::Call, Need::SM89_PTX81, Type::I16, {Type::F32, Type::F32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_ff_to_e5m2x2_rn_relu: ROW({Rule::Call, Need::SM89_PTX81, Type::I16, {Type::F32, Type::F32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::I16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+    }, {Type::I16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_e4m3x2_to_f16x2_rn:
   case B::BI__nvvm_e4m3x2_to_f16x2_rn_relu:
   case B::BI__nvvm_e5m2x2_to_f16x2_rn:
-  case B::BI__nvvm_e5m2x2_to_f16x2_rn_relu: ROW({
-    Rule::Call, Need::SM89_PTX81, Type::V2F16, {Type::I16}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::I16, 1, {}},
-    }, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_fence_sc_cluster: ROW({
-    Rule::Call, Need::SM90_PTX78, std::nullopt, {}, {
-    {Action::Intrinsic, {}, {
-    }, {}, Cast::Keep, std::nullopt, ORDERS, std::nullopt},
-  }});
+  case B::BI__nvvm_e5m2x2_to_f16x2_rn_relu: ROW({Rule::Call, Need::SM89_PTX81, Type::V2F16, {Type::I16},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::I16, 1, {}}}, {Type::V2F16}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_fence_sc_cluster: ROW({Rule::Call, Need::SM90_PTX78, std::nullopt, {},
+    {{Action::Intrinsic, {}, {}, {}, Cast::Keep, std::nullopt, ORDERS, std::nullopt}}});
   case B::BI__nvvm_barrier_cluster_arrive:
-  case B::BI__nvvm_barrier_cluster_wait: ROW({
-    Rule::Call, Need::SM90_PTX78, std::nullopt, {}, {
-    {Action::Intrinsic, {}, {
-    }, {}, Cast::Keep, std::nullopt, ORDERS | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__nvvm_is_explicit_cluster: ROW({
-    Rule::Call, Need::SM90_PTX78, Type::I1, {}, {
-    {Action::Intrinsic, {}, {
-    }, {Type::I1}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_isspacep_shared_cluster: ROW({
-    Rule::Call, Need::SM90_PTX78, Type::I1, {Type::P0}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
-    }, {Type::I1}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_barrier_cluster_wait: ROW({Rule::Call, Need::SM90_PTX78, std::nullopt, {},
+    {{Action::Intrinsic, {}, {}, {}, Cast::Keep, std::nullopt, ORDERS | CONVERGENT, std::nullopt}}});
+  case B::BI__nvvm_is_explicit_cluster: ROW({Rule::Call, Need::SM90_PTX78, Type::I1, {},
+    {{Action::Intrinsic, {}, {}, {Type::I1}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_isspacep_shared_cluster: ROW({Rule::Call, Need::SM90_PTX78, Type::I1, {Type::P0},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}}}, {Type::I1}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_read_ptx_sreg_cluster_ctaid_w:
   case B::BI__nvvm_read_ptx_sreg_cluster_ctaid_x:
   case B::BI__nvvm_read_ptx_sreg_cluster_ctaid_y:
@@ -1217,51 +864,29 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_read_ptx_sreg_nclusterid_w:
   case B::BI__nvvm_read_ptx_sreg_nclusterid_x:
   case B::BI__nvvm_read_ptx_sreg_nclusterid_y:
-  case B::BI__nvvm_read_ptx_sreg_nclusterid_z: ROW({
-    Rule::Call, Need::SM90_PTX78, Type::I32, {}, {
-    {Action::Intrinsic, {}, {
-    }, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
+  case B::BI__nvvm_read_ptx_sreg_nclusterid_z: ROW({Rule::Call, Need::SM90_PTX78, Type::I32, {},
+    {{Action::Intrinsic, {}, {}, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
   case B::BI__nvvm_f2tf32_rn:
   case B::BI__nvvm_f2tf32_rn_relu:
   case B::BI__nvvm_f2tf32_rz:
-  case B::BI__nvvm_f2tf32_rz_relu: ROW({
-    Rule::Call, Need::SM90_PTX78, Type::I32, {Type::F32}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_getctarank: ROW({
-    Rule::Call, Need::SM90_PTX78, Type::I32, {Type::P0}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_getctarank_shared_cluster: ROW({
-    Rule::Call, Need::SM90_PTX78, Type::I32, {Type::P3}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
-    }, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_mapa: ROW({
-    Rule::Call, Need::SM90_PTX78, Type::P0, {Type::P0, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__nvvm_f2tf32_rz_relu: ROW({Rule::Call, Need::SM90_PTX78, Type::I32, {Type::F32},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::F32, 1, {}}}, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_getctarank: ROW({Rule::Call, Need::SM90_PTX78, Type::I32, {Type::P0},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}}}, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_getctarank_shared_cluster: ROW({Rule::Call, Need::SM90_PTX78, Type::I32, {Type::P3},
+    {{Action::Intrinsic, {}, {{Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}}}, {Type::I32}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_mapa: ROW({Rule::Call, Need::SM90_PTX78, Type::P0, {Type::P0, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::P0}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_mapa_shared_cluster: ROW({
-    Rule::Call, Need::SM90_PTX78, Type::P7, {Type::P3, Type::I32}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::P0}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_mapa_shared_cluster: ROW({Rule::Call, Need::SM90_PTX78, Type::P7, {Type::P3, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::P7}, Cast::Keep, std::nullopt, PURE, std::nullopt},
-  }});
-  case B::BI__nvvm_barrier_cluster_arrive_relaxed: ROW({
-    Rule::Call, Need::SM90_PTX80, std::nullopt, {}, {
-    {Action::Intrinsic, {}, {
-    }, {}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
+    }, {Type::P7}, Cast::Keep, std::nullopt, PURE, std::nullopt}}});
+  case B::BI__nvvm_barrier_cluster_arrive_relaxed: ROW({Rule::Call, Need::SM90_PTX80, std::nullopt, {},
+    {{Action::Intrinsic, {}, {}, {}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
   case B::BI__nvvm_atom_add_gen_i:
   case B::BI__nvvm_atom_and_gen_i:
   case B::BI__nvvm_atom_dec_gen_ui:
@@ -1273,37 +898,29 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_atom_or_gen_i:
   case B::BI__nvvm_atom_sub_gen_i:
   case B::BI__nvvm_atom_xchg_gen_i:
-  case B::BI__nvvm_atom_xor_gen_i: ROW({
-    Rule::Atomic, Need::ANY, Type::I32, {Type::P0, Type::I32}, {
-    {Action::AtomicRmw, {}, {
+  case B::BI__nvvm_atom_xor_gen_i: ROW({Rule::Atomic, Need::ANY, Type::I32, {Type::P0, Type::I32},
+    {{Action::AtomicRmw, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32}, Cast::Keep, 4, READS | WRITES, std::nullopt},
-  }});
-  case B::BI__nvvm_atom_cas_gen_i: ROW({
-    Rule::Atomic, Need::ANY, Type::I32, {Type::P0, Type::I32, Type::I32}, {
-    {Action::CmpXchg, {}, {
+    }, {Type::I32}, Cast::Keep, 4, READS | WRITES, std::nullopt}}});
+  case B::BI__nvvm_atom_cas_gen_i: ROW({Rule::Atomic, Need::ANY, Type::I32, {Type::P0, Type::I32, Type::I32},
+    {{Action::CmpXchg, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32}, Cast::Keep, 4, READS | WRITES, std::nullopt},
-  }});
+    }, {Type::I32}, Cast::Keep, 4, READS | WRITES, std::nullopt}}});
   case B::BI__nvvm_atom_cas_gen_l:
-  case B::BI__nvvm_atom_cas_gen_ll: ROW({
-    Rule::Atomic, Need::ANY, Type::I64, {Type::P0, Type::I64, Type::I64}, {
-    {Action::CmpXchg, {}, {
+  case B::BI__nvvm_atom_cas_gen_ll: ROW({Rule::Atomic, Need::ANY, Type::I64, {Type::P0, Type::I64, Type::I64},
+    {{Action::CmpXchg, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I64, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I64, 1, {}},
-    }, {Type::I64}, Cast::Keep, 8, READS | WRITES, std::nullopt},
-  }});
-  case B::BI__nvvm_atom_add_gen_f: ROW({
-    Rule::Atomic, Need::ANY, Type::F32, {Type::P0, Type::F32}, {
-    {Action::AtomicRmw, {}, {
+    }, {Type::I64}, Cast::Keep, 8, READS | WRITES, std::nullopt}}});
+  case B::BI__nvvm_atom_add_gen_f: ROW({Rule::Atomic, Need::ANY, Type::F32, {Type::P0, Type::F32},
+    {{Action::AtomicRmw, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::F32}, Cast::Keep, 4, READS | WRITES, std::nullopt},
-  }});
+    }, {Type::F32}, Cast::Keep, 4, READS | WRITES, std::nullopt}}});
   case B::BI__nvvm_atom_add_gen_l:
   case B::BI__nvvm_atom_add_gen_ll:
   case B::BI__nvvm_atom_and_gen_l:
@@ -1323,13 +940,11 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_atom_xchg_gen_l:
   case B::BI__nvvm_atom_xchg_gen_ll:
   case B::BI__nvvm_atom_xor_gen_l:
-  case B::BI__nvvm_atom_xor_gen_ll: ROW({
-    Rule::Atomic, Need::SM32, Type::I64, {Type::P0, Type::I64}, {
-    {Action::AtomicRmw, {}, {
+  case B::BI__nvvm_atom_xor_gen_ll: ROW({Rule::Atomic, Need::SM32, Type::I64, {Type::P0, Type::I64},
+    {{Action::AtomicRmw, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I64, 1, {}},
-    }, {Type::I64}, Cast::Keep, 8, READS | WRITES, std::nullopt},
-  }});
+    }, {Type::I64}, Cast::Keep, 8, READS | WRITES, std::nullopt}}});
   case B::BI__nvvm_atom_cta_add_gen_i:
   case B::BI__nvvm_atom_cta_and_gen_i:
   case B::BI__nvvm_atom_cta_dec_gen_ui:
@@ -1347,50 +962,38 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_atom_sys_min_gen_i:
   case B::BI__nvvm_atom_sys_or_gen_i:
   case B::BI__nvvm_atom_sys_xchg_gen_i:
-  case B::BI__nvvm_atom_sys_xor_gen_i: ROW({
-    Rule::Atomic, Need::SM60_PTX50, Type::I32, {Type::P0, Type::I32}, {
-    {Action::Intrinsic, {Type::I32, Type::P0}, {
+  case B::BI__nvvm_atom_sys_xor_gen_i: ROW({Rule::Atomic, Need::SM60_PTX50, Type::I32, {Type::P0, Type::I32},
+    {{Action::Intrinsic, {Type::I32, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32}, Cast::Keep, 4, READS | WRITES, std::nullopt},
-  }});
-  case B::BI__nvvm_atom_cta_max_gen_ui: ROW({
-    Rule::Atomic, Need::SM60_PTX50, Type::I32, {Type::P0, Type::I32}, {
-    {Action::Assembly, {}, {
+    }, {Type::I32}, Cast::Keep, 4, READS | WRITES, std::nullopt}}});
+  case B::BI__nvvm_atom_cta_max_gen_ui: ROW({Rule::Atomic, Need::SM60_PTX50, Type::I32, {Type::P0, Type::I32},
+    {{Action::Assembly, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32}, Cast::Keep, 4, READS | WRITES, Assembly{"atom.cta.max.u32 $0, [$1], $2;", "=r,l,r,~{memory}"}},
-  }});
-  case B::BI__nvvm_atom_cta_min_gen_ui: ROW({
-    Rule::Atomic, Need::SM60_PTX50, Type::I32, {Type::P0, Type::I32}, {
-    {Action::Assembly, {}, {
+    }, {Type::I32}, Cast::Keep, 4, READS | WRITES, Assembly{"atom.cta.max.u32 $0, [$1], $2;", "=r,l,r,~{memory}"}}}});
+  case B::BI__nvvm_atom_cta_min_gen_ui: ROW({Rule::Atomic, Need::SM60_PTX50, Type::I32, {Type::P0, Type::I32},
+    {{Action::Assembly, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32}, Cast::Keep, 4, READS | WRITES, Assembly{"atom.cta.min.u32 $0, [$1], $2;", "=r,l,r,~{memory}"}},
-  }});
-  case B::BI__nvvm_atom_sys_max_gen_ui: ROW({
-    Rule::Atomic, Need::SM60_PTX50, Type::I32, {Type::P0, Type::I32}, {
-    {Action::Assembly, {}, {
+    }, {Type::I32}, Cast::Keep, 4, READS | WRITES, Assembly{"atom.cta.min.u32 $0, [$1], $2;", "=r,l,r,~{memory}"}}}});
+  case B::BI__nvvm_atom_sys_max_gen_ui: ROW({Rule::Atomic, Need::SM60_PTX50, Type::I32, {Type::P0, Type::I32},
+    {{Action::Assembly, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32}, Cast::Keep, 4, READS | WRITES, Assembly{"atom.sys.max.u32 $0, [$1], $2;", "=r,l,r,~{memory}"}},
-  }});
-  case B::BI__nvvm_atom_sys_min_gen_ui: ROW({
-    Rule::Atomic, Need::SM60_PTX50, Type::I32, {Type::P0, Type::I32}, {
-    {Action::Assembly, {}, {
+    }, {Type::I32}, Cast::Keep, 4, READS | WRITES, Assembly{"atom.sys.max.u32 $0, [$1], $2;", "=r,l,r,~{memory}"}}}});
+  case B::BI__nvvm_atom_sys_min_gen_ui: ROW({Rule::Atomic, Need::SM60_PTX50, Type::I32, {Type::P0, Type::I32},
+    {{Action::Assembly, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32}, Cast::Keep, 4, READS | WRITES, Assembly{"atom.sys.min.u32 $0, [$1], $2;", "=r,l,r,~{memory}"}},
-  }});
+    }, {Type::I32}, Cast::Keep, 4, READS | WRITES, Assembly{"atom.sys.min.u32 $0, [$1], $2;", "=r,l,r,~{memory}"}}}});
   case B::BI__nvvm_atom_cta_cas_gen_i:
-  case B::BI__nvvm_atom_sys_cas_gen_i: ROW({
-    Rule::Atomic, Need::SM60_PTX50, Type::I32, {Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::I32, Type::P0}, {
+  case B::BI__nvvm_atom_sys_cas_gen_i: ROW({Rule::Atomic, Need::SM60_PTX50, Type::I32, {Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::I32, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32}, Cast::Keep, 4, READS | WRITES, std::nullopt},
-  }});
+    }, {Type::I32}, Cast::Keep, 4, READS | WRITES, std::nullopt}}});
   case B::BI__nvvm_atom_cta_add_gen_l:
   case B::BI__nvvm_atom_cta_add_gen_ll:
   case B::BI__nvvm_atom_cta_and_gen_l:
@@ -1418,794 +1021,572 @@ const Convention *convention(Builtin key) {
   case B::BI__nvvm_atom_sys_xchg_gen_l:
   case B::BI__nvvm_atom_sys_xchg_gen_ll:
   case B::BI__nvvm_atom_sys_xor_gen_l:
-  case B::BI__nvvm_atom_sys_xor_gen_ll: ROW({
-    Rule::Atomic, Need::SM60_PTX50, Type::I64, {Type::P0, Type::I64}, {
-    {Action::Intrinsic, {Type::I64, Type::P0}, {
+  case B::BI__nvvm_atom_sys_xor_gen_ll: ROW({Rule::Atomic, Need::SM60_PTX50, Type::I64, {Type::P0, Type::I64},
+    {{Action::Intrinsic, {Type::I64, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I64, 1, {}},
-    }, {Type::I64}, Cast::Keep, 8, READS | WRITES, std::nullopt},
-  }});
+    }, {Type::I64}, Cast::Keep, 8, READS | WRITES, std::nullopt}}});
   case B::BI__nvvm_atom_cta_max_gen_ul:
-  case B::BI__nvvm_atom_cta_max_gen_ull: ROW({
-    Rule::Atomic, Need::SM60_PTX50, Type::I64, {Type::P0, Type::I64}, {
-    {Action::Assembly, {}, {
+  case B::BI__nvvm_atom_cta_max_gen_ull: ROW({Rule::Atomic, Need::SM60_PTX50, Type::I64, {Type::P0, Type::I64},
+    {{Action::Assembly, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I64, 1, {}},
-    }, {Type::I64}, Cast::Keep, 8, READS | WRITES, Assembly{"atom.cta.max.u64 $0, [$1], $2;", "=l,l,l,~{memory}"}},
-  }});
+    }, {Type::I64}, Cast::Keep, 8, READS | WRITES, Assembly{"atom.cta.max.u64 $0, [$1], $2;", "=l,l,l,~{memory}"}}}});
   case B::BI__nvvm_atom_cta_min_gen_ul:
-  case B::BI__nvvm_atom_cta_min_gen_ull: ROW({
-    Rule::Atomic, Need::SM60_PTX50, Type::I64, {Type::P0, Type::I64}, {
-    {Action::Assembly, {}, {
+  case B::BI__nvvm_atom_cta_min_gen_ull: ROW({Rule::Atomic, Need::SM60_PTX50, Type::I64, {Type::P0, Type::I64},
+    {{Action::Assembly, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I64, 1, {}},
-    }, {Type::I64}, Cast::Keep, 8, READS | WRITES, Assembly{"atom.cta.min.u64 $0, [$1], $2;", "=l,l,l,~{memory}"}},
-  }});
+    }, {Type::I64}, Cast::Keep, 8, READS | WRITES, Assembly{"atom.cta.min.u64 $0, [$1], $2;", "=l,l,l,~{memory}"}}}});
   case B::BI__nvvm_atom_sys_max_gen_ul:
-  case B::BI__nvvm_atom_sys_max_gen_ull: ROW({
-    Rule::Atomic, Need::SM60_PTX50, Type::I64, {Type::P0, Type::I64}, {
-    {Action::Assembly, {}, {
+  case B::BI__nvvm_atom_sys_max_gen_ull: ROW({Rule::Atomic, Need::SM60_PTX50, Type::I64, {Type::P0, Type::I64},
+    {{Action::Assembly, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I64, 1, {}},
-    }, {Type::I64}, Cast::Keep, 8, READS | WRITES, Assembly{"atom.sys.max.u64 $0, [$1], $2;", "=l,l,l,~{memory}"}},
-  }});
+    }, {Type::I64}, Cast::Keep, 8, READS | WRITES, Assembly{"atom.sys.max.u64 $0, [$1], $2;", "=l,l,l,~{memory}"}}}});
   case B::BI__nvvm_atom_sys_min_gen_ul:
-  case B::BI__nvvm_atom_sys_min_gen_ull: ROW({
-    Rule::Atomic, Need::SM60_PTX50, Type::I64, {Type::P0, Type::I64}, {
-    {Action::Assembly, {}, {
+  case B::BI__nvvm_atom_sys_min_gen_ull: ROW({Rule::Atomic, Need::SM60_PTX50, Type::I64, {Type::P0, Type::I64},
+    {{Action::Assembly, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I64, 1, {}},
-    }, {Type::I64}, Cast::Keep, 8, READS | WRITES, Assembly{"atom.sys.min.u64 $0, [$1], $2;", "=l,l,l,~{memory}"}},
-  }});
+    }, {Type::I64}, Cast::Keep, 8, READS | WRITES, Assembly{"atom.sys.min.u64 $0, [$1], $2;", "=l,l,l,~{memory}"}}}});
   case B::BI__nvvm_atom_cta_cas_gen_l:
   case B::BI__nvvm_atom_cta_cas_gen_ll:
   case B::BI__nvvm_atom_sys_cas_gen_l:
-  case B::BI__nvvm_atom_sys_cas_gen_ll: ROW({
-    Rule::Atomic, Need::SM60_PTX50, Type::I64, {Type::P0, Type::I64, Type::I64}, {
-    {Action::Intrinsic, {Type::I64, Type::P0}, {
+  case B::BI__nvvm_atom_sys_cas_gen_ll: ROW({Rule::Atomic, Need::SM60_PTX50, Type::I64, {Type::P0, Type::I64, Type::I64},
+    {{Action::Intrinsic, {Type::I64, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I64, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I64, 1, {}},
-    }, {Type::I64}, Cast::Keep, 8, READS | WRITES, std::nullopt},
-  }});
+    }, {Type::I64}, Cast::Keep, 8, READS | WRITES, std::nullopt}}});
   case B::BI__nvvm_atom_cta_add_gen_f:
-  case B::BI__nvvm_atom_sys_add_gen_f: ROW({
-    Rule::Atomic, Need::SM60_PTX50, Type::F32, {Type::P0, Type::F32}, {
-    {Action::Intrinsic, {Type::F32, Type::P0}, {
+  case B::BI__nvvm_atom_sys_add_gen_f: ROW({Rule::Atomic, Need::SM60_PTX50, Type::F32, {Type::P0, Type::F32},
+    {{Action::Intrinsic, {Type::F32, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F32, 1, {}},
-    }, {Type::F32}, Cast::Keep, 4, READS | WRITES, std::nullopt},
-  }});
+    }, {Type::F32}, Cast::Keep, 4, READS | WRITES, std::nullopt}}});
   case B::BI__nvvm_atom_cta_add_gen_d:
-  case B::BI__nvvm_atom_sys_add_gen_d: ROW({
-    Rule::Atomic, Need::SM60_PTX50, Type::F64, {Type::P0, Type::F64}, {
-    {Action::Intrinsic, {Type::F64, Type::P0}, {
+  case B::BI__nvvm_atom_sys_add_gen_d: ROW({Rule::Atomic, Need::SM60_PTX50, Type::F64, {Type::P0, Type::F64},
+    {{Action::Intrinsic, {Type::F64, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F64, 1, {}},
-    }, {Type::F64}, Cast::Keep, 8, READS | WRITES, std::nullopt},
-  }});
-  case B::BI__nvvm_atom_add_gen_d: ROW({
-    Rule::Atomic, Need::SM60_PTX50, Type::F64, {Type::P0, Type::F64}, {
-    {Action::AtomicRmw, {}, {
+    }, {Type::F64}, Cast::Keep, 8, READS | WRITES, std::nullopt}}});
+  case B::BI__nvvm_atom_add_gen_d: ROW({Rule::Atomic, Need::SM60_PTX50, Type::F64, {Type::P0, Type::F64},
+    {{Action::AtomicRmw, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::F64, 1, {}},
-    }, {Type::F64}, Cast::Keep, 8, READS | WRITES, std::nullopt},
-  }});
+    }, {Type::F64}, Cast::Keep, 8, READS | WRITES, std::nullopt}}});
   case B::BI__nvvm_atom_cta_cas_gen_us:
-  case B::BI__nvvm_atom_sys_cas_gen_us: ROW({
-    Rule::Atomic, Need::SM70_PTX63, Type::I16, {Type::P0, Type::I16, Type::I16}, {
-    {Action::Intrinsic, {Type::I16, Type::P0}, {
+  case B::BI__nvvm_atom_sys_cas_gen_us: ROW({Rule::Atomic, Need::SM70_PTX63, Type::I16, {Type::P0, Type::I16, Type::I16},
+    {{Action::Intrinsic, {Type::I16, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I16, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I16, 1, {}},
-    }, {Type::I16}, Cast::Keep, 2, READS | WRITES, std::nullopt},
-  }});
-  case B::BI__nvvm_atom_cas_gen_us: ROW({
-    Rule::Atomic, Need::SM70_PTX63, Type::I16, {Type::P0, Type::I16, Type::I16}, {
-    {Action::Assembly, {}, {
+    }, {Type::I16}, Cast::Keep, 2, READS | WRITES, std::nullopt}}});
+  case B::BI__nvvm_atom_cas_gen_us: ROW({Rule::Atomic, Need::SM70_PTX63, Type::I16, {Type::P0, Type::I16, Type::I16},
+    {{Action::Assembly, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I16, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I16, 1, {}},
-    }, {Type::I16}, Cast::Keep, 2, READS | WRITES, Assembly{"atom.cas.b16 $0, [$1], $2, $3;", "=h,l,h,h,~{memory}"}},
-  }});
+    }, {Type::I16}, Cast::Keep, 2, READS | WRITES, Assembly{"atom.cas.b16 $0, [$1], $2, $3;", "=h,l,h,h,~{memory}"}}}});
   case B::BI__nvvm_ldu_c:
   case B::BI__nvvm_ldu_sc:
-  case B::BI__nvvm_ldu_uc: ROW({
-    Rule::CachedLoad, Need::ANY, Type::I8, {Type::P0}, {
-    {Action::Intrinsic, {Type::I8, Type::P0}, {
+  case B::BI__nvvm_ldu_uc: ROW({Rule::CachedLoad, Need::ANY, Type::I8, {Type::P0},
+    {{Action::Intrinsic, {Type::I8, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Constant, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I8}, Cast::Keep, 1, READS | INVARIANT, std::nullopt},
-  }});
+    }, {Type::I8}, Cast::Keep, 1, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldg_c:
   case B::BI__nvvm_ldg_sc:
-  case B::BI__nvvm_ldg_uc: ROW({
-    Rule::CachedLoad, Need::ANY, Type::I8, {Type::P0}, {
-    {Action::InvariantLoad, {}, {
-      {Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}},
-    }, {Type::I8}, Cast::Keep, 1, READS | INVARIANT, std::nullopt},
-  }});
+  case B::BI__nvvm_ldg_uc: ROW({Rule::CachedLoad, Need::ANY, Type::I8, {Type::P0},
+    {{Action::InvariantLoad, {}, {{Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}}}, {Type::I8}, Cast::Keep, 1, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldu_c2:
   case B::BI__nvvm_ldu_sc2:
-  case B::BI__nvvm_ldu_uc2: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V2I8, {Type::P0}, {
-    {Action::Intrinsic, {Type::V2I8, Type::P0}, {
+  case B::BI__nvvm_ldu_uc2: ROW({Rule::CachedLoad, Need::ANY, Type::V2I8, {Type::P0},
+    {{Action::Intrinsic, {Type::V2I8, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Constant, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::V2I8}, Cast::Keep, 2, READS | INVARIANT, std::nullopt},
-  }});
+    }, {Type::V2I8}, Cast::Keep, 2, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldg_c2:
   case B::BI__nvvm_ldg_sc2:
-  case B::BI__nvvm_ldg_uc2: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V2I8, {Type::P0}, {
-    {Action::InvariantLoad, {}, {
-      {Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}},
-    }, {Type::V2I8}, Cast::Keep, 2, READS | INVARIANT, std::nullopt},
-  }});
+  case B::BI__nvvm_ldg_uc2: ROW({Rule::CachedLoad, Need::ANY, Type::V2I8, {Type::P0},
+    {{Action::InvariantLoad, {}, {{Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}}}, {Type::V2I8}, Cast::Keep, 2, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldu_c4:
   case B::BI__nvvm_ldu_sc4:
-  case B::BI__nvvm_ldu_uc4: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V4I8, {Type::P0}, {
-    {Action::Intrinsic, {Type::V4I8, Type::P0}, {
+  case B::BI__nvvm_ldu_uc4: ROW({Rule::CachedLoad, Need::ANY, Type::V4I8, {Type::P0},
+    {{Action::Intrinsic, {Type::V4I8, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Constant, 4, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::V4I8}, Cast::Keep, 4, READS | INVARIANT, std::nullopt},
-  }});
+    }, {Type::V4I8}, Cast::Keep, 4, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldg_c4:
   case B::BI__nvvm_ldg_sc4:
-  case B::BI__nvvm_ldg_uc4: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V4I8, {Type::P0}, {
-    {Action::InvariantLoad, {}, {
-      {Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}},
-    }, {Type::V4I8}, Cast::Keep, 4, READS | INVARIANT, std::nullopt},
-  }});
+  case B::BI__nvvm_ldg_uc4: ROW({Rule::CachedLoad, Need::ANY, Type::V4I8, {Type::P0},
+    {{Action::InvariantLoad, {}, {{Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}}}, {Type::V4I8}, Cast::Keep, 4, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldu_s:
-  case B::BI__nvvm_ldu_us: ROW({
-    Rule::CachedLoad, Need::ANY, Type::I16, {Type::P0}, {
-    {Action::Intrinsic, {Type::I16, Type::P0}, {
+  case B::BI__nvvm_ldu_us: ROW({Rule::CachedLoad, Need::ANY, Type::I16, {Type::P0},
+    {{Action::Intrinsic, {Type::I16, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Constant, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I16}, Cast::Keep, 2, READS | INVARIANT, std::nullopt},
-  }});
+    }, {Type::I16}, Cast::Keep, 2, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldg_s:
-  case B::BI__nvvm_ldg_us: ROW({
-    Rule::CachedLoad, Need::ANY, Type::I16, {Type::P0}, {
-    {Action::InvariantLoad, {}, {
-      {Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}},
-    }, {Type::I16}, Cast::Keep, 2, READS | INVARIANT, std::nullopt},
-  }});
+  case B::BI__nvvm_ldg_us: ROW({Rule::CachedLoad, Need::ANY, Type::I16, {Type::P0},
+    {{Action::InvariantLoad, {}, {{Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}}}, {Type::I16}, Cast::Keep, 2, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldu_s2:
-  case B::BI__nvvm_ldu_us2: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V2I16, {Type::P0}, {
-    {Action::Intrinsic, {Type::V2I16, Type::P0}, {
+  case B::BI__nvvm_ldu_us2: ROW({Rule::CachedLoad, Need::ANY, Type::V2I16, {Type::P0},
+    {{Action::Intrinsic, {Type::V2I16, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Constant, 4, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::V2I16}, Cast::Keep, 4, READS | INVARIANT, std::nullopt},
-  }});
+    }, {Type::V2I16}, Cast::Keep, 4, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldg_s2:
-  case B::BI__nvvm_ldg_us2: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V2I16, {Type::P0}, {
-    {Action::InvariantLoad, {}, {
-      {Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}},
-    }, {Type::V2I16}, Cast::Keep, 4, READS | INVARIANT, std::nullopt},
-  }});
+  case B::BI__nvvm_ldg_us2: ROW({Rule::CachedLoad, Need::ANY, Type::V2I16, {Type::P0},
+    {{Action::InvariantLoad, {}, {{Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}}}, {Type::V2I16}, Cast::Keep, 4, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldu_s4:
-  case B::BI__nvvm_ldu_us4: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V4I16, {Type::P0}, {
-    {Action::Intrinsic, {Type::V4I16, Type::P0}, {
+  case B::BI__nvvm_ldu_us4: ROW({Rule::CachedLoad, Need::ANY, Type::V4I16, {Type::P0},
+    {{Action::Intrinsic, {Type::V4I16, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Constant, 8, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::V4I16}, Cast::Keep, 8, READS | INVARIANT, std::nullopt},
-  }});
+    }, {Type::V4I16}, Cast::Keep, 8, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldg_s4:
-  case B::BI__nvvm_ldg_us4: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V4I16, {Type::P0}, {
-    {Action::InvariantLoad, {}, {
-      {Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}},
-    }, {Type::V4I16}, Cast::Keep, 8, READS | INVARIANT, std::nullopt},
-  }});
+  case B::BI__nvvm_ldg_us4: ROW({Rule::CachedLoad, Need::ANY, Type::V4I16, {Type::P0},
+    {{Action::InvariantLoad, {}, {{Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}}}, {Type::V4I16}, Cast::Keep, 8, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldu_i:
-  case B::BI__nvvm_ldu_ui: ROW({
-    Rule::CachedLoad, Need::ANY, Type::I32, {Type::P0}, {
-    {Action::Intrinsic, {Type::I32, Type::P0}, {
+  case B::BI__nvvm_ldu_ui: ROW({Rule::CachedLoad, Need::ANY, Type::I32, {Type::P0},
+    {{Action::Intrinsic, {Type::I32, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Constant, 4, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32}, Cast::Keep, 4, READS | INVARIANT, std::nullopt},
-  }});
+    }, {Type::I32}, Cast::Keep, 4, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldg_i:
-  case B::BI__nvvm_ldg_ui: ROW({
-    Rule::CachedLoad, Need::ANY, Type::I32, {Type::P0}, {
-    {Action::InvariantLoad, {}, {
-      {Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}},
-    }, {Type::I32}, Cast::Keep, 4, READS | INVARIANT, std::nullopt},
-  }});
+  case B::BI__nvvm_ldg_ui: ROW({Rule::CachedLoad, Need::ANY, Type::I32, {Type::P0},
+    {{Action::InvariantLoad, {}, {{Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}}}, {Type::I32}, Cast::Keep, 4, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldu_i2:
-  case B::BI__nvvm_ldu_ui2: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V2I32, {Type::P0}, {
-    {Action::Intrinsic, {Type::V2I32, Type::P0}, {
+  case B::BI__nvvm_ldu_ui2: ROW({Rule::CachedLoad, Need::ANY, Type::V2I32, {Type::P0},
+    {{Action::Intrinsic, {Type::V2I32, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Constant, 8, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::V2I32}, Cast::Keep, 8, READS | INVARIANT, std::nullopt},
-  }});
+    }, {Type::V2I32}, Cast::Keep, 8, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldg_i2:
-  case B::BI__nvvm_ldg_ui2: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V2I32, {Type::P0}, {
-    {Action::InvariantLoad, {}, {
-      {Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}},
-    }, {Type::V2I32}, Cast::Keep, 8, READS | INVARIANT, std::nullopt},
-  }});
+  case B::BI__nvvm_ldg_ui2: ROW({Rule::CachedLoad, Need::ANY, Type::V2I32, {Type::P0},
+    {{Action::InvariantLoad, {}, {{Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}}}, {Type::V2I32}, Cast::Keep, 8, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldu_i4:
-  case B::BI__nvvm_ldu_ui4: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V4I32, {Type::P0}, {
-    {Action::Intrinsic, {Type::V4I32, Type::P0}, {
+  case B::BI__nvvm_ldu_ui4: ROW({Rule::CachedLoad, Need::ANY, Type::V4I32, {Type::P0},
+    {{Action::Intrinsic, {Type::V4I32, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Constant, 16, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::V4I32}, Cast::Keep, 16, READS | INVARIANT, std::nullopt},
-  }});
+    }, {Type::V4I32}, Cast::Keep, 16, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldg_i4:
-  case B::BI__nvvm_ldg_ui4: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V4I32, {Type::P0}, {
-    {Action::InvariantLoad, {}, {
-      {Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}},
-    }, {Type::V4I32}, Cast::Keep, 16, READS | INVARIANT, std::nullopt},
-  }});
+  case B::BI__nvvm_ldg_ui4: ROW({Rule::CachedLoad, Need::ANY, Type::V4I32, {Type::P0},
+    {{Action::InvariantLoad, {}, {{Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}}}, {Type::V4I32}, Cast::Keep, 16, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldu_l:
   case B::BI__nvvm_ldu_ll:
   case B::BI__nvvm_ldu_ul:
-  case B::BI__nvvm_ldu_ull: ROW({
-    Rule::CachedLoad, Need::ANY, Type::I64, {Type::P0}, {
-    {Action::Intrinsic, {Type::I64, Type::P0}, {
+  case B::BI__nvvm_ldu_ull: ROW({Rule::CachedLoad, Need::ANY, Type::I64, {Type::P0},
+    {{Action::Intrinsic, {Type::I64, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Constant, 8, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I64}, Cast::Keep, 8, READS | INVARIANT, std::nullopt},
-  }});
+    }, {Type::I64}, Cast::Keep, 8, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldg_l:
   case B::BI__nvvm_ldg_ll:
   case B::BI__nvvm_ldg_ul:
-  case B::BI__nvvm_ldg_ull: ROW({
-    Rule::CachedLoad, Need::ANY, Type::I64, {Type::P0}, {
-    {Action::InvariantLoad, {}, {
-      {Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}},
-    }, {Type::I64}, Cast::Keep, 8, READS | INVARIANT, std::nullopt},
-  }});
+  case B::BI__nvvm_ldg_ull: ROW({Rule::CachedLoad, Need::ANY, Type::I64, {Type::P0},
+    {{Action::InvariantLoad, {}, {{Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}}}, {Type::I64}, Cast::Keep, 8, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldu_l2:
   case B::BI__nvvm_ldu_ll2:
   case B::BI__nvvm_ldu_ul2:
-  case B::BI__nvvm_ldu_ull2: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V2I64, {Type::P0}, {
-    {Action::Intrinsic, {Type::V2I64, Type::P0}, {
+  case B::BI__nvvm_ldu_ull2: ROW({Rule::CachedLoad, Need::ANY, Type::V2I64, {Type::P0},
+    {{Action::Intrinsic, {Type::V2I64, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Constant, 16, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::V2I64}, Cast::Keep, 16, READS | INVARIANT, std::nullopt},
-  }});
+    }, {Type::V2I64}, Cast::Keep, 16, READS | INVARIANT, std::nullopt}}});
   case B::BI__nvvm_ldg_l2:
   case B::BI__nvvm_ldg_ll2:
   case B::BI__nvvm_ldg_ul2:
-  case B::BI__nvvm_ldg_ull2: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V2I64, {Type::P0}, {
-    {Action::InvariantLoad, {}, {
-      {Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}},
-    }, {Type::V2I64}, Cast::Keep, 16, READS | INVARIANT, std::nullopt},
-  }});
-  case B::BI__nvvm_ldu_h: ROW({
-    Rule::CachedLoad, Need::ANY, Type::F16, {Type::P0}, {
-    {Action::Intrinsic, {Type::F16, Type::P0}, {
+  case B::BI__nvvm_ldg_ull2: ROW({Rule::CachedLoad, Need::ANY, Type::V2I64, {Type::P0},
+    {{Action::InvariantLoad, {}, {{Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}}}, {Type::V2I64}, Cast::Keep, 16, READS | INVARIANT, std::nullopt}}});
+  case B::BI__nvvm_ldu_h: ROW({Rule::CachedLoad, Need::ANY, Type::F16, {Type::P0},
+    {{Action::Intrinsic, {Type::F16, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Constant, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::F16}, Cast::Keep, 2, READS | INVARIANT, std::nullopt},
-  }});
-  case B::BI__nvvm_ldg_h: ROW({
-    Rule::CachedLoad, Need::ANY, Type::F16, {Type::P0}, {
-    {Action::InvariantLoad, {}, {
-      {Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}},
-    }, {Type::F16}, Cast::Keep, 2, READS | INVARIANT, std::nullopt},
-  }});
-  case B::BI__nvvm_ldu_h2: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V2F16, {Type::P0}, {
-    {Action::Intrinsic, {Type::V2F16, Type::P0}, {
+    }, {Type::F16}, Cast::Keep, 2, READS | INVARIANT, std::nullopt}}});
+  case B::BI__nvvm_ldg_h: ROW({Rule::CachedLoad, Need::ANY, Type::F16, {Type::P0},
+    {{Action::InvariantLoad, {}, {{Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}}}, {Type::F16}, Cast::Keep, 2, READS | INVARIANT, std::nullopt}}});
+  case B::BI__nvvm_ldu_h2: ROW({Rule::CachedLoad, Need::ANY, Type::V2F16, {Type::P0},
+    {{Action::Intrinsic, {Type::V2F16, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Constant, 4, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::V2F16}, Cast::Keep, 4, READS | INVARIANT, std::nullopt},
-  }});
-  case B::BI__nvvm_ldg_h2: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V2F16, {Type::P0}, {
-    {Action::InvariantLoad, {}, {
-      {Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}},
-    }, {Type::V2F16}, Cast::Keep, 4, READS | INVARIANT, std::nullopt},
-  }});
-  case B::BI__nvvm_ldu_f: ROW({
-    Rule::CachedLoad, Need::ANY, Type::F32, {Type::P0}, {
-    {Action::Intrinsic, {Type::F32, Type::P0}, {
+    }, {Type::V2F16}, Cast::Keep, 4, READS | INVARIANT, std::nullopt}}});
+  case B::BI__nvvm_ldg_h2: ROW({Rule::CachedLoad, Need::ANY, Type::V2F16, {Type::P0},
+    {{Action::InvariantLoad, {}, {{Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}}}, {Type::V2F16}, Cast::Keep, 4, READS | INVARIANT, std::nullopt}}});
+  case B::BI__nvvm_ldu_f: ROW({Rule::CachedLoad, Need::ANY, Type::F32, {Type::P0},
+    {{Action::Intrinsic, {Type::F32, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Constant, 4, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::F32}, Cast::Keep, 4, READS | INVARIANT, std::nullopt},
-  }});
-  case B::BI__nvvm_ldg_f: ROW({
-    Rule::CachedLoad, Need::ANY, Type::F32, {Type::P0}, {
-    {Action::InvariantLoad, {}, {
-      {Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}},
-    }, {Type::F32}, Cast::Keep, 4, READS | INVARIANT, std::nullopt},
-  }});
-  case B::BI__nvvm_ldu_f2: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V2F32, {Type::P0}, {
-    {Action::Intrinsic, {Type::V2F32, Type::P0}, {
+    }, {Type::F32}, Cast::Keep, 4, READS | INVARIANT, std::nullopt}}});
+  case B::BI__nvvm_ldg_f: ROW({Rule::CachedLoad, Need::ANY, Type::F32, {Type::P0},
+    {{Action::InvariantLoad, {}, {{Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}}}, {Type::F32}, Cast::Keep, 4, READS | INVARIANT, std::nullopt}}});
+  case B::BI__nvvm_ldu_f2: ROW({Rule::CachedLoad, Need::ANY, Type::V2F32, {Type::P0},
+    {{Action::Intrinsic, {Type::V2F32, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Constant, 8, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::V2F32}, Cast::Keep, 8, READS | INVARIANT, std::nullopt},
-  }});
-  case B::BI__nvvm_ldg_f2: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V2F32, {Type::P0}, {
-    {Action::InvariantLoad, {}, {
-      {Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}},
-    }, {Type::V2F32}, Cast::Keep, 8, READS | INVARIANT, std::nullopt},
-  }});
-  case B::BI__nvvm_ldu_f4: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V4F32, {Type::P0}, {
-    {Action::Intrinsic, {Type::V4F32, Type::P0}, {
+    }, {Type::V2F32}, Cast::Keep, 8, READS | INVARIANT, std::nullopt}}});
+  case B::BI__nvvm_ldg_f2: ROW({Rule::CachedLoad, Need::ANY, Type::V2F32, {Type::P0},
+    {{Action::InvariantLoad, {}, {{Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}}}, {Type::V2F32}, Cast::Keep, 8, READS | INVARIANT, std::nullopt}}});
+  case B::BI__nvvm_ldu_f4: ROW({Rule::CachedLoad, Need::ANY, Type::V4F32, {Type::P0},
+    {{Action::Intrinsic, {Type::V4F32, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Constant, 16, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::V4F32}, Cast::Keep, 16, READS | INVARIANT, std::nullopt},
-  }});
-  case B::BI__nvvm_ldg_f4: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V4F32, {Type::P0}, {
-    {Action::InvariantLoad, {}, {
-      {Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}},
-    }, {Type::V4F32}, Cast::Keep, 16, READS | INVARIANT, std::nullopt},
-  }});
-  case B::BI__nvvm_ldu_d: ROW({
-    Rule::CachedLoad, Need::ANY, Type::F64, {Type::P0}, {
-    {Action::Intrinsic, {Type::F64, Type::P0}, {
+    }, {Type::V4F32}, Cast::Keep, 16, READS | INVARIANT, std::nullopt}}});
+  case B::BI__nvvm_ldg_f4: ROW({Rule::CachedLoad, Need::ANY, Type::V4F32, {Type::P0},
+    {{Action::InvariantLoad, {}, {{Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}}}, {Type::V4F32}, Cast::Keep, 16, READS | INVARIANT, std::nullopt}}});
+  case B::BI__nvvm_ldu_d: ROW({Rule::CachedLoad, Need::ANY, Type::F64, {Type::P0},
+    {{Action::Intrinsic, {Type::F64, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Constant, 8, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::F64}, Cast::Keep, 8, READS | INVARIANT, std::nullopt},
-  }});
-  case B::BI__nvvm_ldg_d: ROW({
-    Rule::CachedLoad, Need::ANY, Type::F64, {Type::P0}, {
-    {Action::InvariantLoad, {}, {
-      {Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}},
-    }, {Type::F64}, Cast::Keep, 8, READS | INVARIANT, std::nullopt},
-  }});
-  case B::BI__nvvm_ldu_d2: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V2F64, {Type::P0}, {
-    {Action::Intrinsic, {Type::V2F64, Type::P0}, {
+    }, {Type::F64}, Cast::Keep, 8, READS | INVARIANT, std::nullopt}}});
+  case B::BI__nvvm_ldg_d: ROW({Rule::CachedLoad, Need::ANY, Type::F64, {Type::P0},
+    {{Action::InvariantLoad, {}, {{Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}}}, {Type::F64}, Cast::Keep, 8, READS | INVARIANT, std::nullopt}}});
+  case B::BI__nvvm_ldu_d2: ROW({Rule::CachedLoad, Need::ANY, Type::V2F64, {Type::P0},
+    {{Action::Intrinsic, {Type::V2F64, Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Constant, 16, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::V2F64}, Cast::Keep, 16, READS | INVARIANT, std::nullopt},
-  }});
-  case B::BI__nvvm_ldg_d2: ROW({
-    Rule::CachedLoad, Need::ANY, Type::V2F64, {Type::P0}, {
-    {Action::InvariantLoad, {}, {
-      {Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}},
-    }, {Type::V2F64}, Cast::Keep, 16, READS | INVARIANT, std::nullopt},
-  }});
-  case B::BI__hmma_m16n16k16_ld_c_f16: ROW({
-    Rule::FragmentLoad, Need::SM70_PTX60, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+    }, {Type::V2F64}, Cast::Keep, 16, READS | INVARIANT, std::nullopt}}});
+  case B::BI__nvvm_ldg_d2: ROW({Rule::CachedLoad, Need::ANY, Type::V2F64, {Type::P0},
+    {{Action::InvariantLoad, {}, {{Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, {}}}, {Type::V2F64}, Cast::Keep, 16, READS | INVARIANT, std::nullopt}}});
+  case B::BI__hmma_m16n16k16_ld_c_f16: ROW({Rule::FragmentLoad, Need::SM70_PTX60, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 1, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt},
-  }});
+    }, {Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt}}});
   case B::BI__hmma_m16n16k16_ld_a:
-  case B::BI__hmma_m16n16k16_ld_b: ROW({
-    Rule::FragmentLoad, Need::SM70_PTX60, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+  case B::BI__hmma_m16n16k16_ld_b: ROW({Rule::FragmentLoad, Need::SM70_PTX60, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 1, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__hmma_m16n16k16_ld_c_f32: ROW({
-    Rule::FragmentLoad, Need::SM70_PTX60, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+    }, {Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt}}});
+  case B::BI__hmma_m16n16k16_ld_c_f32: ROW({Rule::FragmentLoad, Need::SM70_PTX60, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 1, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__hmma_m32n8k16_ld_c_f16:
-  case B::BI__hmma_m8n32k16_ld_c_f16: ROW({
-    Rule::FragmentLoad, Need::SM70_PTX61, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt}}});
+  case B::BI__hmma_m8n32k16_ld_c_f16:
+  case B::BI__hmma_m32n8k16_ld_c_f16: ROW({Rule::FragmentLoad, Need::SM70_PTX61, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 1, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__hmma_m32n8k16_ld_a:
-  case B::BI__hmma_m32n8k16_ld_b:
+    }, {Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt}}});
   case B::BI__hmma_m8n32k16_ld_a:
-  case B::BI__hmma_m8n32k16_ld_b: ROW({
-    Rule::FragmentLoad, Need::SM70_PTX61, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+  case B::BI__hmma_m8n32k16_ld_b:
+  case B::BI__hmma_m32n8k16_ld_a:
+  case B::BI__hmma_m32n8k16_ld_b: ROW({Rule::FragmentLoad, Need::SM70_PTX61, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 1, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__hmma_m32n8k16_ld_c_f32:
-  case B::BI__hmma_m8n32k16_ld_c_f32: ROW({
-    Rule::FragmentLoad, Need::SM70_PTX61, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+    }, {Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt}}});
+  case B::BI__hmma_m8n32k16_ld_c_f32:
+  case B::BI__hmma_m32n8k16_ld_c_f32: ROW({Rule::FragmentLoad, Need::SM70_PTX61, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 1, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__imma_m32n8k16_ld_b_s8:
-  case B::BI__imma_m32n8k16_ld_b_u8:
+    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt}}});
   case B::BI__imma_m8n32k16_ld_a_s8:
-  case B::BI__imma_m8n32k16_ld_a_u8: ROW({
-    Rule::FragmentLoad, Need::SM72_PTX63, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+  case B::BI__imma_m8n32k16_ld_a_u8:
+  case B::BI__imma_m32n8k16_ld_b_s8:
+  case B::BI__imma_m32n8k16_ld_b_u8: ROW({Rule::FragmentLoad, Need::SM72_PTX63, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 1, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt},
-  }});
+    }, {Type::I32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt}}});
   case B::BI__imma_m16n16k16_ld_a_s8:
   case B::BI__imma_m16n16k16_ld_a_u8:
   case B::BI__imma_m16n16k16_ld_b_s8:
-  case B::BI__imma_m16n16k16_ld_b_u8: ROW({
-    Rule::FragmentLoad, Need::SM72_PTX63, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+  case B::BI__imma_m16n16k16_ld_b_u8: ROW({Rule::FragmentLoad, Need::SM72_PTX63, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 1, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32, Type::I32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__imma_m32n8k16_ld_a_s8:
-  case B::BI__imma_m32n8k16_ld_a_u8:
+    }, {Type::I32, Type::I32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt}}});
   case B::BI__imma_m8n32k16_ld_b_s8:
-  case B::BI__imma_m8n32k16_ld_b_u8: ROW({
-    Rule::FragmentLoad, Need::SM72_PTX63, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+  case B::BI__imma_m8n32k16_ld_b_u8:
+  case B::BI__imma_m32n8k16_ld_a_s8:
+  case B::BI__imma_m32n8k16_ld_a_u8: ROW({Rule::FragmentLoad, Need::SM72_PTX63, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 1, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32, Type::I32, Type::I32, Type::I32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt},
-  }});
+    }, {Type::I32, Type::I32, Type::I32, Type::I32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt}}});
+  case B::BI__imma_m8n32k16_ld_c:
   case B::BI__imma_m16n16k16_ld_c:
-  case B::BI__imma_m32n8k16_ld_c:
-  case B::BI__imma_m8n32k16_ld_c: ROW({
-    Rule::FragmentLoad, Need::SM72_PTX63, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+  case B::BI__imma_m32n8k16_ld_c: ROW({Rule::FragmentLoad, Need::SM72_PTX63, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 1, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt},
-  }});
+    }, {Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt}}});
   case B::BI__bmma_m8n8k128_ld_a_b1:
   case B::BI__bmma_m8n8k128_ld_b_b1:
   case B::BI__imma_m8n8k32_ld_a_s4:
   case B::BI__imma_m8n8k32_ld_a_u4:
   case B::BI__imma_m8n8k32_ld_b_s4:
-  case B::BI__imma_m8n8k32_ld_b_u4: ROW({
-    Rule::FragmentLoad, Need::SM75_PTX63, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+  case B::BI__imma_m8n8k32_ld_b_u4: ROW({Rule::FragmentLoad, Need::SM75_PTX63, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 1, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt},
-  }});
+    }, {Type::I32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt}}});
   case B::BI__bmma_m8n8k128_ld_c:
-  case B::BI__imma_m8n8k32_ld_c: ROW({
-    Rule::FragmentLoad, Need::SM75_PTX63, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+  case B::BI__imma_m8n8k32_ld_c: ROW({Rule::FragmentLoad, Need::SM75_PTX63, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 1, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32, Type::I32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__mma_bf16_m32n8k16_ld_b:
-  case B::BI__mma_bf16_m8n32k16_ld_a: ROW({
-    Rule::FragmentLoad, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+    }, {Type::I32, Type::I32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt}}});
+  case B::BI__mma_bf16_m8n32k16_ld_a:
+  case B::BI__mma_bf16_m32n8k16_ld_b: ROW({Rule::FragmentLoad, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 1, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32, Type::I32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt},
-  }});
+    }, {Type::I32, Type::I32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt}}});
   case B::BI__mma_bf16_m16n16k16_ld_a:
   case B::BI__mma_bf16_m16n16k16_ld_b:
   case B::BI__mma_tf32_m16n16k8_ld_a:
-  case B::BI__mma_tf32_m16n16k8_ld_b: ROW({
-    Rule::FragmentLoad, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+  case B::BI__mma_tf32_m16n16k8_ld_b: ROW({Rule::FragmentLoad, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 1, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32, Type::I32, Type::I32, Type::I32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__mma_bf16_m32n8k16_ld_a:
-  case B::BI__mma_bf16_m8n32k16_ld_b: ROW({
-    Rule::FragmentLoad, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+    }, {Type::I32, Type::I32, Type::I32, Type::I32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt}}});
+  case B::BI__mma_bf16_m8n32k16_ld_b:
+  case B::BI__mma_bf16_m32n8k16_ld_a: ROW({Rule::FragmentLoad, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 1, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__mma_tf32_m16n16k8_ld_c: ROW({
-    Rule::FragmentLoad, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+    }, {Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt}}});
+  case B::BI__mma_tf32_m16n16k8_ld_c: ROW({Rule::FragmentLoad, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 1, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt},
-  }});
+    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt}}});
   case B::BI__dmma_m8n8k4_ld_a:
-  case B::BI__dmma_m8n8k4_ld_b: ROW({
-    Rule::FragmentLoad, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+  case B::BI__dmma_m8n8k4_ld_b: ROW({Rule::FragmentLoad, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 1, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::F64}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__dmma_m8n8k4_ld_c: ROW({
-    Rule::FragmentLoad, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+    }, {Type::F64}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt}}});
+  case B::BI__dmma_m8n8k4_ld_c: ROW({Rule::FragmentLoad, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 1, Cast::Keep, Type::P0, 1, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::F64, Type::F64}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__hmma_m16n16k16_st_c_f16: ROW({
-    Rule::FragmentStore, Need::SM70_PTX60, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+    }, {Type::F64, Type::F64}, Cast::Keep, 32, READS | CONVERGENT, std::nullopt}}});
+  case B::BI__hmma_m16n16k16_st_c_f16: ROW({Rule::FragmentStore, Need::SM70_PTX60, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Array, 1, Cast::Keep, Type::V2F16, 4, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {}, Cast::Keep, 32, WRITES | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__hmma_m16n16k16_st_c_f32: ROW({
-    Rule::FragmentStore, Need::SM70_PTX60, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+    }, {}, Cast::Keep, 32, WRITES | CONVERGENT, std::nullopt}}});
+  case B::BI__hmma_m16n16k16_st_c_f32: ROW({Rule::FragmentStore, Need::SM70_PTX60, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Array, 1, Cast::Keep, Type::F32, 8, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {}, Cast::Keep, 32, WRITES | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__hmma_m32n8k16_st_c_f16:
-  case B::BI__hmma_m8n32k16_st_c_f16: ROW({
-    Rule::FragmentStore, Need::SM70_PTX61, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+    }, {}, Cast::Keep, 32, WRITES | CONVERGENT, std::nullopt}}});
+  case B::BI__hmma_m8n32k16_st_c_f16:
+  case B::BI__hmma_m32n8k16_st_c_f16: ROW({Rule::FragmentStore, Need::SM70_PTX61, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Array, 1, Cast::Keep, Type::V2F16, 4, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {}, Cast::Keep, 32, WRITES | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__hmma_m32n8k16_st_c_f32:
-  case B::BI__hmma_m8n32k16_st_c_f32: ROW({
-    Rule::FragmentStore, Need::SM70_PTX61, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+    }, {}, Cast::Keep, 32, WRITES | CONVERGENT, std::nullopt}}});
+  case B::BI__hmma_m8n32k16_st_c_f32:
+  case B::BI__hmma_m32n8k16_st_c_f32: ROW({Rule::FragmentStore, Need::SM70_PTX61, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Array, 1, Cast::Keep, Type::F32, 8, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {}, Cast::Keep, 32, WRITES | CONVERGENT, std::nullopt},
-  }});
+    }, {}, Cast::Keep, 32, WRITES | CONVERGENT, std::nullopt}}});
+  case B::BI__imma_m8n32k16_st_c_i32:
   case B::BI__imma_m16n16k16_st_c_i32:
-  case B::BI__imma_m32n8k16_st_c_i32:
-  case B::BI__imma_m8n32k16_st_c_i32: ROW({
-    Rule::FragmentStore, Need::SM72_PTX63, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+  case B::BI__imma_m32n8k16_st_c_i32: ROW({Rule::FragmentStore, Need::SM72_PTX63, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Array, 1, Cast::Keep, Type::I32, 8, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {}, Cast::Keep, 32, WRITES | CONVERGENT, std::nullopt},
-  }});
+    }, {}, Cast::Keep, 32, WRITES | CONVERGENT, std::nullopt}}});
   case B::BI__bmma_m8n8k128_st_c_i32:
-  case B::BI__imma_m8n8k32_st_c_i32: ROW({
-    Rule::FragmentStore, Need::SM75_PTX63, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+  case B::BI__imma_m8n8k32_st_c_i32: ROW({Rule::FragmentStore, Need::SM75_PTX63, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Array, 1, Cast::Keep, Type::I32, 2, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {}, Cast::Keep, 32, WRITES | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__mma_m16n16k8_st_c_f32: ROW({
-    Rule::FragmentStore, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+    }, {}, Cast::Keep, 32, WRITES | CONVERGENT, std::nullopt}}});
+  case B::BI__mma_m16n16k8_st_c_f32: ROW({Rule::FragmentStore, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Array, 1, Cast::Keep, Type::F32, 8, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {}, Cast::Keep, 32, WRITES | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__dmma_m8n8k4_st_c_f64: ROW({
-    Rule::FragmentStore, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {Type::P0}, {
+    }, {}, Cast::Keep, 32, WRITES | CONVERGENT, std::nullopt}}});
+  case B::BI__dmma_m8n8k4_st_c_f64: ROW({Rule::FragmentStore, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {Type::P0}, {
       {Origin::Argument, 0, Cast::Keep, Type::P0, 1, {}},
       {Origin::Array, 1, Cast::Keep, Type::F64, 2, {}},
       {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {}, Cast::Keep, 32, WRITES | CONVERGENT, std::nullopt},
-  }});
-  case B::BI__hmma_m16n16k16_mma_f16f16: ROW({
-    Rule::Mma, Need::SM70_PTX60, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+    }, {}, Cast::Keep, 32, WRITES | CONVERGENT, std::nullopt}}});
+  case B::BI__hmma_m16n16k16_mma_f16f16: ROW({Rule::Mma, Need::SM70_PTX60, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Array, 1, Cast::Keep, Type::V2F16, 8, {}},
       {Origin::Array, 2, Cast::Keep, Type::V2F16, 8, {}},
       {Origin::Array, 3, Cast::Keep, Type::V2F16, 4, {}},
-    }, {Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__hmma_m16n16k16_mma_f32f16: ROW({
-    Rule::Mma, Need::SM70_PTX60, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__hmma_m16n16k16_mma_f32f16: ROW({Rule::Mma, Need::SM70_PTX60, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Array, 1, Cast::Keep, Type::V2F16, 8, {}},
       {Origin::Array, 2, Cast::Keep, Type::V2F16, 8, {}},
       {Origin::Array, 3, Cast::Keep, Type::V2F16, 4, {}},
-    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__hmma_m16n16k16_mma_f16f32: ROW({
-    Rule::Mma, Need::SM70_PTX60, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__hmma_m16n16k16_mma_f16f32: ROW({Rule::Mma, Need::SM70_PTX60, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Array, 1, Cast::Keep, Type::V2F16, 8, {}},
       {Origin::Array, 2, Cast::Keep, Type::V2F16, 8, {}},
       {Origin::Array, 3, Cast::Keep, Type::F32, 8, {}},
-    }, {Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__hmma_m16n16k16_mma_f32f32: ROW({
-    Rule::Mma, Need::SM70_PTX60, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__hmma_m16n16k16_mma_f32f32: ROW({Rule::Mma, Need::SM70_PTX60, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Array, 1, Cast::Keep, Type::V2F16, 8, {}},
       {Origin::Array, 2, Cast::Keep, Type::V2F16, 8, {}},
       {Origin::Array, 3, Cast::Keep, Type::F32, 8, {}},
-    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__hmma_m32n8k16_mma_f16f16:
-  case B::BI__hmma_m8n32k16_mma_f16f16: ROW({
-    Rule::Mma, Need::SM70_PTX61, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__hmma_m8n32k16_mma_f16f16:
+  case B::BI__hmma_m32n8k16_mma_f16f16: ROW({Rule::Mma, Need::SM70_PTX61, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Array, 1, Cast::Keep, Type::V2F16, 8, {}},
       {Origin::Array, 2, Cast::Keep, Type::V2F16, 8, {}},
       {Origin::Array, 3, Cast::Keep, Type::V2F16, 4, {}},
-    }, {Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__hmma_m32n8k16_mma_f32f16:
-  case B::BI__hmma_m8n32k16_mma_f32f16: ROW({
-    Rule::Mma, Need::SM70_PTX61, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__hmma_m8n32k16_mma_f32f16:
+  case B::BI__hmma_m32n8k16_mma_f32f16: ROW({Rule::Mma, Need::SM70_PTX61, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Array, 1, Cast::Keep, Type::V2F16, 8, {}},
       {Origin::Array, 2, Cast::Keep, Type::V2F16, 8, {}},
       {Origin::Array, 3, Cast::Keep, Type::V2F16, 4, {}},
-    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__hmma_m32n8k16_mma_f16f32:
-  case B::BI__hmma_m8n32k16_mma_f16f32: ROW({
-    Rule::Mma, Need::SM70_PTX61, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__hmma_m8n32k16_mma_f16f32:
+  case B::BI__hmma_m32n8k16_mma_f16f32: ROW({Rule::Mma, Need::SM70_PTX61, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Array, 1, Cast::Keep, Type::V2F16, 8, {}},
       {Origin::Array, 2, Cast::Keep, Type::V2F16, 8, {}},
       {Origin::Array, 3, Cast::Keep, Type::F32, 8, {}},
-    }, {Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__hmma_m32n8k16_mma_f32f32:
-  case B::BI__hmma_m8n32k16_mma_f32f32: ROW({
-    Rule::Mma, Need::SM70_PTX61, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__hmma_m8n32k16_mma_f32f32:
+  case B::BI__hmma_m32n8k16_mma_f32f32: ROW({Rule::Mma, Need::SM70_PTX61, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Array, 1, Cast::Keep, Type::V2F16, 8, {}},
       {Origin::Array, 2, Cast::Keep, Type::V2F16, 8, {}},
       {Origin::Array, 3, Cast::Keep, Type::F32, 8, {}},
-    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
+    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
   case B::BI__imma_m8n32k16_mma_s8:
-  case B::BI__imma_m8n32k16_mma_u8: ROW({
-    Rule::Mma, Need::SM72_PTX63, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__imma_m8n32k16_mma_u8: ROW({Rule::Mma, Need::SM72_PTX63, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Array, 1, Cast::Keep, Type::I32, 1, {}},
       {Origin::Array, 2, Cast::Keep, Type::I32, 4, {}},
       {Origin::Array, 3, Cast::Keep, Type::I32, 8, {}},
-    }, {Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
+    }, {Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
   case B::BI__imma_m16n16k16_mma_s8:
-  case B::BI__imma_m16n16k16_mma_u8: ROW({
-    Rule::Mma, Need::SM72_PTX63, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__imma_m16n16k16_mma_u8: ROW({Rule::Mma, Need::SM72_PTX63, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Array, 1, Cast::Keep, Type::I32, 2, {}},
       {Origin::Array, 2, Cast::Keep, Type::I32, 2, {}},
       {Origin::Array, 3, Cast::Keep, Type::I32, 8, {}},
-    }, {Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
+    }, {Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
   case B::BI__imma_m32n8k16_mma_s8:
-  case B::BI__imma_m32n8k16_mma_u8: ROW({
-    Rule::Mma, Need::SM72_PTX63, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__imma_m32n8k16_mma_u8: ROW({Rule::Mma, Need::SM72_PTX63, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Array, 1, Cast::Keep, Type::I32, 4, {}},
       {Origin::Array, 2, Cast::Keep, Type::I32, 1, {}},
       {Origin::Array, 3, Cast::Keep, Type::I32, 8, {}},
-    }, {Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__bmma_m8n8k128_mma_xor_popc_b1: ROW({
-    Rule::Mma, Need::SM75_PTX63, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__bmma_m8n8k128_mma_xor_popc_b1: ROW({Rule::Mma, Need::SM75_PTX63, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Array, 1, Cast::Keep, Type::I32, 1, {}},
       {Origin::Array, 2, Cast::Keep, Type::I32, 1, {}},
       {Origin::Array, 3, Cast::Keep, Type::I32, 2, {}},
-    }, {Type::I32, Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
+    }, {Type::I32, Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
   case B::BI__imma_m8n8k32_mma_s4:
-  case B::BI__imma_m8n8k32_mma_u4: ROW({
-    Rule::Mma, Need::SM75_PTX63, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__imma_m8n8k32_mma_u4: ROW({Rule::Mma, Need::SM75_PTX63, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Array, 1, Cast::Keep, Type::I32, 1, {}},
       {Origin::Array, 2, Cast::Keep, Type::I32, 1, {}},
       {Origin::Array, 3, Cast::Keep, Type::I32, 2, {}},
-    }, {Type::I32, Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__mma_bf16_m8n32k16_mma_f32: ROW({
-    Rule::Mma, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::I32, Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__mma_bf16_m8n32k16_mma_f32: ROW({Rule::Mma, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Array, 1, Cast::Keep, Type::I32, 2, {}},
       {Origin::Array, 2, Cast::Keep, Type::I32, 8, {}},
       {Origin::Array, 3, Cast::Keep, Type::F32, 8, {}},
-    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
+    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
   case B::BI__mma_bf16_m16n16k16_mma_f32:
-  case B::BI__mma_tf32_m16n16k8_mma_f32: ROW({
-    Rule::Mma, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+  case B::BI__mma_tf32_m16n16k8_mma_f32: ROW({Rule::Mma, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Array, 1, Cast::Keep, Type::I32, 4, {}},
       {Origin::Array, 2, Cast::Keep, Type::I32, 4, {}},
       {Origin::Array, 3, Cast::Keep, Type::F32, 8, {}},
-    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__mma_bf16_m32n8k16_mma_f32: ROW({
-    Rule::Mma, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__mma_bf16_m32n8k16_mma_f32: ROW({Rule::Mma, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Array, 1, Cast::Keep, Type::I32, 8, {}},
       {Origin::Array, 2, Cast::Keep, Type::I32, 2, {}},
       {Origin::Array, 3, Cast::Keep, Type::F32, 8, {}},
-    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__dmma_m8n8k4_mma_f64: ROW({
-    Rule::Mma, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__dmma_m8n8k4_mma_f64: ROW({Rule::Mma, Need::SM80_PTX70, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Array, 1, Cast::Keep, Type::F64, 1, {}},
       {Origin::Array, 2, Cast::Keep, Type::F64, 1, {}},
       {Origin::Array, 3, Cast::Keep, Type::F64, 2, {}},
-    }, {Type::F64, Type::F64}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__bmma_m8n8k128_mma_and_popc_b1: ROW({
-    Rule::Mma, Need::SM80_PTX71, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::F64, Type::F64}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__bmma_m8n8k128_mma_and_popc_b1: ROW({Rule::Mma, Need::SM80_PTX71, std::nullopt, {Type::P0, Type::P0, Type::P0, Type::P0, Type::I32},
+    {{Action::Intrinsic, {}, {
       {Origin::Array, 1, Cast::Keep, Type::I32, 1, {}},
       {Origin::Array, 2, Cast::Keep, Type::I32, 1, {}},
       {Origin::Array, 3, Cast::Keep, Type::I32, 2, {}},
-    }, {Type::I32, Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__nvvm_match_all_sync_i32p: ROW({
-    Rule::PredicateOut, Need::SM70_PTX60, Type::I32, {Type::I32, Type::I32, Type::P0}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::I32, Type::I32}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__nvvm_match_all_sync_i32p: ROW({Rule::PredicateOut, Need::SM70_PTX60, Type::I32, {Type::I32, Type::I32, Type::P0},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I32, 1, {}},
-    }, {Type::I32, Type::I1}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__nvvm_match_all_sync_i64p: ROW({
-    Rule::PredicateOut, Need::SM70_PTX60, Type::I32, {Type::I32, Type::I64, Type::P0}, {
-    {Action::Intrinsic, {}, {
+    }, {Type::I32, Type::I1}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__nvvm_match_all_sync_i64p: ROW({Rule::PredicateOut, Need::SM70_PTX60, Type::I32, {Type::I32, Type::I64, Type::P0},
+    {{Action::Intrinsic, {}, {
       {Origin::Argument, 0, Cast::Keep, Type::I32, 1, {}},
       {Origin::Argument, 1, Cast::Keep, Type::I64, 1, {}},
-    }, {Type::I32, Type::I1}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt},
-  }});
-  case B::BI__nvvm_cp_async_ca_shared_global_4: ROW({
-    Rule::ByArgumentCount, Need::SM80_PTX70, std::nullopt, {Type::P3, Type::P1}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
-      {Origin::Argument, 1, Cast::Keep, Type::P1, 1, {}},
-    }, {}, Cast::Keep, 4, READS | WRITES, std::nullopt},
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
-      {Origin::Argument, 1, Cast::Keep, Type::P1, 1, {}},
-      {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {}, Cast::Keep, 4, READS | WRITES, std::nullopt},
-  }});
-  case B::BI__nvvm_cp_async_ca_shared_global_8: ROW({
-    Rule::ByArgumentCount, Need::SM80_PTX70, std::nullopt, {Type::P3, Type::P1}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
-      {Origin::Argument, 1, Cast::Keep, Type::P1, 1, {}},
-    }, {}, Cast::Keep, 8, READS | WRITES, std::nullopt},
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
-      {Origin::Argument, 1, Cast::Keep, Type::P1, 1, {}},
-      {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {}, Cast::Keep, 8, READS | WRITES, std::nullopt},
-  }});
+    }, {Type::I32, Type::I1}, Cast::Keep, std::nullopt, CONVERGENT, std::nullopt}}});
+  case B::BI__nvvm_cp_async_ca_shared_global_4: ROW({Rule::ByArgumentCount, Need::SM80_PTX70, std::nullopt, {Type::P3, Type::P1},
+    {
+      {Action::Intrinsic, {}, {
+        {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
+        {Origin::Argument, 1, Cast::Keep, Type::P1, 1, {}},
+      }, {}, Cast::Keep, 4, READS | WRITES, std::nullopt},
+      {Action::Intrinsic, {}, {
+        {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
+        {Origin::Argument, 1, Cast::Keep, Type::P1, 1, {}},
+        {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
+      }, {}, Cast::Keep, 4, READS | WRITES, std::nullopt},
+    }});
+  case B::BI__nvvm_cp_async_ca_shared_global_8: ROW({Rule::ByArgumentCount, Need::SM80_PTX70, std::nullopt, {Type::P3, Type::P1},
+    {
+      {Action::Intrinsic, {}, {
+        {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
+        {Origin::Argument, 1, Cast::Keep, Type::P1, 1, {}},
+      }, {}, Cast::Keep, 8, READS | WRITES, std::nullopt},
+      {Action::Intrinsic, {}, {
+        {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
+        {Origin::Argument, 1, Cast::Keep, Type::P1, 1, {}},
+        {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
+      }, {}, Cast::Keep, 8, READS | WRITES, std::nullopt},
+    }});
   case B::BI__nvvm_cp_async_ca_shared_global_16:
-  case B::BI__nvvm_cp_async_cg_shared_global_16: ROW({
-    Rule::ByArgumentCount, Need::SM80_PTX70, std::nullopt, {Type::P3, Type::P1}, {
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
-      {Origin::Argument, 1, Cast::Keep, Type::P1, 1, {}},
-    }, {}, Cast::Keep, 16, READS | WRITES, std::nullopt},
-    {Action::Intrinsic, {}, {
-      {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
-      {Origin::Argument, 1, Cast::Keep, Type::P1, 1, {}},
-      {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
-    }, {}, Cast::Keep, 16, READS | WRITES, std::nullopt},
-  }});
+  case B::BI__nvvm_cp_async_cg_shared_global_16: ROW({Rule::ByArgumentCount, Need::SM80_PTX70, std::nullopt, {Type::P3, Type::P1},
+    {
+      {Action::Intrinsic, {}, {
+        {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
+        {Origin::Argument, 1, Cast::Keep, Type::P1, 1, {}},
+      }, {}, Cast::Keep, 16, READS | WRITES, std::nullopt},
+      {Action::Intrinsic, {}, {
+        {Origin::Argument, 0, Cast::Keep, Type::P3, 1, {}},
+        {Origin::Argument, 1, Cast::Keep, Type::P1, 1, {}},
+        {Origin::Argument, 2, Cast::Keep, Type::I32, 1, {}},
+      }, {}, Cast::Keep, 16, READS | WRITES, std::nullopt},
+    }});
   default: return {};
   }
 }
@@ -2215,112 +1596,112 @@ const Atomic *atomic(Builtin key) {
   switch (key) {
   case B::BI__nvvm_atom_cta_xchg_gen_i:
   case B::BI__nvvm_atom_cta_xchg_gen_l:
-  case B::BI__nvvm_atom_cta_xchg_gen_ll: ROW(Atomic{Update::Xchg, Ordering::Relaxed, Scope::Cta});
+  case B::BI__nvvm_atom_cta_xchg_gen_ll: ROW({Update::Xchg, Ordering::Relaxed, Scope::Cta});
   case B::BI__nvvm_atom_xchg_gen_i:
   case B::BI__nvvm_atom_xchg_gen_l:
-  case B::BI__nvvm_atom_xchg_gen_ll: ROW(Atomic{Update::Xchg, Ordering::Relaxed, Scope::Gpu});
+  case B::BI__nvvm_atom_xchg_gen_ll: ROW({Update::Xchg, Ordering::Relaxed, Scope::Gpu});
   case B::BI__nvvm_atom_sys_xchg_gen_i:
   case B::BI__nvvm_atom_sys_xchg_gen_l:
-  case B::BI__nvvm_atom_sys_xchg_gen_ll: ROW(Atomic{Update::Xchg, Ordering::Relaxed, Scope::Sys});
+  case B::BI__nvvm_atom_sys_xchg_gen_ll: ROW({Update::Xchg, Ordering::Relaxed, Scope::Sys});
   case B::BI__nvvm_atom_cta_add_gen_i:
   case B::BI__nvvm_atom_cta_add_gen_l:
-  case B::BI__nvvm_atom_cta_add_gen_ll: ROW(Atomic{Update::Add, Ordering::Relaxed, Scope::Cta});
+  case B::BI__nvvm_atom_cta_add_gen_ll: ROW({Update::Add, Ordering::Relaxed, Scope::Cta});
   case B::BI__nvvm_atom_add_gen_i:
   case B::BI__nvvm_atom_add_gen_l:
-  case B::BI__nvvm_atom_add_gen_ll: ROW(Atomic{Update::Add, Ordering::Relaxed, Scope::Gpu});
+  case B::BI__nvvm_atom_add_gen_ll: ROW({Update::Add, Ordering::Relaxed, Scope::Gpu});
   case B::BI__nvvm_atom_sys_add_gen_i:
   case B::BI__nvvm_atom_sys_add_gen_l:
-  case B::BI__nvvm_atom_sys_add_gen_ll: ROW(Atomic{Update::Add, Ordering::Relaxed, Scope::Sys});
+  case B::BI__nvvm_atom_sys_add_gen_ll: ROW({Update::Add, Ordering::Relaxed, Scope::Sys});
   case B::BI__nvvm_atom_sub_gen_i:
   case B::BI__nvvm_atom_sub_gen_l:
-  case B::BI__nvvm_atom_sub_gen_ll: ROW(Atomic{Update::Sub, Ordering::Relaxed, Scope::Gpu});
+  case B::BI__nvvm_atom_sub_gen_ll: ROW({Update::Sub, Ordering::Relaxed, Scope::Gpu});
   case B::BI__nvvm_atom_cta_and_gen_i:
   case B::BI__nvvm_atom_cta_and_gen_l:
-  case B::BI__nvvm_atom_cta_and_gen_ll: ROW(Atomic{Update::And, Ordering::Relaxed, Scope::Cta});
+  case B::BI__nvvm_atom_cta_and_gen_ll: ROW({Update::And, Ordering::Relaxed, Scope::Cta});
   case B::BI__nvvm_atom_and_gen_i:
   case B::BI__nvvm_atom_and_gen_l:
-  case B::BI__nvvm_atom_and_gen_ll: ROW(Atomic{Update::And, Ordering::Relaxed, Scope::Gpu});
+  case B::BI__nvvm_atom_and_gen_ll: ROW({Update::And, Ordering::Relaxed, Scope::Gpu});
   case B::BI__nvvm_atom_sys_and_gen_i:
   case B::BI__nvvm_atom_sys_and_gen_l:
-  case B::BI__nvvm_atom_sys_and_gen_ll: ROW(Atomic{Update::And, Ordering::Relaxed, Scope::Sys});
+  case B::BI__nvvm_atom_sys_and_gen_ll: ROW({Update::And, Ordering::Relaxed, Scope::Sys});
   case B::BI__nvvm_atom_cta_or_gen_i:
   case B::BI__nvvm_atom_cta_or_gen_l:
-  case B::BI__nvvm_atom_cta_or_gen_ll: ROW(Atomic{Update::Or, Ordering::Relaxed, Scope::Cta});
+  case B::BI__nvvm_atom_cta_or_gen_ll: ROW({Update::Or, Ordering::Relaxed, Scope::Cta});
   case B::BI__nvvm_atom_or_gen_i:
   case B::BI__nvvm_atom_or_gen_l:
-  case B::BI__nvvm_atom_or_gen_ll: ROW(Atomic{Update::Or, Ordering::Relaxed, Scope::Gpu});
+  case B::BI__nvvm_atom_or_gen_ll: ROW({Update::Or, Ordering::Relaxed, Scope::Gpu});
   case B::BI__nvvm_atom_sys_or_gen_i:
   case B::BI__nvvm_atom_sys_or_gen_l:
-  case B::BI__nvvm_atom_sys_or_gen_ll: ROW(Atomic{Update::Or, Ordering::Relaxed, Scope::Sys});
+  case B::BI__nvvm_atom_sys_or_gen_ll: ROW({Update::Or, Ordering::Relaxed, Scope::Sys});
   case B::BI__nvvm_atom_cta_xor_gen_i:
   case B::BI__nvvm_atom_cta_xor_gen_l:
-  case B::BI__nvvm_atom_cta_xor_gen_ll: ROW(Atomic{Update::Xor, Ordering::Relaxed, Scope::Cta});
+  case B::BI__nvvm_atom_cta_xor_gen_ll: ROW({Update::Xor, Ordering::Relaxed, Scope::Cta});
   case B::BI__nvvm_atom_xor_gen_i:
   case B::BI__nvvm_atom_xor_gen_l:
-  case B::BI__nvvm_atom_xor_gen_ll: ROW(Atomic{Update::Xor, Ordering::Relaxed, Scope::Gpu});
+  case B::BI__nvvm_atom_xor_gen_ll: ROW({Update::Xor, Ordering::Relaxed, Scope::Gpu});
   case B::BI__nvvm_atom_sys_xor_gen_i:
   case B::BI__nvvm_atom_sys_xor_gen_l:
-  case B::BI__nvvm_atom_sys_xor_gen_ll: ROW(Atomic{Update::Xor, Ordering::Relaxed, Scope::Sys});
+  case B::BI__nvvm_atom_sys_xor_gen_ll: ROW({Update::Xor, Ordering::Relaxed, Scope::Sys});
   case B::BI__nvvm_atom_cta_max_gen_i:
   case B::BI__nvvm_atom_cta_max_gen_l:
-  case B::BI__nvvm_atom_cta_max_gen_ll: ROW(Atomic{Update::Max, Ordering::Relaxed, Scope::Cta});
+  case B::BI__nvvm_atom_cta_max_gen_ll: ROW({Update::Max, Ordering::Relaxed, Scope::Cta});
   case B::BI__nvvm_atom_max_gen_i:
   case B::BI__nvvm_atom_max_gen_l:
-  case B::BI__nvvm_atom_max_gen_ll: ROW(Atomic{Update::Max, Ordering::Relaxed, Scope::Gpu});
+  case B::BI__nvvm_atom_max_gen_ll: ROW({Update::Max, Ordering::Relaxed, Scope::Gpu});
   case B::BI__nvvm_atom_sys_max_gen_i:
   case B::BI__nvvm_atom_sys_max_gen_l:
-  case B::BI__nvvm_atom_sys_max_gen_ll: ROW(Atomic{Update::Max, Ordering::Relaxed, Scope::Sys});
+  case B::BI__nvvm_atom_sys_max_gen_ll: ROW({Update::Max, Ordering::Relaxed, Scope::Sys});
   case B::BI__nvvm_atom_cta_min_gen_i:
   case B::BI__nvvm_atom_cta_min_gen_l:
-  case B::BI__nvvm_atom_cta_min_gen_ll: ROW(Atomic{Update::Min, Ordering::Relaxed, Scope::Cta});
+  case B::BI__nvvm_atom_cta_min_gen_ll: ROW({Update::Min, Ordering::Relaxed, Scope::Cta});
   case B::BI__nvvm_atom_min_gen_i:
   case B::BI__nvvm_atom_min_gen_l:
-  case B::BI__nvvm_atom_min_gen_ll: ROW(Atomic{Update::Min, Ordering::Relaxed, Scope::Gpu});
+  case B::BI__nvvm_atom_min_gen_ll: ROW({Update::Min, Ordering::Relaxed, Scope::Gpu});
   case B::BI__nvvm_atom_sys_min_gen_i:
   case B::BI__nvvm_atom_sys_min_gen_l:
-  case B::BI__nvvm_atom_sys_min_gen_ll: ROW(Atomic{Update::Min, Ordering::Relaxed, Scope::Sys});
+  case B::BI__nvvm_atom_sys_min_gen_ll: ROW({Update::Min, Ordering::Relaxed, Scope::Sys});
   case B::BI__nvvm_atom_cta_max_gen_ui:
   case B::BI__nvvm_atom_cta_max_gen_ul:
-  case B::BI__nvvm_atom_cta_max_gen_ull: ROW(Atomic{Update::Umax, Ordering::Relaxed, Scope::Cta});
+  case B::BI__nvvm_atom_cta_max_gen_ull: ROW({Update::Umax, Ordering::Relaxed, Scope::Cta});
   case B::BI__nvvm_atom_max_gen_ui:
   case B::BI__nvvm_atom_max_gen_ul:
-  case B::BI__nvvm_atom_max_gen_ull: ROW(Atomic{Update::Umax, Ordering::Relaxed, Scope::Gpu});
+  case B::BI__nvvm_atom_max_gen_ull: ROW({Update::Umax, Ordering::Relaxed, Scope::Gpu});
   case B::BI__nvvm_atom_sys_max_gen_ui:
   case B::BI__nvvm_atom_sys_max_gen_ul:
-  case B::BI__nvvm_atom_sys_max_gen_ull: ROW(Atomic{Update::Umax, Ordering::Relaxed, Scope::Sys});
+  case B::BI__nvvm_atom_sys_max_gen_ull: ROW({Update::Umax, Ordering::Relaxed, Scope::Sys});
   case B::BI__nvvm_atom_cta_min_gen_ui:
   case B::BI__nvvm_atom_cta_min_gen_ul:
-  case B::BI__nvvm_atom_cta_min_gen_ull: ROW(Atomic{Update::Umin, Ordering::Relaxed, Scope::Cta});
+  case B::BI__nvvm_atom_cta_min_gen_ull: ROW({Update::Umin, Ordering::Relaxed, Scope::Cta});
   case B::BI__nvvm_atom_min_gen_ui:
   case B::BI__nvvm_atom_min_gen_ul:
-  case B::BI__nvvm_atom_min_gen_ull: ROW(Atomic{Update::Umin, Ordering::Relaxed, Scope::Gpu});
+  case B::BI__nvvm_atom_min_gen_ull: ROW({Update::Umin, Ordering::Relaxed, Scope::Gpu});
   case B::BI__nvvm_atom_sys_min_gen_ui:
   case B::BI__nvvm_atom_sys_min_gen_ul:
-  case B::BI__nvvm_atom_sys_min_gen_ull: ROW(Atomic{Update::Umin, Ordering::Relaxed, Scope::Sys});
+  case B::BI__nvvm_atom_sys_min_gen_ull: ROW({Update::Umin, Ordering::Relaxed, Scope::Sys});
   case B::BI__nvvm_atom_cta_add_gen_d:
-  case B::BI__nvvm_atom_cta_add_gen_f: ROW(Atomic{Update::Fadd, Ordering::Relaxed, Scope::Cta});
+  case B::BI__nvvm_atom_cta_add_gen_f: ROW({Update::Fadd, Ordering::Relaxed, Scope::Cta});
   case B::BI__nvvm_atom_add_gen_d:
-  case B::BI__nvvm_atom_add_gen_f: ROW(Atomic{Update::Fadd, Ordering::Relaxed, Scope::Gpu});
+  case B::BI__nvvm_atom_add_gen_f: ROW({Update::Fadd, Ordering::Relaxed, Scope::Gpu});
   case B::BI__nvvm_atom_sys_add_gen_d:
-  case B::BI__nvvm_atom_sys_add_gen_f: ROW(Atomic{Update::Fadd, Ordering::Relaxed, Scope::Sys});
-  case B::BI__nvvm_atom_cta_inc_gen_ui: ROW(Atomic{Update::UincWrap, Ordering::Relaxed, Scope::Cta});
-  case B::BI__nvvm_atom_inc_gen_ui: ROW(Atomic{Update::UincWrap, Ordering::Relaxed, Scope::Gpu});
-  case B::BI__nvvm_atom_sys_inc_gen_ui: ROW(Atomic{Update::UincWrap, Ordering::Relaxed, Scope::Sys});
-  case B::BI__nvvm_atom_cta_dec_gen_ui: ROW(Atomic{Update::UdecWrap, Ordering::Relaxed, Scope::Cta});
-  case B::BI__nvvm_atom_dec_gen_ui: ROW(Atomic{Update::UdecWrap, Ordering::Relaxed, Scope::Gpu});
-  case B::BI__nvvm_atom_sys_dec_gen_ui: ROW(Atomic{Update::UdecWrap, Ordering::Relaxed, Scope::Sys});
+  case B::BI__nvvm_atom_sys_add_gen_f: ROW({Update::Fadd, Ordering::Relaxed, Scope::Sys});
+  case B::BI__nvvm_atom_cta_inc_gen_ui: ROW({Update::UincWrap, Ordering::Relaxed, Scope::Cta});
+  case B::BI__nvvm_atom_inc_gen_ui: ROW({Update::UincWrap, Ordering::Relaxed, Scope::Gpu});
+  case B::BI__nvvm_atom_sys_inc_gen_ui: ROW({Update::UincWrap, Ordering::Relaxed, Scope::Sys});
+  case B::BI__nvvm_atom_cta_dec_gen_ui: ROW({Update::UdecWrap, Ordering::Relaxed, Scope::Cta});
+  case B::BI__nvvm_atom_dec_gen_ui: ROW({Update::UdecWrap, Ordering::Relaxed, Scope::Gpu});
+  case B::BI__nvvm_atom_sys_dec_gen_ui: ROW({Update::UdecWrap, Ordering::Relaxed, Scope::Sys});
   case B::BI__nvvm_atom_cta_cas_gen_i:
   case B::BI__nvvm_atom_cta_cas_gen_l:
   case B::BI__nvvm_atom_cta_cas_gen_ll:
-  case B::BI__nvvm_atom_cta_cas_gen_us: ROW(Atomic{Update::Cmpxchg, Ordering::Relaxed, Scope::Cta});
+  case B::BI__nvvm_atom_cta_cas_gen_us: ROW({Update::Cmpxchg, Ordering::Relaxed, Scope::Cta});
   case B::BI__nvvm_atom_cas_gen_i:
   case B::BI__nvvm_atom_cas_gen_l:
   case B::BI__nvvm_atom_cas_gen_ll:
-  case B::BI__nvvm_atom_cas_gen_us: ROW(Atomic{Update::Cmpxchg, Ordering::Relaxed, Scope::Gpu});
+  case B::BI__nvvm_atom_cas_gen_us: ROW({Update::Cmpxchg, Ordering::Relaxed, Scope::Gpu});
   case B::BI__nvvm_atom_sys_cas_gen_i:
   case B::BI__nvvm_atom_sys_cas_gen_l:
   case B::BI__nvvm_atom_sys_cas_gen_ll:
-  case B::BI__nvvm_atom_sys_cas_gen_us: ROW(Atomic{Update::Cmpxchg, Ordering::Relaxed, Scope::Sys});
+  case B::BI__nvvm_atom_sys_cas_gen_us: ROW({Update::Cmpxchg, Ordering::Relaxed, Scope::Sys});
   default: return {};
   }
 }
@@ -2347,8 +1728,8 @@ const Unsupported *unsupported(Builtin key) {
   case B::BI__nvvm_compiler_error:
   case B::BI__nvvm_compiler_warn:
   case B::BI__nvvm_memcpy:
-  case B::BI__nvvm_memset: ROW(Unsupported{"Clang declares it, but has no code to compile it."});
-  case B::BI__nvvm_lg2_approx_d: ROW(Unsupported{"PTX has `lg2` only in single precision."});
+  case B::BI__nvvm_memset: ROW({"Clang declares it, but has no code to compile it."});
+  case B::BI__nvvm_lg2_approx_d: ROW({"PTX has `lg2` only in single precision."});
   case B::BI__nvvm_fmax_ftz_bf16:
   case B::BI__nvvm_fmax_ftz_bf16x2:
   case B::BI__nvvm_fmax_ftz_nan_bf16:
@@ -2356,8 +1737,8 @@ const Unsupported *unsupported(Builtin key) {
   case B::BI__nvvm_fmin_ftz_bf16:
   case B::BI__nvvm_fmin_ftz_bf16x2:
   case B::BI__nvvm_fmin_ftz_nan_bf16:
-  case B::BI__nvvm_fmin_ftz_nan_bf16x2: ROW(Unsupported{"PTX has no `.ftz` for bfloat16."});
-  case B::BI__nvvm_ex2_approx_d: ROW(Unsupported{"PTX has no `ex2` in double precision."});
+  case B::BI__nvvm_fmin_ftz_nan_bf16x2: ROW({"PTX has no `.ftz` for bfloat16."});
+  case B::BI__nvvm_ex2_approx_d: ROW({"PTX has no `ex2` in double precision."});
   default: return {};
   }
 }
@@ -2365,28 +1746,28 @@ const Unsupported *unsupported(Builtin key) {
 llvm::ArrayRef<Load> loads() {
   using Row [[maybe_unused]] = Load;
   static const std::initializer_list<Row> rows = {
-  Load{Cache::Uniform, 8, 1, 1, 16, O::ldu_global_u8},
-  Load{Cache::Uniform, 8, 2, 2, 16, O::ldu_global_v2_u8},
-  Load{Cache::Uniform, 8, 4, 4, 16, O::ldu_global_v4_u8},
-  Load{Cache::Uniform, 16, 1, 2, 16, O::ldu_global_u16},
-  Load{Cache::Uniform, 16, 2, 4, 16, O::ldu_global_v2_u16},
-  Load{Cache::Uniform, 16, 4, 8, 16, O::ldu_global_v4_u16},
-  Load{Cache::Uniform, 32, 1, 4, 32, O::ldu_global_u32},
-  Load{Cache::Uniform, 32, 2, 8, 32, O::ldu_global_v2_u32},
-  Load{Cache::Uniform, 32, 4, 16, 32, O::ldu_global_v4_u32},
-  Load{Cache::Uniform, 64, 1, 8, 64, O::ldu_global_u64},
-  Load{Cache::Uniform, 64, 2, 16, 64, O::ldu_global_v2_u64},
-  Load{Cache::NonCoherent, 8, 1, 1, 16, O::ld_global_nc_u8},
-  Load{Cache::NonCoherent, 8, 2, 2, 16, O::ld_global_nc_v2_u8},
-  Load{Cache::NonCoherent, 8, 4, 4, 16, O::ld_global_nc_v4_u8},
-  Load{Cache::NonCoherent, 16, 1, 2, 16, O::ld_global_nc_u16},
-  Load{Cache::NonCoherent, 16, 2, 4, 16, O::ld_global_nc_v2_u16},
-  Load{Cache::NonCoherent, 16, 4, 8, 16, O::ld_global_nc_v4_u16},
-  Load{Cache::NonCoherent, 32, 1, 4, 32, O::ld_global_nc_u32},
-  Load{Cache::NonCoherent, 32, 2, 8, 32, O::ld_global_nc_v2_u32},
-  Load{Cache::NonCoherent, 32, 4, 16, 32, O::ld_global_nc_v4_u32},
-  Load{Cache::NonCoherent, 64, 1, 8, 64, O::ld_global_nc_u64},
-  Load{Cache::NonCoherent, 64, 2, 16, 64, O::ld_global_nc_v2_u64},
+    {Cache::Uniform, 8, 1, 1, 16, O::ldu_global_u8},
+    {Cache::Uniform, 8, 2, 2, 16, O::ldu_global_v2_u8},
+    {Cache::Uniform, 8, 4, 4, 16, O::ldu_global_v4_u8},
+    {Cache::Uniform, 16, 1, 2, 16, O::ldu_global_u16},
+    {Cache::Uniform, 16, 2, 4, 16, O::ldu_global_v2_u16},
+    {Cache::Uniform, 16, 4, 8, 16, O::ldu_global_v4_u16},
+    {Cache::Uniform, 32, 1, 4, 32, O::ldu_global_u32},
+    {Cache::Uniform, 32, 2, 8, 32, O::ldu_global_v2_u32},
+    {Cache::Uniform, 32, 4, 16, 32, O::ldu_global_v4_u32},
+    {Cache::Uniform, 64, 1, 8, 64, O::ldu_global_u64},
+    {Cache::Uniform, 64, 2, 16, 64, O::ldu_global_v2_u64},
+    {Cache::NonCoherent, 8, 1, 1, 16, O::ld_global_nc_u8},
+    {Cache::NonCoherent, 8, 2, 2, 16, O::ld_global_nc_v2_u8},
+    {Cache::NonCoherent, 8, 4, 4, 16, O::ld_global_nc_v4_u8},
+    {Cache::NonCoherent, 16, 1, 2, 16, O::ld_global_nc_u16},
+    {Cache::NonCoherent, 16, 2, 4, 16, O::ld_global_nc_v2_u16},
+    {Cache::NonCoherent, 16, 4, 8, 16, O::ld_global_nc_v4_u16},
+    {Cache::NonCoherent, 32, 1, 4, 32, O::ld_global_nc_u32},
+    {Cache::NonCoherent, 32, 2, 8, 32, O::ld_global_nc_v2_u32},
+    {Cache::NonCoherent, 32, 4, 16, 32, O::ld_global_nc_v4_u32},
+    {Cache::NonCoherent, 64, 1, 8, 64, O::ld_global_nc_u64},
+    {Cache::NonCoherent, 64, 2, 16, 64, O::ld_global_nc_v2_u64},
   };
   return rows;
 }

@@ -18,16 +18,32 @@ namespace {
 /// All that a caller promises about the array of a fragment, or the `int` for a predicate.
 constexpr llvm::Align WORD = llvm::Align::Constant<4>();
 
-/// One call, while it is checked.
+/// One call of a builtin or an instruction, while it is checked.
 struct Call {
-  Builtin builtin;
-  const Convention &convention;
+  std::string name;
   ArrayRef<Value *> arguments;
   Target target;
 };
 
-template <typename... Parts> llvm::Error fail(Builtin builtin, const char *format, Parts &&...parts) {
-  return llvm::createStringError(declaration(builtin).name + ": " + llvm::formatv(format, parts...).str());
+struct BuiltinCall : Call {
+  Builtin builtin;
+  const Convention &convention;
+};
+
+/// The one IR instruction at the heart of a recipe.
+struct Operation {
+  Action action;
+  std::optional<Intrinsic> intrinsic;
+  ArrayRef<Type> overloads;
+  llvm::SmallVector<llvm::Type *> outputs;
+  std::optional<unsigned> alignment;
+  std::optional<Update> update;
+  std::optional<Assembly> assembly;
+  Effects effects;
+};
+
+template <typename... Parts> llvm::Error fail(llvm::StringRef name, const char *format, Parts &&...parts) {
+  return llvm::createStringError(name + ": " + llvm::formatv(format, parts...).str());
 }
 
 std::string version(unsigned ptx) { return llvm::formatv("{0}.{1}", ptx / 10, ptx % 10); }
@@ -53,19 +69,19 @@ llvm::Error check_need(const Call &call, Need need, const std::string &what) {
   if (lack->ptx)
     found += llvm::formatv(" with PTX {0}; use {1} {2}", version(call.target.ptx),
                            lack->lack == Lack::NewerPtx ? "at least" : "a version before", version(*lack->ptx));
-  return fail(call.builtin, "{0}needs {1}, but the target is {2}", what, requirement(need).text, found);
+  return fail(call.name, "{0}needs {1}, but the target is {2}", what, requirement(need).text, found);
 }
 
 /// The choice for the number of arguments, or for the constants at their end.
-llvm::Expected<const Choice &> choose(const Call &call) {
+llvm::Expected<const Choice &> choose(const BuiltinCall &call) {
   ArrayRef<Choice> all = choices(call.builtin);
   auto valid = [&] {
-    return llvm::join(llvm::map_range(all, [](const Choice &it) { return spell(it.key); }), ", ");
+    return llvm::join(llvm::map_range(all, [](const Choice &choice) { return spell(choice.key); }), ", ");
   };
   bool by_count = call.convention.rule == Rule::ByArgumentCount;
   size_t count = call.arguments.size();
   if (!by_count && count != call.convention.parameters.size())
-    return fail(call.builtin, "takes {0} arguments, not {1}", call.convention.parameters.size(), count);
+    return fail(call.name, "takes {0} arguments, not {1}", call.convention.parameters.size(), count);
 
   llvm::SmallVector<int64_t> key;
   if (by_count)
@@ -73,13 +89,13 @@ llvm::Expected<const Choice &> choose(const Call &call) {
   for (size_t index = count - all.front().key.size(); !by_count && index < count; ++index) {
     auto value = constant(call.arguments[index]);
     if (!value)
-      return fail(call.builtin, "argument {0} must be an integer constant", index + 1);
+      return fail(call.name, "argument {0} must be an integer constant", index + 1);
     key.push_back(*value);
   }
   for (const Choice &choice : all)
     if (llvm::equal(choice.key, key))
       return choice;
-  return fail(call.builtin, "{0} must be one of {1}, not {2}",
+  return fail(call.name, "{0} must be one of {1}, not {2}",
               by_count ? "the number of arguments" : key.size() == 1 ? "the last argument" : "the last arguments",
               valid(), spell(key));
 }
@@ -88,7 +104,25 @@ llvm::Error check_type(const Call &call, size_t index, Type type) {
   llvm::Type *found = call.arguments[index]->getType(), *wanted = llvm_type(found->getContext(), type);
   if (found == wanted)
     return llvm::Error::success();
-  return fail(call.builtin, "argument {0} must be {1}, not {2}", index + 1, *wanted, *found);
+  return fail(call.name, "argument {0} must be {1}, not {2}", index + 1, *wanted, *found);
+}
+
+llvm::Error check_range(const Call &call, size_t index, ArrayRef<Range> allowed) {
+  auto admits = [&](const Range &range) {
+    auto value = constant(call.arguments[index], range.min < 0);
+    return value && *value >= range.min && *value <= range.max &&
+           (static_cast<uint64_t>(*value) - range.min) % range.step == 0;
+  };
+  auto describe = [](const Range &range) -> std::string {
+    if (range.min == range.max)
+      return std::to_string(range.min);
+    std::string step = range.step == 1 ? "" : " step " + std::to_string(range.step);
+    return llvm::formatv("{0}..={1}{2}", range.min, range.max, step);
+  };
+  if (allowed.empty() || llvm::any_of(allowed, admits))
+    return llvm::Error::success();
+  return fail(call.name, "argument {0} must be a constant in {1}", index + 1,
+              llvm::join(llvm::map_range(allowed, describe), " | "));
 }
 
 bool is_string(Value *value) {
@@ -99,37 +133,26 @@ bool is_string(Value *value) {
   return text && text->isCString();
 }
 
-llvm::Error check_input(const Call &call, const Input &input) {
+llvm::Error check_input(const BuiltinCall &call, const Input &input) {
   size_t index = input.value;
   if (input.origin == Origin::Constant)
     return llvm::Error::success();
   if (index >= call.arguments.size())
-    return fail(call.builtin, "argument {0} is missing", index + 1);
+    return fail(call.name, "argument {0} is missing", index + 1);
   if (index >= call.convention.parameters.size())
     if (auto error = check_type(call, index, input.ty))
       return error;
   if (input.origin == Origin::String && !is_string(call.arguments[index]))
-    return fail(call.builtin, "argument {0} must be a constant string that is not empty", index + 1);
-
-  auto admits = [&](const Range &it) {
-    auto value = constant(call.arguments[index], it.min < 0);
-    return value && *value >= it.min && *value <= it.max && (*value - it.min) % it.step == 0;
-  };
-  auto describe = [](const Range &it) -> std::string {
-    if (it.min == it.max)
-      return std::to_string(it.min);
-    return llvm::formatv("{0}..={1}{2}", it.min, it.max, it.step == 1 ? "" : " step " + std::to_string(it.step));
-  };
-  if (input.allowed.size() == 0 || llvm::any_of(input.allowed, admits))
-    return llvm::Error::success();
-  return fail(call.builtin, "argument {0} must be a constant in {1}", index + 1,
-              llvm::join(llvm::map_range(input.allowed, describe), " | "));
+    return fail(call.name, "argument {0} must be a constant string that is not empty", index + 1);
+  return check_range(call, index, input.allowed);
 }
 
-const Recipe &recipe_of(const Call &call, const Choice &choice) { return call.convention.recipes.begin()[choice.recipe]; }
+const Recipe &recipe_of(const BuiltinCall &call, const Choice &choice) {
+  return call.convention.recipes.begin()[choice.recipe];
+}
 
 /// Finds everything that can be wrong with a call.
-llvm::Expected<const Choice &> check(const Call &call) {
+llvm::Expected<const Choice &> check(const BuiltinCall &call) {
   if (auto error = check_need(call, call.convention.need, ""))
     return error;
   auto choice = choose(call);
@@ -146,11 +169,42 @@ llvm::Expected<const Choice &> check(const Call &call) {
   return choice;
 }
 
+size_t value_count(Instruction instruction, ArrayRef<Operand> operands) {
+  size_t count = 0;
+  for (const Operand &operand : operands)
+    count += length(instruction, operand.count);
+  return count;
+}
+
+llvm::Error check(const Call &call, Instruction instruction) {
+  if (auto error = check_need(call, instruction.group->need, ""))
+    return error;
+  ArrayRef<Operand> parameters = instruction.signature->parameters;
+  if (size_t count = value_count(instruction, parameters); count != call.arguments.size())
+    return fail(call.name, "takes {0} arguments, not {1}", count, call.arguments.size());
+  size_t index = 0;
+  for (const Operand &parameter : parameters) {
+    for (size_t end = index + length(instruction, parameter.count); index < end; ++index) {
+      if (auto error = check_type(call, index, parameter.ty))
+        return error;
+      if (auto error = check_range(call, index, parameter.allowed))
+        return error;
+    }
+  }
+  return llvm::Error::success();
+}
+
+Value *number(llvm::Type *type, int64_t value) {
+  if (value == 0)
+    return llvm::Constant::getNullValue(type);
+  return type->isFPOrFPVectorTy() ? llvm::ConstantFP::get(type, value) : llvm::ConstantInt::get(type, value, value < 0);
+}
+
 Value *convert(IRBuilderBase &builder, Value *value, Cast cast, Type type) {
   llvm::Type *to = llvm_type(builder.getContext(), type);
   switch (cast) {
   case Cast::Keep: return value;
-  case Cast::Bits: return builder.CreateBitCast(value, to);
+  case Cast::Bits: return builder.CreateBitOrPointerCast(value, to);
   case Cast::AddressSpace: return builder.CreateAddrSpaceCast(value, to);
   case Cast::ZeroExtend: return builder.CreateZExt(value, to);
   case Cast::SignExtend: return builder.CreateSExt(value, to);
@@ -160,13 +214,49 @@ Value *convert(IRBuilderBase &builder, Value *value, Cast cast, Type type) {
   llvm_unreachable("not a Cast");
 }
 
+/// Appends `count` values of `type` that are made of `from`: each by its cast, or else all bits regrouped.
+void transfer(IRBuilderBase &builder, ArrayRef<Value *> from, Cast cast, Type type, unsigned count,
+              llvm::SmallVectorImpl<Value *> &to) {
+  if (from.size() == count) {
+    for (Value *value : from)
+      to.push_back(convert(builder, value, cast, type));
+    return;
+  }
+  Value *all = from[0];
+  if (from.size() > 1) {
+    all = llvm::PoisonValue::get(llvm::FixedVectorType::get(all->getType(), from.size()));
+    for (size_t index = 0; index < from.size(); ++index)
+      all = builder.CreateInsertElement(all, from[index], index);
+  }
+  llvm::Type *each = llvm_type(builder.getContext(), type);
+  all = builder.CreateBitCast(all, count == 1 ? each : llvm::FixedVectorType::get(each, count));
+  for (unsigned index = 0; index < count; ++index)
+    to.push_back(count == 1 ? all : builder.CreateExtractElement(all, index));
+}
+
+llvm::SmallVector<Value *> gather(IRBuilderBase &builder, Instruction instruction, const InstructionRecipe &recipe,
+                                  ArrayRef<Value *> arguments) {
+  ArrayRef<Operand> parameters = instruction.signature->parameters;
+  llvm::SmallVector<Value *> values;
+  for (const Move &move : recipe.inputs) {
+    if (move.operand >= parameters.size()) {
+      int64_t value = instruction.member->constants.begin()[move.operand - parameters.size()];
+      values.push_back(number(llvm_type(builder.getContext(), move.ty), value));
+      continue;
+    }
+    auto own = arguments.slice(value_count(instruction, parameters.take_front(move.operand)),
+                               length(instruction, parameters[move.operand].count));
+    transfer(builder, own, move.cast, move.ty, length(instruction, move.count), values);
+  }
+  return values;
+}
+
 llvm::SmallVector<Value *> gather(IRBuilderBase &builder, const Recipe &recipe, ArrayRef<Value *> arguments) {
   llvm::SmallVector<Value *> values;
   for (const Input &input : recipe.inputs) {
     llvm::Type *type = llvm_type(builder.getContext(), input.ty);
     if (input.origin == Origin::Constant) {
-      values.push_back(input.value == 0 ? llvm::Constant::getNullValue(type)
-                                        : llvm::ConstantInt::get(type, input.value, input.value < 0));
+      values.push_back(number(type, input.value));
     } else if (input.origin == Origin::Array) {
       for (unsigned index = 0; index < input.count; ++index) {
         Value *address = builder.CreateConstGEP1_32(type, arguments[input.value], index);
@@ -183,7 +273,7 @@ llvm::SmallVector<llvm::Type *> llvm_types(llvm::LLVMContext &context, ArrayRef<
   return llvm::map_to_vector(types, [&](Type type) { return llvm_type(context, type); });
 }
 
-llvm::AtomicRMWInst::BinOp operation(Update update) {
+llvm::AtomicRMWInst::BinOp binary_operation(Update update) {
   using Rmw = llvm::AtomicRMWInst;
   switch (update) {
   case Update::Xchg: return Rmw::Xchg;
@@ -204,92 +294,144 @@ llvm::AtomicRMWInst::BinOp operation(Update update) {
   llvm_unreachable("not an operation of atomicrmw");
 }
 
-llvm::CallInst *emit_assembly(IRBuilderBase &builder, const Recipe &recipe, ArrayRef<Value *> inputs) {
-  auto outputs = llvm_types(builder.getContext(), recipe.outputs);
+llvm::CallInst *emit_assembly(IRBuilderBase &builder, const Operation &operation, ArrayRef<Value *> inputs) {
+  ArrayRef<llvm::Type *> outputs = operation.outputs;
   llvm::Type *result = outputs.empty()       ? builder.getVoidTy()
                        : outputs.size() == 1 ? outputs[0]
                                              : llvm::StructType::get(builder.getContext(), outputs);
   auto parameters = llvm::map_to_vector(inputs, [](Value *input) { return input->getType(); });
   auto *type = llvm::FunctionType::get(result, parameters, false);
-  bool has_side_effects = (recipe.effects & ~(READS | INVARIANT)) != 0;
-  auto *call = builder.CreateCall(
-      llvm::InlineAsm::get(type, recipe.assembly->text, recipe.assembly->constraints, has_side_effects), inputs);
+  // Without this mark, llc may run even a load where the program does not.
+  bool has_side_effects = operation.effects != PURE;
+  auto [text, constraints] = *operation.assembly;
+  auto *call = builder.CreateCall(llvm::InlineAsm::get(type, text, constraints, has_side_effects), inputs);
   call->setDoesNotThrow();
-  if (recipe.effects == PURE)
-    call->setDoesNotAccessMemory();
+  // A call that only reads may be merged or dropped, unless it has no result to be used, like a prefetch.
+  if ((operation.effects & ~(READS | INVARIANT)) == 0 && !outputs.empty()) {
+    call->addFnAttr(llvm::Attribute::WillReturn);
+    operation.effects == PURE ? call->setDoesNotAccessMemory() : call->setOnlyReadsMemory();
+  }
+  if (operation.effects & DIVERGES)
+    call->setDoesNotReturn();
   return call;
 }
 
-Value *act(IRBuilderBase &builder, Builtin builtin, const Choice &choice, const Recipe &recipe,
-           ArrayRef<Value *> inputs) {
+Value *act(IRBuilderBase &builder, const Operation &operation, ArrayRef<Value *> inputs) {
   llvm::LLVMContext &context = builder.getContext();
-  llvm::MaybeAlign alignment(recipe.alignment.value_or(0));
+  llvm::MaybeAlign alignment(operation.alignment.value_or(0));
   // llc keeps no other ordering or scope of an atomicrmw, so the tables use an intrinsic or assembly for those.
   auto relaxed = llvm::AtomicOrdering::Monotonic;
   auto device = [&] { return context.getOrInsertSyncScopeID("device"); };
-  switch (recipe.action) {
+  switch (operation.action) {
   case Action::Intrinsic:
-    return builder.CreateIntrinsic(*choice.intrinsic, llvm_types(context, recipe.overloads), inputs);
+    return builder.CreateIntrinsic(*operation.intrinsic, llvm_types(context, operation.overloads), inputs);
   case Action::AtomicRmw:
-    return builder.CreateAtomicRMW(operation(atomic(builtin)->update), inputs[0], inputs[1], alignment, relaxed,
+    return builder.CreateAtomicRMW(binary_operation(*operation.update), inputs[0], inputs[1], alignment, relaxed,
                                    device());
   case Action::CmpXchg:
     return builder.CreateExtractValue(
         builder.CreateAtomicCmpXchg(inputs[0], inputs[1], inputs[2], alignment, relaxed, relaxed, device()), 0);
   case Action::InvariantLoad: {
-    auto *load = builder.CreateAlignedLoad(llvm_type(context, *recipe.outputs.begin()), inputs[0], alignment);
+    auto *load = builder.CreateAlignedLoad(operation.outputs[0], inputs[0], alignment);
     load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(context, {}));
     // Otherwise LLVM would load the lanes that are used one by one, and forget the mark.
     return load->getType()->isVectorTy() ? builder.CreateFreeze(load) : load;
   }
-  case Action::Assembly: return emit_assembly(builder, recipe, inputs);
+  case Action::Assembly: return emit_assembly(builder, operation, inputs);
   }
   llvm_unreachable("not an Action");
 }
 
+/// Emits the operation, and returns its outputs.
+llvm::SmallVector<Value *> perform(IRBuilderBase &builder, const Operation &operation, ArrayRef<Value *> inputs) {
+  Value *emitted = act(builder, operation, inputs);
+  // LLVM does not declare its matrix intrinsics convergent, and would sink them into a branch.
+  if (auto *call = llvm::dyn_cast<llvm::CallInst>(emitted); call && (operation.effects & CONVERGENT)) {
+    call->setConvergent();
+    call->getFunction()->setConvergent();
+  }
+  llvm::SmallVector<Value *> outputs;
+  for (unsigned index = 0; index < operation.outputs.size(); ++index)
+    outputs.push_back(operation.outputs.size() == 1 ? emitted : builder.CreateExtractValue(emitted, index));
+  return outputs;
+}
+
 /// Stores the outputs that go through pointers, and returns the result.
-Value *deliver(IRBuilderBase &builder, const Call &call, const Recipe &recipe, Value *outputs) {
-  unsigned count = recipe.outputs.size();
-  auto output = [&](unsigned index) { return count == 1 ? outputs : builder.CreateExtractValue(outputs, index); };
+Value *deliver(IRBuilderBase &builder, const BuiltinCall &call, const Recipe &recipe, ArrayRef<Value *> outputs) {
   Rule rule = call.convention.rule;
   if (rule == Rule::PredicateOut)
-    builder.CreateAlignedStore(builder.CreateZExt(output(1), builder.getInt32Ty()), call.arguments.back(), WORD);
-  for (unsigned index = 0; (rule == Rule::FragmentLoad || rule == Rule::Mma) && index < count; ++index) {
-    Value *value = output(index);
+    builder.CreateAlignedStore(builder.CreateZExt(outputs[1], builder.getInt32Ty()), call.arguments.back(), WORD);
+  for (unsigned index = 0; (rule == Rule::FragmentLoad || rule == Rule::Mma) && index < outputs.size(); ++index) {
+    Value *value = outputs[index];
     builder.CreateAlignedStore(value, builder.CreateConstGEP1_32(value->getType(), call.arguments[0], index), WORD);
   }
-  return call.convention.result ? convert(builder, output(0), recipe.cast, *call.convention.result) : nullptr;
+  return call.convention.result ? convert(builder, outputs[0], recipe.cast, *call.convention.result) : nullptr;
+}
+
+/// The values of the instruction's results, in their order.
+llvm::SmallVector<Value *> deliver(IRBuilderBase &builder, Instruction instruction, const InstructionRecipe &recipe,
+                                   ArrayRef<Value *> outputs) {
+  ArrayRef<Operand> results = instruction.signature->results;
+  llvm::SmallVector<llvm::SmallVector<Value *>> each(results.size());
+  for (const Move &move : recipe.outputs) {
+    const Operand &result = results[move.operand];
+    unsigned count = length(instruction, move.count);
+    transfer(builder, outputs.take_front(count), move.cast, result.ty, length(instruction, result.count),
+             each[move.operand]);
+    outputs = outputs.drop_front(count);
+  }
+  llvm::SmallVector<Value *> values;
+  for (auto &own : each)
+    values.append(own);
+  return values;
 }
 
 } // namespace
 
 llvm::Type *llvm_type(llvm::LLVMContext &context, Type type) {
-  const Layout &it = layout(type);
-  llvm::Type *scalar = it.scalar == Scalar::Integer   ? llvm::Type::getIntNTy(context, it.bits)
-                       : it.scalar == Scalar::Pointer ? llvm::PointerType::get(context, it.address_space)
-                       : it.scalar == Scalar::BFloat  ? llvm::Type::getBFloatTy(context)
-                       : it.bits == 16                ? llvm::Type::getHalfTy(context)
-                       : it.bits == 32                ? llvm::Type::getFloatTy(context)
+  const Layout &parts = layout(type);
+  llvm::Type *scalar = parts.scalar == Scalar::Integer   ? llvm::Type::getIntNTy(context, parts.bits)
+                       : parts.scalar == Scalar::Pointer ? llvm::PointerType::get(context, parts.address_space)
+                       : parts.scalar == Scalar::BFloat  ? llvm::Type::getBFloatTy(context)
+                       : parts.bits == 16                ? llvm::Type::getHalfTy(context)
+                       : parts.bits == 32                ? llvm::Type::getFloatTy(context)
                                                       : llvm::Type::getDoubleTy(context);
-  return it.lanes == 1 ? scalar : llvm::FixedVectorType::get(scalar, it.lanes);
+  return parts.lanes == 1 ? scalar : llvm::FixedVectorType::get(scalar, parts.lanes);
 }
 
 llvm::Expected<Value *> emit(IRBuilderBase &builder, Builtin builtin, ArrayRef<Value *> arguments, Target target) {
-  if (const Unsupported *it = unsupported(builtin))
-    return fail(builtin, "is not supported: {0}", it->reason);
-  Call call{builtin, *convention(builtin), arguments, target};
+  llvm::StringRef name = declaration(builtin).name;
+  if (const Unsupported *why = unsupported(builtin))
+    return fail(name, "is not supported: {0}", why->reason);
+  BuiltinCall call{{name.str(), arguments, target}, builtin, *convention(builtin)};
   auto choice = check(call);
   if (!choice)
     return choice.takeError();
 
   const Recipe &recipe = recipe_of(call, *choice);
-  Value *outputs = act(builder, builtin, *choice, recipe, gather(builder, recipe, arguments));
-  // LLVM does not declare its matrix intrinsics convergent, and would sink them into a branch.
-  if (auto *emitted = llvm::dyn_cast<llvm::CallInst>(outputs); emitted && (recipe.effects & CONVERGENT)) {
-    emitted->setConvergent();
-    emitted->getFunction()->setConvergent();
-  }
-  return deliver(builder, call, recipe, outputs);
+  auto update = atomic(builtin) ? std::optional(atomic(builtin)->update) : std::nullopt;
+  Operation operation{recipe.action, choice->intrinsic, recipe.overloads, llvm_types(builder.getContext(), recipe.outputs),
+                      recipe.alignment, update, recipe.assembly, recipe.effects};
+  return deliver(builder, call, recipe, perform(builder, operation, gather(builder, recipe, arguments)));
+}
+
+llvm::Expected<llvm::SmallVector<Value *>> emit(IRBuilderBase &builder, Instruction instruction,
+                                                ArrayRef<Value *> arguments, Target target, Via via) {
+  if (auto error = check(Call{name(instruction), arguments, target}, instruction))
+    return error;
+
+  const Signature &signature = *instruction.signature;
+  const InstructionRecipe &chosen =
+      via == Via::Assembly ? signature.recipe : recipe(instruction, target.architecture, target.ptx);
+  llvm::SmallVector<llvm::Type *> outputs;
+  for (const Move &move : chosen.outputs)
+    outputs.append(length(instruction, move.count), llvm_type(builder.getContext(), move.ty));
+  std::string text = fill(instruction, signature.text);
+  std::string constraints = fill(instruction, signature.constraints);
+  Operation operation{chosen.action, instruction.member->intrinsic, chosen.overloads, outputs,
+                      chosen.alignment, chosen.update, Assembly{text, constraints}, instruction.group->effects};
+  auto inputs = gather(builder, instruction, chosen, arguments);
+  return deliver(builder, instruction, chosen, perform(builder, operation, inputs));
 }
 
 } // namespace nvptx

@@ -4,7 +4,7 @@
 
 #include "llvm/Support/ErrorHandling.h"
 
-#define ROWS(...) do { static constexpr Row rows[] = {__VA_ARGS__}; return rows; } while (false)
+#define ROWS(...) do { static constexpr Row rows[] = __VA_ARGS__; return rows; } while (false)
 #define ROW(...) do { static const Row row = __VA_ARGS__; return &row; } while (false)
 #define ONLY(...) do { static constexpr Row row = __VA_ARGS__; return row; } while (false)
 
@@ -18,30 +18,24 @@ namespace I = llvm::Intrinsic;
 llvm::ArrayRef<Memory> memory(Intrinsic key) {
   using Row [[maybe_unused]] = Memory;
   switch (key) {
-  case I::nvvm_cp_async_bulk_prefetch_L2: ROWS(
-    {READS, std::nullopt, std::nullopt, {Access{0, false, 16}}},
-  );
+  case I::nvvm_cp_async_bulk_prefetch_L2: ROWS({{READS, std::nullopt, std::nullopt, {{0, false, 16}}}});
   case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_3d:
   case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_4d:
   case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_5d:
-  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_3d:
-  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_4d:
-  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_5d:
   case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_3d:
   case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_4d:
   case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_5d:
+  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_3d:
+  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_4d:
+  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_5d:
   case I::nvvm_cp_async_bulk_tensor_prefetch_tile_1d:
   case I::nvvm_cp_async_bulk_tensor_prefetch_tile_2d:
   case I::nvvm_cp_async_bulk_tensor_prefetch_tile_3d:
   case I::nvvm_cp_async_bulk_tensor_prefetch_tile_4d:
   case I::nvvm_cp_async_bulk_tensor_prefetch_tile_5d:
-  case I::nvvm_cp_async_bulk_tensor_prefetch_tile_gather4_2d: ROWS(
-    {READS, std::nullopt, std::nullopt, {Access{0, false, 64}}},
-  );
+  case I::nvvm_cp_async_bulk_tensor_prefetch_tile_gather4_2d: ROWS({{READS, std::nullopt, std::nullopt, {{0, false, 64}}}});
   case I::nvvm_applypriority_L2_evict_normal:
-  case I::nvvm_applypriority_global_L2_evict_normal: ROWS(
-    {READS, std::nullopt, std::nullopt, {Access{0, false, 128}}},
-  );
+  case I::nvvm_applypriority_global_L2_evict_normal: ROWS({{READS, std::nullopt, std::nullopt, {{0, false, 128}}}});
   case I::nvvm_suld_1d_array_i8_clamp:
   case I::nvvm_suld_1d_array_i8_zero:
   case I::nvvm_suld_1d_i8_clamp:
@@ -51,9 +45,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_suld_2d_i8_clamp:
   case I::nvvm_suld_2d_i8_zero:
   case I::nvvm_suld_3d_i8_clamp:
-  case I::nvvm_suld_3d_i8_zero: ROWS(
-    {READS, Type::I8, 1, {}},
-  );
+  case I::nvvm_suld_3d_i8_zero: ROWS({{READS, Type::I8, 1, {}}});
   case I::nvvm_suld_1d_array_v2i8_clamp:
   case I::nvvm_suld_1d_array_v2i8_zero:
   case I::nvvm_suld_1d_v2i8_clamp:
@@ -63,9 +55,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_suld_2d_v2i8_clamp:
   case I::nvvm_suld_2d_v2i8_zero:
   case I::nvvm_suld_3d_v2i8_clamp:
-  case I::nvvm_suld_3d_v2i8_zero: ROWS(
-    {READS, Type::V2I8, 2, {}},
-  );
+  case I::nvvm_suld_3d_v2i8_zero: ROWS({{READS, Type::V2I8, 2, {}}});
   case I::nvvm_suld_1d_array_v4i8_clamp:
   case I::nvvm_suld_1d_array_v4i8_zero:
   case I::nvvm_suld_1d_v4i8_clamp:
@@ -75,9 +65,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_suld_2d_v4i8_clamp:
   case I::nvvm_suld_2d_v4i8_zero:
   case I::nvvm_suld_3d_v4i8_clamp:
-  case I::nvvm_suld_3d_v4i8_zero: ROWS(
-    {READS, Type::V4I8, 4, {}},
-  );
+  case I::nvvm_suld_3d_v4i8_zero: ROWS({{READS, Type::V4I8, 4, {}}});
   case I::nvvm_suld_1d_array_i16_clamp:
   case I::nvvm_suld_1d_array_i16_zero:
   case I::nvvm_suld_1d_i16_clamp:
@@ -87,9 +75,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_suld_2d_i16_clamp:
   case I::nvvm_suld_2d_i16_zero:
   case I::nvvm_suld_3d_i16_clamp:
-  case I::nvvm_suld_3d_i16_zero: ROWS(
-    {READS, Type::I16, 2, {}},
-  );
+  case I::nvvm_suld_3d_i16_zero: ROWS({{READS, Type::I16, 2, {}}});
   case I::nvvm_suld_1d_array_v2i16_clamp:
   case I::nvvm_suld_1d_array_v2i16_zero:
   case I::nvvm_suld_1d_v2i16_clamp:
@@ -99,9 +85,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_suld_2d_v2i16_clamp:
   case I::nvvm_suld_2d_v2i16_zero:
   case I::nvvm_suld_3d_v2i16_clamp:
-  case I::nvvm_suld_3d_v2i16_zero: ROWS(
-    {READS, Type::V2I16, 4, {}},
-  );
+  case I::nvvm_suld_3d_v2i16_zero: ROWS({{READS, Type::V2I16, 4, {}}});
   case I::nvvm_suld_1d_array_v4i16_clamp:
   case I::nvvm_suld_1d_array_v4i16_zero:
   case I::nvvm_suld_1d_v4i16_clamp:
@@ -111,9 +95,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_suld_2d_v4i16_clamp:
   case I::nvvm_suld_2d_v4i16_zero:
   case I::nvvm_suld_3d_v4i16_clamp:
-  case I::nvvm_suld_3d_v4i16_zero: ROWS(
-    {READS, Type::V4I16, 8, {}},
-  );
+  case I::nvvm_suld_3d_v4i16_zero: ROWS({{READS, Type::V4I16, 8, {}}});
   case I::nvvm_suld_1d_array_i32_clamp:
   case I::nvvm_suld_1d_array_i32_zero:
   case I::nvvm_suld_1d_i32_clamp:
@@ -123,9 +105,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_suld_2d_i32_clamp:
   case I::nvvm_suld_2d_i32_zero:
   case I::nvvm_suld_3d_i32_clamp:
-  case I::nvvm_suld_3d_i32_zero: ROWS(
-    {READS, Type::I32, 4, {}},
-  );
+  case I::nvvm_suld_3d_i32_zero: ROWS({{READS, Type::I32, 4, {}}});
   case I::nvvm_suld_1d_array_v2i32_clamp:
   case I::nvvm_suld_1d_array_v2i32_zero:
   case I::nvvm_suld_1d_v2i32_clamp:
@@ -135,9 +115,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_suld_2d_v2i32_clamp:
   case I::nvvm_suld_2d_v2i32_zero:
   case I::nvvm_suld_3d_v2i32_clamp:
-  case I::nvvm_suld_3d_v2i32_zero: ROWS(
-    {READS, Type::V2I32, 8, {}},
-  );
+  case I::nvvm_suld_3d_v2i32_zero: ROWS({{READS, Type::V2I32, 8, {}}});
   case I::nvvm_suld_1d_array_v4i32_clamp:
   case I::nvvm_suld_1d_array_v4i32_zero:
   case I::nvvm_suld_1d_v4i32_clamp:
@@ -263,9 +241,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_tld4_unified_g_2d_v4s32_f32:
   case I::nvvm_tld4_unified_g_2d_v4u32_f32:
   case I::nvvm_tld4_unified_r_2d_v4s32_f32:
-  case I::nvvm_tld4_unified_r_2d_v4u32_f32: ROWS(
-    {READS, Type::V4I32, 16, {}},
-  );
+  case I::nvvm_tld4_unified_r_2d_v4u32_f32: ROWS({{READS, Type::V4I32, 16, {}}});
   case I::nvvm_suld_1d_array_i64_clamp:
   case I::nvvm_suld_1d_array_i64_zero:
   case I::nvvm_suld_1d_i64_clamp:
@@ -275,9 +251,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_suld_2d_i64_clamp:
   case I::nvvm_suld_2d_i64_zero:
   case I::nvvm_suld_3d_i64_clamp:
-  case I::nvvm_suld_3d_i64_zero: ROWS(
-    {READS, Type::I64, 8, {}},
-  );
+  case I::nvvm_suld_3d_i64_zero: ROWS({{READS, Type::I64, 8, {}}});
   case I::nvvm_suld_1d_array_v2i64_clamp:
   case I::nvvm_suld_1d_array_v2i64_zero:
   case I::nvvm_suld_1d_v2i64_clamp:
@@ -287,9 +261,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_suld_2d_v2i64_clamp:
   case I::nvvm_suld_2d_v2i64_zero:
   case I::nvvm_suld_3d_v2i64_clamp:
-  case I::nvvm_suld_3d_v2i64_zero: ROWS(
-    {READS, Type::V2I64, 16, {}},
-  );
+  case I::nvvm_suld_3d_v2i64_zero: ROWS({{READS, Type::V2I64, 16, {}}});
   case I::nvvm_tex_1d_array_grad_v4f32_f32:
   case I::nvvm_tex_1d_array_level_v4f32_f32:
   case I::nvvm_tex_1d_array_v4f32_f32:
@@ -347,13 +319,9 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_tld4_unified_a_2d_v4f32_f32:
   case I::nvvm_tld4_unified_b_2d_v4f32_f32:
   case I::nvvm_tld4_unified_g_2d_v4f32_f32:
-  case I::nvvm_tld4_unified_r_2d_v4f32_f32: ROWS(
-    {READS, Type::V4F32, 16, {}},
-  );
+  case I::nvvm_tld4_unified_r_2d_v4f32_f32: ROWS({{READS, Type::V4F32, 16, {}}});
   case I::nvvm_st_bulk:
-  case I::nvvm_st_bulk_shared_cta: ROWS(
-    {WRITES, std::nullopt, std::nullopt, {Access{0, true, 8}}},
-  );
+  case I::nvvm_st_bulk_shared_cta: ROWS({{WRITES, std::nullopt, std::nullopt, {{0, true, 8}}}});
   case I::nvvm_tensormap_replace_box_dim:
   case I::nvvm_tensormap_replace_element_stride:
   case I::nvvm_tensormap_replace_elemtype:
@@ -364,13 +332,9 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_tensormap_replace_interleave_layout:
   case I::nvvm_tensormap_replace_rank:
   case I::nvvm_tensormap_replace_swizzle_atomicity:
-  case I::nvvm_tensormap_replace_swizzle_mode: ROWS(
-    {WRITES, std::nullopt, std::nullopt, {Access{0, true, 64}}},
-  );
+  case I::nvvm_tensormap_replace_swizzle_mode: ROWS({{WRITES, std::nullopt, std::nullopt, {{0, true, 64}}}});
   case I::nvvm_discard_L2:
-  case I::nvvm_discard_global_L2: ROWS(
-    {WRITES, std::nullopt, std::nullopt, {Access{0, true, 128}}},
-  );
+  case I::nvvm_discard_global_L2: ROWS({{WRITES, std::nullopt, std::nullopt, {{0, true, 128}}}});
   case I::nvvm_sust_b_1d_array_i8_clamp:
   case I::nvvm_sust_b_1d_array_i8_trap:
   case I::nvvm_sust_b_1d_array_i8_zero:
@@ -385,9 +349,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_sust_b_2d_i8_zero:
   case I::nvvm_sust_b_3d_i8_clamp:
   case I::nvvm_sust_b_3d_i8_trap:
-  case I::nvvm_sust_b_3d_i8_zero: ROWS(
-    {WRITES, Type::I8, 1, {}},
-  );
+  case I::nvvm_sust_b_3d_i8_zero: ROWS({{WRITES, Type::I8, 1, {}}});
   case I::nvvm_sust_b_1d_array_v2i8_clamp:
   case I::nvvm_sust_b_1d_array_v2i8_trap:
   case I::nvvm_sust_b_1d_array_v2i8_zero:
@@ -402,9 +364,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_sust_b_2d_v2i8_zero:
   case I::nvvm_sust_b_3d_v2i8_clamp:
   case I::nvvm_sust_b_3d_v2i8_trap:
-  case I::nvvm_sust_b_3d_v2i8_zero: ROWS(
-    {WRITES, Type::V2I8, 2, {}},
-  );
+  case I::nvvm_sust_b_3d_v2i8_zero: ROWS({{WRITES, Type::V2I8, 2, {}}});
   case I::nvvm_sust_b_1d_array_v4i8_clamp:
   case I::nvvm_sust_b_1d_array_v4i8_trap:
   case I::nvvm_sust_b_1d_array_v4i8_zero:
@@ -419,9 +379,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_sust_b_2d_v4i8_zero:
   case I::nvvm_sust_b_3d_v4i8_clamp:
   case I::nvvm_sust_b_3d_v4i8_trap:
-  case I::nvvm_sust_b_3d_v4i8_zero: ROWS(
-    {WRITES, Type::V4I8, 4, {}},
-  );
+  case I::nvvm_sust_b_3d_v4i8_zero: ROWS({{WRITES, Type::V4I8, 4, {}}});
   case I::nvvm_sust_b_1d_array_i16_clamp:
   case I::nvvm_sust_b_1d_array_i16_trap:
   case I::nvvm_sust_b_1d_array_i16_zero:
@@ -436,9 +394,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_sust_b_2d_i16_zero:
   case I::nvvm_sust_b_3d_i16_clamp:
   case I::nvvm_sust_b_3d_i16_trap:
-  case I::nvvm_sust_b_3d_i16_zero: ROWS(
-    {WRITES, Type::I16, 2, {}},
-  );
+  case I::nvvm_sust_b_3d_i16_zero: ROWS({{WRITES, Type::I16, 2, {}}});
   case I::nvvm_sust_b_1d_array_v2i16_clamp:
   case I::nvvm_sust_b_1d_array_v2i16_trap:
   case I::nvvm_sust_b_1d_array_v2i16_zero:
@@ -453,9 +409,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_sust_b_2d_v2i16_zero:
   case I::nvvm_sust_b_3d_v2i16_clamp:
   case I::nvvm_sust_b_3d_v2i16_trap:
-  case I::nvvm_sust_b_3d_v2i16_zero: ROWS(
-    {WRITES, Type::V2I16, 4, {}},
-  );
+  case I::nvvm_sust_b_3d_v2i16_zero: ROWS({{WRITES, Type::V2I16, 4, {}}});
   case I::nvvm_sust_b_1d_array_v4i16_clamp:
   case I::nvvm_sust_b_1d_array_v4i16_trap:
   case I::nvvm_sust_b_1d_array_v4i16_zero:
@@ -470,9 +424,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_sust_b_2d_v4i16_zero:
   case I::nvvm_sust_b_3d_v4i16_clamp:
   case I::nvvm_sust_b_3d_v4i16_trap:
-  case I::nvvm_sust_b_3d_v4i16_zero: ROWS(
-    {WRITES, Type::V4I16, 8, {}},
-  );
+  case I::nvvm_sust_b_3d_v4i16_zero: ROWS({{WRITES, Type::V4I16, 8, {}}});
   case I::nvvm_sust_b_1d_array_i32_clamp:
   case I::nvvm_sust_b_1d_array_i32_trap:
   case I::nvvm_sust_b_1d_array_i32_zero:
@@ -492,9 +444,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_sust_p_1d_i32_trap:
   case I::nvvm_sust_p_2d_array_i32_trap:
   case I::nvvm_sust_p_2d_i32_trap:
-  case I::nvvm_sust_p_3d_i32_trap: ROWS(
-    {WRITES, Type::I32, 4, {}},
-  );
+  case I::nvvm_sust_p_3d_i32_trap: ROWS({{WRITES, Type::I32, 4, {}}});
   case I::nvvm_sust_b_1d_array_v2i32_clamp:
   case I::nvvm_sust_b_1d_array_v2i32_trap:
   case I::nvvm_sust_b_1d_array_v2i32_zero:
@@ -514,9 +464,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_sust_p_1d_v2i32_trap:
   case I::nvvm_sust_p_2d_array_v2i32_trap:
   case I::nvvm_sust_p_2d_v2i32_trap:
-  case I::nvvm_sust_p_3d_v2i32_trap: ROWS(
-    {WRITES, Type::V2I32, 8, {}},
-  );
+  case I::nvvm_sust_p_3d_v2i32_trap: ROWS({{WRITES, Type::V2I32, 8, {}}});
   case I::nvvm_sust_b_1d_array_v4i32_clamp:
   case I::nvvm_sust_b_1d_array_v4i32_trap:
   case I::nvvm_sust_b_1d_array_v4i32_zero:
@@ -536,9 +484,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_sust_p_1d_v4i32_trap:
   case I::nvvm_sust_p_2d_array_v4i32_trap:
   case I::nvvm_sust_p_2d_v4i32_trap:
-  case I::nvvm_sust_p_3d_v4i32_trap: ROWS(
-    {WRITES, Type::V4I32, 16, {}},
-  );
+  case I::nvvm_sust_p_3d_v4i32_trap: ROWS({{WRITES, Type::V4I32, 16, {}}});
   case I::nvvm_sust_b_1d_array_i64_clamp:
   case I::nvvm_sust_b_1d_array_i64_trap:
   case I::nvvm_sust_b_1d_array_i64_zero:
@@ -553,15 +499,11 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_sust_b_2d_i64_zero:
   case I::nvvm_sust_b_3d_i64_clamp:
   case I::nvvm_sust_b_3d_i64_trap:
-  case I::nvvm_sust_b_3d_i64_zero: ROWS(
-    {WRITES, Type::I64, 8, {}},
-  );
+  case I::nvvm_sust_b_3d_i64_zero: ROWS({{WRITES, Type::I64, 8, {}}});
   case I::nvvm_mbarrier_init:
   case I::nvvm_mbarrier_init_shared:
   case I::nvvm_mbarrier_inval:
-  case I::nvvm_mbarrier_inval_shared: ROWS(
-    {WRITES, Type::I64, 8, {Access{0, true, 8}}},
-  );
+  case I::nvvm_mbarrier_inval_shared: ROWS({{WRITES, Type::I64, 8, {{0, true, 8}}}});
   case I::nvvm_sust_b_1d_array_v2i64_clamp:
   case I::nvvm_sust_b_1d_array_v2i64_trap:
   case I::nvvm_sust_b_1d_array_v2i64_zero:
@@ -576,9 +518,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_sust_b_2d_v2i64_zero:
   case I::nvvm_sust_b_3d_v2i64_clamp:
   case I::nvvm_sust_b_3d_v2i64_trap:
-  case I::nvvm_sust_b_3d_v2i64_zero: ROWS(
-    {WRITES, Type::V2I64, 16, {}},
-  );
+  case I::nvvm_sust_b_3d_v2i64_zero: ROWS({{WRITES, Type::V2I64, 16, {}}});
   case I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_3d:
   case I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_4d:
   case I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_5d:
@@ -651,33 +591,19 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_cp_async_bulk_tensor_s2g_tile_3d:
   case I::nvvm_cp_async_bulk_tensor_s2g_tile_4d:
   case I::nvvm_cp_async_bulk_tensor_s2g_tile_5d:
-  case I::nvvm_cp_async_bulk_tensor_s2g_tile_scatter4_2d: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, false, 128}, Access{1, false, 64}}},
-  );
-  case I::nvvm_tcgen05_cp_128x128b_b4x16_p64_cg1:
-  case I::nvvm_tcgen05_cp_128x128b_b4x16_p64_cg2:
-  case I::nvvm_tcgen05_cp_128x128b_b6x16_p32_cg1:
-  case I::nvvm_tcgen05_cp_128x128b_b6x16_p32_cg2:
-  case I::nvvm_tcgen05_cp_128x128b_cg1:
-  case I::nvvm_tcgen05_cp_128x128b_cg2:
-  case I::nvvm_tcgen05_cp_128x256b_b4x16_p64_cg1:
-  case I::nvvm_tcgen05_cp_128x256b_b4x16_p64_cg2:
-  case I::nvvm_tcgen05_cp_128x256b_b6x16_p32_cg1:
-  case I::nvvm_tcgen05_cp_128x256b_b6x16_p32_cg2:
-  case I::nvvm_tcgen05_cp_128x256b_cg1:
-  case I::nvvm_tcgen05_cp_128x256b_cg2:
-  case I::nvvm_tcgen05_cp_32x128b_warpx4_b4x16_p64_cg1:
-  case I::nvvm_tcgen05_cp_32x128b_warpx4_b4x16_p64_cg2:
-  case I::nvvm_tcgen05_cp_32x128b_warpx4_b6x16_p32_cg1:
-  case I::nvvm_tcgen05_cp_32x128b_warpx4_b6x16_p32_cg2:
-  case I::nvvm_tcgen05_cp_32x128b_warpx4_cg1:
-  case I::nvvm_tcgen05_cp_32x128b_warpx4_cg2:
+  case I::nvvm_cp_async_bulk_tensor_s2g_tile_scatter4_2d: ROWS({{READS | WRITES, std::nullopt, std::nullopt, {{0, false, 128}, {1, false, 64}}}});
   case I::nvvm_tcgen05_cp_4x256b_b4x16_p64_cg1:
   case I::nvvm_tcgen05_cp_4x256b_b4x16_p64_cg2:
   case I::nvvm_tcgen05_cp_4x256b_b6x16_p32_cg1:
   case I::nvvm_tcgen05_cp_4x256b_b6x16_p32_cg2:
   case I::nvvm_tcgen05_cp_4x256b_cg1:
   case I::nvvm_tcgen05_cp_4x256b_cg2:
+  case I::nvvm_tcgen05_cp_32x128b_warpx4_b4x16_p64_cg1:
+  case I::nvvm_tcgen05_cp_32x128b_warpx4_b4x16_p64_cg2:
+  case I::nvvm_tcgen05_cp_32x128b_warpx4_b6x16_p32_cg1:
+  case I::nvvm_tcgen05_cp_32x128b_warpx4_b6x16_p32_cg2:
+  case I::nvvm_tcgen05_cp_32x128b_warpx4_cg1:
+  case I::nvvm_tcgen05_cp_32x128b_warpx4_cg2:
   case I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_b4x16_p64_cg1:
   case I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_b4x16_p64_cg2:
   case I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_b6x16_p32_cg1:
@@ -690,6 +616,18 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_b6x16_p32_cg2:
   case I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_cg1:
   case I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_cg2:
+  case I::nvvm_tcgen05_cp_128x128b_b4x16_p64_cg1:
+  case I::nvvm_tcgen05_cp_128x128b_b4x16_p64_cg2:
+  case I::nvvm_tcgen05_cp_128x128b_b6x16_p32_cg1:
+  case I::nvvm_tcgen05_cp_128x128b_b6x16_p32_cg2:
+  case I::nvvm_tcgen05_cp_128x128b_cg1:
+  case I::nvvm_tcgen05_cp_128x128b_cg2:
+  case I::nvvm_tcgen05_cp_128x256b_b4x16_p64_cg1:
+  case I::nvvm_tcgen05_cp_128x256b_b4x16_p64_cg2:
+  case I::nvvm_tcgen05_cp_128x256b_b6x16_p32_cg1:
+  case I::nvvm_tcgen05_cp_128x256b_b6x16_p32_cg2:
+  case I::nvvm_tcgen05_cp_128x256b_cg1:
+  case I::nvvm_tcgen05_cp_128x256b_cg2:
   case I::nvvm_tcgen05_mma_shared:
   case I::nvvm_tcgen05_mma_shared_disable_output_lane_cg1:
   case I::nvvm_tcgen05_mma_shared_disable_output_lane_cg2:
@@ -699,9 +637,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_tcgen05_mma_ws_shared:
   case I::nvvm_tcgen05_mma_ws_shared_zero_col_mask:
   case I::nvvm_tcgen05_shift_down_cg1:
-  case I::nvvm_tcgen05_shift_down_cg2: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}}},
-  );
+  case I::nvvm_tcgen05_shift_down_cg2: ROWS({{READS | WRITES, std::nullopt, std::nullopt, {{0, true, std::nullopt}}}});
   case I::nvvm_tcgen05_mma_tensor:
   case I::nvvm_tcgen05_mma_tensor_ashift:
   case I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg1:
@@ -715,9 +651,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg2:
   case I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg2_ashift:
   case I::nvvm_tcgen05_mma_ws_tensor:
-  case I::nvvm_tcgen05_mma_ws_tensor_zero_col_mask: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{1, false, std::nullopt}}},
-  );
+  case I::nvvm_tcgen05_mma_ws_tensor_zero_col_mask: ROWS({{READS | WRITES, std::nullopt, std::nullopt, {{0, true, std::nullopt}, {1, false, std::nullopt}}}});
   case I::nvvm_tcgen05_mma_sp_tensor:
   case I::nvvm_tcgen05_mma_sp_tensor_ashift:
   case I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg1:
@@ -731,25 +665,19 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg2:
   case I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg2_ashift:
   case I::nvvm_tcgen05_mma_ws_sp_tensor:
-  case I::nvvm_tcgen05_mma_ws_sp_tensor_zero_col_mask: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{1, false, std::nullopt}, Access{5, false, std::nullopt}}},
-  );
+  case I::nvvm_tcgen05_mma_ws_sp_tensor_zero_col_mask: ROWS({{READS | WRITES, std::nullopt, std::nullopt, {{0, true, std::nullopt}, {1, false, std::nullopt}, {5, false, std::nullopt}}}});
   case I::nvvm_tcgen05_mma_tensor_mxf4_block_scale:
   case I::nvvm_tcgen05_mma_tensor_mxf4_block_scale_block32:
   case I::nvvm_tcgen05_mma_tensor_mxf4nvf4_block_scale_block16:
   case I::nvvm_tcgen05_mma_tensor_mxf4nvf4_block_scale_block32:
   case I::nvvm_tcgen05_mma_tensor_mxf8f6f4_block_scale:
-  case I::nvvm_tcgen05_mma_tensor_mxf8f6f4_block_scale_block32: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{1, false, std::nullopt}, Access{5, false, std::nullopt}, Access{6, false, std::nullopt}}},
-  );
+  case I::nvvm_tcgen05_mma_tensor_mxf8f6f4_block_scale_block32: ROWS({{READS | WRITES, std::nullopt, std::nullopt, {{0, true, std::nullopt}, {1, false, std::nullopt}, {5, false, std::nullopt}, {6, false, std::nullopt}}}});
   case I::nvvm_tcgen05_mma_sp_tensor_mxf4_block_scale:
   case I::nvvm_tcgen05_mma_sp_tensor_mxf4_block_scale_block32:
   case I::nvvm_tcgen05_mma_sp_tensor_mxf4nvf4_block_scale_block16:
   case I::nvvm_tcgen05_mma_sp_tensor_mxf4nvf4_block_scale_block32:
   case I::nvvm_tcgen05_mma_sp_tensor_mxf8f6f4_block_scale:
-  case I::nvvm_tcgen05_mma_sp_tensor_mxf8f6f4_block_scale_block32: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{1, false, std::nullopt}, Access{5, false, std::nullopt}, Access{6, false, std::nullopt}, Access{7, false, std::nullopt}}},
-  );
+  case I::nvvm_tcgen05_mma_sp_tensor_mxf8f6f4_block_scale_block32: ROWS({{READS | WRITES, std::nullopt, std::nullopt, {{0, true, std::nullopt}, {1, false, std::nullopt}, {5, false, std::nullopt}, {6, false, std::nullopt}, {7, false, std::nullopt}}}});
   case I::nvvm_tcgen05_mma_sp_shared:
   case I::nvvm_tcgen05_mma_sp_shared_disable_output_lane_cg1:
   case I::nvvm_tcgen05_mma_sp_shared_disable_output_lane_cg2:
@@ -757,55 +685,41 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_tcgen05_mma_sp_shared_scale_d_disable_output_lane_cg1:
   case I::nvvm_tcgen05_mma_sp_shared_scale_d_disable_output_lane_cg2:
   case I::nvvm_tcgen05_mma_ws_sp_shared:
-  case I::nvvm_tcgen05_mma_ws_sp_shared_zero_col_mask: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{5, false, std::nullopt}}},
-  );
+  case I::nvvm_tcgen05_mma_ws_sp_shared_zero_col_mask: ROWS({{READS | WRITES, std::nullopt, std::nullopt, {{0, true, std::nullopt}, {5, false, std::nullopt}}}});
   case I::nvvm_tcgen05_mma_shared_mxf4_block_scale:
   case I::nvvm_tcgen05_mma_shared_mxf4_block_scale_block32:
   case I::nvvm_tcgen05_mma_shared_mxf4nvf4_block_scale_block16:
   case I::nvvm_tcgen05_mma_shared_mxf4nvf4_block_scale_block32:
   case I::nvvm_tcgen05_mma_shared_mxf8f6f4_block_scale:
-  case I::nvvm_tcgen05_mma_shared_mxf8f6f4_block_scale_block32: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{5, false, std::nullopt}, Access{6, false, std::nullopt}}},
-  );
+  case I::nvvm_tcgen05_mma_shared_mxf8f6f4_block_scale_block32: ROWS({{READS | WRITES, std::nullopt, std::nullopt, {{0, true, std::nullopt}, {5, false, std::nullopt}, {6, false, std::nullopt}}}});
   case I::nvvm_tcgen05_mma_sp_shared_mxf4_block_scale:
   case I::nvvm_tcgen05_mma_sp_shared_mxf4_block_scale_block32:
   case I::nvvm_tcgen05_mma_sp_shared_mxf4nvf4_block_scale_block16:
   case I::nvvm_tcgen05_mma_sp_shared_mxf4nvf4_block_scale_block32:
   case I::nvvm_tcgen05_mma_sp_shared_mxf8f6f4_block_scale:
-  case I::nvvm_tcgen05_mma_sp_shared_mxf8f6f4_block_scale_block32: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{5, false, std::nullopt}, Access{6, false, std::nullopt}, Access{7, false, std::nullopt}}},
-  );
+  case I::nvvm_tcgen05_mma_sp_shared_mxf8f6f4_block_scale_block32: ROWS({{READS | WRITES, std::nullopt, std::nullopt, {{0, true, std::nullopt}, {5, false, std::nullopt}, {6, false, std::nullopt}, {7, false, std::nullopt}}}});
   case I::nvvm_cp_async_ca_shared_global_4:
-  case I::nvvm_cp_async_ca_shared_global_4_s: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, 4}, Access{1, false, 4}}},
-  );
+  case I::nvvm_cp_async_ca_shared_global_4_s: ROWS({{READS | WRITES, std::nullopt, std::nullopt, {{0, true, 4}, {1, false, 4}}}});
   case I::nvvm_cp_async_ca_shared_global_8:
-  case I::nvvm_cp_async_ca_shared_global_8_s: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, 8}, Access{1, false, 8}}},
-  );
+  case I::nvvm_cp_async_ca_shared_global_8_s: ROWS({{READS | WRITES, std::nullopt, std::nullopt, {{0, true, 8}, {1, false, 8}}}});
   case I::nvvm_cp_async_bulk_shared_cta_to_global:
   case I::nvvm_cp_async_bulk_shared_cta_to_global_bytemask:
   case I::nvvm_cp_async_ca_shared_global_16:
   case I::nvvm_cp_async_ca_shared_global_16_s:
   case I::nvvm_cp_async_cg_shared_global_16:
-  case I::nvvm_cp_async_cg_shared_global_16_s: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, 16}, Access{1, false, 16}}},
-  );
+  case I::nvvm_cp_async_cg_shared_global_16_s: ROWS({{READS | WRITES, std::nullopt, std::nullopt, {{0, true, 16}, {1, false, 16}}}});
   case I::nvvm_cp_async_bulk_global_to_shared_cluster:
   case I::nvvm_cp_async_bulk_global_to_shared_cta:
-  case I::nvvm_cp_async_bulk_shared_cta_to_cluster: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, 16}, Access{1, true, 8}, Access{2, false, 16}}},
-  );
+  case I::nvvm_cp_async_bulk_shared_cta_to_cluster: ROWS({{READS | WRITES, std::nullopt, std::nullopt, {{0, true, 16}, {1, true, 8}, {2, false, 16}}}});
   case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_3d:
   case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_4d:
   case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_5d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_3d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_4d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_5d:
   case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_3d:
   case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_4d:
   case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_5d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_3d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_4d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_5d:
   case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_1d:
   case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_2d:
   case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_3d:
@@ -815,49 +729,88 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_cp_async_bulk_tensor_g2s_im2col_3d:
   case I::nvvm_cp_async_bulk_tensor_g2s_im2col_4d:
   case I::nvvm_cp_async_bulk_tensor_g2s_im2col_5d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_3d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_4d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_5d:
   case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_3d:
   case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_4d:
   case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_5d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_3d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_4d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_5d:
   case I::nvvm_cp_async_bulk_tensor_g2s_tile_1d:
   case I::nvvm_cp_async_bulk_tensor_g2s_tile_2d:
   case I::nvvm_cp_async_bulk_tensor_g2s_tile_3d:
   case I::nvvm_cp_async_bulk_tensor_g2s_tile_4d:
   case I::nvvm_cp_async_bulk_tensor_g2s_tile_5d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_tile_gather4_2d: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, 128}, Access{1, true, 8}, Access{2, false, 64}}},
-  );
-  case I::nvvm_atomic_cas_gen_i_cta:
-  case I::nvvm_atomic_cas_gen_i_sys: ROWS(
-    {READS | WRITES, Type::I16, 2, {Access{0, true, 2}}},
-    {READS | WRITES, Type::I32, 4, {Access{0, true, 4}}},
-    {READS | WRITES, Type::I64, 8, {Access{0, true, 8}}},
-  );
+  case I::nvvm_cp_async_bulk_tensor_g2s_tile_gather4_2d: ROWS({{READS | WRITES, std::nullopt, std::nullopt, {{0, true, 128}, {1, true, 8}, {2, false, 64}}}});
+  case I::nvvm_atomic_cas_gen_i_cta: ROWS({
+    {READS | WRITES, Type::I16, 2, {{0, true, 2}}} /* atom_cta_cas_b16 */,
+    {READS | WRITES, Type::I32, 4, {{0, true, 4}}} /* atom_cta_cas_b32 */,
+    {READS | WRITES, Type::I64, 8, {{0, true, 8}}} /* atom_cta_cas_b64 */,
+  });
+  case I::nvvm_atomic_cas_gen_i_sys: ROWS({
+    {READS | WRITES, Type::I16, 2, {{0, true, 2}}} /* atom_sys_cas_b16 */,
+    {READS | WRITES, Type::I32, 4, {{0, true, 4}}} /* atom_sys_cas_b32 */,
+    {READS | WRITES, Type::I64, 8, {{0, true, 8}}} /* atom_sys_cas_b64 */,
+  });
   case I::nvvm_atomic_dec_gen_i_cta:
   case I::nvvm_atomic_dec_gen_i_sys:
   case I::nvvm_atomic_inc_gen_i_cta:
-  case I::nvvm_atomic_inc_gen_i_sys: ROWS(
-    {READS | WRITES, Type::I32, 4, {Access{0, true, 4}}},
-  );
-  case I::nvvm_atomic_add_gen_i_cta:
-  case I::nvvm_atomic_add_gen_i_sys:
-  case I::nvvm_atomic_and_gen_i_cta:
-  case I::nvvm_atomic_and_gen_i_sys:
-  case I::nvvm_atomic_exch_gen_i_cta:
-  case I::nvvm_atomic_exch_gen_i_sys:
-  case I::nvvm_atomic_max_gen_i_cta:
-  case I::nvvm_atomic_max_gen_i_sys:
-  case I::nvvm_atomic_min_gen_i_cta:
-  case I::nvvm_atomic_min_gen_i_sys:
-  case I::nvvm_atomic_or_gen_i_cta:
-  case I::nvvm_atomic_or_gen_i_sys:
-  case I::nvvm_atomic_xor_gen_i_cta:
-  case I::nvvm_atomic_xor_gen_i_sys: ROWS(
-    {READS | WRITES, Type::I32, 4, {Access{0, true, 4}}},
-    {READS | WRITES, Type::I64, 8, {Access{0, true, 8}}},
-  );
+  case I::nvvm_atomic_inc_gen_i_sys: ROWS({{READS | WRITES, Type::I32, 4, {{0, true, 4}}}});
+  case I::nvvm_atomic_add_gen_i_cta: ROWS({
+    {READS | WRITES, Type::I32, 4, {{0, true, 4}}} /* atom_cta_add_s32 */,
+    {READS | WRITES, Type::I64, 8, {{0, true, 8}}} /* atom_cta_add_u64 */,
+  });
+  case I::nvvm_atomic_and_gen_i_cta: ROWS({
+    {READS | WRITES, Type::I32, 4, {{0, true, 4}}} /* atom_cta_and_b32 */,
+    {READS | WRITES, Type::I64, 8, {{0, true, 8}}} /* atom_cta_and_b64 */,
+  });
+  case I::nvvm_atomic_exch_gen_i_cta: ROWS({
+    {READS | WRITES, Type::I32, 4, {{0, true, 4}}} /* atom_cta_exch_b32 */,
+    {READS | WRITES, Type::I64, 8, {{0, true, 8}}} /* atom_cta_exch_b64 */,
+  });
+  case I::nvvm_atomic_max_gen_i_cta: ROWS({
+    {READS | WRITES, Type::I32, 4, {{0, true, 4}}} /* atom_cta_max_s32 */,
+    {READS | WRITES, Type::I64, 8, {{0, true, 8}}} /* atom_cta_max_s64 */,
+  });
+  case I::nvvm_atomic_min_gen_i_cta: ROWS({
+    {READS | WRITES, Type::I32, 4, {{0, true, 4}}} /* atom_cta_min_s32 */,
+    {READS | WRITES, Type::I64, 8, {{0, true, 8}}} /* atom_cta_min_s64 */,
+  });
+  case I::nvvm_atomic_or_gen_i_cta: ROWS({
+    {READS | WRITES, Type::I32, 4, {{0, true, 4}}} /* atom_cta_or_b32 */,
+    {READS | WRITES, Type::I64, 8, {{0, true, 8}}} /* atom_cta_or_b64 */,
+  });
+  case I::nvvm_atomic_xor_gen_i_cta: ROWS({
+    {READS | WRITES, Type::I32, 4, {{0, true, 4}}} /* atom_cta_xor_b32 */,
+    {READS | WRITES, Type::I64, 8, {{0, true, 8}}} /* atom_cta_xor_b64 */,
+  });
+  case I::nvvm_atomic_add_gen_i_sys: ROWS({
+    {READS | WRITES, Type::I32, 4, {{0, true, 4}}} /* atom_sys_add_s32 */,
+    {READS | WRITES, Type::I64, 8, {{0, true, 8}}} /* atom_sys_add_u64 */,
+  });
+  case I::nvvm_atomic_and_gen_i_sys: ROWS({
+    {READS | WRITES, Type::I32, 4, {{0, true, 4}}} /* atom_sys_and_b32 */,
+    {READS | WRITES, Type::I64, 8, {{0, true, 8}}} /* atom_sys_and_b64 */,
+  });
+  case I::nvvm_atomic_exch_gen_i_sys: ROWS({
+    {READS | WRITES, Type::I32, 4, {{0, true, 4}}} /* atom_sys_exch_b32 */,
+    {READS | WRITES, Type::I64, 8, {{0, true, 8}}} /* atom_sys_exch_b64 */,
+  });
+  case I::nvvm_atomic_max_gen_i_sys: ROWS({
+    {READS | WRITES, Type::I32, 4, {{0, true, 4}}} /* atom_sys_max_s32 */,
+    {READS | WRITES, Type::I64, 8, {{0, true, 8}}} /* atom_sys_max_s64 */,
+  });
+  case I::nvvm_atomic_min_gen_i_sys: ROWS({
+    {READS | WRITES, Type::I32, 4, {{0, true, 4}}} /* atom_sys_min_s32 */,
+    {READS | WRITES, Type::I64, 8, {{0, true, 8}}} /* atom_sys_min_s64 */,
+  });
+  case I::nvvm_atomic_or_gen_i_sys: ROWS({
+    {READS | WRITES, Type::I32, 4, {{0, true, 4}}} /* atom_sys_or_b32 */,
+    {READS | WRITES, Type::I64, 8, {{0, true, 8}}} /* atom_sys_or_b64 */,
+  });
+  case I::nvvm_atomic_xor_gen_i_sys: ROWS({
+    {READS | WRITES, Type::I32, 4, {{0, true, 4}}} /* atom_sys_xor_b32 */,
+    {READS | WRITES, Type::I64, 8, {{0, true, 8}}} /* atom_sys_xor_b64 */,
+  });
   case I::nvvm_cp_async_mbarrier_arrive:
   case I::nvvm_cp_async_mbarrier_arrive_noinc:
   case I::nvvm_cp_async_mbarrier_arrive_noinc_shared:
@@ -885,18 +838,17 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_mbarrier_expect_tx_scope_cluster_space_cluster:
   case I::nvvm_mbarrier_expect_tx_scope_cluster_space_cta:
   case I::nvvm_mbarrier_expect_tx_scope_cta_space_cluster:
-  case I::nvvm_mbarrier_expect_tx_scope_cta_space_cta: ROWS(
-    {READS | WRITES, Type::I64, 8, {Access{0, true, 8}}},
-  );
+  case I::nvvm_mbarrier_expect_tx_scope_cta_space_cta: ROWS({{READS | WRITES, Type::I64, 8, {{0, true, 8}}}});
   case I::nvvm_clusterlaunchcontrol_try_cancel_async_multicast_shared:
-  case I::nvvm_clusterlaunchcontrol_try_cancel_async_shared: ROWS(
-    {READS | WRITES, Type::I128, 16, {Access{0, true, 16}, Access{1, true, 8}}},
-  );
-  case I::nvvm_atomic_add_gen_f_cta:
-  case I::nvvm_atomic_add_gen_f_sys: ROWS(
-    {READS | WRITES, Type::F32, 4, {Access{0, true, 4}}},
-    {READS | WRITES, Type::F64, 8, {Access{0, true, 8}}},
-  );
+  case I::nvvm_clusterlaunchcontrol_try_cancel_async_shared: ROWS({{READS | WRITES, Type::I128, 16, {{0, true, 16}, {1, true, 8}}}});
+  case I::nvvm_atomic_add_gen_f_cta: ROWS({
+    {READS | WRITES, Type::F32, 4, {{0, true, 4}}} /* atom_cta_add_f32 */,
+    {READS | WRITES, Type::F64, 8, {{0, true, 8}}} /* atom_cta_add_f64 */,
+  });
+  case I::nvvm_atomic_add_gen_f_sys: ROWS({
+    {READS | WRITES, Type::F32, 4, {{0, true, 4}}} /* atom_sys_add_f32 */,
+    {READS | WRITES, Type::F64, 8, {{0, true, 8}}} /* atom_sys_add_f64 */,
+  });
   case I::nvvm_prefetch_L1:
   case I::nvvm_prefetch_L2:
   case I::nvvm_prefetch_global_L1:
@@ -905,28 +857,24 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_prefetch_global_L2_evict_normal:
   case I::nvvm_prefetch_local_L1:
   case I::nvvm_prefetch_local_L2:
-  case I::nvvm_prefetchu_L1: ROWS(
-    {READS | INVARIANT, std::nullopt, std::nullopt, {Access{0, false, 1}}},
-  );
-  case I::nvvm_prefetch_tensormap: ROWS(
-    {READS | INVARIANT, std::nullopt, std::nullopt, {Access{0, false, 64}}},
-  );
-  case I::nvvm_ldu_global_i: ROWS(
-    {READS | INVARIANT, Type::I16, 2, {Access{0, false, 2}}},
-    {READS | INVARIANT, Type::I32, 4, {Access{0, false, 4}}},
-    {READS | INVARIANT, Type::I64, 8, {Access{0, false, 8}}},
-    {READS | INVARIANT, Type::I8, 1, {Access{0, false, 1}}},
-    {READS | INVARIANT, Type::I16, 2, {Access{0, false, 2}}},
-    {READS | INVARIANT, Type::I32, 4, {Access{0, false, 4}}},
-    {READS | INVARIANT, Type::I64, 8, {Access{0, false, 8}}},
-    {READS | INVARIANT, Type::I8, 1, {Access{0, false, 1}}},
-    {READS | INVARIANT, Type::V2I32, 8, {Access{0, false, 8}}},
-    {READS | INVARIANT, Type::V2I64, 16, {Access{0, false, 16}}},
-    {READS | INVARIANT, Type::V2I32, 8, {Access{0, false, 8}}},
-    {READS | INVARIANT, Type::V2I64, 16, {Access{0, false, 16}}},
-    {READS | INVARIANT, Type::V4I32, 16, {Access{0, false, 16}}},
-    {READS | INVARIANT, Type::V4I32, 16, {Access{0, false, 16}}},
-  );
+  case I::nvvm_prefetchu_L1: ROWS({{READS | INVARIANT, std::nullopt, std::nullopt, {{0, false, 1}}}});
+  case I::nvvm_prefetch_tensormap: ROWS({{READS | INVARIANT, std::nullopt, std::nullopt, {{0, false, 64}}}});
+  case I::nvvm_ldu_global_i: ROWS({
+    {READS | INVARIANT, Type::I16, 2, {{0, false, 2}}} /* ldu_global_s16 */,
+    {READS | INVARIANT, Type::I32, 4, {{0, false, 4}}} /* ldu_global_s32 */,
+    {READS | INVARIANT, Type::I64, 8, {{0, false, 8}}} /* ldu_global_s64 */,
+    {READS | INVARIANT, Type::I8, 1, {{0, false, 1}}} /* ldu_global_s8 */,
+    {READS | INVARIANT, Type::I16, 2, {{0, false, 2}}} /* ldu_global_u16 */,
+    {READS | INVARIANT, Type::I32, 4, {{0, false, 4}}} /* ldu_global_u32 */,
+    {READS | INVARIANT, Type::I64, 8, {{0, false, 8}}} /* ldu_global_u64 */,
+    {READS | INVARIANT, Type::I8, 1, {{0, false, 1}}} /* ldu_global_u8 */,
+    {READS | INVARIANT, Type::V2I32, 8, {{0, false, 8}}} /* ldu_global_v2_s32 */,
+    {READS | INVARIANT, Type::V2I64, 16, {{0, false, 16}}} /* ldu_global_v2_s64 */,
+    {READS | INVARIANT, Type::V2I32, 8, {{0, false, 8}}} /* ldu_global_v2_u32 */,
+    {READS | INVARIANT, Type::V2I64, 16, {{0, false, 16}}} /* ldu_global_v2_u64 */,
+    {READS | INVARIANT, Type::V4I32, 16, {{0, false, 16}}} /* ldu_global_v4_s32 */,
+    {READS | INVARIANT, Type::V4I32, 16, {{0, false, 16}}} /* ldu_global_v4_u32 */,
+  });
   case I::nvvm_suq_array_size:
   case I::nvvm_suq_channel_data_type:
   case I::nvvm_suq_channel_order:
@@ -940,21 +888,17 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_txq_height:
   case I::nvvm_txq_num_mipmap_levels:
   case I::nvvm_txq_num_samples:
-  case I::nvvm_txq_width: ROWS(
-    {READS | INVARIANT, Type::I32, 4, {}},
-  );
-  case I::nvvm_ldu_global_p: ROWS(
-    {READS | INVARIANT, Type::I64, 8, {Access{0, false, 8}}},
-  );
-  case I::nvvm_ldu_global_f: ROWS(
-    {READS | INVARIANT, Type::F16, 2, {Access{0, false, 2}}},
-    {READS | INVARIANT, Type::V2F16, 4, {Access{0, false, 4}}},
-    {READS | INVARIANT, Type::F32, 4, {Access{0, false, 4}}},
-    {READS | INVARIANT, Type::F64, 8, {Access{0, false, 8}}},
-    {READS | INVARIANT, Type::V2F32, 8, {Access{0, false, 8}}},
-    {READS | INVARIANT, Type::V2F64, 16, {Access{0, false, 16}}},
-    {READS | INVARIANT, Type::V4F32, 16, {Access{0, false, 16}}},
-  );
+  case I::nvvm_txq_width: ROWS({{READS | INVARIANT, Type::I32, 4, {}}});
+  case I::nvvm_ldu_global_p: ROWS({{READS | INVARIANT, Type::I64, 8, {{0, false, 8}}}});
+  case I::nvvm_ldu_global_f: ROWS({
+    {READS | INVARIANT, Type::F16, 2, {{0, false, 2}}} /* ldu_global_b16_f16 */,
+    {READS | INVARIANT, Type::V2F16, 4, {{0, false, 4}}} /* ldu_global_b32_f16x2 */,
+    {READS | INVARIANT, Type::F32, 4, {{0, false, 4}}} /* ldu_global_f32 */,
+    {READS | INVARIANT, Type::F64, 8, {{0, false, 8}}} /* ldu_global_f64 */,
+    {READS | INVARIANT, Type::V2F32, 8, {{0, false, 8}}} /* ldu_global_v2_f32 */,
+    {READS | INVARIANT, Type::V2F64, 16, {{0, false, 16}}} /* ldu_global_v2_f64 */,
+    {READS | INVARIANT, Type::V4F32, 16, {{0, false, 16}}} /* ldu_global_v4_f32 */,
+  });
   case I::nvvm_nanosleep:
   case I::nvvm_pm_event_mask:
   case I::nvvm_read_ptx_sreg_clock:
@@ -966,79 +910,57 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_read_ptx_sreg_pm2:
   case I::nvvm_read_ptx_sreg_pm3:
   case I::nvvm_read_ptx_sreg_smid:
-  case I::nvvm_read_ptx_sreg_warpid: ROWS(
-    {VOLATILE, std::nullopt, std::nullopt, {}},
-  );
+  case I::nvvm_read_ptx_sreg_warpid: ROWS({{VOLATILE, std::nullopt, std::nullopt, {}}});
   case I::nvvm_suld_1d_array_i8_trap:
   case I::nvvm_suld_1d_i8_trap:
   case I::nvvm_suld_2d_array_i8_trap:
   case I::nvvm_suld_2d_i8_trap:
-  case I::nvvm_suld_3d_i8_trap: ROWS(
-    {READS | VOLATILE, Type::I8, 1, {}},
-  );
+  case I::nvvm_suld_3d_i8_trap: ROWS({{READS | VOLATILE, Type::I8, 1, {}}});
   case I::nvvm_suld_1d_array_v2i8_trap:
   case I::nvvm_suld_1d_v2i8_trap:
   case I::nvvm_suld_2d_array_v2i8_trap:
   case I::nvvm_suld_2d_v2i8_trap:
-  case I::nvvm_suld_3d_v2i8_trap: ROWS(
-    {READS | VOLATILE, Type::V2I8, 2, {}},
-  );
+  case I::nvvm_suld_3d_v2i8_trap: ROWS({{READS | VOLATILE, Type::V2I8, 2, {}}});
   case I::nvvm_suld_1d_array_v4i8_trap:
   case I::nvvm_suld_1d_v4i8_trap:
   case I::nvvm_suld_2d_array_v4i8_trap:
   case I::nvvm_suld_2d_v4i8_trap:
-  case I::nvvm_suld_3d_v4i8_trap: ROWS(
-    {READS | VOLATILE, Type::V4I8, 4, {}},
-  );
+  case I::nvvm_suld_3d_v4i8_trap: ROWS({{READS | VOLATILE, Type::V4I8, 4, {}}});
   case I::nvvm_suld_1d_array_i16_trap:
   case I::nvvm_suld_1d_i16_trap:
   case I::nvvm_suld_2d_array_i16_trap:
   case I::nvvm_suld_2d_i16_trap:
-  case I::nvvm_suld_3d_i16_trap: ROWS(
-    {READS | VOLATILE, Type::I16, 2, {}},
-  );
+  case I::nvvm_suld_3d_i16_trap: ROWS({{READS | VOLATILE, Type::I16, 2, {}}});
   case I::nvvm_suld_1d_array_v2i16_trap:
   case I::nvvm_suld_1d_v2i16_trap:
   case I::nvvm_suld_2d_array_v2i16_trap:
   case I::nvvm_suld_2d_v2i16_trap:
-  case I::nvvm_suld_3d_v2i16_trap: ROWS(
-    {READS | VOLATILE, Type::V2I16, 4, {}},
-  );
+  case I::nvvm_suld_3d_v2i16_trap: ROWS({{READS | VOLATILE, Type::V2I16, 4, {}}});
   case I::nvvm_suld_1d_array_v4i16_trap:
   case I::nvvm_suld_1d_v4i16_trap:
   case I::nvvm_suld_2d_array_v4i16_trap:
   case I::nvvm_suld_2d_v4i16_trap:
-  case I::nvvm_suld_3d_v4i16_trap: ROWS(
-    {READS | VOLATILE, Type::V4I16, 8, {}},
-  );
+  case I::nvvm_suld_3d_v4i16_trap: ROWS({{READS | VOLATILE, Type::V4I16, 8, {}}});
   case I::nvvm_suld_1d_array_i32_trap:
   case I::nvvm_suld_1d_i32_trap:
   case I::nvvm_suld_2d_array_i32_trap:
   case I::nvvm_suld_2d_i32_trap:
-  case I::nvvm_suld_3d_i32_trap: ROWS(
-    {READS | VOLATILE, Type::I32, 4, {}},
-  );
+  case I::nvvm_suld_3d_i32_trap: ROWS({{READS | VOLATILE, Type::I32, 4, {}}});
   case I::nvvm_suld_1d_array_v2i32_trap:
   case I::nvvm_suld_1d_v2i32_trap:
   case I::nvvm_suld_2d_array_v2i32_trap:
   case I::nvvm_suld_2d_v2i32_trap:
-  case I::nvvm_suld_3d_v2i32_trap: ROWS(
-    {READS | VOLATILE, Type::V2I32, 8, {}},
-  );
+  case I::nvvm_suld_3d_v2i32_trap: ROWS({{READS | VOLATILE, Type::V2I32, 8, {}}});
   case I::nvvm_suld_1d_array_v4i32_trap:
   case I::nvvm_suld_1d_v4i32_trap:
   case I::nvvm_suld_2d_array_v4i32_trap:
   case I::nvvm_suld_2d_v4i32_trap:
-  case I::nvvm_suld_3d_v4i32_trap: ROWS(
-    {READS | VOLATILE, Type::V4I32, 16, {}},
-  );
+  case I::nvvm_suld_3d_v4i32_trap: ROWS({{READS | VOLATILE, Type::V4I32, 16, {}}});
   case I::nvvm_suld_1d_array_i64_trap:
   case I::nvvm_suld_1d_i64_trap:
   case I::nvvm_suld_2d_array_i64_trap:
   case I::nvvm_suld_2d_i64_trap:
-  case I::nvvm_suld_3d_i64_trap: ROWS(
-    {READS | VOLATILE, Type::I64, 8, {}},
-  );
+  case I::nvvm_suld_3d_i64_trap: ROWS({{READS | VOLATILE, Type::I64, 8, {}}});
   case I::nvvm_mbarrier_test_wait_parity_relaxed_scope_cluster_space_cta:
   case I::nvvm_mbarrier_test_wait_parity_relaxed_scope_cta_space_cta:
   case I::nvvm_mbarrier_test_wait_relaxed_scope_cluster_space_cta:
@@ -1050,16 +972,12 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_mbarrier_try_wait_relaxed_scope_cluster_space_cta:
   case I::nvvm_mbarrier_try_wait_relaxed_scope_cta_space_cta:
   case I::nvvm_mbarrier_try_wait_tl_relaxed_scope_cluster_space_cta:
-  case I::nvvm_mbarrier_try_wait_tl_relaxed_scope_cta_space_cta: ROWS(
-    {READS | VOLATILE, Type::I64, 8, {Access{0, false, 8}}},
-  );
+  case I::nvvm_mbarrier_try_wait_tl_relaxed_scope_cta_space_cta: ROWS({{READS | VOLATILE, Type::I64, 8, {{0, false, 8}}}});
   case I::nvvm_suld_1d_array_v2i64_trap:
   case I::nvvm_suld_1d_v2i64_trap:
   case I::nvvm_suld_2d_array_v2i64_trap:
   case I::nvvm_suld_2d_v2i64_trap:
-  case I::nvvm_suld_3d_v2i64_trap: ROWS(
-    {READS | VOLATILE, Type::V2I64, 16, {}},
-  );
+  case I::nvvm_suld_3d_v2i64_trap: ROWS({{READS | VOLATILE, Type::V2I64, 16, {}}});
   case I::nvvm_cp_async_bulk_commit_group:
   case I::nvvm_cp_async_bulk_wait_group:
   case I::nvvm_cp_async_bulk_wait_group_read:
@@ -1087,15 +1005,11 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_membar_gl:
   case I::nvvm_membar_sys:
   case I::nvvm_tcgen05_fence_after_thread_sync:
-  case I::nvvm_tcgen05_fence_before_thread_sync: ROWS(
-    {ORDERS, std::nullopt, std::nullopt, {}},
-  );
+  case I::nvvm_tcgen05_fence_before_thread_sync: ROWS({{ORDERS, std::nullopt, std::nullopt, {}}});
   case I::nvvm_fence_proxy_tensormap_generic_acquire_cluster:
   case I::nvvm_fence_proxy_tensormap_generic_acquire_cta:
   case I::nvvm_fence_proxy_tensormap_generic_acquire_gpu:
-  case I::nvvm_fence_proxy_tensormap_generic_acquire_sys: ROWS(
-    {READS | ORDERS, std::nullopt, std::nullopt, {Access{0, false, 64}}},
-  );
+  case I::nvvm_fence_proxy_tensormap_generic_acquire_sys: ROWS({{READS | ORDERS, std::nullopt, std::nullopt, {{0, false, 64}}}});
   case I::nvvm_mbarrier_arrive:
   case I::nvvm_mbarrier_arrive_drop:
   case I::nvvm_mbarrier_arrive_drop_expect_tx_scope_cluster_space_cluster:
@@ -1127,9 +1041,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_tcgen05_commit_mc_shared_cg1:
   case I::nvvm_tcgen05_commit_mc_shared_cg2:
   case I::nvvm_tcgen05_commit_shared_cg1:
-  case I::nvvm_tcgen05_commit_shared_cg2: ROWS(
-    {READS | WRITES | ORDERS, Type::I64, 8, {Access{0, true, 8}}},
-  );
+  case I::nvvm_tcgen05_commit_shared_cg2: ROWS({{READS | WRITES | ORDERS, Type::I64, 8, {{0, true, 8}}}});
   case I::nvvm_mbarrier_test_wait:
   case I::nvvm_mbarrier_test_wait_parity_scope_cluster_space_cta:
   case I::nvvm_mbarrier_test_wait_parity_scope_cta_space_cta:
@@ -1143,17 +1055,15 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_mbarrier_try_wait_scope_cluster_space_cta:
   case I::nvvm_mbarrier_try_wait_scope_cta_space_cta:
   case I::nvvm_mbarrier_try_wait_tl_scope_cluster_space_cta:
-  case I::nvvm_mbarrier_try_wait_tl_scope_cta_space_cta: ROWS(
-    {READS | VOLATILE | ORDERS, Type::I64, 8, {Access{0, false, 8}}},
-  );
+  case I::nvvm_mbarrier_try_wait_tl_scope_cta_space_cta: ROWS({{READS | VOLATILE | ORDERS, Type::I64, 8, {{0, false, 8}}}});
   case I::nvvm_elect_sync:
   case I::nvvm_match_all_sync_i32p:
   case I::nvvm_match_all_sync_i64p:
   case I::nvvm_match_any_sync_i32:
   case I::nvvm_match_any_sync_i64:
+  case I::nvvm_mma_and_popc_m8n8k128_row_col_b1:
   case I::nvvm_mma_and_popc_m16n8k128_row_col_b1:
   case I::nvvm_mma_and_popc_m16n8k256_row_col_b1:
-  case I::nvvm_mma_and_popc_m8n8k128_row_col_b1:
   case I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m1_e2m1_f32_ue8m0:
   case I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m1_e2m3_f32_ue8m0:
   case I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m1_e3m2_f32_ue8m0:
@@ -1208,6 +1118,42 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_mma_block_scale_m16n8k64_row_col_mxf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0:
   case I::nvvm_mma_block_scale_m16n8k64_row_col_mxf4nvf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0:
   case I::nvvm_mma_block_scale_m16n8k64_row_col_mxf4nvf4_scale_4x_f32_e2m1_e2m1_f32_ue4m3:
+  case I::nvvm_mma_m8n8k4_col_col_f16_f16:
+  case I::nvvm_mma_m8n8k4_col_col_f32_f16:
+  case I::nvvm_mma_m8n8k4_col_col_f32_f32:
+  case I::nvvm_mma_m8n8k4_col_row_f16_f16:
+  case I::nvvm_mma_m8n8k4_col_row_f32_f16:
+  case I::nvvm_mma_m8n8k4_col_row_f32_f32:
+  case I::nvvm_mma_m8n8k4_row_col_f16_f16:
+  case I::nvvm_mma_m8n8k4_row_col_f32_f16:
+  case I::nvvm_mma_m8n8k4_row_col_f32_f32:
+  case I::nvvm_mma_m8n8k4_row_col_f64:
+  case I::nvvm_mma_m8n8k4_row_row_f16_f16:
+  case I::nvvm_mma_m8n8k4_row_row_f32_f16:
+  case I::nvvm_mma_m8n8k4_row_row_f32_f32:
+  case I::nvvm_mma_m8n8k16_row_col_s8:
+  case I::nvvm_mma_m8n8k16_row_col_s8_u8:
+  case I::nvvm_mma_m8n8k16_row_col_satfinite_s8:
+  case I::nvvm_mma_m8n8k16_row_col_satfinite_s8_u8:
+  case I::nvvm_mma_m8n8k16_row_col_satfinite_u8:
+  case I::nvvm_mma_m8n8k16_row_col_satfinite_u8_s8:
+  case I::nvvm_mma_m8n8k16_row_col_u8:
+  case I::nvvm_mma_m8n8k16_row_col_u8_s8:
+  case I::nvvm_mma_m8n8k32_row_col_s4:
+  case I::nvvm_mma_m8n8k32_row_col_s4_u4:
+  case I::nvvm_mma_m8n8k32_row_col_satfinite_s4:
+  case I::nvvm_mma_m8n8k32_row_col_satfinite_s4_u4:
+  case I::nvvm_mma_m8n8k32_row_col_satfinite_u4:
+  case I::nvvm_mma_m8n8k32_row_col_satfinite_u4_s4:
+  case I::nvvm_mma_m8n8k32_row_col_u4:
+  case I::nvvm_mma_m8n8k32_row_col_u4_s4:
+  case I::nvvm_mma_m16n8k4_row_col_f64:
+  case I::nvvm_mma_m16n8k4_row_col_tf32:
+  case I::nvvm_mma_m16n8k8_row_col_bf16:
+  case I::nvvm_mma_m16n8k8_row_col_f16_f16:
+  case I::nvvm_mma_m16n8k8_row_col_f32_f32:
+  case I::nvvm_mma_m16n8k8_row_col_f64:
+  case I::nvvm_mma_m16n8k8_row_col_tf32:
   case I::nvvm_mma_m16n8k16_row_col_bf16:
   case I::nvvm_mma_m16n8k16_row_col_f16_e4m3_e4m3_f16:
   case I::nvvm_mma_m16n8k16_row_col_f16_e4m3_e5m2_f16:
@@ -1302,8 +1248,6 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_mma_m16n8k32_row_col_u4_s4:
   case I::nvvm_mma_m16n8k32_row_col_u8:
   case I::nvvm_mma_m16n8k32_row_col_u8_s8:
-  case I::nvvm_mma_m16n8k4_row_col_f64:
-  case I::nvvm_mma_m16n8k4_row_col_tf32:
   case I::nvvm_mma_m16n8k64_row_col_s4:
   case I::nvvm_mma_m16n8k64_row_col_s4_u4:
   case I::nvvm_mma_m16n8k64_row_col_satfinite_s4:
@@ -1312,48 +1256,7 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_mma_m16n8k64_row_col_satfinite_u4_s4:
   case I::nvvm_mma_m16n8k64_row_col_u4:
   case I::nvvm_mma_m16n8k64_row_col_u4_s4:
-  case I::nvvm_mma_m16n8k8_row_col_bf16:
-  case I::nvvm_mma_m16n8k8_row_col_f16_f16:
-  case I::nvvm_mma_m16n8k8_row_col_f32_f32:
-  case I::nvvm_mma_m16n8k8_row_col_f64:
-  case I::nvvm_mma_m16n8k8_row_col_tf32:
-  case I::nvvm_mma_m8n8k16_row_col_s8:
-  case I::nvvm_mma_m8n8k16_row_col_s8_u8:
-  case I::nvvm_mma_m8n8k16_row_col_satfinite_s8:
-  case I::nvvm_mma_m8n8k16_row_col_satfinite_s8_u8:
-  case I::nvvm_mma_m8n8k16_row_col_satfinite_u8:
-  case I::nvvm_mma_m8n8k16_row_col_satfinite_u8_s8:
-  case I::nvvm_mma_m8n8k16_row_col_u8:
-  case I::nvvm_mma_m8n8k16_row_col_u8_s8:
-  case I::nvvm_mma_m8n8k32_row_col_s4:
-  case I::nvvm_mma_m8n8k32_row_col_s4_u4:
-  case I::nvvm_mma_m8n8k32_row_col_satfinite_s4:
-  case I::nvvm_mma_m8n8k32_row_col_satfinite_s4_u4:
-  case I::nvvm_mma_m8n8k32_row_col_satfinite_u4:
-  case I::nvvm_mma_m8n8k32_row_col_satfinite_u4_s4:
-  case I::nvvm_mma_m8n8k32_row_col_u4:
-  case I::nvvm_mma_m8n8k32_row_col_u4_s4:
-  case I::nvvm_mma_m8n8k4_col_col_f16_f16:
-  case I::nvvm_mma_m8n8k4_col_col_f32_f16:
-  case I::nvvm_mma_m8n8k4_col_col_f32_f32:
-  case I::nvvm_mma_m8n8k4_col_row_f16_f16:
-  case I::nvvm_mma_m8n8k4_col_row_f32_f16:
-  case I::nvvm_mma_m8n8k4_col_row_f32_f32:
-  case I::nvvm_mma_m8n8k4_row_col_f16_f16:
-  case I::nvvm_mma_m8n8k4_row_col_f32_f16:
-  case I::nvvm_mma_m8n8k4_row_col_f32_f32:
-  case I::nvvm_mma_m8n8k4_row_col_f64:
-  case I::nvvm_mma_m8n8k4_row_row_f16_f16:
-  case I::nvvm_mma_m8n8k4_row_row_f32_f16:
-  case I::nvvm_mma_m8n8k4_row_row_f32_f32:
-  case I::nvvm_mma_sp_m16n8k128_row_col_s4:
-  case I::nvvm_mma_sp_m16n8k128_row_col_s4_u4:
-  case I::nvvm_mma_sp_m16n8k128_row_col_satfinite_s4:
-  case I::nvvm_mma_sp_m16n8k128_row_col_satfinite_s4_u4:
-  case I::nvvm_mma_sp_m16n8k128_row_col_satfinite_u4:
-  case I::nvvm_mma_sp_m16n8k128_row_col_satfinite_u4_s4:
-  case I::nvvm_mma_sp_m16n8k128_row_col_u4:
-  case I::nvvm_mma_sp_m16n8k128_row_col_u4_s4:
+  case I::nvvm_mma_sp_m16n8k8_row_col_tf32:
   case I::nvvm_mma_sp_m16n8k16_row_col_bf16:
   case I::nvvm_mma_sp_m16n8k16_row_col_f16_f16:
   case I::nvvm_mma_sp_m16n8k16_row_col_f32_f32:
@@ -1389,11 +1292,14 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_mma_sp_m16n8k64_row_col_u4_s4:
   case I::nvvm_mma_sp_m16n8k64_row_col_u8:
   case I::nvvm_mma_sp_m16n8k64_row_col_u8_s8:
-  case I::nvvm_mma_sp_m16n8k8_row_col_tf32:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4_f32_e2m1_e2m1_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4nvf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4nvf4_scale_4x_f32_e2m1_e2m1_f32_ue4m3:
+  case I::nvvm_mma_sp_m16n8k128_row_col_s4:
+  case I::nvvm_mma_sp_m16n8k128_row_col_s4_u4:
+  case I::nvvm_mma_sp_m16n8k128_row_col_satfinite_s4:
+  case I::nvvm_mma_sp_m16n8k128_row_col_satfinite_s4_u4:
+  case I::nvvm_mma_sp_m16n8k128_row_col_satfinite_u4:
+  case I::nvvm_mma_sp_m16n8k128_row_col_satfinite_u4_s4:
+  case I::nvvm_mma_sp_m16n8k128_row_col_u4:
+  case I::nvvm_mma_sp_m16n8k128_row_col_u4_s4:
   case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e2m1_f32_ue8m0:
   case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e2m3_f32_ue8m0:
   case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e3m2_f32_ue8m0:
@@ -1444,14 +1350,11 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e3m2_f32_ue8m0:
   case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e4m3_f32_ue8m0:
   case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e5m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_s4:
-  case I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_s4_u4:
-  case I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_satfinite_s4:
-  case I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_satfinite_s4_u4:
-  case I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_satfinite_u4:
-  case I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_satfinite_u4_s4:
-  case I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_u4:
-  case I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_u4_s4:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4_f32_e2m1_e2m1_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4nvf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4nvf4_scale_4x_f32_e2m1_e2m1_f32_ue4m3:
+  case I::nvvm_mma_sp_ordered_metadata_m16n8k8_row_col_tf32:
   case I::nvvm_mma_sp_ordered_metadata_m16n8k16_row_col_bf16:
   case I::nvvm_mma_sp_ordered_metadata_m16n8k16_row_col_f16_f16:
   case I::nvvm_mma_sp_ordered_metadata_m16n8k16_row_col_f32_f32:
@@ -1537,10 +1440,17 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_u4_s4:
   case I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_u8:
   case I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_u8_s8:
-  case I::nvvm_mma_sp_ordered_metadata_m16n8k8_row_col_tf32:
+  case I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_s4:
+  case I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_s4_u4:
+  case I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_satfinite_s4:
+  case I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_satfinite_s4_u4:
+  case I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_satfinite_u4:
+  case I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_satfinite_u4_s4:
+  case I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_u4:
+  case I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_u4_s4:
+  case I::nvvm_mma_xor_popc_m8n8k128_row_col_b1:
   case I::nvvm_mma_xor_popc_m16n8k128_row_col_b1:
   case I::nvvm_mma_xor_popc_m16n8k256_row_col_b1:
-  case I::nvvm_mma_xor_popc_m8n8k128_row_col_b1:
   case I::nvvm_redux_sync_add:
   case I::nvvm_redux_sync_and:
   case I::nvvm_redux_sync_fmax:
@@ -1597,114 +1507,32 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_vote_ballot_sync:
   case I::nvvm_vote_uni:
   case I::nvvm_vote_uni_sync:
-  case I::nvvm_wmma_m16n16k16_mma_col_col_bf16:
-  case I::nvvm_wmma_m16n16k16_mma_col_col_f16_f16:
-  case I::nvvm_wmma_m16n16k16_mma_col_col_f16_f16_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_col_col_f16_f32:
-  case I::nvvm_wmma_m16n16k16_mma_col_col_f16_f32_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_col_col_f32_f16:
-  case I::nvvm_wmma_m16n16k16_mma_col_col_f32_f16_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_col_col_f32_f32:
-  case I::nvvm_wmma_m16n16k16_mma_col_col_f32_f32_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_col_col_s8:
-  case I::nvvm_wmma_m16n16k16_mma_col_col_s8_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_col_col_u8:
-  case I::nvvm_wmma_m16n16k16_mma_col_col_u8_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_col_row_bf16:
-  case I::nvvm_wmma_m16n16k16_mma_col_row_f16_f16:
-  case I::nvvm_wmma_m16n16k16_mma_col_row_f16_f16_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_col_row_f16_f32:
-  case I::nvvm_wmma_m16n16k16_mma_col_row_f16_f32_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_col_row_f32_f16:
-  case I::nvvm_wmma_m16n16k16_mma_col_row_f32_f16_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_col_row_f32_f32:
-  case I::nvvm_wmma_m16n16k16_mma_col_row_f32_f32_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_col_row_s8:
-  case I::nvvm_wmma_m16n16k16_mma_col_row_s8_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_col_row_u8:
-  case I::nvvm_wmma_m16n16k16_mma_col_row_u8_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_row_col_bf16:
-  case I::nvvm_wmma_m16n16k16_mma_row_col_f16_f16:
-  case I::nvvm_wmma_m16n16k16_mma_row_col_f16_f16_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_row_col_f16_f32:
-  case I::nvvm_wmma_m16n16k16_mma_row_col_f16_f32_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_row_col_f32_f16:
-  case I::nvvm_wmma_m16n16k16_mma_row_col_f32_f16_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_row_col_f32_f32:
-  case I::nvvm_wmma_m16n16k16_mma_row_col_f32_f32_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_row_col_s8:
-  case I::nvvm_wmma_m16n16k16_mma_row_col_s8_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_row_col_u8:
-  case I::nvvm_wmma_m16n16k16_mma_row_col_u8_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_row_row_bf16:
-  case I::nvvm_wmma_m16n16k16_mma_row_row_f16_f16:
-  case I::nvvm_wmma_m16n16k16_mma_row_row_f16_f16_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_row_row_f16_f32:
-  case I::nvvm_wmma_m16n16k16_mma_row_row_f16_f32_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_row_row_f32_f16:
-  case I::nvvm_wmma_m16n16k16_mma_row_row_f32_f16_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_row_row_f32_f32:
-  case I::nvvm_wmma_m16n16k16_mma_row_row_f32_f32_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_row_row_s8:
-  case I::nvvm_wmma_m16n16k16_mma_row_row_s8_satfinite:
-  case I::nvvm_wmma_m16n16k16_mma_row_row_u8:
-  case I::nvvm_wmma_m16n16k16_mma_row_row_u8_satfinite:
-  case I::nvvm_wmma_m16n16k8_mma_col_col_tf32:
-  case I::nvvm_wmma_m16n16k8_mma_col_row_tf32:
-  case I::nvvm_wmma_m16n16k8_mma_row_col_tf32:
-  case I::nvvm_wmma_m16n16k8_mma_row_row_tf32:
-  case I::nvvm_wmma_m32n8k16_mma_col_col_bf16:
-  case I::nvvm_wmma_m32n8k16_mma_col_col_f16_f16:
-  case I::nvvm_wmma_m32n8k16_mma_col_col_f16_f16_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_col_col_f16_f32:
-  case I::nvvm_wmma_m32n8k16_mma_col_col_f16_f32_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_col_col_f32_f16:
-  case I::nvvm_wmma_m32n8k16_mma_col_col_f32_f16_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_col_col_f32_f32:
-  case I::nvvm_wmma_m32n8k16_mma_col_col_f32_f32_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_col_col_s8:
-  case I::nvvm_wmma_m32n8k16_mma_col_col_s8_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_col_col_u8:
-  case I::nvvm_wmma_m32n8k16_mma_col_col_u8_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_col_row_bf16:
-  case I::nvvm_wmma_m32n8k16_mma_col_row_f16_f16:
-  case I::nvvm_wmma_m32n8k16_mma_col_row_f16_f16_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_col_row_f16_f32:
-  case I::nvvm_wmma_m32n8k16_mma_col_row_f16_f32_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_col_row_f32_f16:
-  case I::nvvm_wmma_m32n8k16_mma_col_row_f32_f16_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_col_row_f32_f32:
-  case I::nvvm_wmma_m32n8k16_mma_col_row_f32_f32_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_col_row_s8:
-  case I::nvvm_wmma_m32n8k16_mma_col_row_s8_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_col_row_u8:
-  case I::nvvm_wmma_m32n8k16_mma_col_row_u8_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_row_col_bf16:
-  case I::nvvm_wmma_m32n8k16_mma_row_col_f16_f16:
-  case I::nvvm_wmma_m32n8k16_mma_row_col_f16_f16_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_row_col_f16_f32:
-  case I::nvvm_wmma_m32n8k16_mma_row_col_f16_f32_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_row_col_f32_f16:
-  case I::nvvm_wmma_m32n8k16_mma_row_col_f32_f16_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_row_col_f32_f32:
-  case I::nvvm_wmma_m32n8k16_mma_row_col_f32_f32_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_row_col_s8:
-  case I::nvvm_wmma_m32n8k16_mma_row_col_s8_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_row_col_u8:
-  case I::nvvm_wmma_m32n8k16_mma_row_col_u8_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_row_row_bf16:
-  case I::nvvm_wmma_m32n8k16_mma_row_row_f16_f16:
-  case I::nvvm_wmma_m32n8k16_mma_row_row_f16_f16_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_row_row_f16_f32:
-  case I::nvvm_wmma_m32n8k16_mma_row_row_f16_f32_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_row_row_f32_f16:
-  case I::nvvm_wmma_m32n8k16_mma_row_row_f32_f16_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_row_row_f32_f32:
-  case I::nvvm_wmma_m32n8k16_mma_row_row_f32_f32_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_row_row_s8:
-  case I::nvvm_wmma_m32n8k16_mma_row_row_s8_satfinite:
-  case I::nvvm_wmma_m32n8k16_mma_row_row_u8:
-  case I::nvvm_wmma_m32n8k16_mma_row_row_u8_satfinite:
+  case I::nvvm_wmma_m8n8k4_mma_col_col_f64:
+  case I::nvvm_wmma_m8n8k4_mma_col_col_rm_f64:
+  case I::nvvm_wmma_m8n8k4_mma_col_col_rn_f64:
+  case I::nvvm_wmma_m8n8k4_mma_col_col_rp_f64:
+  case I::nvvm_wmma_m8n8k4_mma_col_col_rz_f64:
+  case I::nvvm_wmma_m8n8k4_mma_col_row_f64:
+  case I::nvvm_wmma_m8n8k4_mma_col_row_rm_f64:
+  case I::nvvm_wmma_m8n8k4_mma_col_row_rn_f64:
+  case I::nvvm_wmma_m8n8k4_mma_col_row_rp_f64:
+  case I::nvvm_wmma_m8n8k4_mma_col_row_rz_f64:
+  case I::nvvm_wmma_m8n8k4_mma_row_col_f64:
+  case I::nvvm_wmma_m8n8k4_mma_row_col_rm_f64:
+  case I::nvvm_wmma_m8n8k4_mma_row_col_rn_f64:
+  case I::nvvm_wmma_m8n8k4_mma_row_col_rp_f64:
+  case I::nvvm_wmma_m8n8k4_mma_row_col_rz_f64:
+  case I::nvvm_wmma_m8n8k4_mma_row_row_f64:
+  case I::nvvm_wmma_m8n8k4_mma_row_row_rm_f64:
+  case I::nvvm_wmma_m8n8k4_mma_row_row_rn_f64:
+  case I::nvvm_wmma_m8n8k4_mma_row_row_rp_f64:
+  case I::nvvm_wmma_m8n8k4_mma_row_row_rz_f64:
+  case I::nvvm_wmma_m8n8k32_mma_row_col_s4:
+  case I::nvvm_wmma_m8n8k32_mma_row_col_s4_satfinite:
+  case I::nvvm_wmma_m8n8k32_mma_row_col_u4:
+  case I::nvvm_wmma_m8n8k32_mma_row_col_u4_satfinite:
+  case I::nvvm_wmma_m8n8k128_mma_and_popc_row_col_b1:
+  case I::nvvm_wmma_m8n8k128_mma_xor_popc_row_col_b1:
   case I::nvvm_wmma_m8n32k16_mma_col_col_bf16:
   case I::nvvm_wmma_m8n32k16_mma_col_col_f16_f16:
   case I::nvvm_wmma_m8n32k16_mma_col_col_f16_f16_satfinite:
@@ -1757,53 +1585,133 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_wmma_m8n32k16_mma_row_row_s8_satfinite:
   case I::nvvm_wmma_m8n32k16_mma_row_row_u8:
   case I::nvvm_wmma_m8n32k16_mma_row_row_u8_satfinite:
-  case I::nvvm_wmma_m8n8k128_mma_and_popc_row_col_b1:
-  case I::nvvm_wmma_m8n8k128_mma_xor_popc_row_col_b1:
-  case I::nvvm_wmma_m8n8k32_mma_row_col_s4:
-  case I::nvvm_wmma_m8n8k32_mma_row_col_s4_satfinite:
-  case I::nvvm_wmma_m8n8k32_mma_row_col_u4:
-  case I::nvvm_wmma_m8n8k32_mma_row_col_u4_satfinite:
-  case I::nvvm_wmma_m8n8k4_mma_col_col_f64:
-  case I::nvvm_wmma_m8n8k4_mma_col_col_rm_f64:
-  case I::nvvm_wmma_m8n8k4_mma_col_col_rn_f64:
-  case I::nvvm_wmma_m8n8k4_mma_col_col_rp_f64:
-  case I::nvvm_wmma_m8n8k4_mma_col_col_rz_f64:
-  case I::nvvm_wmma_m8n8k4_mma_col_row_f64:
-  case I::nvvm_wmma_m8n8k4_mma_col_row_rm_f64:
-  case I::nvvm_wmma_m8n8k4_mma_col_row_rn_f64:
-  case I::nvvm_wmma_m8n8k4_mma_col_row_rp_f64:
-  case I::nvvm_wmma_m8n8k4_mma_col_row_rz_f64:
-  case I::nvvm_wmma_m8n8k4_mma_row_col_f64:
-  case I::nvvm_wmma_m8n8k4_mma_row_col_rm_f64:
-  case I::nvvm_wmma_m8n8k4_mma_row_col_rn_f64:
-  case I::nvvm_wmma_m8n8k4_mma_row_col_rp_f64:
-  case I::nvvm_wmma_m8n8k4_mma_row_col_rz_f64:
-  case I::nvvm_wmma_m8n8k4_mma_row_row_f64:
-  case I::nvvm_wmma_m8n8k4_mma_row_row_rm_f64:
-  case I::nvvm_wmma_m8n8k4_mma_row_row_rn_f64:
-  case I::nvvm_wmma_m8n8k4_mma_row_row_rp_f64:
-  case I::nvvm_wmma_m8n8k4_mma_row_row_rz_f64: ROWS(
-    {CONVERGENT, std::nullopt, std::nullopt, {}},
-  );
+  case I::nvvm_wmma_m16n16k8_mma_col_col_tf32:
+  case I::nvvm_wmma_m16n16k8_mma_col_row_tf32:
+  case I::nvvm_wmma_m16n16k8_mma_row_col_tf32:
+  case I::nvvm_wmma_m16n16k8_mma_row_row_tf32:
+  case I::nvvm_wmma_m16n16k16_mma_col_col_bf16:
+  case I::nvvm_wmma_m16n16k16_mma_col_col_f16_f16:
+  case I::nvvm_wmma_m16n16k16_mma_col_col_f16_f16_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_col_col_f16_f32:
+  case I::nvvm_wmma_m16n16k16_mma_col_col_f16_f32_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_col_col_f32_f16:
+  case I::nvvm_wmma_m16n16k16_mma_col_col_f32_f16_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_col_col_f32_f32:
+  case I::nvvm_wmma_m16n16k16_mma_col_col_f32_f32_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_col_col_s8:
+  case I::nvvm_wmma_m16n16k16_mma_col_col_s8_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_col_col_u8:
+  case I::nvvm_wmma_m16n16k16_mma_col_col_u8_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_col_row_bf16:
+  case I::nvvm_wmma_m16n16k16_mma_col_row_f16_f16:
+  case I::nvvm_wmma_m16n16k16_mma_col_row_f16_f16_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_col_row_f16_f32:
+  case I::nvvm_wmma_m16n16k16_mma_col_row_f16_f32_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_col_row_f32_f16:
+  case I::nvvm_wmma_m16n16k16_mma_col_row_f32_f16_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_col_row_f32_f32:
+  case I::nvvm_wmma_m16n16k16_mma_col_row_f32_f32_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_col_row_s8:
+  case I::nvvm_wmma_m16n16k16_mma_col_row_s8_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_col_row_u8:
+  case I::nvvm_wmma_m16n16k16_mma_col_row_u8_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_row_col_bf16:
+  case I::nvvm_wmma_m16n16k16_mma_row_col_f16_f16:
+  case I::nvvm_wmma_m16n16k16_mma_row_col_f16_f16_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_row_col_f16_f32:
+  case I::nvvm_wmma_m16n16k16_mma_row_col_f16_f32_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_row_col_f32_f16:
+  case I::nvvm_wmma_m16n16k16_mma_row_col_f32_f16_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_row_col_f32_f32:
+  case I::nvvm_wmma_m16n16k16_mma_row_col_f32_f32_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_row_col_s8:
+  case I::nvvm_wmma_m16n16k16_mma_row_col_s8_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_row_col_u8:
+  case I::nvvm_wmma_m16n16k16_mma_row_col_u8_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_row_row_bf16:
+  case I::nvvm_wmma_m16n16k16_mma_row_row_f16_f16:
+  case I::nvvm_wmma_m16n16k16_mma_row_row_f16_f16_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_row_row_f16_f32:
+  case I::nvvm_wmma_m16n16k16_mma_row_row_f16_f32_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_row_row_f32_f16:
+  case I::nvvm_wmma_m16n16k16_mma_row_row_f32_f16_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_row_row_f32_f32:
+  case I::nvvm_wmma_m16n16k16_mma_row_row_f32_f32_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_row_row_s8:
+  case I::nvvm_wmma_m16n16k16_mma_row_row_s8_satfinite:
+  case I::nvvm_wmma_m16n16k16_mma_row_row_u8:
+  case I::nvvm_wmma_m16n16k16_mma_row_row_u8_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_col_col_bf16:
+  case I::nvvm_wmma_m32n8k16_mma_col_col_f16_f16:
+  case I::nvvm_wmma_m32n8k16_mma_col_col_f16_f16_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_col_col_f16_f32:
+  case I::nvvm_wmma_m32n8k16_mma_col_col_f16_f32_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_col_col_f32_f16:
+  case I::nvvm_wmma_m32n8k16_mma_col_col_f32_f16_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_col_col_f32_f32:
+  case I::nvvm_wmma_m32n8k16_mma_col_col_f32_f32_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_col_col_s8:
+  case I::nvvm_wmma_m32n8k16_mma_col_col_s8_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_col_col_u8:
+  case I::nvvm_wmma_m32n8k16_mma_col_col_u8_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_col_row_bf16:
+  case I::nvvm_wmma_m32n8k16_mma_col_row_f16_f16:
+  case I::nvvm_wmma_m32n8k16_mma_col_row_f16_f16_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_col_row_f16_f32:
+  case I::nvvm_wmma_m32n8k16_mma_col_row_f16_f32_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_col_row_f32_f16:
+  case I::nvvm_wmma_m32n8k16_mma_col_row_f32_f16_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_col_row_f32_f32:
+  case I::nvvm_wmma_m32n8k16_mma_col_row_f32_f32_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_col_row_s8:
+  case I::nvvm_wmma_m32n8k16_mma_col_row_s8_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_col_row_u8:
+  case I::nvvm_wmma_m32n8k16_mma_col_row_u8_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_row_col_bf16:
+  case I::nvvm_wmma_m32n8k16_mma_row_col_f16_f16:
+  case I::nvvm_wmma_m32n8k16_mma_row_col_f16_f16_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_row_col_f16_f32:
+  case I::nvvm_wmma_m32n8k16_mma_row_col_f16_f32_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_row_col_f32_f16:
+  case I::nvvm_wmma_m32n8k16_mma_row_col_f32_f16_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_row_col_f32_f32:
+  case I::nvvm_wmma_m32n8k16_mma_row_col_f32_f32_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_row_col_s8:
+  case I::nvvm_wmma_m32n8k16_mma_row_col_s8_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_row_col_u8:
+  case I::nvvm_wmma_m32n8k16_mma_row_col_u8_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_row_row_bf16:
+  case I::nvvm_wmma_m32n8k16_mma_row_row_f16_f16:
+  case I::nvvm_wmma_m32n8k16_mma_row_row_f16_f16_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_row_row_f16_f32:
+  case I::nvvm_wmma_m32n8k16_mma_row_row_f16_f32_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_row_row_f32_f16:
+  case I::nvvm_wmma_m32n8k16_mma_row_row_f32_f16_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_row_row_f32_f32:
+  case I::nvvm_wmma_m32n8k16_mma_row_row_f32_f32_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_row_row_s8:
+  case I::nvvm_wmma_m32n8k16_mma_row_row_s8_satfinite:
+  case I::nvvm_wmma_m32n8k16_mma_row_row_u8:
+  case I::nvvm_wmma_m32n8k16_mma_row_row_u8_satfinite: ROWS({{CONVERGENT, std::nullopt, std::nullopt, {}}});
   case I::nvvm_tcgen05_ld_16x32bx2_x1:
   case I::nvvm_tcgen05_ld_16x64b_x1:
-  case I::nvvm_tcgen05_ld_32x32b_x1: ROWS(
-    {READS | CONVERGENT, Type::I32, 4, {Access{0, false, std::nullopt}}},
-  );
-  case I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64:
-  case I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32:
+  case I::nvvm_tcgen05_ld_32x32b_x1: ROWS({{READS | CONVERGENT, Type::I32, 4, {{0, false, std::nullopt}}}});
   case I::nvvm_ldmatrix_sync_aligned_m8n8_x1_b16:
-  case I::nvvm_ldmatrix_sync_aligned_m8n8_x1_trans_b16: ROWS(
-    {READS | CONVERGENT, Type::I32, 4, {Access{0, false, 16}}},
-  );
-  case I::nvvm_wmma_m32n8k16_load_b_s8_col:
-  case I::nvvm_wmma_m32n8k16_load_b_s8_col_stride:
-  case I::nvvm_wmma_m32n8k16_load_b_u8_col_stride:
-  case I::nvvm_wmma_m32n8k16_load_b_u8_col:
-  case I::nvvm_wmma_m32n8k16_load_b_s8_row:
-  case I::nvvm_wmma_m32n8k16_load_b_s8_row_stride:
-  case I::nvvm_wmma_m32n8k16_load_b_u8_row_stride:
-  case I::nvvm_wmma_m32n8k16_load_b_u8_row:
+  case I::nvvm_ldmatrix_sync_aligned_m8n8_x1_trans_b16:
+  case I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64:
+  case I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32: ROWS({{READS | CONVERGENT, Type::I32, 4, {{0, false, 16}}}});
+  case I::nvvm_wmma_m8n8k32_load_a_s4_row:
+  case I::nvvm_wmma_m8n8k32_load_a_s4_row_stride:
+  case I::nvvm_wmma_m8n8k32_load_a_u4_row_stride:
+  case I::nvvm_wmma_m8n8k32_load_a_u4_row:
+  case I::nvvm_wmma_m8n8k32_load_b_s4_col:
+  case I::nvvm_wmma_m8n8k32_load_b_s4_col_stride:
+  case I::nvvm_wmma_m8n8k32_load_b_u4_col_stride:
+  case I::nvvm_wmma_m8n8k32_load_b_u4_col:
+  case I::nvvm_wmma_m8n8k128_load_a_b1_row:
+  case I::nvvm_wmma_m8n8k128_load_a_b1_row_stride:
+  case I::nvvm_wmma_m8n8k128_load_b_b1_col:
+  case I::nvvm_wmma_m8n8k128_load_b_b1_col_stride:
   case I::nvvm_wmma_m8n32k16_load_a_s8_col:
   case I::nvvm_wmma_m8n32k16_load_a_s8_col_stride:
   case I::nvvm_wmma_m8n32k16_load_a_u8_col_stride:
@@ -1812,35 +1720,37 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_wmma_m8n32k16_load_a_s8_row_stride:
   case I::nvvm_wmma_m8n32k16_load_a_u8_row_stride:
   case I::nvvm_wmma_m8n32k16_load_a_u8_row:
-  case I::nvvm_wmma_m8n8k128_load_a_b1_row:
-  case I::nvvm_wmma_m8n8k128_load_a_b1_row_stride:
-  case I::nvvm_wmma_m8n8k128_load_b_b1_col:
-  case I::nvvm_wmma_m8n8k128_load_b_b1_col_stride:
-  case I::nvvm_wmma_m8n8k32_load_a_s4_row:
-  case I::nvvm_wmma_m8n8k32_load_a_s4_row_stride:
-  case I::nvvm_wmma_m8n8k32_load_a_u4_row_stride:
-  case I::nvvm_wmma_m8n8k32_load_a_u4_row:
-  case I::nvvm_wmma_m8n8k32_load_b_s4_col:
-  case I::nvvm_wmma_m8n8k32_load_b_s4_col_stride:
-  case I::nvvm_wmma_m8n8k32_load_b_u4_col_stride:
-  case I::nvvm_wmma_m8n8k32_load_b_u4_col: ROWS(
-    {READS | CONVERGENT, Type::I32, 4, {Access{0, false, 32}}},
-  );
-  case I::nvvm_tcgen05_ld_16x128b_x1:
+  case I::nvvm_wmma_m32n8k16_load_b_s8_col:
+  case I::nvvm_wmma_m32n8k16_load_b_s8_col_stride:
+  case I::nvvm_wmma_m32n8k16_load_b_u8_col_stride:
+  case I::nvvm_wmma_m32n8k16_load_b_u8_col:
+  case I::nvvm_wmma_m32n8k16_load_b_s8_row:
+  case I::nvvm_wmma_m32n8k16_load_b_s8_row_stride:
+  case I::nvvm_wmma_m32n8k16_load_b_u8_row_stride:
+  case I::nvvm_wmma_m32n8k16_load_b_u8_row: ROWS({{READS | CONVERGENT, Type::I32, 4, {{0, false, 32}}}});
   case I::nvvm_tcgen05_ld_16x32bx2_x2:
   case I::nvvm_tcgen05_ld_16x64b_x2:
-  case I::nvvm_tcgen05_ld_32x32b_x2: ROWS(
-    {READS | CONVERGENT, Type::V2I32, 8, {Access{0, false, std::nullopt}}},
-  );
-  case I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8:
-  case I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b4x16_p64:
-  case I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b6x16_p32:
+  case I::nvvm_tcgen05_ld_16x128b_x1:
+  case I::nvvm_tcgen05_ld_32x32b_x2: ROWS({{READS | CONVERGENT, Type::V2I32, 8, {{0, false, std::nullopt}}}});
+  case I::nvvm_ldmatrix_sync_aligned_m8n8_x2_b16:
+  case I::nvvm_ldmatrix_sync_aligned_m8n8_x2_trans_b16:
   case I::nvvm_ldmatrix_sync_aligned_m8n16_x2_b8x16_b4x16_p64:
   case I::nvvm_ldmatrix_sync_aligned_m8n16_x2_b8x16_b6x16_p32:
-  case I::nvvm_ldmatrix_sync_aligned_m8n8_x2_b16:
-  case I::nvvm_ldmatrix_sync_aligned_m8n8_x2_trans_b16: ROWS(
-    {READS | CONVERGENT, Type::V2I32, 8, {Access{0, false, 16}}},
-  );
+  case I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8:
+  case I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b4x16_p64:
+  case I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b6x16_p32: ROWS({{READS | CONVERGENT, Type::V2I32, 8, {{0, false, 16}}}});
+  case I::nvvm_wmma_m8n8k32_load_c_s32_col:
+  case I::nvvm_wmma_m8n8k32_load_c_s32_col_stride:
+  case I::nvvm_wmma_m8n8k32_load_c_s32_row:
+  case I::nvvm_wmma_m8n8k32_load_c_s32_row_stride:
+  case I::nvvm_wmma_m8n8k128_load_c_s32_col:
+  case I::nvvm_wmma_m8n8k128_load_c_s32_col_stride:
+  case I::nvvm_wmma_m8n8k128_load_c_s32_row:
+  case I::nvvm_wmma_m8n8k128_load_c_s32_row_stride:
+  case I::nvvm_wmma_m8n32k16_load_a_bf16_col:
+  case I::nvvm_wmma_m8n32k16_load_a_bf16_col_stride:
+  case I::nvvm_wmma_m8n32k16_load_a_bf16_row:
+  case I::nvvm_wmma_m8n32k16_load_a_bf16_row_stride:
   case I::nvvm_wmma_m16n16k16_load_a_s8_col:
   case I::nvvm_wmma_m16n16k16_load_a_s8_col_stride:
   case I::nvvm_wmma_m16n16k16_load_a_u8_col_stride:
@@ -1860,45 +1770,27 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_wmma_m32n8k16_load_b_bf16_col:
   case I::nvvm_wmma_m32n8k16_load_b_bf16_col_stride:
   case I::nvvm_wmma_m32n8k16_load_b_bf16_row:
-  case I::nvvm_wmma_m32n8k16_load_b_bf16_row_stride:
-  case I::nvvm_wmma_m8n32k16_load_a_bf16_col:
-  case I::nvvm_wmma_m8n32k16_load_a_bf16_col_stride:
-  case I::nvvm_wmma_m8n32k16_load_a_bf16_row:
-  case I::nvvm_wmma_m8n32k16_load_a_bf16_row_stride:
-  case I::nvvm_wmma_m8n8k128_load_c_s32_col:
-  case I::nvvm_wmma_m8n8k128_load_c_s32_col_stride:
-  case I::nvvm_wmma_m8n8k128_load_c_s32_row:
-  case I::nvvm_wmma_m8n8k128_load_c_s32_row_stride:
-  case I::nvvm_wmma_m8n8k32_load_c_s32_col:
-  case I::nvvm_wmma_m8n8k32_load_c_s32_col_stride:
-  case I::nvvm_wmma_m8n8k32_load_c_s32_row:
-  case I::nvvm_wmma_m8n8k32_load_c_s32_row_stride: ROWS(
-    {READS | CONVERGENT, Type::V2I32, 8, {Access{0, false, 32}}},
-  );
-  case I::nvvm_tcgen05_ld_16x128b_x2:
-  case I::nvvm_tcgen05_ld_16x256b_x1:
+  case I::nvvm_wmma_m32n8k16_load_b_bf16_row_stride: ROWS({{READS | CONVERGENT, Type::V2I32, 8, {{0, false, 32}}}});
   case I::nvvm_tcgen05_ld_16x32bx2_x4:
   case I::nvvm_tcgen05_ld_16x64b_x4:
-  case I::nvvm_tcgen05_ld_32x32b_x4: ROWS(
-    {READS | CONVERGENT, Type::V4I32, 16, {Access{0, false, std::nullopt}}},
-  );
-  case I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8:
-  case I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b4x16_p64:
-  case I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b6x16_p32:
+  case I::nvvm_tcgen05_ld_16x128b_x2:
+  case I::nvvm_tcgen05_ld_16x256b_x1:
+  case I::nvvm_tcgen05_ld_32x32b_x4: ROWS({{READS | CONVERGENT, Type::V4I32, 16, {{0, false, std::nullopt}}}});
+  case I::nvvm_ldmatrix_sync_aligned_m8n8_x4_b16:
+  case I::nvvm_ldmatrix_sync_aligned_m8n8_x4_trans_b16:
   case I::nvvm_ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64:
   case I::nvvm_ldmatrix_sync_aligned_m8n16_x4_b8x16_b6x16_p32:
-  case I::nvvm_ldmatrix_sync_aligned_m8n8_x4_b16:
-  case I::nvvm_ldmatrix_sync_aligned_m8n8_x4_trans_b16: ROWS(
-    {READS | CONVERGENT, Type::V4I32, 16, {Access{0, false, 16}}},
-  );
-  case I::nvvm_wmma_m16n16k16_load_a_bf16_col:
-  case I::nvvm_wmma_m16n16k16_load_a_bf16_col_stride:
-  case I::nvvm_wmma_m16n16k16_load_a_bf16_row:
-  case I::nvvm_wmma_m16n16k16_load_a_bf16_row_stride:
-  case I::nvvm_wmma_m16n16k16_load_b_bf16_col:
-  case I::nvvm_wmma_m16n16k16_load_b_bf16_col_stride:
-  case I::nvvm_wmma_m16n16k16_load_b_bf16_row:
-  case I::nvvm_wmma_m16n16k16_load_b_bf16_row_stride:
+  case I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8:
+  case I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b4x16_p64:
+  case I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b6x16_p32: ROWS({{READS | CONVERGENT, Type::V4I32, 16, {{0, false, 16}}}});
+  case I::nvvm_wmma_m8n32k16_load_b_s8_col:
+  case I::nvvm_wmma_m8n32k16_load_b_s8_col_stride:
+  case I::nvvm_wmma_m8n32k16_load_b_u8_col_stride:
+  case I::nvvm_wmma_m8n32k16_load_b_u8_col:
+  case I::nvvm_wmma_m8n32k16_load_b_s8_row:
+  case I::nvvm_wmma_m8n32k16_load_b_s8_row_stride:
+  case I::nvvm_wmma_m8n32k16_load_b_u8_row_stride:
+  case I::nvvm_wmma_m8n32k16_load_b_u8_row:
   case I::nvvm_wmma_m16n16k8_load_a_tf32_col_stride:
   case I::nvvm_wmma_m16n16k8_load_a_tf32_col:
   case I::nvvm_wmma_m16n16k8_load_a_tf32_row_stride:
@@ -1907,6 +1799,14 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_wmma_m16n16k8_load_b_tf32_col:
   case I::nvvm_wmma_m16n16k8_load_b_tf32_row_stride:
   case I::nvvm_wmma_m16n16k8_load_b_tf32_row:
+  case I::nvvm_wmma_m16n16k16_load_a_bf16_col:
+  case I::nvvm_wmma_m16n16k16_load_a_bf16_col_stride:
+  case I::nvvm_wmma_m16n16k16_load_a_bf16_row:
+  case I::nvvm_wmma_m16n16k16_load_a_bf16_row_stride:
+  case I::nvvm_wmma_m16n16k16_load_b_bf16_col:
+  case I::nvvm_wmma_m16n16k16_load_b_bf16_col_stride:
+  case I::nvvm_wmma_m16n16k16_load_b_bf16_row:
+  case I::nvvm_wmma_m16n16k16_load_b_bf16_row_stride:
   case I::nvvm_wmma_m32n8k16_load_a_s8_col:
   case I::nvvm_wmma_m32n8k16_load_a_s8_col_stride:
   case I::nvvm_wmma_m32n8k16_load_a_u8_col_stride:
@@ -1914,24 +1814,20 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_wmma_m32n8k16_load_a_s8_row:
   case I::nvvm_wmma_m32n8k16_load_a_s8_row_stride:
   case I::nvvm_wmma_m32n8k16_load_a_u8_row_stride:
-  case I::nvvm_wmma_m32n8k16_load_a_u8_row:
-  case I::nvvm_wmma_m8n32k16_load_b_s8_col:
-  case I::nvvm_wmma_m8n32k16_load_b_s8_col_stride:
-  case I::nvvm_wmma_m8n32k16_load_b_u8_col_stride:
-  case I::nvvm_wmma_m8n32k16_load_b_u8_col:
-  case I::nvvm_wmma_m8n32k16_load_b_s8_row:
-  case I::nvvm_wmma_m8n32k16_load_b_s8_row_stride:
-  case I::nvvm_wmma_m8n32k16_load_b_u8_row_stride:
-  case I::nvvm_wmma_m8n32k16_load_b_u8_row: ROWS(
-    {READS | CONVERGENT, Type::V4I32, 16, {Access{0, false, 32}}},
-  );
-  case I::nvvm_tcgen05_ld_16x128b_x4:
-  case I::nvvm_tcgen05_ld_16x256b_x2:
+  case I::nvvm_wmma_m32n8k16_load_a_u8_row: ROWS({{READS | CONVERGENT, Type::V4I32, 16, {{0, false, 32}}}});
   case I::nvvm_tcgen05_ld_16x32bx2_x8:
   case I::nvvm_tcgen05_ld_16x64b_x8:
-  case I::nvvm_tcgen05_ld_32x32b_x8: ROWS(
-    {READS | CONVERGENT, Type::V8I32, 16, {Access{0, false, std::nullopt}}},
-  );
+  case I::nvvm_tcgen05_ld_16x128b_x4:
+  case I::nvvm_tcgen05_ld_16x256b_x2:
+  case I::nvvm_tcgen05_ld_32x32b_x8: ROWS({{READS | CONVERGENT, Type::V8I32, 16, {{0, false, std::nullopt}}}});
+  case I::nvvm_wmma_m8n32k16_load_b_bf16_col:
+  case I::nvvm_wmma_m8n32k16_load_b_bf16_col_stride:
+  case I::nvvm_wmma_m8n32k16_load_b_bf16_row:
+  case I::nvvm_wmma_m8n32k16_load_b_bf16_row_stride:
+  case I::nvvm_wmma_m8n32k16_load_c_s32_col:
+  case I::nvvm_wmma_m8n32k16_load_c_s32_col_stride:
+  case I::nvvm_wmma_m8n32k16_load_c_s32_row:
+  case I::nvvm_wmma_m8n32k16_load_c_s32_row_stride:
   case I::nvvm_wmma_m16n16k16_load_c_s32_col:
   case I::nvvm_wmma_m16n16k16_load_c_s32_col_stride:
   case I::nvvm_wmma_m16n16k16_load_c_s32_row:
@@ -1943,45 +1839,31 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_wmma_m32n8k16_load_c_s32_col:
   case I::nvvm_wmma_m32n8k16_load_c_s32_col_stride:
   case I::nvvm_wmma_m32n8k16_load_c_s32_row:
-  case I::nvvm_wmma_m32n8k16_load_c_s32_row_stride:
-  case I::nvvm_wmma_m8n32k16_load_b_bf16_col:
-  case I::nvvm_wmma_m8n32k16_load_b_bf16_col_stride:
-  case I::nvvm_wmma_m8n32k16_load_b_bf16_row:
-  case I::nvvm_wmma_m8n32k16_load_b_bf16_row_stride:
-  case I::nvvm_wmma_m8n32k16_load_c_s32_col:
-  case I::nvvm_wmma_m8n32k16_load_c_s32_col_stride:
-  case I::nvvm_wmma_m8n32k16_load_c_s32_row:
-  case I::nvvm_wmma_m8n32k16_load_c_s32_row_stride: ROWS(
-    {READS | CONVERGENT, Type::V8I32, 16, {Access{0, false, 32}}},
-  );
-  case I::nvvm_tcgen05_ld_16x128b_x8:
-  case I::nvvm_tcgen05_ld_16x256b_x4:
+  case I::nvvm_wmma_m32n8k16_load_c_s32_row_stride: ROWS({{READS | CONVERGENT, Type::V8I32, 16, {{0, false, 32}}}});
   case I::nvvm_tcgen05_ld_16x32bx2_x16:
   case I::nvvm_tcgen05_ld_16x64b_x16:
-  case I::nvvm_tcgen05_ld_32x32b_x16: ROWS(
-    {READS | CONVERGENT, Type::V16I32, 16, {Access{0, false, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_ld_16x128b_x16:
-  case I::nvvm_tcgen05_ld_16x256b_x8:
+  case I::nvvm_tcgen05_ld_16x128b_x8:
+  case I::nvvm_tcgen05_ld_16x256b_x4:
+  case I::nvvm_tcgen05_ld_32x32b_x16: ROWS({{READS | CONVERGENT, Type::V16I32, 16, {{0, false, std::nullopt}}}});
   case I::nvvm_tcgen05_ld_16x32bx2_x32:
   case I::nvvm_tcgen05_ld_16x64b_x32:
-  case I::nvvm_tcgen05_ld_32x32b_x32: ROWS(
-    {READS | CONVERGENT, Type::V32I32, 16, {Access{0, false, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_ld_16x128b_x32:
-  case I::nvvm_tcgen05_ld_16x256b_x16:
+  case I::nvvm_tcgen05_ld_16x128b_x16:
+  case I::nvvm_tcgen05_ld_16x256b_x8:
+  case I::nvvm_tcgen05_ld_32x32b_x32: ROWS({{READS | CONVERGENT, Type::V32I32, 16, {{0, false, std::nullopt}}}});
   case I::nvvm_tcgen05_ld_16x32bx2_x64:
   case I::nvvm_tcgen05_ld_16x64b_x64:
-  case I::nvvm_tcgen05_ld_32x32b_x64: ROWS(
-    {READS | CONVERGENT, Type::V64I32, 16, {Access{0, false, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_ld_16x128b_x64:
-  case I::nvvm_tcgen05_ld_16x256b_x32:
+  case I::nvvm_tcgen05_ld_16x128b_x32:
+  case I::nvvm_tcgen05_ld_16x256b_x16:
+  case I::nvvm_tcgen05_ld_32x32b_x64: ROWS({{READS | CONVERGENT, Type::V64I32, 16, {{0, false, std::nullopt}}}});
   case I::nvvm_tcgen05_ld_16x32bx2_x128:
   case I::nvvm_tcgen05_ld_16x64b_x128:
-  case I::nvvm_tcgen05_ld_32x32b_x128: ROWS(
-    {READS | CONVERGENT, Type::V128I32, 16, {Access{0, false, std::nullopt}}},
-  );
+  case I::nvvm_tcgen05_ld_16x128b_x64:
+  case I::nvvm_tcgen05_ld_16x256b_x32:
+  case I::nvvm_tcgen05_ld_32x32b_x128: ROWS({{READS | CONVERGENT, Type::V128I32, 16, {{0, false, std::nullopt}}}});
+  case I::nvvm_wmma_m8n32k16_load_c_f16_col:
+  case I::nvvm_wmma_m8n32k16_load_c_f16_col_stride:
+  case I::nvvm_wmma_m8n32k16_load_c_f16_row:
+  case I::nvvm_wmma_m8n32k16_load_c_f16_row_stride:
   case I::nvvm_wmma_m16n16k16_load_c_f16_col:
   case I::nvvm_wmma_m16n16k16_load_c_f16_col_stride:
   case I::nvvm_wmma_m16n16k16_load_c_f16_row:
@@ -1989,13 +1871,15 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_wmma_m32n8k16_load_c_f16_col:
   case I::nvvm_wmma_m32n8k16_load_c_f16_col_stride:
   case I::nvvm_wmma_m32n8k16_load_c_f16_row:
-  case I::nvvm_wmma_m32n8k16_load_c_f16_row_stride:
-  case I::nvvm_wmma_m8n32k16_load_c_f16_col:
-  case I::nvvm_wmma_m8n32k16_load_c_f16_col_stride:
-  case I::nvvm_wmma_m8n32k16_load_c_f16_row:
-  case I::nvvm_wmma_m8n32k16_load_c_f16_row_stride: ROWS(
-    {READS | CONVERGENT, Type::V8F16, 16, {Access{0, false, 32}}},
-  );
+  case I::nvvm_wmma_m32n8k16_load_c_f16_row_stride: ROWS({{READS | CONVERGENT, Type::V8F16, 16, {{0, false, 32}}}});
+  case I::nvvm_wmma_m8n32k16_load_a_f16_col:
+  case I::nvvm_wmma_m8n32k16_load_a_f16_col_stride:
+  case I::nvvm_wmma_m8n32k16_load_a_f16_row:
+  case I::nvvm_wmma_m8n32k16_load_a_f16_row_stride:
+  case I::nvvm_wmma_m8n32k16_load_b_f16_col:
+  case I::nvvm_wmma_m8n32k16_load_b_f16_col_stride:
+  case I::nvvm_wmma_m8n32k16_load_b_f16_row:
+  case I::nvvm_wmma_m8n32k16_load_b_f16_row_stride:
   case I::nvvm_wmma_m16n16k16_load_a_f16_col:
   case I::nvvm_wmma_m16n16k16_load_a_f16_col_stride:
   case I::nvvm_wmma_m16n16k16_load_a_f16_row:
@@ -2011,35 +1895,23 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_wmma_m32n8k16_load_b_f16_col:
   case I::nvvm_wmma_m32n8k16_load_b_f16_col_stride:
   case I::nvvm_wmma_m32n8k16_load_b_f16_row:
-  case I::nvvm_wmma_m32n8k16_load_b_f16_row_stride:
-  case I::nvvm_wmma_m8n32k16_load_a_f16_col:
-  case I::nvvm_wmma_m8n32k16_load_a_f16_col_stride:
-  case I::nvvm_wmma_m8n32k16_load_a_f16_row:
-  case I::nvvm_wmma_m8n32k16_load_a_f16_row_stride:
-  case I::nvvm_wmma_m8n32k16_load_b_f16_col:
-  case I::nvvm_wmma_m8n32k16_load_b_f16_col_stride:
-  case I::nvvm_wmma_m8n32k16_load_b_f16_row:
-  case I::nvvm_wmma_m8n32k16_load_b_f16_row_stride: ROWS(
-    {READS | CONVERGENT, Type::V16F16, 16, {Access{0, false, 32}}},
-  );
-  case I::nvvm_wmma_m16n16k16_load_c_f32_col:
-  case I::nvvm_wmma_m16n16k16_load_c_f32_col_stride:
-  case I::nvvm_wmma_m16n16k16_load_c_f32_row:
-  case I::nvvm_wmma_m16n16k16_load_c_f32_row_stride:
+  case I::nvvm_wmma_m32n8k16_load_b_f16_row_stride: ROWS({{READS | CONVERGENT, Type::V16F16, 16, {{0, false, 32}}}});
+  case I::nvvm_wmma_m8n32k16_load_c_f32_col:
+  case I::nvvm_wmma_m8n32k16_load_c_f32_col_stride:
+  case I::nvvm_wmma_m8n32k16_load_c_f32_row:
+  case I::nvvm_wmma_m8n32k16_load_c_f32_row_stride:
   case I::nvvm_wmma_m16n16k8_load_c_f32_col:
   case I::nvvm_wmma_m16n16k8_load_c_f32_col_stride:
   case I::nvvm_wmma_m16n16k8_load_c_f32_row:
   case I::nvvm_wmma_m16n16k8_load_c_f32_row_stride:
+  case I::nvvm_wmma_m16n16k16_load_c_f32_col:
+  case I::nvvm_wmma_m16n16k16_load_c_f32_col_stride:
+  case I::nvvm_wmma_m16n16k16_load_c_f32_row:
+  case I::nvvm_wmma_m16n16k16_load_c_f32_row_stride:
   case I::nvvm_wmma_m32n8k16_load_c_f32_col:
   case I::nvvm_wmma_m32n8k16_load_c_f32_col_stride:
   case I::nvvm_wmma_m32n8k16_load_c_f32_row:
-  case I::nvvm_wmma_m32n8k16_load_c_f32_row_stride:
-  case I::nvvm_wmma_m8n32k16_load_c_f32_col:
-  case I::nvvm_wmma_m8n32k16_load_c_f32_col_stride:
-  case I::nvvm_wmma_m8n32k16_load_c_f32_row:
-  case I::nvvm_wmma_m8n32k16_load_c_f32_row_stride: ROWS(
-    {READS | CONVERGENT, Type::V8F32, 16, {Access{0, false, 32}}},
-  );
+  case I::nvvm_wmma_m32n8k16_load_c_f32_row_stride: ROWS({{READS | CONVERGENT, Type::V8F32, 16, {{0, false, 32}}}});
   case I::nvvm_wmma_m8n8k4_load_a_f64_col:
   case I::nvvm_wmma_m8n8k4_load_a_f64_col_stride:
   case I::nvvm_wmma_m8n8k4_load_a_f64_row:
@@ -2047,71 +1919,53 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_wmma_m8n8k4_load_b_f64_col:
   case I::nvvm_wmma_m8n8k4_load_b_f64_col_stride:
   case I::nvvm_wmma_m8n8k4_load_b_f64_row:
-  case I::nvvm_wmma_m8n8k4_load_b_f64_row_stride: ROWS(
-    {READS | CONVERGENT, Type::F64, 8, {Access{0, false, 32}}},
-  );
+  case I::nvvm_wmma_m8n8k4_load_b_f64_row_stride: ROWS({{READS | CONVERGENT, Type::F64, 8, {{0, false, 32}}}});
   case I::nvvm_wmma_m8n8k4_load_c_f64_col:
   case I::nvvm_wmma_m8n8k4_load_c_f64_col_stride:
   case I::nvvm_wmma_m8n8k4_load_c_f64_row:
-  case I::nvvm_wmma_m8n8k4_load_c_f64_row_stride: ROWS(
-    {READS | CONVERGENT, Type::V2F64, 16, {Access{0, false, 32}}},
-  );
+  case I::nvvm_wmma_m8n8k4_load_c_f64_row_stride: ROWS({{READS | CONVERGENT, Type::V2F64, 16, {{0, false, 32}}}});
   case I::nvvm_tcgen05_alloc_cg1:
   case I::nvvm_tcgen05_alloc_cg2:
   case I::nvvm_tcgen05_alloc_shared_cg1:
-  case I::nvvm_tcgen05_alloc_shared_cg2: ROWS(
-    {WRITES | CONVERGENT, std::nullopt, std::nullopt, {Access{0, true, 4}}},
-  );
+  case I::nvvm_tcgen05_alloc_shared_cg2: ROWS({{WRITES | CONVERGENT, std::nullopt, std::nullopt, {{0, true, 4}}}});
   case I::nvvm_tcgen05_st_16x32bx2_x1:
   case I::nvvm_tcgen05_st_16x64b_x1:
-  case I::nvvm_tcgen05_st_32x32b_x1: ROWS(
-    {WRITES | CONVERGENT, Type::I32, 4, {Access{0, true, std::nullopt}}},
-  );
-  case I::nvvm_stmatrix_sync_aligned_m16n8_x1_trans_b8:
+  case I::nvvm_tcgen05_st_32x32b_x1: ROWS({{WRITES | CONVERGENT, Type::I32, 4, {{0, true, std::nullopt}}}});
   case I::nvvm_stmatrix_sync_aligned_m8n8_x1_b16:
-  case I::nvvm_stmatrix_sync_aligned_m8n8_x1_trans_b16: ROWS(
-    {WRITES | CONVERGENT, Type::I32, 4, {Access{0, true, 16}}},
-  );
-  case I::nvvm_tcgen05_st_16x128b_x1:
+  case I::nvvm_stmatrix_sync_aligned_m8n8_x1_trans_b16:
+  case I::nvvm_stmatrix_sync_aligned_m16n8_x1_trans_b8: ROWS({{WRITES | CONVERGENT, Type::I32, 4, {{0, true, 16}}}});
   case I::nvvm_tcgen05_st_16x32bx2_x2:
   case I::nvvm_tcgen05_st_16x64b_x2:
-  case I::nvvm_tcgen05_st_32x32b_x2: ROWS(
-    {WRITES | CONVERGENT, Type::V2I32, 8, {Access{0, true, std::nullopt}}},
-  );
-  case I::nvvm_stmatrix_sync_aligned_m16n8_x2_trans_b8:
+  case I::nvvm_tcgen05_st_16x128b_x1:
+  case I::nvvm_tcgen05_st_32x32b_x2: ROWS({{WRITES | CONVERGENT, Type::V2I32, 8, {{0, true, std::nullopt}}}});
   case I::nvvm_stmatrix_sync_aligned_m8n8_x2_b16:
-  case I::nvvm_stmatrix_sync_aligned_m8n8_x2_trans_b16: ROWS(
-    {WRITES | CONVERGENT, Type::V2I32, 8, {Access{0, true, 16}}},
-  );
-  case I::nvvm_wmma_m8n8k128_store_d_s32_col:
-  case I::nvvm_wmma_m8n8k128_store_d_s32_col_stride:
-  case I::nvvm_wmma_m8n8k128_store_d_s32_row:
-  case I::nvvm_wmma_m8n8k128_store_d_s32_row_stride:
+  case I::nvvm_stmatrix_sync_aligned_m8n8_x2_trans_b16:
+  case I::nvvm_stmatrix_sync_aligned_m16n8_x2_trans_b8: ROWS({{WRITES | CONVERGENT, Type::V2I32, 8, {{0, true, 16}}}});
   case I::nvvm_wmma_m8n8k32_store_d_s32_col:
   case I::nvvm_wmma_m8n8k32_store_d_s32_col_stride:
   case I::nvvm_wmma_m8n8k32_store_d_s32_row:
-  case I::nvvm_wmma_m8n8k32_store_d_s32_row_stride: ROWS(
-    {WRITES | CONVERGENT, Type::V2I32, 8, {Access{0, true, 32}}},
-  );
-  case I::nvvm_tcgen05_st_16x128b_x2:
-  case I::nvvm_tcgen05_st_16x256b_x1:
+  case I::nvvm_wmma_m8n8k32_store_d_s32_row_stride:
+  case I::nvvm_wmma_m8n8k128_store_d_s32_col:
+  case I::nvvm_wmma_m8n8k128_store_d_s32_col_stride:
+  case I::nvvm_wmma_m8n8k128_store_d_s32_row:
+  case I::nvvm_wmma_m8n8k128_store_d_s32_row_stride: ROWS({{WRITES | CONVERGENT, Type::V2I32, 8, {{0, true, 32}}}});
   case I::nvvm_tcgen05_st_16x32bx2_x4:
   case I::nvvm_tcgen05_st_16x64b_x4:
-  case I::nvvm_tcgen05_st_32x32b_x4: ROWS(
-    {WRITES | CONVERGENT, Type::V4I32, 16, {Access{0, true, std::nullopt}}},
-  );
-  case I::nvvm_stmatrix_sync_aligned_m16n8_x4_trans_b8:
+  case I::nvvm_tcgen05_st_16x128b_x2:
+  case I::nvvm_tcgen05_st_16x256b_x1:
+  case I::nvvm_tcgen05_st_32x32b_x4: ROWS({{WRITES | CONVERGENT, Type::V4I32, 16, {{0, true, std::nullopt}}}});
   case I::nvvm_stmatrix_sync_aligned_m8n8_x4_b16:
-  case I::nvvm_stmatrix_sync_aligned_m8n8_x4_trans_b16: ROWS(
-    {WRITES | CONVERGENT, Type::V4I32, 16, {Access{0, true, 16}}},
-  );
-  case I::nvvm_tcgen05_st_16x128b_x4:
-  case I::nvvm_tcgen05_st_16x256b_x2:
+  case I::nvvm_stmatrix_sync_aligned_m8n8_x4_trans_b16:
+  case I::nvvm_stmatrix_sync_aligned_m16n8_x4_trans_b8: ROWS({{WRITES | CONVERGENT, Type::V4I32, 16, {{0, true, 16}}}});
   case I::nvvm_tcgen05_st_16x32bx2_x8:
   case I::nvvm_tcgen05_st_16x64b_x8:
-  case I::nvvm_tcgen05_st_32x32b_x8: ROWS(
-    {WRITES | CONVERGENT, Type::V8I32, 16, {Access{0, true, std::nullopt}}},
-  );
+  case I::nvvm_tcgen05_st_16x128b_x4:
+  case I::nvvm_tcgen05_st_16x256b_x2:
+  case I::nvvm_tcgen05_st_32x32b_x8: ROWS({{WRITES | CONVERGENT, Type::V8I32, 16, {{0, true, std::nullopt}}}});
+  case I::nvvm_wmma_m8n32k16_store_d_s32_col:
+  case I::nvvm_wmma_m8n32k16_store_d_s32_col_stride:
+  case I::nvvm_wmma_m8n32k16_store_d_s32_row:
+  case I::nvvm_wmma_m8n32k16_store_d_s32_row_stride:
   case I::nvvm_wmma_m16n16k16_store_d_s32_col:
   case I::nvvm_wmma_m16n16k16_store_d_s32_col_stride:
   case I::nvvm_wmma_m16n16k16_store_d_s32_row:
@@ -2119,41 +1973,31 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_wmma_m32n8k16_store_d_s32_col:
   case I::nvvm_wmma_m32n8k16_store_d_s32_col_stride:
   case I::nvvm_wmma_m32n8k16_store_d_s32_row:
-  case I::nvvm_wmma_m32n8k16_store_d_s32_row_stride:
-  case I::nvvm_wmma_m8n32k16_store_d_s32_col:
-  case I::nvvm_wmma_m8n32k16_store_d_s32_col_stride:
-  case I::nvvm_wmma_m8n32k16_store_d_s32_row:
-  case I::nvvm_wmma_m8n32k16_store_d_s32_row_stride: ROWS(
-    {WRITES | CONVERGENT, Type::V8I32, 16, {Access{0, true, 32}}},
-  );
-  case I::nvvm_tcgen05_st_16x128b_x8:
-  case I::nvvm_tcgen05_st_16x256b_x4:
+  case I::nvvm_wmma_m32n8k16_store_d_s32_row_stride: ROWS({{WRITES | CONVERGENT, Type::V8I32, 16, {{0, true, 32}}}});
   case I::nvvm_tcgen05_st_16x32bx2_x16:
   case I::nvvm_tcgen05_st_16x64b_x16:
-  case I::nvvm_tcgen05_st_32x32b_x16: ROWS(
-    {WRITES | CONVERGENT, Type::V16I32, 16, {Access{0, true, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_st_16x128b_x16:
-  case I::nvvm_tcgen05_st_16x256b_x8:
+  case I::nvvm_tcgen05_st_16x128b_x8:
+  case I::nvvm_tcgen05_st_16x256b_x4:
+  case I::nvvm_tcgen05_st_32x32b_x16: ROWS({{WRITES | CONVERGENT, Type::V16I32, 16, {{0, true, std::nullopt}}}});
   case I::nvvm_tcgen05_st_16x32bx2_x32:
   case I::nvvm_tcgen05_st_16x64b_x32:
-  case I::nvvm_tcgen05_st_32x32b_x32: ROWS(
-    {WRITES | CONVERGENT, Type::V32I32, 16, {Access{0, true, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_st_16x128b_x32:
-  case I::nvvm_tcgen05_st_16x256b_x16:
+  case I::nvvm_tcgen05_st_16x128b_x16:
+  case I::nvvm_tcgen05_st_16x256b_x8:
+  case I::nvvm_tcgen05_st_32x32b_x32: ROWS({{WRITES | CONVERGENT, Type::V32I32, 16, {{0, true, std::nullopt}}}});
   case I::nvvm_tcgen05_st_16x32bx2_x64:
   case I::nvvm_tcgen05_st_16x64b_x64:
-  case I::nvvm_tcgen05_st_32x32b_x64: ROWS(
-    {WRITES | CONVERGENT, Type::V64I32, 16, {Access{0, true, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_st_16x128b_x64:
-  case I::nvvm_tcgen05_st_16x256b_x32:
+  case I::nvvm_tcgen05_st_16x128b_x32:
+  case I::nvvm_tcgen05_st_16x256b_x16:
+  case I::nvvm_tcgen05_st_32x32b_x64: ROWS({{WRITES | CONVERGENT, Type::V64I32, 16, {{0, true, std::nullopt}}}});
   case I::nvvm_tcgen05_st_16x32bx2_x128:
   case I::nvvm_tcgen05_st_16x64b_x128:
-  case I::nvvm_tcgen05_st_32x32b_x128: ROWS(
-    {WRITES | CONVERGENT, Type::V128I32, 16, {Access{0, true, std::nullopt}}},
-  );
+  case I::nvvm_tcgen05_st_16x128b_x64:
+  case I::nvvm_tcgen05_st_16x256b_x32:
+  case I::nvvm_tcgen05_st_32x32b_x128: ROWS({{WRITES | CONVERGENT, Type::V128I32, 16, {{0, true, std::nullopt}}}});
+  case I::nvvm_wmma_m8n32k16_store_d_f16_col:
+  case I::nvvm_wmma_m8n32k16_store_d_f16_col_stride:
+  case I::nvvm_wmma_m8n32k16_store_d_f16_row:
+  case I::nvvm_wmma_m8n32k16_store_d_f16_row_stride:
   case I::nvvm_wmma_m16n16k16_store_d_f16_col:
   case I::nvvm_wmma_m16n16k16_store_d_f16_col_stride:
   case I::nvvm_wmma_m16n16k16_store_d_f16_row:
@@ -2161,58 +2005,40 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_wmma_m32n8k16_store_d_f16_col:
   case I::nvvm_wmma_m32n8k16_store_d_f16_col_stride:
   case I::nvvm_wmma_m32n8k16_store_d_f16_row:
-  case I::nvvm_wmma_m32n8k16_store_d_f16_row_stride:
-  case I::nvvm_wmma_m8n32k16_store_d_f16_col:
-  case I::nvvm_wmma_m8n32k16_store_d_f16_col_stride:
-  case I::nvvm_wmma_m8n32k16_store_d_f16_row:
-  case I::nvvm_wmma_m8n32k16_store_d_f16_row_stride: ROWS(
-    {WRITES | CONVERGENT, Type::V8F16, 16, {Access{0, true, 32}}},
-  );
-  case I::nvvm_wmma_m16n16k16_store_d_f32_col:
-  case I::nvvm_wmma_m16n16k16_store_d_f32_col_stride:
-  case I::nvvm_wmma_m16n16k16_store_d_f32_row:
-  case I::nvvm_wmma_m16n16k16_store_d_f32_row_stride:
+  case I::nvvm_wmma_m32n8k16_store_d_f16_row_stride: ROWS({{WRITES | CONVERGENT, Type::V8F16, 16, {{0, true, 32}}}});
+  case I::nvvm_wmma_m8n32k16_store_d_f32_col:
+  case I::nvvm_wmma_m8n32k16_store_d_f32_col_stride:
+  case I::nvvm_wmma_m8n32k16_store_d_f32_row:
+  case I::nvvm_wmma_m8n32k16_store_d_f32_row_stride:
   case I::nvvm_wmma_m16n16k8_store_d_f32_col:
   case I::nvvm_wmma_m16n16k8_store_d_f32_col_stride:
   case I::nvvm_wmma_m16n16k8_store_d_f32_row:
   case I::nvvm_wmma_m16n16k8_store_d_f32_row_stride:
+  case I::nvvm_wmma_m16n16k16_store_d_f32_col:
+  case I::nvvm_wmma_m16n16k16_store_d_f32_col_stride:
+  case I::nvvm_wmma_m16n16k16_store_d_f32_row:
+  case I::nvvm_wmma_m16n16k16_store_d_f32_row_stride:
   case I::nvvm_wmma_m32n8k16_store_d_f32_col:
   case I::nvvm_wmma_m32n8k16_store_d_f32_col_stride:
   case I::nvvm_wmma_m32n8k16_store_d_f32_row:
-  case I::nvvm_wmma_m32n8k16_store_d_f32_row_stride:
-  case I::nvvm_wmma_m8n32k16_store_d_f32_col:
-  case I::nvvm_wmma_m8n32k16_store_d_f32_col_stride:
-  case I::nvvm_wmma_m8n32k16_store_d_f32_row:
-  case I::nvvm_wmma_m8n32k16_store_d_f32_row_stride: ROWS(
-    {WRITES | CONVERGENT, Type::V8F32, 16, {Access{0, true, 32}}},
-  );
+  case I::nvvm_wmma_m32n8k16_store_d_f32_row_stride: ROWS({{WRITES | CONVERGENT, Type::V8F32, 16, {{0, true, 32}}}});
   case I::nvvm_wmma_m8n8k4_store_d_f64_col:
   case I::nvvm_wmma_m8n8k4_store_d_f64_col_stride:
   case I::nvvm_wmma_m8n8k4_store_d_f64_row:
-  case I::nvvm_wmma_m8n8k4_store_d_f64_row_stride: ROWS(
-    {WRITES | CONVERGENT, Type::V2F64, 16, {Access{0, true, 32}}},
-  );
+  case I::nvvm_wmma_m8n8k4_store_d_f64_row_stride: ROWS({{WRITES | CONVERGENT, Type::V2F64, 16, {{0, true, 32}}}});
   case I::nvvm_activemask:
   case I::nvvm_tcgen05_relinq_alloc_permit_cg1:
-  case I::nvvm_tcgen05_relinq_alloc_permit_cg2: ROWS(
-    {VOLATILE | CONVERGENT, std::nullopt, std::nullopt, {}},
-  );
+  case I::nvvm_tcgen05_relinq_alloc_permit_cg2: ROWS({{VOLATILE | CONVERGENT, std::nullopt, std::nullopt, {}}});
   case I::nvvm_bar_warp_sync:
   case I::nvvm_tcgen05_dealloc_cg1:
   case I::nvvm_tcgen05_dealloc_cg2:
   case I::nvvm_tcgen05_wait_ld:
-  case I::nvvm_tcgen05_wait_st: ROWS(
-    {ORDERS | CONVERGENT, std::nullopt, std::nullopt, {}},
-  );
+  case I::nvvm_tcgen05_wait_st: ROWS({{ORDERS | CONVERGENT, std::nullopt, std::nullopt, {}}});
   case I::nvvm_setmaxnreg_dec_sync_aligned_u32:
-  case I::nvvm_setmaxnreg_inc_sync_aligned_u32: ROWS(
-    {VOLATILE | CONVERGENT, std::nullopt, std::nullopt, {}},
-  );
+  case I::nvvm_setmaxnreg_inc_sync_aligned_u32: ROWS({{VOLATILE | CONVERGENT, std::nullopt, std::nullopt, {}}});
   case I::nvvm_wgmma_commit_group_sync_aligned:
   case I::nvvm_wgmma_fence_sync_aligned:
-  case I::nvvm_wgmma_wait_group_sync_aligned: ROWS(
-    {ORDERS | CONVERGENT, std::nullopt, std::nullopt, {}},
-  );
+  case I::nvvm_wgmma_wait_group_sync_aligned: ROWS({{ORDERS | CONVERGENT, std::nullopt, std::nullopt, {}}});
   case I::nvvm_barrier_cta_arrive_aligned_count:
   case I::nvvm_barrier_cta_arrive_count:
   case I::nvvm_barrier_cta_red_and_aligned_all:
@@ -2230,22 +2056,14 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_barrier_cta_sync_aligned_all:
   case I::nvvm_barrier_cta_sync_aligned_count:
   case I::nvvm_barrier_cta_sync_all:
-  case I::nvvm_barrier_cta_sync_count: ROWS(
-    {ORDERS | CONVERGENT, std::nullopt, std::nullopt, {}},
-  );
+  case I::nvvm_barrier_cta_sync_count: ROWS({{ORDERS | CONVERGENT, std::nullopt, std::nullopt, {}}});
   case I::nvvm_barrier_cluster_arrive_relaxed:
-  case I::nvvm_barrier_cluster_arrive_relaxed_aligned: ROWS(
-    {CONVERGENT, std::nullopt, std::nullopt, {}},
-  );
+  case I::nvvm_barrier_cluster_arrive_relaxed_aligned: ROWS({{CONVERGENT, std::nullopt, std::nullopt, {}}});
   case I::nvvm_barrier_cluster_arrive:
   case I::nvvm_barrier_cluster_arrive_aligned:
   case I::nvvm_barrier_cluster_wait:
-  case I::nvvm_barrier_cluster_wait_aligned: ROWS(
-    {ORDERS | CONVERGENT, std::nullopt, std::nullopt, {}},
-  );
-  case I::nvvm_exit: ROWS(
-    {ORDERS | DIVERGES, std::nullopt, std::nullopt, {}},
-  );
+  case I::nvvm_barrier_cluster_wait_aligned: ROWS({{ORDERS | CONVERGENT, std::nullopt, std::nullopt, {}}});
+  case I::nvvm_exit: ROWS({{ORDERS | DIVERGES, std::nullopt, std::nullopt, {}}});
   default: return {};
   }
 }
@@ -2253,21 +2071,59 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
 llvm::ArrayRef<Retired> retired() {
   using Row [[maybe_unused]] = Retired;
   static const std::initializer_list<Row> rows = {
-  Retired{"llvm.nvvm.atomic.load.add.f32", "atomicrmw fadd"},
-  Retired{"llvm.nvvm.atomic.load.dec.32", "atomicrmw udec_wrap"},
-  Retired{"llvm.nvvm.atomic.load.inc.32", "atomicrmw uinc_wrap"},
-  Retired{"llvm.nvvm.ldg.global.f", "load invariant"},
-  Retired{"llvm.nvvm.ldg.global.i", "load invariant"},
-  Retired{"llvm.nvvm.ldg.global.p", "load invariant"},
-  Retired{"llvm.nvvm.max.i", "llvm.smax.i32"},
-  Retired{"llvm.nvvm.max.ll", "llvm.smax.i64"},
-  Retired{"llvm.nvvm.max.ui", "llvm.umax.i32"},
-  Retired{"llvm.nvvm.max.ull", "llvm.umax.i64"},
-  Retired{"llvm.nvvm.min.i", "llvm.smin.i32"},
-  Retired{"llvm.nvvm.min.ll", "llvm.smin.i64"},
-  Retired{"llvm.nvvm.min.ui", "llvm.umin.i32"},
-  Retired{"llvm.nvvm.min.ull", "llvm.umin.i64"},
-  Retired{"llvm.nvvm.ptr.local.to.gen", "addrspacecast"},
+    {"llvm.nvvm.abs.bf16", "llvm.nvvm.fabs.bf16"},
+    {"llvm.nvvm.abs.bf16x2", "llvm.nvvm.fabs.v2bf16"},
+    {"llvm.nvvm.atomic.load.add.f32", "atomicrmw fadd"},
+    {"llvm.nvvm.atomic.load.dec.32", "atomicrmw udec_wrap"},
+    {"llvm.nvvm.atomic.load.inc.32", "atomicrmw uinc_wrap"},
+    {"llvm.nvvm.bar.sync", "llvm.nvvm.barrier.cta.sync.aligned.all"},
+    {"llvm.nvvm.barrier", "llvm.nvvm.barrier.cta.sync.aligned.count"},
+    {"llvm.nvvm.barrier.n", "llvm.nvvm.barrier.cta.sync.aligned.all"},
+    {"llvm.nvvm.barrier.sync", "llvm.nvvm.barrier.cta.sync.all"},
+    {"llvm.nvvm.barrier.sync.cnt", "llvm.nvvm.barrier.cta.sync.count"},
+    {"llvm.nvvm.barrier0", "llvm.nvvm.barrier.cta.sync.aligned.all"},
+    {"llvm.nvvm.barrier0.and", "llvm.nvvm.barrier.cta.red.and.aligned.all"},
+    {"llvm.nvvm.barrier0.or", "llvm.nvvm.barrier.cta.red.or.aligned.all"},
+    {"llvm.nvvm.barrier0.popc", "llvm.nvvm.barrier.cta.red.popc.aligned.all"},
+    {"llvm.nvvm.bitcast.d2ll", "bitcast"},
+    {"llvm.nvvm.bitcast.f2i", "bitcast"},
+    {"llvm.nvvm.bitcast.i2f", "bitcast"},
+    {"llvm.nvvm.bitcast.ll2d", "bitcast"},
+    {"llvm.nvvm.ex2.approx.d", "nothing, since it never worked"},
+    {"llvm.nvvm.ex2.approx.f", "llvm.nvvm.ex2.approx.f32"},
+    {"llvm.nvvm.ex2.approx.f16", "llvm.nvvm.ex2.approx, with the overload f16"},
+    {"llvm.nvvm.ex2.approx.f16x2", "llvm.nvvm.ex2.approx.v2f16"},
+    {"llvm.nvvm.ex2.approx.ftz.f", "llvm.nvvm.ex2.approx.ftz.f32"},
+    {"llvm.nvvm.fabs.d", "llvm.nvvm.fabs.f64"},
+    {"llvm.nvvm.fabs.f", "llvm.nvvm.fabs.f32"},
+    {"llvm.nvvm.fabs.ftz.f", "llvm.nvvm.fabs.ftz.f32"},
+    {"llvm.nvvm.ldg.global.f", "load invariant"},
+    {"llvm.nvvm.ldg.global.i", "load invariant"},
+    {"llvm.nvvm.ldg.global.p", "load invariant"},
+    {"llvm.nvvm.max.i", "llvm.smax.i32"},
+    {"llvm.nvvm.max.ll", "llvm.smax.i64"},
+    {"llvm.nvvm.max.ui", "llvm.umax.i32"},
+    {"llvm.nvvm.max.ull", "llvm.umax.i64"},
+    {"llvm.nvvm.min.i", "llvm.smin.i32"},
+    {"llvm.nvvm.min.ll", "llvm.smin.i64"},
+    {"llvm.nvvm.min.ui", "llvm.umin.i32"},
+    {"llvm.nvvm.min.ull", "llvm.umin.i64"},
+    {"llvm.nvvm.mma.m16n8k16.row.col.f16.f32", "nothing, since it never worked"},
+    {"llvm.nvvm.mma.m16n8k16.row.col.f32.f16", "nothing, since it never worked"},
+    {"llvm.nvvm.ptr.constant.to.gen", "addrspacecast"},
+    {"llvm.nvvm.ptr.gen.to.constant", "addrspacecast"},
+    {"llvm.nvvm.ptr.gen.to.global", "addrspacecast"},
+    {"llvm.nvvm.ptr.gen.to.local", "addrspacecast"},
+    {"llvm.nvvm.ptr.gen.to.param", "addrspacecast"},
+    {"llvm.nvvm.ptr.gen.to.shared", "addrspacecast"},
+    {"llvm.nvvm.ptr.global.to.gen", "addrspacecast"},
+    {"llvm.nvvm.ptr.local.to.gen", "addrspacecast"},
+    {"llvm.nvvm.ptr.param.to.gen", "addrspacecast"},
+    {"llvm.nvvm.ptr.shared.to.gen", "addrspacecast"},
+    {"llvm.nvvm.rotate.b32", "llvm.fshl.i32"},
+    {"llvm.nvvm.rotate.b64", "llvm.fshl.i64"},
+    {"llvm.nvvm.rotate.right.b64", "llvm.fshr.i64"},
+    {"llvm.nvvm.swap.lo.hi.b64", "llvm.fshl.i64"},
   };
   return rows;
 }

@@ -4,7 +4,7 @@
 
 #include "llvm/Support/ErrorHandling.h"
 
-#define ROWS(...) do { static constexpr Row rows[] = {__VA_ARGS__}; return rows; } while (false)
+#define ROWS(...) do { static constexpr Row rows[] = __VA_ARGS__; return rows; } while (false)
 #define ROW(...) do { static const Row row = __VA_ARGS__; return &row; } while (false)
 #define ONLY(...) do { static constexpr Row row = __VA_ARGS__; return row; } while (false)
 
@@ -28,31 +28,75 @@ static const std::initializer_list<const char *> SPELLINGS = {
 #include "NVPTXOpcodes.def"
 };
 
-static constexpr llvm::StringRef ARCHITECTURES[] = {
-  "sm_20", "sm_21", "sm_30", "sm_32", "sm_35", "sm_37", "sm_50", "sm_52", "sm_53", "sm_60",
-  "sm_61", "sm_62", "sm_70", "sm_72", "sm_75", "sm_80", "sm_86", "sm_87", "sm_88", "sm_89",
-  "sm_90", "sm_90a", "sm_100", "sm_100f", "sm_100a", "sm_101", "sm_101f", "sm_101a", "sm_103", "sm_103f",
-  "sm_103a", "sm_110", "sm_110f", "sm_110a", "sm_120", "sm_120f", "sm_120a", "sm_121", "sm_121f", "sm_121a",
+static constexpr struct {
+  llvm::StringRef name;
+  unsigned first_ptx;
+} ARCHITECTURES[] = {
+  {"sm_20", 32},
+  {"sm_21", 32},
+  {"sm_30", 32},
+  {"sm_32", 40},
+  {"sm_35", 32},
+  {"sm_37", 41},
+  {"sm_50", 40},
+  {"sm_52", 41},
+  {"sm_53", 42},
+  {"sm_60", 50},
+  {"sm_61", 50},
+  {"sm_62", 50},
+  {"sm_70", 60},
+  {"sm_72", 61},
+  {"sm_75", 63},
+  {"sm_80", 70},
+  {"sm_86", 71},
+  {"sm_87", 74},
+  {"sm_88", 90},
+  {"sm_89", 78},
+  {"sm_90", 78},
+  {"sm_90a", 80},
+  {"sm_100", 86},
+  {"sm_100f", 88},
+  {"sm_100a", 86},
+  {"sm_101", 86},
+  {"sm_101f", 88},
+  {"sm_101a", 86},
+  {"sm_103", 88},
+  {"sm_103f", 88},
+  {"sm_103a", 88},
+  {"sm_107", 94},
+  {"sm_107f", 94},
+  {"sm_107a", 94},
+  {"sm_110", 90},
+  {"sm_110f", 90},
+  {"sm_110a", 90},
+  {"sm_120", 87},
+  {"sm_120f", 88},
+  {"sm_120a", 87},
+  {"sm_121", 88},
+  {"sm_121f", 88},
+  {"sm_121a", 88},
 };
 
 llvm::ArrayRef<Declaration> declarations() { return DECLARATIONS; }
 
 const Declaration &declaration(Builtin builtin) { return declarations()[static_cast<size_t>(builtin)]; }
 
-llvm::StringRef name(Architecture architecture) { return ARCHITECTURES[static_cast<size_t>(architecture)]; }
+llvm::StringRef name(Architecture architecture) { return ARCHITECTURES[static_cast<size_t>(architecture)].name; }
+
+unsigned first_ptx(Architecture architecture) { return ARCHITECTURES[static_cast<size_t>(architecture)].first_ptx; }
 
 llvm::StringRef spelling(Opcode opcode) { return llvm::ArrayRef(SPELLINGS)[static_cast<size_t>(opcode)]; }
 
 std::optional<Builtin> find_builtin(llvm::StringRef name) {
   auto all = declarations();
-  auto found = std::partition_point(all.begin(), all.end(), [&](const Declaration &it) { return it.name < name; });
+  auto found = std::partition_point(all.begin(), all.end(), [&](const Declaration &row) { return row.name < name; });
   if (found == all.end() || found->name != name)
     return std::nullopt;
   return static_cast<Builtin>(found - all.begin());
 }
 
 std::optional<Architecture> find_architecture(llvm::StringRef name) {
-  auto found = std::find(std::begin(ARCHITECTURES), std::end(ARCHITECTURES), name);
+  auto found = llvm::find_if(ARCHITECTURES, [&](const auto &row) { return row.name == name; });
   if (found == std::end(ARCHITECTURES))
     return std::nullopt;
   return static_cast<Architecture>(found - ARCHITECTURES);
@@ -62,8 +106,11 @@ std::optional<Missing> missing(Need need, Architecture architecture, unsigned pt
   for (const Span &span : requirement(need).spans) {
     if (!llvm::is_contained(span.architectures, architecture))
       continue;
-    if (ptx < span.first_ptx)
-      return Missing{Lack::NewerPtx, span.first_ptx};
+    unsigned first = std::max(span.first_ptx, first_ptx(architecture));
+    if (span.end_ptx && first >= *span.end_ptx)
+      break;
+    if (ptx < first)
+      return Missing{Lack::NewerPtx, first};
     if (span.end_ptx && ptx >= *span.end_ptx)
       return Missing{Lack::OlderPtx, span.end_ptx};
     return std::nullopt;
@@ -73,9 +120,9 @@ std::optional<Missing> missing(Need need, Architecture architecture, unsigned pt
 
 std::optional<Selected> select(Intrinsic intrinsic, llvm::StringRef overloads,
                                llvm::function_ref<std::optional<int64_t>(unsigned)> constant) {
-  auto holds = [&](const Condition &it) {
-    return it.overloads == overloads &&
-           llvm::all_of(it.flags, [&](const Flag &flag) { return constant(flag.argument) == flag.value; });
+  auto holds = [&](const Condition &condition) {
+    return condition.overloads == overloads &&
+           llvm::all_of(condition.flags, [&](const Flag &flag) { return constant(flag.argument) == flag.value; });
   };
   auto each = conditions(intrinsic);
   size_t index = llvm::find_if(each, holds) - each.begin();
@@ -90,12 +137,12 @@ std::optional<Split> split_load(Cache cache, unsigned bits, unsigned lanes, unsi
   uint64_t total = (uint64_t{bits} + 7) / 8 * 8 * lanes;
   if (total == 0 || total > std::numeric_limits<unsigned>::max())
     return std::nullopt;
-  auto merit = [&](const Load &it) { return std::tuple(it.bits * it.lanes, it.bits == bits, it.bits); };
+  auto merit = [&](const Load &load) { return std::tuple(load.bits * load.lanes, load.bits == bits, load.bits); };
   const Load *best = nullptr;
-  for (const Load &it : loads()) {
-    bool fits = it.cache == cache && it.alignment <= alignment && total % (it.bits * it.lanes) == 0;
-    if (fits && (!best || merit(it) > merit(*best)))
-      best = &it;
+  for (const Load &load : loads()) {
+    bool fits = load.cache == cache && load.alignment <= alignment && total % (load.bits * load.lanes) == 0;
+    if (fits && (!best || merit(load) > merit(*best)))
+      best = &load;
   }
   if (!best)
     return std::nullopt;
@@ -103,10 +150,10 @@ std::optional<Split> split_load(Cache cache, unsigned bits, unsigned lanes, unsi
 }
 
 std::optional<llvm::StringRef> replacement(llvm::StringRef name) {
-  for (const Retired &it : retired()) {
+  for (const Retired &intrinsic : retired()) {
     llvm::StringRef rest = name;
-    if (rest.consume_front(it.name) && (rest.empty() || rest.front() == '.'))
-      return it.replacement;
+    if (rest.consume_front(intrinsic.name) && (rest.empty() || rest.front() == '.'))
+      return intrinsic.replacement;
   }
   return std::nullopt;
 }
@@ -114,353 +161,318 @@ std::optional<llvm::StringRef> replacement(llvm::StringRef name) {
 const Layout &layout(Type key) {
   using Row [[maybe_unused]] = Layout;
   switch (key) {
-  case Type::I1: ONLY(Layout{Scalar::Integer, 1, 1, 0});
-  case Type::I8: ONLY(Layout{Scalar::Integer, 8, 1, 0});
-  case Type::V2I8: ONLY(Layout{Scalar::Integer, 8, 2, 0});
-  case Type::V4I8: ONLY(Layout{Scalar::Integer, 8, 4, 0});
-  case Type::I16: ONLY(Layout{Scalar::Integer, 16, 1, 0});
-  case Type::V2I16: ONLY(Layout{Scalar::Integer, 16, 2, 0});
-  case Type::V4I16: ONLY(Layout{Scalar::Integer, 16, 4, 0});
-  case Type::I32: ONLY(Layout{Scalar::Integer, 32, 1, 0});
-  case Type::V2I32: ONLY(Layout{Scalar::Integer, 32, 2, 0});
-  case Type::V4I32: ONLY(Layout{Scalar::Integer, 32, 4, 0});
-  case Type::V8I32: ONLY(Layout{Scalar::Integer, 32, 8, 0});
-  case Type::V16I32: ONLY(Layout{Scalar::Integer, 32, 16, 0});
-  case Type::V32I32: ONLY(Layout{Scalar::Integer, 32, 32, 0});
-  case Type::V64I32: ONLY(Layout{Scalar::Integer, 32, 64, 0});
-  case Type::V128I32: ONLY(Layout{Scalar::Integer, 32, 128, 0});
-  case Type::I64: ONLY(Layout{Scalar::Integer, 64, 1, 0});
-  case Type::V2I64: ONLY(Layout{Scalar::Integer, 64, 2, 0});
-  case Type::I128: ONLY(Layout{Scalar::Integer, 128, 1, 0});
-  case Type::F16: ONLY(Layout{Scalar::Float, 16, 1, 0});
-  case Type::V2F16: ONLY(Layout{Scalar::Float, 16, 2, 0});
-  case Type::V8F16: ONLY(Layout{Scalar::Float, 16, 8, 0});
-  case Type::V16F16: ONLY(Layout{Scalar::Float, 16, 16, 0});
-  case Type::F32: ONLY(Layout{Scalar::Float, 32, 1, 0});
-  case Type::V2F32: ONLY(Layout{Scalar::Float, 32, 2, 0});
-  case Type::V4F32: ONLY(Layout{Scalar::Float, 32, 4, 0});
-  case Type::V8F32: ONLY(Layout{Scalar::Float, 32, 8, 0});
-  case Type::F64: ONLY(Layout{Scalar::Float, 64, 1, 0});
-  case Type::V2F64: ONLY(Layout{Scalar::Float, 64, 2, 0});
-  case Type::BF16: ONLY(Layout{Scalar::BFloat, 16, 1, 0});
-  case Type::V2BF16: ONLY(Layout{Scalar::BFloat, 16, 2, 0});
-  case Type::P0: ONLY(Layout{Scalar::Pointer, 64, 1, 0});
-  case Type::P1: ONLY(Layout{Scalar::Pointer, 64, 1, 1});
-  case Type::P3: ONLY(Layout{Scalar::Pointer, 64, 1, 3});
-  case Type::P7: ONLY(Layout{Scalar::Pointer, 64, 1, 7});
+  case Type::I1: ONLY({Scalar::Integer, 1, 1, 0});
+  case Type::I8: ONLY({Scalar::Integer, 8, 1, 0});
+  case Type::V2I8: ONLY({Scalar::Integer, 8, 2, 0});
+  case Type::V4I8: ONLY({Scalar::Integer, 8, 4, 0});
+  case Type::I16: ONLY({Scalar::Integer, 16, 1, 0});
+  case Type::V2I16: ONLY({Scalar::Integer, 16, 2, 0});
+  case Type::V4I16: ONLY({Scalar::Integer, 16, 4, 0});
+  case Type::I32: ONLY({Scalar::Integer, 32, 1, 0});
+  case Type::V2I32: ONLY({Scalar::Integer, 32, 2, 0});
+  case Type::V4I32: ONLY({Scalar::Integer, 32, 4, 0});
+  case Type::V8I32: ONLY({Scalar::Integer, 32, 8, 0});
+  case Type::V16I32: ONLY({Scalar::Integer, 32, 16, 0});
+  case Type::V32I32: ONLY({Scalar::Integer, 32, 32, 0});
+  case Type::V64I32: ONLY({Scalar::Integer, 32, 64, 0});
+  case Type::V128I32: ONLY({Scalar::Integer, 32, 128, 0});
+  case Type::I64: ONLY({Scalar::Integer, 64, 1, 0});
+  case Type::V2I64: ONLY({Scalar::Integer, 64, 2, 0});
+  case Type::I128: ONLY({Scalar::Integer, 128, 1, 0});
+  case Type::F16: ONLY({Scalar::Float, 16, 1, 0});
+  case Type::V2F16: ONLY({Scalar::Float, 16, 2, 0});
+  case Type::V8F16: ONLY({Scalar::Float, 16, 8, 0});
+  case Type::V16F16: ONLY({Scalar::Float, 16, 16, 0});
+  case Type::F32: ONLY({Scalar::Float, 32, 1, 0});
+  case Type::V2F32: ONLY({Scalar::Float, 32, 2, 0});
+  case Type::V4F32: ONLY({Scalar::Float, 32, 4, 0});
+  case Type::V8F32: ONLY({Scalar::Float, 32, 8, 0});
+  case Type::F64: ONLY({Scalar::Float, 64, 1, 0});
+  case Type::V2F64: ONLY({Scalar::Float, 64, 2, 0});
+  case Type::BF16: ONLY({Scalar::BFloat, 16, 1, 0});
+  case Type::V2BF16: ONLY({Scalar::BFloat, 16, 2, 0});
+  case Type::P0: ONLY({Scalar::Pointer, 64, 1, 0});
+  case Type::P1: ONLY({Scalar::Pointer, 64, 1, 1});
+  case Type::P3: ONLY({Scalar::Pointer, 64, 1, 3});
+  case Type::P4: ONLY({Scalar::Pointer, 64, 1, 4});
+  case Type::P5: ONLY({Scalar::Pointer, 64, 1, 5});
+  case Type::P6: ONLY({Scalar::Pointer, 64, 1, 6});
+  case Type::P7: ONLY({Scalar::Pointer, 64, 1, 7});
   }
   llvm_unreachable("not a Type");
 }
 
+// The architectures that have what one architecture has.
+#define FROM_SM_121A A::sm_121a
+#define FROM_SM_121F A::sm_121f, A::sm_121a
+#define FROM_SM_121 A::sm_121, A::sm_121f, A::sm_121a
+#define FROM_SM_120A A::sm_120a
+#define FROM_SM_120F A::sm_120f, A::sm_120a, A::sm_121f, A::sm_121a
+#define FROM_SM_120 A::sm_120, A::sm_120f, A::sm_120a, FROM_SM_121
+#define FROM_SM_110A A::sm_110a
+#define FROM_SM_110F A::sm_110f, A::sm_110a
+#define FROM_SM_110 A::sm_110, A::sm_110f, A::sm_110a, FROM_SM_120
+#define FROM_SM_107A A::sm_107a
+#define FROM_SM_107F A::sm_107f, A::sm_107a
+#define FROM_SM_107 A::sm_107, A::sm_107f, A::sm_107a, FROM_SM_110
+#define FROM_SM_103A A::sm_103a
+#define FROM_SM_103F A::sm_103f, A::sm_103a, A::sm_107f, A::sm_107a
+#define FROM_SM_103 A::sm_103, A::sm_103f, A::sm_103a, FROM_SM_107
+#define FROM_SM_101A A::sm_101a
+#define FROM_SM_101F A::sm_101f, A::sm_101a
+#define FROM_SM_101 A::sm_101, A::sm_101f, A::sm_101a, FROM_SM_103
+#define FROM_SM_100A A::sm_100a
+#define FROM_SM_100F A::sm_100f, A::sm_100a, A::sm_103f, A::sm_103a, A::sm_107f, A::sm_107a
+#define FROM_SM_100 A::sm_100, A::sm_100f, A::sm_100a, FROM_SM_101
+#define FROM_SM_90A A::sm_90a
+#define FROM_SM_90 A::sm_90, A::sm_90a, FROM_SM_100
+#define FROM_SM_89 A::sm_89, FROM_SM_90
+#define FROM_SM_88 A::sm_88, FROM_SM_89
+#define FROM_SM_87 A::sm_87, FROM_SM_88
+#define FROM_SM_86 A::sm_86, FROM_SM_87
+#define FROM_SM_80 A::sm_80, FROM_SM_86
+#define FROM_SM_75 A::sm_75, FROM_SM_80
+#define FROM_SM_72 A::sm_72, FROM_SM_75
+#define FROM_SM_70 A::sm_70, FROM_SM_72
+#define FROM_SM_62 A::sm_62, FROM_SM_70
+#define FROM_SM_61 A::sm_61, FROM_SM_62
+#define FROM_SM_60 A::sm_60, FROM_SM_61
+#define FROM_SM_53 A::sm_53, FROM_SM_60
+#define FROM_SM_52 A::sm_52, FROM_SM_53
+#define FROM_SM_50 A::sm_50, FROM_SM_52
+#define FROM_SM_37 A::sm_37, FROM_SM_50
+#define FROM_SM_35 A::sm_35, FROM_SM_37
+#define FROM_SM_32 A::sm_32, FROM_SM_35
+#define FROM_SM_30 A::sm_30, FROM_SM_32
+#define FROM_SM_21 A::sm_21, FROM_SM_30
+#define FROM_SM_20 A::sm_20, FROM_SM_21
+
 const Requirement &requirement(Need key) {
   using Row [[maybe_unused]] = Requirement;
   switch (key) {
-  case Need::ANY: ONLY({"any target", {
-    {32, std::nullopt, {A::sm_20, A::sm_21, A::sm_30, A::sm_35}},
-    {40, std::nullopt, {A::sm_32, A::sm_50}},
-    {41, std::nullopt, {A::sm_37, A::sm_52}},
-    {42, std::nullopt, {A::sm_53}},
-    {50, std::nullopt, {A::sm_60, A::sm_61, A::sm_62}},
-    {60, std::nullopt, {A::sm_70}},
-    {61, std::nullopt, {A::sm_72}},
-    {63, std::nullopt, {A::sm_75}},
-    {70, std::nullopt, {A::sm_80}},
-    {71, std::nullopt, {A::sm_86}},
-    {74, std::nullopt, {A::sm_87}},
-    {78, std::nullopt, {A::sm_89, A::sm_90}},
-    {80, std::nullopt, {A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_88, A::sm_110, A::sm_110f, A::sm_110a}},
+  case Need::ANY: ONLY({"any target", {{32, std::nullopt, {FROM_SM_20}}}});
+  case Need::ANY_UNTIL_SM70_PTX64: ONLY({"any target, before sm_70 and PTX 6.4", {
+    {32, std::nullopt, {A::sm_20, A::sm_21, A::sm_30, A::sm_32, A::sm_35, A::sm_37, A::sm_50, A::sm_52, A::sm_53, A::sm_60, A::sm_61, A::sm_62}},
+    {32, 64, {FROM_SM_70}},
   }});
-  case Need::SM100A_SM103A_PTX87: ONLY({"sm_100a or sm_103a, and PTX 8.7", {
-    {87, std::nullopt, {A::sm_100a}},
-    {88, std::nullopt, {A::sm_103a}},
-  }});
-  case Need::SM100F_PTX86: ONLY({"sm_100f and PTX 8.6", {
-    {86, std::nullopt, {A::sm_100a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_103f, A::sm_103a}},
-  }});
-  case Need::SM100F_SM101F_SM110F_SM120F_PTX86: ONLY({"sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.6", {
-    {86, std::nullopt, {A::sm_100a, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_110f, A::sm_110a}},
-  }});
-  case Need::SM100_PTX86: ONLY({"sm_100 and PTX 8.6", {
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_110, A::sm_110f, A::sm_110a}},
-  }});
-  case Need::SM30: ONLY({"sm_30", {
-    {32, std::nullopt, {A::sm_30, A::sm_35}},
-    {40, std::nullopt, {A::sm_32, A::sm_50}},
-    {41, std::nullopt, {A::sm_37, A::sm_52}},
-    {42, std::nullopt, {A::sm_53}},
-    {50, std::nullopt, {A::sm_60, A::sm_61, A::sm_62}},
-    {60, std::nullopt, {A::sm_70}},
-    {61, std::nullopt, {A::sm_72}},
-    {63, std::nullopt, {A::sm_75}},
-    {70, std::nullopt, {A::sm_80}},
-    {71, std::nullopt, {A::sm_86}},
-    {74, std::nullopt, {A::sm_87}},
-    {78, std::nullopt, {A::sm_89, A::sm_90}},
-    {80, std::nullopt, {A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_88, A::sm_110, A::sm_110f, A::sm_110a}},
-  }});
-  case Need::SM30_PTX60: ONLY({"sm_30 and PTX 6.0", {
-    {60, std::nullopt, {A::sm_30, A::sm_32, A::sm_35, A::sm_37, A::sm_50, A::sm_52, A::sm_53, A::sm_60, A::sm_61, A::sm_62, A::sm_70}},
-    {61, std::nullopt, {A::sm_72}},
-    {63, std::nullopt, {A::sm_75}},
-    {70, std::nullopt, {A::sm_80}},
-    {71, std::nullopt, {A::sm_86}},
-    {74, std::nullopt, {A::sm_87}},
-    {78, std::nullopt, {A::sm_89, A::sm_90}},
-    {80, std::nullopt, {A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_88, A::sm_110, A::sm_110f, A::sm_110a}},
-  }});
+  case Need::PTX40: ONLY({"PTX 4.0", {{40, std::nullopt, {FROM_SM_20}}}});
+  case Need::PTX41: ONLY({"PTX 4.1", {{41, std::nullopt, {FROM_SM_20}}}});
+  case Need::PTX43: ONLY({"PTX 4.3", {{43, std::nullopt, {FROM_SM_20}}}});
+  case Need::PTX50: ONLY({"PTX 5.0", {{50, std::nullopt, {FROM_SM_20}}}});
+  case Need::PTX78: ONLY({"PTX 7.8", {{78, std::nullopt, {FROM_SM_20}}}});
+  case Need::SM30: ONLY({"sm_30", {{32, std::nullopt, {FROM_SM_30}}}});
+  case Need::SM30_PTX40: ONLY({"sm_30 and PTX 4.0", {{40, std::nullopt, {FROM_SM_30}}}});
+  case Need::SM30_PTX41: ONLY({"sm_30 and PTX 4.1", {{41, std::nullopt, {FROM_SM_30}}}});
+  case Need::SM30_PTX43: ONLY({"sm_30 and PTX 4.3", {{43, std::nullopt, {FROM_SM_30}}}});
+  case Need::SM30_PTX60: ONLY({"sm_30 and PTX 6.0", {{60, std::nullopt, {FROM_SM_30}}}});
   case Need::SM30_PTX60_UNTIL_SM70_PTX64: ONLY({"sm_30 and PTX 6.0, before sm_70 and PTX 6.4", {
     {60, std::nullopt, {A::sm_30, A::sm_32, A::sm_35, A::sm_37, A::sm_50, A::sm_52, A::sm_53, A::sm_60, A::sm_61, A::sm_62}},
-    {60, 64, {A::sm_70}},
-    {61, 64, {A::sm_72}},
-    {63, 64, {A::sm_75}},
+    {60, 64, {FROM_SM_70}},
   }});
-  case Need::SM30_PTX62: ONLY({"sm_30 and PTX 6.2", {
-    {62, std::nullopt, {A::sm_30, A::sm_32, A::sm_35, A::sm_37, A::sm_50, A::sm_52, A::sm_53, A::sm_60, A::sm_61, A::sm_62, A::sm_70, A::sm_72}},
-    {63, std::nullopt, {A::sm_75}},
-    {70, std::nullopt, {A::sm_80}},
-    {71, std::nullopt, {A::sm_86}},
-    {74, std::nullopt, {A::sm_87}},
-    {78, std::nullopt, {A::sm_89, A::sm_90}},
-    {80, std::nullopt, {A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_88, A::sm_110, A::sm_110f, A::sm_110a}},
-  }});
+  case Need::SM30_PTX62: ONLY({"sm_30 and PTX 6.2", {{62, std::nullopt, {FROM_SM_30}}}});
+  case Need::SM30_PTX78: ONLY({"sm_30 and PTX 7.8", {{78, std::nullopt, {FROM_SM_30}}}});
   case Need::SM30_UNTIL_SM70_PTX64: ONLY({"sm_30, before sm_70 and PTX 6.4", {
-    {32, std::nullopt, {A::sm_30, A::sm_35}},
-    {40, std::nullopt, {A::sm_32, A::sm_50}},
-    {41, std::nullopt, {A::sm_37, A::sm_52}},
-    {42, std::nullopt, {A::sm_53}},
-    {50, std::nullopt, {A::sm_60, A::sm_61, A::sm_62}},
-    {60, 64, {A::sm_70}},
-    {61, 64, {A::sm_72}},
-    {63, 64, {A::sm_75}},
+    {32, std::nullopt, {A::sm_30, A::sm_32, A::sm_35, A::sm_37, A::sm_50, A::sm_52, A::sm_53, A::sm_60, A::sm_61, A::sm_62}},
+    {32, 64, {FROM_SM_70}},
   }});
-  case Need::SM32: ONLY({"sm_32", {
-    {32, std::nullopt, {A::sm_35}},
-    {40, std::nullopt, {A::sm_32, A::sm_50}},
-    {41, std::nullopt, {A::sm_37, A::sm_52}},
-    {42, std::nullopt, {A::sm_53}},
-    {50, std::nullopt, {A::sm_60, A::sm_61, A::sm_62}},
-    {60, std::nullopt, {A::sm_70}},
-    {61, std::nullopt, {A::sm_72}},
-    {63, std::nullopt, {A::sm_75}},
-    {70, std::nullopt, {A::sm_80}},
-    {71, std::nullopt, {A::sm_86}},
-    {74, std::nullopt, {A::sm_87}},
-    {78, std::nullopt, {A::sm_89, A::sm_90}},
-    {80, std::nullopt, {A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_88, A::sm_110, A::sm_110f, A::sm_110a}},
+  case Need::SM32: ONLY({"sm_32", {{32, std::nullopt, {FROM_SM_32}}}});
+  case Need::SM50_PTX40: ONLY({"sm_50 and PTX 4.0", {{40, std::nullopt, {FROM_SM_50}}}});
+  case Need::SM50_PTX43: ONLY({"sm_50 and PTX 4.3", {{43, std::nullopt, {FROM_SM_50}}}});
+  case Need::SM50_PTX80: ONLY({"sm_50 and PTX 8.0", {{80, std::nullopt, {FROM_SM_50}}}});
+  case Need::SM52_PTX73: ONLY({"sm_52 and PTX 7.3", {{73, std::nullopt, {FROM_SM_52}}}});
+  case Need::SM53_PTX42: ONLY({"sm_53 and PTX 4.2", {{42, std::nullopt, {FROM_SM_53}}}});
+  case Need::SM53_PTX60: ONLY({"sm_53 and PTX 6.0", {{60, std::nullopt, {FROM_SM_53}}}});
+  case Need::SM53_PTX65: ONLY({"sm_53 and PTX 6.5", {{65, std::nullopt, {FROM_SM_53}}}});
+  case Need::SM60_PTX50: ONLY({"sm_60 and PTX 5.0", {{50, std::nullopt, {FROM_SM_60}}}});
+  case Need::SM60_PTX62: ONLY({"sm_60 and PTX 6.2", {{62, std::nullopt, {FROM_SM_60}}}});
+  case Need::SM60_PTX71: ONLY({"sm_60 and PTX 7.1", {{71, std::nullopt, {FROM_SM_60}}}});
+  case Need::SM61_PTX50: ONLY({"sm_61 and PTX 5.0", {{50, std::nullopt, {FROM_SM_61}}}});
+  case Need::SM70_PTX60: ONLY({"sm_70 and PTX 6.0", {{60, std::nullopt, {FROM_SM_70}}}});
+  case Need::SM70_PTX60_UNTIL_PTX65: ONLY({"sm_70 and PTX 6.0, before PTX 6.5", {{60, 65, {FROM_SM_70}}}});
+  case Need::SM70_PTX61: ONLY({"sm_70 and PTX 6.1", {{61, std::nullopt, {FROM_SM_70}}}});
+  case Need::SM70_PTX61_UNTIL_PTX65: ONLY({"sm_70 and PTX 6.1, before PTX 6.5", {{61, 65, {FROM_SM_70}}}});
+  case Need::SM70_PTX62: ONLY({"sm_70 and PTX 6.2", {{62, std::nullopt, {FROM_SM_70}}}});
+  case Need::SM70_PTX63: ONLY({"sm_70 and PTX 6.3", {{63, std::nullopt, {FROM_SM_70}}}});
+  case Need::SM70_PTX63_UNTIL_PTX65: ONLY({"sm_70 and PTX 6.3, before PTX 6.5", {{63, 65, {FROM_SM_70}}}});
+  case Need::SM70_PTX64: ONLY({"sm_70 and PTX 6.4", {{64, std::nullopt, {FROM_SM_70}}}});
+  case Need::SM70_PTX74: ONLY({"sm_70 and PTX 7.4", {{74, std::nullopt, {FROM_SM_70}}}});
+  case Need::SM70_PTX75: ONLY({"sm_70 and PTX 7.5", {{75, std::nullopt, {FROM_SM_70}}}});
+  case Need::SM70_PTX76: ONLY({"sm_70 and PTX 7.6", {{76, std::nullopt, {FROM_SM_70}}}});
+  case Need::SM70_PTX77: ONLY({"sm_70 and PTX 7.7", {{77, std::nullopt, {FROM_SM_70}}}});
+  case Need::SM70_PTX82: ONLY({"sm_70 and PTX 8.2", {{82, std::nullopt, {FROM_SM_70}}}});
+  case Need::SM70_PTX83: ONLY({"sm_70 and PTX 8.3", {{83, std::nullopt, {FROM_SM_70}}}});
+  case Need::SM70_PTX84: ONLY({"sm_70 and PTX 8.4", {{84, std::nullopt, {FROM_SM_70}}}});
+  case Need::SM72_PTX63: ONLY({"sm_72 and PTX 6.3", {{63, std::nullopt, {FROM_SM_72}}}});
+  case Need::SM72_PTX65: ONLY({"sm_72 and PTX 6.5", {{65, std::nullopt, {FROM_SM_72}}}});
+  case Need::SM75_PTX63: ONLY({"sm_75 and PTX 6.3", {{63, std::nullopt, {FROM_SM_75}}}});
+  case Need::SM75_PTX65: ONLY({"sm_75 and PTX 6.5", {{65, std::nullopt, {FROM_SM_75}}}});
+  case Need::SM75_PTX70: ONLY({"sm_75 and PTX 7.0", {{70, std::nullopt, {FROM_SM_75}}}});
+  case Need::SM75_PTX74: ONLY({"sm_75 and PTX 7.4", {{74, std::nullopt, {FROM_SM_75}}}});
+  case Need::SM75_PTX78: ONLY({"sm_75 and PTX 7.8", {{78, std::nullopt, {FROM_SM_75}}}});
+  case Need::SM75_PTX83: ONLY({"sm_75 and PTX 8.3", {{83, std::nullopt, {FROM_SM_75}}}});
+  case Need::SM80_PTX70: ONLY({"sm_80 and PTX 7.0", {{70, std::nullopt, {FROM_SM_80}}}});
+  case Need::SM80_PTX71: ONLY({"sm_80 and PTX 7.1", {{71, std::nullopt, {FROM_SM_80}}}});
+  case Need::SM80_PTX74: ONLY({"sm_80 and PTX 7.4", {{74, std::nullopt, {FROM_SM_80}}}});
+  case Need::SM80_PTX75: ONLY({"sm_80 and PTX 7.5", {{75, std::nullopt, {FROM_SM_80}}}});
+  case Need::SM80_PTX76: ONLY({"sm_80 and PTX 7.6", {{76, std::nullopt, {FROM_SM_80}}}});
+  case Need::SM80_PTX78: ONLY({"sm_80 and PTX 7.8", {{78, std::nullopt, {FROM_SM_80}}}});
+  case Need::SM80_PTX80: ONLY({"sm_80 and PTX 8.0", {{80, std::nullopt, {FROM_SM_80}}}});
+  case Need::SM80_PTX81: ONLY({"sm_80 and PTX 8.1", {{81, std::nullopt, {FROM_SM_80}}}});
+  case Need::SM80_PTX83: ONLY({"sm_80 and PTX 8.3", {{83, std::nullopt, {FROM_SM_80}}}});
+  case Need::SM80_PTX85: ONLY({"sm_80 and PTX 8.5", {{85, std::nullopt, {FROM_SM_80}}}});
+  case Need::SM86_PTX72: ONLY({"sm_86 and PTX 7.2", {{72, std::nullopt, {FROM_SM_86}}}});
+  case Need::SM89_PTX81: ONLY({"sm_89 and PTX 8.1", {{81, std::nullopt, {FROM_SM_89}}}});
+  case Need::SM89_PTX81_OR_SM90_PTX78: ONLY({"sm_89 and PTX 8.1; or sm_90 and PTX 7.8", {
+    {78, std::nullopt, {FROM_SM_90}},
+    {81, std::nullopt, {A::sm_89}},
   }});
-  case Need::SM53_PTX42: ONLY({"sm_53 and PTX 4.2", {
-    {42, std::nullopt, {A::sm_53}},
-    {50, std::nullopt, {A::sm_60, A::sm_61, A::sm_62}},
-    {60, std::nullopt, {A::sm_70}},
-    {61, std::nullopt, {A::sm_72}},
-    {63, std::nullopt, {A::sm_75}},
-    {70, std::nullopt, {A::sm_80}},
-    {71, std::nullopt, {A::sm_86}},
-    {74, std::nullopt, {A::sm_87}},
-    {78, std::nullopt, {A::sm_89, A::sm_90}},
-    {80, std::nullopt, {A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_88, A::sm_110, A::sm_110f, A::sm_110a}},
+  case Need::SM89_PTX84: ONLY({"sm_89 and PTX 8.4", {{84, std::nullopt, {FROM_SM_89}}}});
+  case Need::SM89_PTX85: ONLY({"sm_89 and PTX 8.5", {{85, std::nullopt, {FROM_SM_89}}}});
+  case Need::SM89_PTX87: ONLY({"sm_89 and PTX 8.7", {{87, std::nullopt, {FROM_SM_89}}}});
+  case Need::SM90A_PTX80: ONLY({"sm_90a and PTX 8.0", {{80, std::nullopt, {FROM_SM_90A}}}});
+  case Need::SM90A_PTX82: ONLY({"sm_90a and PTX 8.2", {{82, std::nullopt, {FROM_SM_90A}}}});
+  case Need::SM90A_PTX84: ONLY({"sm_90a and PTX 8.4", {{84, std::nullopt, {FROM_SM_90A}}}});
+  case Need::SM90A_SM100F_SM101F_SM110F_SM120F_PTX80: ONLY({"sm_90a or sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.0", {
+    {80, std::nullopt, {FROM_SM_90A}},
+    {80, std::nullopt, {FROM_SM_100F}},
+    {80, std::nullopt, {FROM_SM_101F}},
+    {80, std::nullopt, {FROM_SM_110F}},
+    {80, std::nullopt, {FROM_SM_120F}},
   }});
-  case Need::SM53_PTX65: ONLY({"sm_53 and PTX 6.5", {
-    {65, std::nullopt, {A::sm_53, A::sm_60, A::sm_61, A::sm_62, A::sm_70, A::sm_72, A::sm_75}},
-    {70, std::nullopt, {A::sm_80}},
-    {71, std::nullopt, {A::sm_86}},
-    {74, std::nullopt, {A::sm_87}},
-    {78, std::nullopt, {A::sm_89, A::sm_90}},
-    {80, std::nullopt, {A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_88, A::sm_110, A::sm_110f, A::sm_110a}},
+  case Need::SM90A_SM100F_SM101F_SM110F_SM120F_PTX83: ONLY({"sm_90a or sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.3", {
+    {83, std::nullopt, {FROM_SM_90A}},
+    {83, std::nullopt, {FROM_SM_100F}},
+    {83, std::nullopt, {FROM_SM_101F}},
+    {83, std::nullopt, {FROM_SM_110F}},
+    {83, std::nullopt, {FROM_SM_120F}},
   }});
-  case Need::SM60_PTX50: ONLY({"sm_60 and PTX 5.0", {
-    {50, std::nullopt, {A::sm_60, A::sm_61, A::sm_62}},
-    {60, std::nullopt, {A::sm_70}},
-    {61, std::nullopt, {A::sm_72}},
-    {63, std::nullopt, {A::sm_75}},
-    {70, std::nullopt, {A::sm_80}},
-    {71, std::nullopt, {A::sm_86}},
-    {74, std::nullopt, {A::sm_87}},
-    {78, std::nullopt, {A::sm_89, A::sm_90}},
-    {80, std::nullopt, {A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_88, A::sm_110, A::sm_110f, A::sm_110a}},
+  case Need::SM90A_SM100F_SM110F_SM120F_PTX94: ONLY({"sm_90a or sm_100f or sm_110f or sm_120f, and PTX 9.4", {
+    {94, std::nullopt, {FROM_SM_90A}},
+    {94, std::nullopt, {FROM_SM_100F}},
+    {94, std::nullopt, {FROM_SM_110F}},
+    {94, std::nullopt, {FROM_SM_120F}},
   }});
-  case Need::SM70_PTX60: ONLY({"sm_70 and PTX 6.0", {
-    {60, std::nullopt, {A::sm_70}},
-    {61, std::nullopt, {A::sm_72}},
-    {63, std::nullopt, {A::sm_75}},
-    {70, std::nullopt, {A::sm_80}},
-    {71, std::nullopt, {A::sm_86}},
-    {74, std::nullopt, {A::sm_87}},
-    {78, std::nullopt, {A::sm_89, A::sm_90}},
-    {80, std::nullopt, {A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_88, A::sm_110, A::sm_110f, A::sm_110a}},
+  case Need::SM90_PTX78: ONLY({"sm_90 and PTX 7.8", {{78, std::nullopt, {FROM_SM_90}}}});
+  case Need::SM90_PTX80: ONLY({"sm_90 and PTX 8.0", {{80, std::nullopt, {FROM_SM_90}}}});
+  case Need::SM90_PTX81: ONLY({"sm_90 and PTX 8.1", {{81, std::nullopt, {FROM_SM_90}}}});
+  case Need::SM90_PTX82: ONLY({"sm_90 and PTX 8.2", {{82, std::nullopt, {FROM_SM_90}}}});
+  case Need::SM90_PTX83: ONLY({"sm_90 and PTX 8.3", {{83, std::nullopt, {FROM_SM_90}}}});
+  case Need::SM90_PTX84: ONLY({"sm_90 and PTX 8.4", {{84, std::nullopt, {FROM_SM_90}}}});
+  case Need::SM90_PTX86: ONLY({"sm_90 and PTX 8.6", {{86, std::nullopt, {FROM_SM_90}}}});
+  case Need::SM90_PTX91: ONLY({"sm_90 and PTX 9.1", {{91, std::nullopt, {FROM_SM_90}}}});
+  case Need::SM90_PTX92: ONLY({"sm_90 and PTX 9.2", {{92, std::nullopt, {FROM_SM_90}}}});
+  case Need::SM90_PTX93: ONLY({"sm_90 and PTX 9.3", {{93, std::nullopt, {FROM_SM_90}}}});
+  case Need::SM90_PTX94: ONLY({"sm_90 and PTX 9.4", {{94, std::nullopt, {FROM_SM_90}}}});
+  case Need::SM90_PTX95: ONLY({"sm_90 and PTX 9.5", {{95, std::nullopt, {FROM_SM_90}}}});
+  case Need::SM100A_SM101A_SM103A_SM107A_SM110A_PTX86: ONLY({"sm_100a or sm_101a or sm_103a or sm_107a or sm_110a, and PTX 8.6", {
+    {86, std::nullopt, {FROM_SM_100A}},
+    {86, std::nullopt, {FROM_SM_101A}},
+    {86, std::nullopt, {FROM_SM_103A}},
+    {86, std::nullopt, {FROM_SM_107A}},
+    {86, std::nullopt, {FROM_SM_110A}},
   }});
-  case Need::SM70_PTX60_UNTIL_PTX65: ONLY({"sm_70 and PTX 6.0, before PTX 6.5", {
-    {60, 65, {A::sm_70}},
-    {61, 65, {A::sm_72}},
-    {63, 65, {A::sm_75}},
+  case Need::SM100A_SM101A_SM103A_SM107A_SM110A_PTX87: ONLY({"sm_100a or sm_101a or sm_103a or sm_107a or sm_110a, and PTX 8.7", {
+    {87, std::nullopt, {FROM_SM_100A}},
+    {87, std::nullopt, {FROM_SM_101A}},
+    {87, std::nullopt, {FROM_SM_103A}},
+    {87, std::nullopt, {FROM_SM_107A}},
+    {87, std::nullopt, {FROM_SM_110A}},
   }});
-  case Need::SM70_PTX61: ONLY({"sm_70 and PTX 6.1", {
-    {61, std::nullopt, {A::sm_70, A::sm_72}},
-    {63, std::nullopt, {A::sm_75}},
-    {70, std::nullopt, {A::sm_80}},
-    {71, std::nullopt, {A::sm_86}},
-    {74, std::nullopt, {A::sm_87}},
-    {78, std::nullopt, {A::sm_89, A::sm_90}},
-    {80, std::nullopt, {A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_88, A::sm_110, A::sm_110f, A::sm_110a}},
+  case Need::SM100A_SM101A_SM103A_SM107A_SM110A_PTX88: ONLY({"sm_100a or sm_101a or sm_103a or sm_107a or sm_110a, and PTX 8.8", {
+    {88, std::nullopt, {FROM_SM_100A}},
+    {88, std::nullopt, {FROM_SM_101A}},
+    {88, std::nullopt, {FROM_SM_103A}},
+    {88, std::nullopt, {FROM_SM_107A}},
+    {88, std::nullopt, {FROM_SM_110A}},
   }});
-  case Need::SM70_PTX61_UNTIL_PTX65: ONLY({"sm_70 and PTX 6.1, before PTX 6.5", {
-    {61, 65, {A::sm_70, A::sm_72}},
-    {63, 65, {A::sm_75}},
+  case Need::SM100A_SM101A_SM110A_PTX86: ONLY({"sm_100a or sm_101a or sm_110a, and PTX 8.6", {
+    {86, std::nullopt, {FROM_SM_100A}},
+    {86, std::nullopt, {FROM_SM_101A}},
+    {86, std::nullopt, {FROM_SM_110A}},
   }});
-  case Need::SM70_PTX63: ONLY({"sm_70 and PTX 6.3", {
-    {63, std::nullopt, {A::sm_70, A::sm_72, A::sm_75}},
-    {70, std::nullopt, {A::sm_80}},
-    {71, std::nullopt, {A::sm_86}},
-    {74, std::nullopt, {A::sm_87}},
-    {78, std::nullopt, {A::sm_89, A::sm_90}},
-    {80, std::nullopt, {A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_88, A::sm_110, A::sm_110f, A::sm_110a}},
+  case Need::SM100A_SM103A_SM107A_PTX87: ONLY({"sm_100a or sm_103a or sm_107a, and PTX 8.7", {
+    {87, std::nullopt, {FROM_SM_100A}},
+    {87, std::nullopt, {FROM_SM_103A}},
+    {87, std::nullopt, {FROM_SM_107A}},
   }});
-  case Need::SM72_PTX63: ONLY({"sm_72 and PTX 6.3", {
-    {63, std::nullopt, {A::sm_72, A::sm_75}},
-    {70, std::nullopt, {A::sm_80}},
-    {71, std::nullopt, {A::sm_86}},
-    {74, std::nullopt, {A::sm_87}},
-    {78, std::nullopt, {A::sm_89, A::sm_90}},
-    {80, std::nullopt, {A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_88, A::sm_110, A::sm_110f, A::sm_110a}},
+  case Need::SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91: ONLY({"sm_100a or sm_103a or sm_107a or sm_110a or sm_120a or sm_121a, and PTX 9.1", {
+    {91, std::nullopt, {FROM_SM_100A}},
+    {91, std::nullopt, {FROM_SM_103A}},
+    {91, std::nullopt, {FROM_SM_107A}},
+    {91, std::nullopt, {FROM_SM_110A}},
+    {91, std::nullopt, {FROM_SM_120A}},
+    {91, std::nullopt, {FROM_SM_121A}},
   }});
-  case Need::SM75_PTX63: ONLY({"sm_75 and PTX 6.3", {
-    {63, std::nullopt, {A::sm_75}},
-    {70, std::nullopt, {A::sm_80}},
-    {71, std::nullopt, {A::sm_86}},
-    {74, std::nullopt, {A::sm_87}},
-    {78, std::nullopt, {A::sm_89, A::sm_90}},
-    {80, std::nullopt, {A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_88, A::sm_110, A::sm_110f, A::sm_110a}},
+  case Need::SM100F_PTX86: ONLY({"sm_100f and PTX 8.6", {{86, std::nullopt, {FROM_SM_100F}}}});
+  case Need::SM100F_SM101F_SM110F_PTX86: ONLY({"sm_100f or sm_101f or sm_110f, and PTX 8.6", {
+    {86, std::nullopt, {FROM_SM_100F}},
+    {86, std::nullopt, {FROM_SM_101F}},
+    {86, std::nullopt, {FROM_SM_110F}},
   }});
-  case Need::SM75_PTX70: ONLY({"sm_75 and PTX 7.0", {
-    {70, std::nullopt, {A::sm_75, A::sm_80}},
-    {71, std::nullopt, {A::sm_86}},
-    {74, std::nullopt, {A::sm_87}},
-    {78, std::nullopt, {A::sm_89, A::sm_90}},
-    {80, std::nullopt, {A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_88, A::sm_110, A::sm_110f, A::sm_110a}},
+  case Need::SM100F_SM101F_SM110F_PTX88: ONLY({"sm_100f or sm_101f or sm_110f, and PTX 8.8", {
+    {88, std::nullopt, {FROM_SM_100F}},
+    {88, std::nullopt, {FROM_SM_101F}},
+    {88, std::nullopt, {FROM_SM_110F}},
   }});
-  case Need::SM80_PTX70: ONLY({"sm_80 and PTX 7.0", {
-    {70, std::nullopt, {A::sm_80}},
-    {71, std::nullopt, {A::sm_86}},
-    {74, std::nullopt, {A::sm_87}},
-    {78, std::nullopt, {A::sm_89, A::sm_90}},
-    {80, std::nullopt, {A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_88, A::sm_110, A::sm_110f, A::sm_110a}},
+  case Need::SM100F_SM101F_SM110F_SM120F_PTX86: ONLY({"sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.6", {
+    {86, std::nullopt, {FROM_SM_100F}},
+    {86, std::nullopt, {FROM_SM_101F}},
+    {86, std::nullopt, {FROM_SM_110F}},
+    {86, std::nullopt, {FROM_SM_120F}},
   }});
-  case Need::SM80_PTX71: ONLY({"sm_80 and PTX 7.1", {
-    {71, std::nullopt, {A::sm_80, A::sm_86}},
-    {74, std::nullopt, {A::sm_87}},
-    {78, std::nullopt, {A::sm_89, A::sm_90}},
-    {80, std::nullopt, {A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_88, A::sm_110, A::sm_110f, A::sm_110a}},
+  case Need::SM100F_SM101F_SM110F_SM120F_PTX87: ONLY({"sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.7", {
+    {87, std::nullopt, {FROM_SM_100F}},
+    {87, std::nullopt, {FROM_SM_101F}},
+    {87, std::nullopt, {FROM_SM_110F}},
+    {87, std::nullopt, {FROM_SM_120F}},
   }});
-  case Need::SM80_PTX81: ONLY({"sm_80 and PTX 8.1", {
-    {81, std::nullopt, {A::sm_80, A::sm_86, A::sm_87, A::sm_89, A::sm_90, A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_88, A::sm_110, A::sm_110f, A::sm_110a}},
+  case Need::SM100F_SM110F_PTX94: ONLY({"sm_100f or sm_110f, and PTX 9.4", {
+    {94, std::nullopt, {FROM_SM_100F}},
+    {94, std::nullopt, {FROM_SM_110F}},
   }});
-  case Need::SM86_PTX72: ONLY({"sm_86 and PTX 7.2", {
-    {72, std::nullopt, {A::sm_86}},
-    {74, std::nullopt, {A::sm_87}},
-    {78, std::nullopt, {A::sm_89, A::sm_90}},
-    {80, std::nullopt, {A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_88, A::sm_110, A::sm_110f, A::sm_110a}},
+  case Need::SM100F_SM110F_SM120A_SM121A_PTX93: ONLY({"sm_100f or sm_110f or sm_120a or sm_121a, and PTX 9.3", {
+    {93, std::nullopt, {FROM_SM_100F}},
+    {93, std::nullopt, {FROM_SM_110F}},
+    {93, std::nullopt, {FROM_SM_120A}},
+    {93, std::nullopt, {FROM_SM_121A}},
   }});
-  case Need::SM89_PTX81: ONLY({"sm_89 and PTX 8.1", {
-    {81, std::nullopt, {A::sm_89, A::sm_90, A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_110, A::sm_110f, A::sm_110a}},
+  case Need::SM100F_SM110F_SM120F_PTX91: ONLY({"sm_100f or sm_110f or sm_120f, and PTX 9.1", {
+    {91, std::nullopt, {FROM_SM_100F}},
+    {91, std::nullopt, {FROM_SM_110F}},
+    {91, std::nullopt, {FROM_SM_120F}},
   }});
-  case Need::SM90_PTX78: ONLY({"sm_90 and PTX 7.8", {
-    {78, std::nullopt, {A::sm_90}},
-    {80, std::nullopt, {A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_110, A::sm_110f, A::sm_110a}},
+  case Need::SM100F_SM110F_SM120F_PTX92: ONLY({"sm_100f or sm_110f or sm_120f, and PTX 9.2", {
+    {92, std::nullopt, {FROM_SM_100F}},
+    {92, std::nullopt, {FROM_SM_110F}},
+    {92, std::nullopt, {FROM_SM_120F}},
   }});
-  case Need::SM90_PTX80: ONLY({"sm_90 and PTX 8.0", {
-    {80, std::nullopt, {A::sm_90, A::sm_90a}},
-    {86, std::nullopt, {A::sm_100, A::sm_100a, A::sm_101, A::sm_101a}},
-    {87, std::nullopt, {A::sm_120, A::sm_120a}},
-    {88, std::nullopt, {A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a}},
-    {90, std::nullopt, {A::sm_110, A::sm_110f, A::sm_110a}},
+  case Need::SM100_PTX86: ONLY({"sm_100 and PTX 8.6", {{86, std::nullopt, {FROM_SM_100}}}});
+  case Need::SM100_PTX87: ONLY({"sm_100 and PTX 8.7", {{87, std::nullopt, {FROM_SM_100}}}});
+  case Need::SM100_PTX88: ONLY({"sm_100 and PTX 8.8", {{88, std::nullopt, {FROM_SM_100}}}});
+  case Need::SM100_PTX93: ONLY({"sm_100 and PTX 9.3", {{93, std::nullopt, {FROM_SM_100}}}});
+  case Need::SM100_PTX94: ONLY({"sm_100 and PTX 9.4", {{94, std::nullopt, {FROM_SM_100}}}});
+  case Need::SM100_PTX95: ONLY({"sm_100 and PTX 9.5", {{95, std::nullopt, {FROM_SM_100}}}});
+  case Need::SM101F_SM103F_SM110F_PTX88: ONLY({"sm_101f or sm_103f or sm_110f, and PTX 8.8", {
+    {88, std::nullopt, {FROM_SM_101F}},
+    {88, std::nullopt, {FROM_SM_103F}},
+    {88, std::nullopt, {FROM_SM_110F}},
   }});
+  case Need::SM103A_SM107A_PTX88: ONLY({"sm_103a or sm_107a, and PTX 8.8", {
+    {88, std::nullopt, {FROM_SM_103A}},
+    {88, std::nullopt, {FROM_SM_107A}},
+  }});
+  case Need::SM107A_PTX94: ONLY({"sm_107a and PTX 9.4", {{94, std::nullopt, {FROM_SM_107A}}}});
+  case Need::SM107F_PTX94: ONLY({"sm_107f and PTX 9.4", {{94, std::nullopt, {FROM_SM_107F}}}});
+  case Need::SM120A_SM121A_PTX87: ONLY({"sm_120a or sm_121a, and PTX 8.7", {
+    {87, std::nullopt, {FROM_SM_120A}},
+    {87, std::nullopt, {FROM_SM_121A}},
+  }});
+  case Need::SM120A_SM121A_PTX91: ONLY({"sm_120a or sm_121a, and PTX 9.1", {
+    {91, std::nullopt, {FROM_SM_120A}},
+    {91, std::nullopt, {FROM_SM_121A}},
+  }});
+  case Need::SM120F_PTX87: ONLY({"sm_120f and PTX 8.7", {{87, std::nullopt, {FROM_SM_120F}}}});
+  case Need::SM120F_PTX91: ONLY({"sm_120f and PTX 9.1", {{91, std::nullopt, {FROM_SM_120F}}}});
   }
   llvm_unreachable("not a Need");
 }

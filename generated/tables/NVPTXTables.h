@@ -16,6 +16,7 @@
 #include <initializer_list>
 #include <limits>
 #include <optional>
+#include <string>
 #include <tuple>
 
 namespace nvptx {
@@ -70,6 +71,9 @@ enum class Architecture {
   sm_103,
   sm_103f,
   sm_103a,
+  sm_107,
+  sm_107f,
+  sm_107a,
   sm_110,
   sm_110f,
   sm_110a,
@@ -116,40 +120,128 @@ enum class Type {
   P0,
   P1,
   P3,
+  P4,
+  P5,
+  P6,
   P7,
 };
 
 /// A set of targets, named after its floors and its ceiling.
 enum class Need {
   ANY,
-  SM100A_SM103A_PTX87,
-  SM100F_PTX86,
-  SM100F_SM101F_SM110F_SM120F_PTX86,
-  SM100_PTX86,
+  ANY_UNTIL_SM70_PTX64,
+  PTX40,
+  PTX41,
+  PTX43,
+  PTX50,
+  PTX78,
   SM30,
+  SM30_PTX40,
+  SM30_PTX41,
+  SM30_PTX43,
   SM30_PTX60,
   SM30_PTX60_UNTIL_SM70_PTX64,
   SM30_PTX62,
+  SM30_PTX78,
   SM30_UNTIL_SM70_PTX64,
   SM32,
+  SM50_PTX40,
+  SM50_PTX43,
+  SM50_PTX80,
+  SM52_PTX73,
   SM53_PTX42,
+  SM53_PTX60,
   SM53_PTX65,
   SM60_PTX50,
+  SM60_PTX62,
+  SM60_PTX71,
+  SM61_PTX50,
   SM70_PTX60,
   SM70_PTX60_UNTIL_PTX65,
   SM70_PTX61,
   SM70_PTX61_UNTIL_PTX65,
+  SM70_PTX62,
   SM70_PTX63,
+  SM70_PTX63_UNTIL_PTX65,
+  SM70_PTX64,
+  SM70_PTX74,
+  SM70_PTX75,
+  SM70_PTX76,
+  SM70_PTX77,
+  SM70_PTX82,
+  SM70_PTX83,
+  SM70_PTX84,
   SM72_PTX63,
+  SM72_PTX65,
   SM75_PTX63,
+  SM75_PTX65,
   SM75_PTX70,
+  SM75_PTX74,
+  SM75_PTX78,
+  SM75_PTX83,
   SM80_PTX70,
   SM80_PTX71,
+  SM80_PTX74,
+  SM80_PTX75,
+  SM80_PTX76,
+  SM80_PTX78,
+  SM80_PTX80,
   SM80_PTX81,
+  SM80_PTX83,
+  SM80_PTX85,
   SM86_PTX72,
   SM89_PTX81,
+  SM89_PTX81_OR_SM90_PTX78,
+  SM89_PTX84,
+  SM89_PTX85,
+  SM89_PTX87,
+  SM90A_PTX80,
+  SM90A_PTX82,
+  SM90A_PTX84,
+  SM90A_SM100F_SM101F_SM110F_SM120F_PTX80,
+  SM90A_SM100F_SM101F_SM110F_SM120F_PTX83,
+  SM90A_SM100F_SM110F_SM120F_PTX94,
   SM90_PTX78,
   SM90_PTX80,
+  SM90_PTX81,
+  SM90_PTX82,
+  SM90_PTX83,
+  SM90_PTX84,
+  SM90_PTX86,
+  SM90_PTX91,
+  SM90_PTX92,
+  SM90_PTX93,
+  SM90_PTX94,
+  SM90_PTX95,
+  SM100A_SM101A_SM103A_SM107A_SM110A_PTX86,
+  SM100A_SM101A_SM103A_SM107A_SM110A_PTX87,
+  SM100A_SM101A_SM103A_SM107A_SM110A_PTX88,
+  SM100A_SM101A_SM110A_PTX86,
+  SM100A_SM103A_SM107A_PTX87,
+  SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91,
+  SM100F_PTX86,
+  SM100F_SM101F_SM110F_PTX86,
+  SM100F_SM101F_SM110F_PTX88,
+  SM100F_SM101F_SM110F_SM120F_PTX86,
+  SM100F_SM101F_SM110F_SM120F_PTX87,
+  SM100F_SM110F_PTX94,
+  SM100F_SM110F_SM120A_SM121A_PTX93,
+  SM100F_SM110F_SM120F_PTX91,
+  SM100F_SM110F_SM120F_PTX92,
+  SM100_PTX86,
+  SM100_PTX87,
+  SM100_PTX88,
+  SM100_PTX93,
+  SM100_PTX94,
+  SM100_PTX95,
+  SM101F_SM103F_SM110F_PTX88,
+  SM103A_SM107A_PTX88,
+  SM107A_PTX94,
+  SM107F_PTX94,
+  SM120A_SM121A_PTX87,
+  SM120A_SM121A_PTX91,
+  SM120F_PTX87,
+  SM120F_PTX91,
 };
 
 /// A set of the flags below.
@@ -164,40 +256,41 @@ constexpr Effects WRITES = 1 << 1;
 constexpr Effects INVARIANT = 1 << 2;
 /// Has another side effect, or a result that can change between calls.
 constexpr Effects VOLATILE = 1 << 3;
-/// Loads and stores may not cross it.
+/// Loads and stores may not cross it, but for those through a `__restrict__` pointer or a Rust reference.
 constexpr Effects ORDERS = 1 << 4;
-/// Several threads execute it together, so it must stay in its branch.
+/// The threads of a warp execute it together. Or: The four warps of a warpgroup execute it together. Or: The
+/// threads of a block execute it together. Or: The threads of a cluster execute it together.
 constexpr Effects CONVERGENT = 1 << 5;
 /// Does not return.
 constexpr Effects DIVERGES = 1 << 6;
 
 /// The kind of one lane of a type.
 enum class Scalar {
-  Integer, ///< An integer.
-  Float, ///< An IEEE float.
+  Integer, ///< An integer of some width.
+  Float, ///< An IEEE float of some width.
   BFloat, ///< A brain float.
-  Pointer, ///< A pointer.
+  Pointer, ///< A pointer into some address space.
 };
 
 /// How a front end turns a call of a builtin into IR.
 enum class Rule {
-  Call, ///< The arguments go to an intrinsic.
-  Atomic, ///< An atomic update of what the first argument points to.
+  Call, ///< The arguments go to an intrinsic, cast to its types.
+  Atomic, ///< An atomic operation on the first argument.
   CachedLoad, ///< A load through a read-only cache.
-  FragmentLoad, ///< The outputs go into the array at the first argument; the last argument is the layout.
-  FragmentStore, ///< A fragment is stored from an array; the last argument is the layout.
-  Mma, ///< The outputs go into the array at the first argument; the last ones are layout and satfinite.
-  PredicateOut, ///< The second output is stored through the last argument, as an `int`.
-  ByArgumentCount, ///< The number of arguments chooses the instruction.
+  FragmentLoad, ///< Loads a matrix fragment into an array; a constant chooses the layout.
+  FragmentStore, ///< Stores a matrix fragment from an array; a constant chooses the layout.
+  Mma, ///< Multiplies fragments held in arrays; constants choose the layouts and saturation.
+  PredicateOut, ///< As `call`, with the second result stored through the last argument.
+  ByArgumentCount, ///< As `call`, with the number of arguments choosing the instruction.
 };
 
 /// What a recipe emits.
 enum class Action {
-  Intrinsic, ///< A call of the choice's intrinsic.
+  Intrinsic, ///< A call of the intrinsic.
   AtomicRmw, ///< An `atomicrmw`.
   CmpXchg, ///< A `cmpxchg`, of which the old value is kept.
   InvariantLoad, ///< A `load` marked `!invariant.load`.
-  Assembly, ///< Inline assembly, because LLVM has no right form.
+  Assembly, ///< Inline assembly.
 };
 
 /// Where an input of the IR comes from.
@@ -205,13 +298,13 @@ enum class Origin {
   Argument, ///< An argument of the builtin.
   Array, ///< The array that an argument points to.
   String, ///< An argument that must point to a constant string.
-  Constant, ///< The table itself.
+  Constant, ///< A constant.
 };
 
 /// How a value changes its type.
 enum class Cast {
   Keep, ///< It need not.
-  Bits, ///< By `bitcast`.
+  Bits, ///< By `bitcast`; for an instruction, also by `ptrtoint` or `inttoptr`.
   AddressSpace, ///< By `addrspacecast`.
   ZeroExtend, ///< By `zext`.
   SignExtend, ///< By `sext`.
@@ -284,7 +377,7 @@ struct Layout {
 
 /// Architectures, with the PTX versions in which they meet a need. 7.8 is 78.
 struct Span {
-  unsigned first_ptx; ///< The oldest that does.
+  unsigned first_ptx; ///< The oldest that does, if it can name the architecture.
   std::optional<unsigned> end_ptx; ///< The oldest that does no more.
   std::initializer_list<Architecture> architectures; ///< The architectures.
 };
@@ -308,7 +401,7 @@ struct Range {
   int64_t step; ///< The distance between two.
 };
 
-/// One input of the IR, or a run of them from an array.
+/// One input of the IR, or several from an array.
 struct Input {
   Origin origin; ///< Where it comes from.
   int64_t value; ///< The index of the builtin's argument, or the constant.
@@ -436,6 +529,60 @@ struct Retired {
   llvm::StringRef replacement; ///< The generic intrinsic or the IR instruction to use.
 };
 
+/// A parameter or a result of an instruction. A front end has one value for each element.
+struct Operand {
+  const char *name; ///< What the reference calls it.
+  Type ty; ///< The type of each value.
+  unsigned count = 1; ///< How many values it has, or 0 for the member's `run`.
+  std::initializer_list<Range> allowed = {}; ///< If there are any, it must be a constant in one of them.
+};
+
+/// Brings a parameter into the IR, or a result out of it.
+struct Move {
+  unsigned operand; ///< Its index. The member's `constants` follow the parameters.
+  Type ty; ///< The type of each value in the IR.
+  Cast cast = Cast::Keep; ///< What each value goes through.
+  unsigned count = 1; ///< How many the IR has, or 0 for the `run`. If the operand has another number, its bits are regrouped.
+};
+
+/// One way to emit an instruction.
+struct InstructionRecipe {
+  Action action; ///< What to emit.
+  std::initializer_list<Move> inputs; ///< In the order of the IR's operands.
+  std::initializer_list<Move> outputs; ///< In the order of the IR's results; several come as a struct.
+  std::initializer_list<Type> overloads = {}; ///< The types that choose the intrinsic's overload.
+  std::optional<unsigned> alignment = std::nullopt; ///< For a load or an atomic, that of its address, in bytes.
+  std::optional<Update> update = std::nullopt; ///< What an `atomicrmw` stores.
+};
+
+/// What is an instruction's own.
+struct Member {
+  const char *opcode; ///< As PTX spells it.
+  unsigned run = 0; ///< The length of the operand whose count is 0.
+  std::optional<Intrinsic> intrinsic = std::nullopt; ///< What its form calls.
+  std::initializer_list<int64_t> constants = {}; ///< What its form passes beside the parameters.
+};
+
+/// Instructions of one signature with the same targets, effects and form.
+struct Group {
+  Need need; ///< Where they exist.
+  Effects effects; ///< What an optimiser must respect.
+  std::initializer_list<Member> members; ///< The instructions.
+  const char *suffix = ""; ///< What their names add to the opcode. Without a `_` first, the whole name.
+  std::initializer_list<InstructionRecipe> form = {}; ///< The recipe for their LLVM form, if they have a right one.
+  std::optional<Need> form_need = std::nullopt; ///< Where LLVM has that form, if not wherever they exist.
+};
+
+/// Instructions that take and give the same values, and list them alike.
+struct Signature {
+  const char *text; ///< Their statement of inline assembly, with holes for `fill`.
+  const char *constraints; ///< Its registers and clobbers, likewise.
+  std::initializer_list<Operand> parameters; ///< The inputs.
+  std::initializer_list<Operand> results; ///< The outputs, then the new values of the inputs that are updated.
+  InstructionRecipe recipe; ///< How those reach the statement.
+  std::initializer_list<Group> groups; ///< The instructions.
+};
+
 /// Every builtin's declaration, sorted by name. A `Builtin` is an index into it.
 llvm::ArrayRef<Declaration> declarations();
 
@@ -445,47 +592,50 @@ const Declaration &declaration(Builtin builtin);
 /// An architecture's name.
 llvm::StringRef name(Architecture architecture);
 
+/// The first PTX version that can name an architecture. 7.8 is 78.
+unsigned first_ptx(Architecture architecture);
+
 /// An instruction's opcode in PTX.
 llvm::StringRef spelling(Opcode opcode);
-
-/// The update that an atomic builtin makes.
-const Atomic *atomic(Builtin key);
-
-/// What a builtin can become. Any other key is invalid.
-llvm::ArrayRef<Choice> choices(Builtin key);
-
-/// One for each of an intrinsic's opcodes, or none if any call will do.
-llvm::ArrayRef<Condition> conditions(Intrinsic key);
-
-/// How a builtin is called and lowered, unless it is unsupported.
-const Convention *convention(Builtin key);
-
-/// The fragment that a builtin loads or stores.
-const Fragment *fragment(Builtin key);
 
 /// What a type consists of.
 const Layout &layout(Type key);
 
-/// The cached loads, among which `split_load` chooses.
-llvm::ArrayRef<Load> loads();
+/// The targets that meet a need.
+const Requirement &requirement(Need key);
 
-/// One for each of an intrinsic's opcodes, one for them all, or none if it is pure.
-llvm::ArrayRef<Memory> memory(Intrinsic key);
+/// How a builtin is called and lowered, unless it is unsupported.
+const Convention *convention(Builtin key);
 
-/// The instructions that an intrinsic can become.
-llvm::ArrayRef<Opcode> opcodes(Intrinsic key);
+/// What a builtin can become. Any other key is invalid.
+llvm::ArrayRef<Choice> choices(Builtin key);
+
+/// Why a builtin cannot work, if it cannot.
+const Unsupported *unsupported(Builtin key);
+
+/// The update that an atomic builtin makes.
+const Atomic *atomic(Builtin key);
+
+/// The fragment that a builtin loads or stores.
+const Fragment *fragment(Builtin key);
 
 /// The matrix product that a builtin computes.
 const Product *product(Builtin key);
 
-/// The targets that meet a need.
-const Requirement &requirement(Need key);
+/// The cached loads, among which `split_load` chooses.
+llvm::ArrayRef<Load> loads();
+
+/// The instructions that an intrinsic can become.
+llvm::ArrayRef<Opcode> opcodes(Intrinsic key);
+
+/// One for each of an intrinsic's opcodes, or none if any call will do.
+llvm::ArrayRef<Condition> conditions(Intrinsic key);
+
+/// One for each of an intrinsic's opcodes, one for them all, or none if it is pure.
+llvm::ArrayRef<Memory> memory(Intrinsic key);
 
 /// The intrinsics that LLVM has dropped, by name.
 llvm::ArrayRef<Retired> retired();
-
-/// Why a builtin cannot work, if it cannot.
-const Unsupported *unsupported(Builtin key);
 
 /// The builtin with this name.
 std::optional<Builtin> find_builtin(llvm::StringRef name);
@@ -506,6 +656,32 @@ std::optional<Split> split_load(Cache cache, unsigned bits, unsigned lanes, unsi
 
 /// What replaces a retired intrinsic. The name may have overload suffixes.
 std::optional<llvm::StringRef> replacement(llvm::StringRef name);
+
+/// One PTX opcode with one operand list.
+struct Instruction {
+  const Signature *signature; ///< What it takes and gives, and its inline assembly.
+  const Group *group;         ///< Its targets, effects and form.
+  const Member *member;       ///< What is its own.
+};
+
+/// Every instruction, family by family.
+llvm::ArrayRef<Instruction> instructions();
+
+/// The instruction with this name, like `atom_relaxed_cta_max_u32`.
+std::optional<Instruction> find_instruction(llvm::StringRef name);
+
+/// The instruction's name: its opcode in lower case, with `_` for `.` and `::`, and its suffix.
+std::string name(Instruction instruction);
+
+/// How many values an operand or a move with this count has.
+unsigned length(Instruction instruction, unsigned count);
+
+/// The recipe for the instruction's LLVM form if that works on the target, else for inline assembly.
+const InstructionRecipe &recipe(Instruction instruction, Architecture architecture, unsigned ptx);
+
+/// The text or the constraints of the instruction's inline assembly, without holes. `<opcode>` becomes the opcode;
+/// `<run $#>` becomes `$0,$1` and so on for the length of the run; and `<2>` becomes 2 plus that length.
+std::string fill(Instruction instruction, llvm::StringRef text);
 
 } // namespace nvptx
 

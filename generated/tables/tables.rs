@@ -33,9 +33,6 @@ macro_rules! named {
 macro_rules! text {
     ($variant:ident $text:literal) => { $text };
 }
-macro_rules! declare {
-    ($variant:ident ($($field:expr),*)) => { Declaration!(stringify!($variant), $($field),*) };
-}
 
 // Each record can be written with its fields in order, which keeps a row on one line.
 macro_rules! Declaration {
@@ -153,13 +150,82 @@ macro_rules! Retired {
         Retired { name: $name, replacement: $replacement }
     };
 }
+macro_rules! Operand {
+    ($name:expr, $ty:expr) => {
+        Operand { name: $name, ty: $ty, count: 1, allowed: &[] }
+    };
+    ($name:expr, $ty:expr, $count:expr) => {
+        Operand { name: $name, ty: $ty, count: $count, allowed: &[] }
+    };
+    ($name:expr, $ty:expr, $count:expr, $allowed:expr) => {
+        Operand { name: $name, ty: $ty, count: $count, allowed: $allowed }
+    };
+}
+macro_rules! Move {
+    ($operand:expr, $ty:expr) => {
+        Move { operand: $operand, ty: $ty, cast: Cast::Keep, count: 1 }
+    };
+    ($operand:expr, $ty:expr, $cast:expr) => {
+        Move { operand: $operand, ty: $ty, cast: $cast, count: 1 }
+    };
+    ($operand:expr, $ty:expr, $cast:expr, $count:expr) => {
+        Move { operand: $operand, ty: $ty, cast: $cast, count: $count }
+    };
+}
+macro_rules! InstructionRecipe {
+    ($action:expr, $inputs:expr, $outputs:expr) => {
+        InstructionRecipe { action: $action, inputs: $inputs, outputs: $outputs, overloads: &[], alignment: None, update: None }
+    };
+    ($action:expr, $inputs:expr, $outputs:expr, $overloads:expr) => {
+        InstructionRecipe { action: $action, inputs: $inputs, outputs: $outputs, overloads: $overloads, alignment: None, update: None }
+    };
+    ($action:expr, $inputs:expr, $outputs:expr, $overloads:expr, $alignment:expr) => {
+        InstructionRecipe { action: $action, inputs: $inputs, outputs: $outputs, overloads: $overloads, alignment: $alignment, update: None }
+    };
+    ($action:expr, $inputs:expr, $outputs:expr, $overloads:expr, $alignment:expr, $update:expr) => {
+        InstructionRecipe { action: $action, inputs: $inputs, outputs: $outputs, overloads: $overloads, alignment: $alignment, update: $update }
+    };
+}
+macro_rules! Member {
+    ($opcode:expr) => {
+        Member { opcode: $opcode, run: 0, intrinsic: None, constants: &[] }
+    };
+    ($opcode:expr, $run:expr) => {
+        Member { opcode: $opcode, run: $run, intrinsic: None, constants: &[] }
+    };
+    ($opcode:expr, $run:expr, $intrinsic:expr) => {
+        Member { opcode: $opcode, run: $run, intrinsic: $intrinsic, constants: &[] }
+    };
+    ($opcode:expr, $run:expr, $intrinsic:expr, $constants:expr) => {
+        Member { opcode: $opcode, run: $run, intrinsic: $intrinsic, constants: $constants }
+    };
+}
+macro_rules! Group {
+    ($need:expr, $effects:expr, $members:expr) => {
+        Group { need: $need, effects: $effects, members: $members, suffix: "", form: &[], form_need: None }
+    };
+    ($need:expr, $effects:expr, $members:expr, $suffix:expr) => {
+        Group { need: $need, effects: $effects, members: $members, suffix: $suffix, form: &[], form_need: None }
+    };
+    ($need:expr, $effects:expr, $members:expr, $suffix:expr, $form:expr) => {
+        Group { need: $need, effects: $effects, members: $members, suffix: $suffix, form: $form, form_need: None }
+    };
+    ($need:expr, $effects:expr, $members:expr, $suffix:expr, $form:expr, $form_need:expr) => {
+        Group { need: $need, effects: $effects, members: $members, suffix: $suffix, form: $form, form_need: $form_need }
+    };
+}
+macro_rules! Signature {
+    ($text:expr, $constraints:expr, $parameters:expr, $results:expr, $recipe:expr, $groups:expr) => {
+        Signature { text: $text, constraints: $constraints, parameters: $parameters, results: $results, recipe: $recipe, groups: $groups }
+    };
+}
 
 include!("rust/builtins.rs");
 include!("rust/opcodes.rs");
 include!("rust/conventions.rs");
 include!("rust/choices.rs");
-include!("rust/selection.rs");
 include!("rust/memory.rs");
+include!("rust/instructions.rs");
 
 /// The builtin with this name.
 pub fn find_builtin(name: &str) -> Option<Builtin> {
@@ -169,8 +235,7 @@ pub fn find_builtin(name: &str) -> Option<Builtin> {
 
 /// The intrinsic with this dotted name, without overload suffixes.
 pub fn find_intrinsic(name: &str) -> Option<Intrinsic> {
-    let index = Intrinsic::ALL.binary_search_by(|intrinsic| intrinsic.name().cmp(name)).ok()?;
-    Some(Intrinsic::ALL[index])
+    Intrinsic::ALL.iter().copied().find(|intrinsic| intrinsic.name() == name)
 }
 
 /// The architecture with this name, like `sm_90a`.
@@ -180,9 +245,11 @@ pub fn find_architecture(name: &str) -> Option<Architecture> {
 
 /// What a target lacks to meet a need, if anything. PTX 7.8 is 78.
 pub fn missing(need: Need, architecture: Architecture, ptx: u32) -> Option<Missing> {
-    match requirement(need).spans.iter().find(|span| span.architectures.contains(&architecture)) {
+    let first = |span: &Span| span.first_ptx.max(architecture.first_ptx());
+    let serves = |span: &&Span| span.architectures.contains(&architecture) && first(span) < span.end_ptx.unwrap_or(u32::MAX);
+    match requirement(need).spans.iter().find(serves) {
         None => Some(Missing!(Lack::Architecture, None)),
-        Some(span) if ptx < span.first_ptx => Some(Missing!(Lack::NewerPtx, Some(span.first_ptx))),
+        Some(span) if ptx < first(span) => Some(Missing!(Lack::NewerPtx, Some(first(span)))),
         Some(span) if span.end_ptx.is_some_and(|end| ptx >= end) => Some(Missing!(Lack::OlderPtx, span.end_ptx)),
         Some(_) => None,
     }
@@ -191,8 +258,8 @@ pub fn missing(need: Need, architecture: Architecture, ptx: u32) -> Option<Missi
 /// The instruction for a call of an intrinsic. `overloads` is what follows the intrinsic's name and a dot, and
 /// `constant` gives an argument's value if it is an integer constant, with an `i1` as 0 or 1.
 pub fn select(intrinsic: Intrinsic, overloads: &str, constant: impl Fn(u32) -> Option<i64>) -> Option<Selected> {
-    let holds = |it: &Condition| {
-        it.overloads == overloads && it.flags.iter().all(|flag| constant(flag.argument) == Some(flag.value))
+    let holds = |condition: &Condition| {
+        condition.overloads == overloads && condition.flags.iter().all(|flag| constant(flag.argument) == Some(flag.value))
     };
     let index = match conditions(intrinsic) {
         [] => 0,
@@ -206,15 +273,15 @@ pub fn select(intrinsic: Intrinsic, overloads: &str, constant: impl Fn(u32) -> O
 /// The fewest cached loads for `lanes` elements of `bits` bits, at an address aligned to `alignment` bytes.
 pub fn split_load(cache: Cache, bits: u32, lanes: u32, alignment: u32) -> Option<Split> {
     let total = bits.checked_next_multiple_of(8)?.checked_mul(lanes).filter(|&total| total > 0)?;
-    let fits = |it: &&Load| it.cache == cache && it.alignment <= alignment && total % (it.bits * it.lanes) == 0;
-    let load = loads().iter().filter(fits).max_by_key(|it| (it.bits * it.lanes, it.bits == bits, it.bits))?;
+    let fits = |load: &&Load| load.cache == cache && load.alignment <= alignment && total % (load.bits * load.lanes) == 0;
+    let load = loads().iter().filter(fits).max_by_key(|load| (load.bits * load.lanes, load.bits == bits, load.bits))?;
     Some(Split!(*load, total / (load.bits * load.lanes)))
 }
 
 /// What replaces a retired intrinsic. The name may have overload suffixes.
 pub fn replacement(name: &str) -> Option<&'static str> {
-    let names = |it: &&Retired| name.strip_prefix(it.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-    retired().iter().find(names).map(|it| it.replacement)
+    let names = |old: &&Retired| name.strip_prefix(old.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    retired().iter().find(names).map(|old| old.replacement)
 }
 
 /// A set of the flags below.
@@ -229,9 +296,10 @@ pub const WRITES: Effects = 1 << 1;
 pub const INVARIANT: Effects = 1 << 2;
 /// Has another side effect, or a result that can change between calls.
 pub const VOLATILE: Effects = 1 << 3;
-/// Loads and stores may not cross it.
+/// Loads and stores may not cross it, but for those through a `__restrict__` pointer or a Rust reference.
 pub const ORDERS: Effects = 1 << 4;
-/// Several threads execute it together, so it must stay in its branch.
+/// The threads of a warp execute it together. Or: The four warps of a warpgroup execute it together. Or: The
+/// threads of a block execute it together. Or: The threads of a cluster execute it together.
 pub const CONVERGENT: Effects = 1 << 5;
 /// Does not return.
 pub const DIVERGES: Effects = 1 << 6;
@@ -270,6 +338,9 @@ sm_101a "sm_101a"
 sm_103 "sm_103"
 sm_103f "sm_103f"
 sm_103a "sm_103a"
+sm_107 "sm_107"
+sm_107f "sm_107f"
+sm_107a "sm_107a"
 sm_110 "sm_110"
 sm_110f "sm_110f"
 sm_110a "sm_110a"
@@ -280,6 +351,102 @@ sm_121 "sm_121"
 sm_121f "sm_121f"
 sm_121a "sm_121a"
 }
+
+impl Architecture {
+    /// The first PTX version that can name an architecture. 7.8 is 78.
+    pub const fn first_ptx(self) -> u32 {
+        match self {
+            A::sm_20 => 32,
+            A::sm_21 => 32,
+            A::sm_30 => 32,
+            A::sm_32 => 40,
+            A::sm_35 => 32,
+            A::sm_37 => 41,
+            A::sm_50 => 40,
+            A::sm_52 => 41,
+            A::sm_53 => 42,
+            A::sm_60 => 50,
+            A::sm_61 => 50,
+            A::sm_62 => 50,
+            A::sm_70 => 60,
+            A::sm_72 => 61,
+            A::sm_75 => 63,
+            A::sm_80 => 70,
+            A::sm_86 => 71,
+            A::sm_87 => 74,
+            A::sm_88 => 90,
+            A::sm_89 => 78,
+            A::sm_90 => 78,
+            A::sm_90a => 80,
+            A::sm_100 => 86,
+            A::sm_100f => 88,
+            A::sm_100a => 86,
+            A::sm_101 => 86,
+            A::sm_101f => 88,
+            A::sm_101a => 86,
+            A::sm_103 => 88,
+            A::sm_103f => 88,
+            A::sm_103a => 88,
+            A::sm_107 => 94,
+            A::sm_107f => 94,
+            A::sm_107a => 94,
+            A::sm_110 => 90,
+            A::sm_110f => 90,
+            A::sm_110a => 90,
+            A::sm_120 => 87,
+            A::sm_120f => 88,
+            A::sm_120a => 87,
+            A::sm_121 => 88,
+            A::sm_121f => 88,
+            A::sm_121a => 88,
+        }
+    }
+}
+
+// The architectures that have what one architecture has.
+const FROM_SM_121A: &[A] = &[A::sm_121a];
+const FROM_SM_121F: &[A] = &[A::sm_121f, A::sm_121a];
+const FROM_SM_121: &[A] = &[A::sm_121, A::sm_121f, A::sm_121a];
+const FROM_SM_120A: &[A] = &[A::sm_120a];
+const FROM_SM_120F: &[A] = &[A::sm_120f, A::sm_120a, A::sm_121f, A::sm_121a];
+const FROM_SM_120: &[A] = A::ALL.split_at(A::sm_120 as usize).1;
+const FROM_SM_110A: &[A] = &[A::sm_110a];
+const FROM_SM_110F: &[A] = &[A::sm_110f, A::sm_110a];
+const FROM_SM_110: &[A] = A::ALL.split_at(A::sm_110 as usize).1;
+const FROM_SM_107A: &[A] = &[A::sm_107a];
+const FROM_SM_107F: &[A] = &[A::sm_107f, A::sm_107a];
+const FROM_SM_107: &[A] = A::ALL.split_at(A::sm_107 as usize).1;
+const FROM_SM_103A: &[A] = &[A::sm_103a];
+const FROM_SM_103F: &[A] = &[A::sm_103f, A::sm_103a, A::sm_107f, A::sm_107a];
+const FROM_SM_103: &[A] = A::ALL.split_at(A::sm_103 as usize).1;
+const FROM_SM_101A: &[A] = &[A::sm_101a];
+const FROM_SM_101F: &[A] = &[A::sm_101f, A::sm_101a];
+const FROM_SM_101: &[A] = A::ALL.split_at(A::sm_101 as usize).1;
+const FROM_SM_100A: &[A] = &[A::sm_100a];
+const FROM_SM_100F: &[A] = &[A::sm_100f, A::sm_100a, A::sm_103f, A::sm_103a, A::sm_107f, A::sm_107a];
+const FROM_SM_100: &[A] = A::ALL.split_at(A::sm_100 as usize).1;
+const FROM_SM_90A: &[A] = &[A::sm_90a];
+const FROM_SM_90: &[A] = A::ALL.split_at(A::sm_90 as usize).1;
+const FROM_SM_89: &[A] = A::ALL.split_at(A::sm_89 as usize).1;
+const FROM_SM_88: &[A] = A::ALL.split_at(A::sm_88 as usize).1;
+const FROM_SM_87: &[A] = A::ALL.split_at(A::sm_87 as usize).1;
+const FROM_SM_86: &[A] = A::ALL.split_at(A::sm_86 as usize).1;
+const FROM_SM_80: &[A] = A::ALL.split_at(A::sm_80 as usize).1;
+const FROM_SM_75: &[A] = A::ALL.split_at(A::sm_75 as usize).1;
+const FROM_SM_72: &[A] = A::ALL.split_at(A::sm_72 as usize).1;
+const FROM_SM_70: &[A] = A::ALL.split_at(A::sm_70 as usize).1;
+const FROM_SM_62: &[A] = A::ALL.split_at(A::sm_62 as usize).1;
+const FROM_SM_61: &[A] = A::ALL.split_at(A::sm_61 as usize).1;
+const FROM_SM_60: &[A] = A::ALL.split_at(A::sm_60 as usize).1;
+const FROM_SM_53: &[A] = A::ALL.split_at(A::sm_53 as usize).1;
+const FROM_SM_52: &[A] = A::ALL.split_at(A::sm_52 as usize).1;
+const FROM_SM_50: &[A] = A::ALL.split_at(A::sm_50 as usize).1;
+const FROM_SM_37: &[A] = A::ALL.split_at(A::sm_37 as usize).1;
+const FROM_SM_35: &[A] = A::ALL.split_at(A::sm_35 as usize).1;
+const FROM_SM_32: &[A] = A::ALL.split_at(A::sm_32 as usize).1;
+const FROM_SM_30: &[A] = A::ALL.split_at(A::sm_30 as usize).1;
+const FROM_SM_21: &[A] = A::ALL.split_at(A::sm_21 as usize).1;
+const FROM_SM_20: &[A] = A::ALL.split_at(A::sm_20 as usize).1;
 
 named! {
 /// An LLVM type, named like an overload suffix.
@@ -317,6 +484,9 @@ V2BF16 "v2bf16"
 P0 "p0"
 P1 "p1"
 P3 "p3"
+P4 "p4"
+P5 "p5"
+P6 "p6"
 P7 "p7"
 }
 
@@ -324,74 +494,159 @@ named! {
 /// A set of targets, named after its floors and its ceiling.
 Need, text -> &'static str, text:
 ANY "any target"
-SM100A_SM103A_PTX87 "sm_100a or sm_103a, and PTX 8.7"
-SM100F_PTX86 "sm_100f and PTX 8.6"
-SM100F_SM101F_SM110F_SM120F_PTX86 "sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.6"
-SM100_PTX86 "sm_100 and PTX 8.6"
+ANY_UNTIL_SM70_PTX64 "any target, before sm_70 and PTX 6.4"
+PTX40 "PTX 4.0"
+PTX41 "PTX 4.1"
+PTX43 "PTX 4.3"
+PTX50 "PTX 5.0"
+PTX78 "PTX 7.8"
 SM30 "sm_30"
+SM30_PTX40 "sm_30 and PTX 4.0"
+SM30_PTX41 "sm_30 and PTX 4.1"
+SM30_PTX43 "sm_30 and PTX 4.3"
 SM30_PTX60 "sm_30 and PTX 6.0"
 SM30_PTX60_UNTIL_SM70_PTX64 "sm_30 and PTX 6.0, before sm_70 and PTX 6.4"
 SM30_PTX62 "sm_30 and PTX 6.2"
+SM30_PTX78 "sm_30 and PTX 7.8"
 SM30_UNTIL_SM70_PTX64 "sm_30, before sm_70 and PTX 6.4"
 SM32 "sm_32"
+SM50_PTX40 "sm_50 and PTX 4.0"
+SM50_PTX43 "sm_50 and PTX 4.3"
+SM50_PTX80 "sm_50 and PTX 8.0"
+SM52_PTX73 "sm_52 and PTX 7.3"
 SM53_PTX42 "sm_53 and PTX 4.2"
+SM53_PTX60 "sm_53 and PTX 6.0"
 SM53_PTX65 "sm_53 and PTX 6.5"
 SM60_PTX50 "sm_60 and PTX 5.0"
+SM60_PTX62 "sm_60 and PTX 6.2"
+SM60_PTX71 "sm_60 and PTX 7.1"
+SM61_PTX50 "sm_61 and PTX 5.0"
 SM70_PTX60 "sm_70 and PTX 6.0"
 SM70_PTX60_UNTIL_PTX65 "sm_70 and PTX 6.0, before PTX 6.5"
 SM70_PTX61 "sm_70 and PTX 6.1"
 SM70_PTX61_UNTIL_PTX65 "sm_70 and PTX 6.1, before PTX 6.5"
+SM70_PTX62 "sm_70 and PTX 6.2"
 SM70_PTX63 "sm_70 and PTX 6.3"
+SM70_PTX63_UNTIL_PTX65 "sm_70 and PTX 6.3, before PTX 6.5"
+SM70_PTX64 "sm_70 and PTX 6.4"
+SM70_PTX74 "sm_70 and PTX 7.4"
+SM70_PTX75 "sm_70 and PTX 7.5"
+SM70_PTX76 "sm_70 and PTX 7.6"
+SM70_PTX77 "sm_70 and PTX 7.7"
+SM70_PTX82 "sm_70 and PTX 8.2"
+SM70_PTX83 "sm_70 and PTX 8.3"
+SM70_PTX84 "sm_70 and PTX 8.4"
 SM72_PTX63 "sm_72 and PTX 6.3"
+SM72_PTX65 "sm_72 and PTX 6.5"
 SM75_PTX63 "sm_75 and PTX 6.3"
+SM75_PTX65 "sm_75 and PTX 6.5"
 SM75_PTX70 "sm_75 and PTX 7.0"
+SM75_PTX74 "sm_75 and PTX 7.4"
+SM75_PTX78 "sm_75 and PTX 7.8"
+SM75_PTX83 "sm_75 and PTX 8.3"
 SM80_PTX70 "sm_80 and PTX 7.0"
 SM80_PTX71 "sm_80 and PTX 7.1"
+SM80_PTX74 "sm_80 and PTX 7.4"
+SM80_PTX75 "sm_80 and PTX 7.5"
+SM80_PTX76 "sm_80 and PTX 7.6"
+SM80_PTX78 "sm_80 and PTX 7.8"
+SM80_PTX80 "sm_80 and PTX 8.0"
 SM80_PTX81 "sm_80 and PTX 8.1"
+SM80_PTX83 "sm_80 and PTX 8.3"
+SM80_PTX85 "sm_80 and PTX 8.5"
 SM86_PTX72 "sm_86 and PTX 7.2"
 SM89_PTX81 "sm_89 and PTX 8.1"
+SM89_PTX81_OR_SM90_PTX78 "sm_89 and PTX 8.1; or sm_90 and PTX 7.8"
+SM89_PTX84 "sm_89 and PTX 8.4"
+SM89_PTX85 "sm_89 and PTX 8.5"
+SM89_PTX87 "sm_89 and PTX 8.7"
+SM90A_PTX80 "sm_90a and PTX 8.0"
+SM90A_PTX82 "sm_90a and PTX 8.2"
+SM90A_PTX84 "sm_90a and PTX 8.4"
+SM90A_SM100F_SM101F_SM110F_SM120F_PTX80 "sm_90a or sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.0"
+SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 "sm_90a or sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.3"
+SM90A_SM100F_SM110F_SM120F_PTX94 "sm_90a or sm_100f or sm_110f or sm_120f, and PTX 9.4"
 SM90_PTX78 "sm_90 and PTX 7.8"
 SM90_PTX80 "sm_90 and PTX 8.0"
+SM90_PTX81 "sm_90 and PTX 8.1"
+SM90_PTX82 "sm_90 and PTX 8.2"
+SM90_PTX83 "sm_90 and PTX 8.3"
+SM90_PTX84 "sm_90 and PTX 8.4"
+SM90_PTX86 "sm_90 and PTX 8.6"
+SM90_PTX91 "sm_90 and PTX 9.1"
+SM90_PTX92 "sm_90 and PTX 9.2"
+SM90_PTX93 "sm_90 and PTX 9.3"
+SM90_PTX94 "sm_90 and PTX 9.4"
+SM90_PTX95 "sm_90 and PTX 9.5"
+SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 "sm_100a or sm_101a or sm_103a or sm_107a or sm_110a, and PTX 8.6"
+SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 "sm_100a or sm_101a or sm_103a or sm_107a or sm_110a, and PTX 8.7"
+SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 "sm_100a or sm_101a or sm_103a or sm_107a or sm_110a, and PTX 8.8"
+SM100A_SM101A_SM110A_PTX86 "sm_100a or sm_101a or sm_110a, and PTX 8.6"
+SM100A_SM103A_SM107A_PTX87 "sm_100a or sm_103a or sm_107a, and PTX 8.7"
+SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91 "sm_100a or sm_103a or sm_107a or sm_110a or sm_120a or sm_121a, and PTX 9.1"
+SM100F_PTX86 "sm_100f and PTX 8.6"
+SM100F_SM101F_SM110F_PTX86 "sm_100f or sm_101f or sm_110f, and PTX 8.6"
+SM100F_SM101F_SM110F_PTX88 "sm_100f or sm_101f or sm_110f, and PTX 8.8"
+SM100F_SM101F_SM110F_SM120F_PTX86 "sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.6"
+SM100F_SM101F_SM110F_SM120F_PTX87 "sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.7"
+SM100F_SM110F_PTX94 "sm_100f or sm_110f, and PTX 9.4"
+SM100F_SM110F_SM120A_SM121A_PTX93 "sm_100f or sm_110f or sm_120a or sm_121a, and PTX 9.3"
+SM100F_SM110F_SM120F_PTX91 "sm_100f or sm_110f or sm_120f, and PTX 9.1"
+SM100F_SM110F_SM120F_PTX92 "sm_100f or sm_110f or sm_120f, and PTX 9.2"
+SM100_PTX86 "sm_100 and PTX 8.6"
+SM100_PTX87 "sm_100 and PTX 8.7"
+SM100_PTX88 "sm_100 and PTX 8.8"
+SM100_PTX93 "sm_100 and PTX 9.3"
+SM100_PTX94 "sm_100 and PTX 9.4"
+SM100_PTX95 "sm_100 and PTX 9.5"
+SM101F_SM103F_SM110F_PTX88 "sm_101f or sm_103f or sm_110f, and PTX 8.8"
+SM103A_SM107A_PTX88 "sm_103a or sm_107a, and PTX 8.8"
+SM107A_PTX94 "sm_107a and PTX 9.4"
+SM107F_PTX94 "sm_107f and PTX 9.4"
+SM120A_SM121A_PTX87 "sm_120a or sm_121a, and PTX 8.7"
+SM120A_SM121A_PTX91 "sm_120a or sm_121a, and PTX 9.1"
+SM120F_PTX87 "sm_120f and PTX 8.7"
+SM120F_PTX91 "sm_120f and PTX 9.1"
 }
 
 /// The kind of one lane of a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scalar {
-    /// An integer.
+    /// An integer of some width.
     Integer,
-    /// An IEEE float.
+    /// An IEEE float of some width.
     Float,
     /// A brain float.
     BFloat,
-    /// A pointer.
+    /// A pointer into some address space.
     Pointer,
 }
 
 /// How a front end turns a call of a builtin into IR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Rule {
-    /// The arguments go to an intrinsic.
+    /// The arguments go to an intrinsic, cast to its types.
     Call,
-    /// An atomic update of what the first argument points to.
+    /// An atomic operation on the first argument.
     Atomic,
     /// A load through a read-only cache.
     CachedLoad,
-    /// The outputs go into the array at the first argument; the last argument is the layout.
+    /// Loads a matrix fragment into an array; a constant chooses the layout.
     FragmentLoad,
-    /// A fragment is stored from an array; the last argument is the layout.
+    /// Stores a matrix fragment from an array; a constant chooses the layout.
     FragmentStore,
-    /// The outputs go into the array at the first argument; the last ones are layout and satfinite.
+    /// Multiplies fragments held in arrays; constants choose the layouts and saturation.
     Mma,
-    /// The second output is stored through the last argument, as an `int`.
+    /// As `call`, with the second result stored through the last argument.
     PredicateOut,
-    /// The number of arguments chooses the instruction.
+    /// As `call`, with the number of arguments choosing the instruction.
     ByArgumentCount,
 }
 
 /// What a recipe emits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
-    /// A call of the choice's intrinsic.
+    /// A call of the intrinsic.
     Intrinsic,
     /// An `atomicrmw`.
     AtomicRmw,
@@ -399,7 +654,7 @@ pub enum Action {
     CmpXchg,
     /// A `load` marked `!invariant.load`.
     InvariantLoad,
-    /// Inline assembly, because LLVM has no right form.
+    /// Inline assembly.
     Assembly,
 }
 
@@ -412,7 +667,7 @@ pub enum Origin {
     Array,
     /// An argument that must point to a constant string.
     String,
-    /// The table itself.
+    /// A constant.
     Constant,
 }
 
@@ -421,7 +676,7 @@ pub enum Origin {
 pub enum Cast {
     /// It need not.
     Keep,
-    /// By `bitcast`.
+    /// By `bitcast`; for an instruction, also by `ptrtoint` or `inttoptr`.
     Bits,
     /// By `addrspacecast`.
     AddressSpace,
@@ -543,7 +798,7 @@ pub struct Layout {
 /// Architectures, with the PTX versions in which they meet a need. 7.8 is 78.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Span {
-    /// The oldest that does.
+    /// The oldest that does, if it can name the architecture.
     pub first_ptx: u32,
     /// The oldest that does no more.
     pub end_ptx: Option<u32>,
@@ -580,7 +835,7 @@ pub struct Range {
     pub step: i64,
 }
 
-/// One input of the IR, or a run of them from an array.
+/// One input of the IR, or several from an array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Input {
     /// Where it comes from.
@@ -785,355 +1040,365 @@ pub struct Retired {
     pub replacement: &'static str,
 }
 
+/// A parameter or a result of an instruction. A front end has one value for each element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Operand {
+    /// What the reference calls it.
+    pub name: &'static str,
+    /// The type of each value.
+    pub ty: Type,
+    /// How many values it has, or 0 for the member's `run`.
+    pub count: u32,
+    /// If there are any, it must be a constant in one of them.
+    pub allowed: &'static [Range],
+}
+
+/// Brings a parameter into the IR, or a result out of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Move {
+    /// Its index. The member's `constants` follow the parameters.
+    pub operand: u32,
+    /// The type of each value in the IR.
+    pub ty: Type,
+    /// What each value goes through.
+    pub cast: Cast,
+    /// How many the IR has, or 0 for the `run`. If the operand has another number, its bits are regrouped.
+    pub count: u32,
+}
+
+/// One way to emit an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct InstructionRecipe {
+    /// What to emit.
+    pub action: Action,
+    /// In the order of the IR's operands.
+    pub inputs: &'static [Move],
+    /// In the order of the IR's results; several come as a struct.
+    pub outputs: &'static [Move],
+    /// The types that choose the intrinsic's overload.
+    pub overloads: &'static [Type],
+    /// For a load or an atomic, that of its address, in bytes.
+    pub alignment: Option<u32>,
+    /// What an `atomicrmw` stores.
+    pub update: Option<Update>,
+}
+
+/// What is an instruction's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Member {
+    /// As PTX spells it.
+    pub opcode: &'static str,
+    /// The length of the operand whose count is 0.
+    pub run: u32,
+    /// What its form calls.
+    pub intrinsic: Option<Intrinsic>,
+    /// What its form passes beside the parameters.
+    pub constants: &'static [i64],
+}
+
+/// Instructions of one signature with the same targets, effects and form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Group {
+    /// Where they exist.
+    pub need: Need,
+    /// What an optimiser must respect.
+    pub effects: Effects,
+    /// The instructions.
+    pub members: &'static [Member],
+    /// What their names add to the opcode. Without a `_` first, the whole name.
+    pub suffix: &'static str,
+    /// The recipe for their LLVM form, if they have a right one.
+    pub form: &'static [InstructionRecipe],
+    /// Where LLVM has that form, if not wherever they exist.
+    pub form_need: Option<Need>,
+}
+
+/// Instructions that take and give the same values, and list them alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Signature {
+    /// Their statement of inline assembly, with holes for `fill`.
+    pub text: &'static str,
+    /// Its registers and clobbers, likewise.
+    pub constraints: &'static str,
+    /// The inputs.
+    pub parameters: &'static [Operand],
+    /// The outputs, then the new values of the inputs that are updated.
+    pub results: &'static [Operand],
+    /// How those reach the statement.
+    pub recipe: InstructionRecipe,
+    /// The instructions.
+    pub groups: &'static [Group],
+}
+
 /// What a type consists of.
 pub const fn layout(key: Type) -> &'static Layout {
-    match key {
-        Type::I1 => &Layout!(Scalar::Integer, 1, 1, 0),
-        Type::I8 => &Layout!(Scalar::Integer, 8, 1, 0),
-        Type::V2I8 => &Layout!(Scalar::Integer, 8, 2, 0),
-        Type::V4I8 => &Layout!(Scalar::Integer, 8, 4, 0),
-        Type::I16 => &Layout!(Scalar::Integer, 16, 1, 0),
-        Type::V2I16 => &Layout!(Scalar::Integer, 16, 2, 0),
-        Type::V4I16 => &Layout!(Scalar::Integer, 16, 4, 0),
-        Type::I32 => &Layout!(Scalar::Integer, 32, 1, 0),
-        Type::V2I32 => &Layout!(Scalar::Integer, 32, 2, 0),
-        Type::V4I32 => &Layout!(Scalar::Integer, 32, 4, 0),
-        Type::V8I32 => &Layout!(Scalar::Integer, 32, 8, 0),
-        Type::V16I32 => &Layout!(Scalar::Integer, 32, 16, 0),
-        Type::V32I32 => &Layout!(Scalar::Integer, 32, 32, 0),
-        Type::V64I32 => &Layout!(Scalar::Integer, 32, 64, 0),
-        Type::V128I32 => &Layout!(Scalar::Integer, 32, 128, 0),
-        Type::I64 => &Layout!(Scalar::Integer, 64, 1, 0),
-        Type::V2I64 => &Layout!(Scalar::Integer, 64, 2, 0),
-        Type::I128 => &Layout!(Scalar::Integer, 128, 1, 0),
-        Type::F16 => &Layout!(Scalar::Float, 16, 1, 0),
-        Type::V2F16 => &Layout!(Scalar::Float, 16, 2, 0),
-        Type::V8F16 => &Layout!(Scalar::Float, 16, 8, 0),
-        Type::V16F16 => &Layout!(Scalar::Float, 16, 16, 0),
-        Type::F32 => &Layout!(Scalar::Float, 32, 1, 0),
-        Type::V2F32 => &Layout!(Scalar::Float, 32, 2, 0),
-        Type::V4F32 => &Layout!(Scalar::Float, 32, 4, 0),
-        Type::V8F32 => &Layout!(Scalar::Float, 32, 8, 0),
-        Type::F64 => &Layout!(Scalar::Float, 64, 1, 0),
-        Type::V2F64 => &Layout!(Scalar::Float, 64, 2, 0),
-        Type::BF16 => &Layout!(Scalar::BFloat, 16, 1, 0),
-        Type::V2BF16 => &Layout!(Scalar::BFloat, 16, 2, 0),
-        Type::P0 => &Layout!(Scalar::Pointer, 64, 1, 0),
-        Type::P1 => &Layout!(Scalar::Pointer, 64, 1, 1),
-        Type::P3 => &Layout!(Scalar::Pointer, 64, 1, 3),
-        Type::P7 => &Layout!(Scalar::Pointer, 64, 1, 7),
-    }
+  match key {
+    Type::I1 => &Layout!(Scalar::Integer, 1, 1, 0),
+    Type::I8 => &Layout!(Scalar::Integer, 8, 1, 0),
+    Type::V2I8 => &Layout!(Scalar::Integer, 8, 2, 0),
+    Type::V4I8 => &Layout!(Scalar::Integer, 8, 4, 0),
+    Type::I16 => &Layout!(Scalar::Integer, 16, 1, 0),
+    Type::V2I16 => &Layout!(Scalar::Integer, 16, 2, 0),
+    Type::V4I16 => &Layout!(Scalar::Integer, 16, 4, 0),
+    Type::I32 => &Layout!(Scalar::Integer, 32, 1, 0),
+    Type::V2I32 => &Layout!(Scalar::Integer, 32, 2, 0),
+    Type::V4I32 => &Layout!(Scalar::Integer, 32, 4, 0),
+    Type::V8I32 => &Layout!(Scalar::Integer, 32, 8, 0),
+    Type::V16I32 => &Layout!(Scalar::Integer, 32, 16, 0),
+    Type::V32I32 => &Layout!(Scalar::Integer, 32, 32, 0),
+    Type::V64I32 => &Layout!(Scalar::Integer, 32, 64, 0),
+    Type::V128I32 => &Layout!(Scalar::Integer, 32, 128, 0),
+    Type::I64 => &Layout!(Scalar::Integer, 64, 1, 0),
+    Type::V2I64 => &Layout!(Scalar::Integer, 64, 2, 0),
+    Type::I128 => &Layout!(Scalar::Integer, 128, 1, 0),
+    Type::F16 => &Layout!(Scalar::Float, 16, 1, 0),
+    Type::V2F16 => &Layout!(Scalar::Float, 16, 2, 0),
+    Type::V8F16 => &Layout!(Scalar::Float, 16, 8, 0),
+    Type::V16F16 => &Layout!(Scalar::Float, 16, 16, 0),
+    Type::F32 => &Layout!(Scalar::Float, 32, 1, 0),
+    Type::V2F32 => &Layout!(Scalar::Float, 32, 2, 0),
+    Type::V4F32 => &Layout!(Scalar::Float, 32, 4, 0),
+    Type::V8F32 => &Layout!(Scalar::Float, 32, 8, 0),
+    Type::F64 => &Layout!(Scalar::Float, 64, 1, 0),
+    Type::V2F64 => &Layout!(Scalar::Float, 64, 2, 0),
+    Type::BF16 => &Layout!(Scalar::BFloat, 16, 1, 0),
+    Type::V2BF16 => &Layout!(Scalar::BFloat, 16, 2, 0),
+    Type::P0 => &Layout!(Scalar::Pointer, 64, 1, 0),
+    Type::P1 => &Layout!(Scalar::Pointer, 64, 1, 1),
+    Type::P3 => &Layout!(Scalar::Pointer, 64, 1, 3),
+    Type::P4 => &Layout!(Scalar::Pointer, 64, 1, 4),
+    Type::P5 => &Layout!(Scalar::Pointer, 64, 1, 5),
+    Type::P6 => &Layout!(Scalar::Pointer, 64, 1, 6),
+    Type::P7 => &Layout!(Scalar::Pointer, 64, 1, 7),
+  }
 }
 
 /// The targets that meet a need.
 pub const fn requirement(key: Need) -> &'static Requirement {
-    match key {
-        Need::ANY => &Requirement!("any target", &[
-            Span!(32, None, &[A::sm_20, A::sm_21, A::sm_30, A::sm_35]),
-            Span!(40, None, &[A::sm_32, A::sm_50]),
-            Span!(41, None, &[A::sm_37, A::sm_52]),
-            Span!(42, None, &[A::sm_53]),
-            Span!(50, None, &[A::sm_60, A::sm_61, A::sm_62]),
-            Span!(60, None, &[A::sm_70]),
-            Span!(61, None, &[A::sm_72]),
-            Span!(63, None, &[A::sm_75]),
-            Span!(70, None, &[A::sm_80]),
-            Span!(71, None, &[A::sm_86]),
-            Span!(74, None, &[A::sm_87]),
-            Span!(78, None, &[A::sm_89, A::sm_90]),
-            Span!(80, None, &[A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_88, A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM100A_SM103A_PTX87 => &Requirement!("sm_100a or sm_103a, and PTX 8.7", &[
-            Span!(87, None, &[A::sm_100a]),
-            Span!(88, None, &[A::sm_103a]),
-        ]),
-        Need::SM100F_PTX86 => &Requirement!("sm_100f and PTX 8.6", &[
-            Span!(86, None, &[A::sm_100a]),
-            Span!(88, None, &[A::sm_100f, A::sm_103f, A::sm_103a]),
-        ]),
-        Need::SM100F_SM101F_SM110F_SM120F_PTX86 => &Requirement!("sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.6", &[
-            Span!(86, None, &[A::sm_100a, A::sm_101a]),
-            Span!(87, None, &[A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM100_PTX86 => &Requirement!("sm_100 and PTX 8.6", &[
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM30 => &Requirement!("sm_30", &[
-            Span!(32, None, &[A::sm_30, A::sm_35]),
-            Span!(40, None, &[A::sm_32, A::sm_50]),
-            Span!(41, None, &[A::sm_37, A::sm_52]),
-            Span!(42, None, &[A::sm_53]),
-            Span!(50, None, &[A::sm_60, A::sm_61, A::sm_62]),
-            Span!(60, None, &[A::sm_70]),
-            Span!(61, None, &[A::sm_72]),
-            Span!(63, None, &[A::sm_75]),
-            Span!(70, None, &[A::sm_80]),
-            Span!(71, None, &[A::sm_86]),
-            Span!(74, None, &[A::sm_87]),
-            Span!(78, None, &[A::sm_89, A::sm_90]),
-            Span!(80, None, &[A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_88, A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM30_PTX60 => &Requirement!("sm_30 and PTX 6.0", &[
-            Span!(60, None, &[A::sm_30, A::sm_32, A::sm_35, A::sm_37, A::sm_50, A::sm_52, A::sm_53, A::sm_60, A::sm_61, A::sm_62, A::sm_70]),
-            Span!(61, None, &[A::sm_72]),
-            Span!(63, None, &[A::sm_75]),
-            Span!(70, None, &[A::sm_80]),
-            Span!(71, None, &[A::sm_86]),
-            Span!(74, None, &[A::sm_87]),
-            Span!(78, None, &[A::sm_89, A::sm_90]),
-            Span!(80, None, &[A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_88, A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM30_PTX60_UNTIL_SM70_PTX64 => &Requirement!("sm_30 and PTX 6.0, before sm_70 and PTX 6.4", &[
-            Span!(60, None, &[A::sm_30, A::sm_32, A::sm_35, A::sm_37, A::sm_50, A::sm_52, A::sm_53, A::sm_60, A::sm_61, A::sm_62]),
-            Span!(60, Some(64), &[A::sm_70]),
-            Span!(61, Some(64), &[A::sm_72]),
-            Span!(63, Some(64), &[A::sm_75]),
-        ]),
-        Need::SM30_PTX62 => &Requirement!("sm_30 and PTX 6.2", &[
-            Span!(62, None, &[A::sm_30, A::sm_32, A::sm_35, A::sm_37, A::sm_50, A::sm_52, A::sm_53, A::sm_60, A::sm_61, A::sm_62, A::sm_70, A::sm_72]),
-            Span!(63, None, &[A::sm_75]),
-            Span!(70, None, &[A::sm_80]),
-            Span!(71, None, &[A::sm_86]),
-            Span!(74, None, &[A::sm_87]),
-            Span!(78, None, &[A::sm_89, A::sm_90]),
-            Span!(80, None, &[A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_88, A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM30_UNTIL_SM70_PTX64 => &Requirement!("sm_30, before sm_70 and PTX 6.4", &[
-            Span!(32, None, &[A::sm_30, A::sm_35]),
-            Span!(40, None, &[A::sm_32, A::sm_50]),
-            Span!(41, None, &[A::sm_37, A::sm_52]),
-            Span!(42, None, &[A::sm_53]),
-            Span!(50, None, &[A::sm_60, A::sm_61, A::sm_62]),
-            Span!(60, Some(64), &[A::sm_70]),
-            Span!(61, Some(64), &[A::sm_72]),
-            Span!(63, Some(64), &[A::sm_75]),
-        ]),
-        Need::SM32 => &Requirement!("sm_32", &[
-            Span!(32, None, &[A::sm_35]),
-            Span!(40, None, &[A::sm_32, A::sm_50]),
-            Span!(41, None, &[A::sm_37, A::sm_52]),
-            Span!(42, None, &[A::sm_53]),
-            Span!(50, None, &[A::sm_60, A::sm_61, A::sm_62]),
-            Span!(60, None, &[A::sm_70]),
-            Span!(61, None, &[A::sm_72]),
-            Span!(63, None, &[A::sm_75]),
-            Span!(70, None, &[A::sm_80]),
-            Span!(71, None, &[A::sm_86]),
-            Span!(74, None, &[A::sm_87]),
-            Span!(78, None, &[A::sm_89, A::sm_90]),
-            Span!(80, None, &[A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_88, A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM53_PTX42 => &Requirement!("sm_53 and PTX 4.2", &[
-            Span!(42, None, &[A::sm_53]),
-            Span!(50, None, &[A::sm_60, A::sm_61, A::sm_62]),
-            Span!(60, None, &[A::sm_70]),
-            Span!(61, None, &[A::sm_72]),
-            Span!(63, None, &[A::sm_75]),
-            Span!(70, None, &[A::sm_80]),
-            Span!(71, None, &[A::sm_86]),
-            Span!(74, None, &[A::sm_87]),
-            Span!(78, None, &[A::sm_89, A::sm_90]),
-            Span!(80, None, &[A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_88, A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM53_PTX65 => &Requirement!("sm_53 and PTX 6.5", &[
-            Span!(65, None, &[A::sm_53, A::sm_60, A::sm_61, A::sm_62, A::sm_70, A::sm_72, A::sm_75]),
-            Span!(70, None, &[A::sm_80]),
-            Span!(71, None, &[A::sm_86]),
-            Span!(74, None, &[A::sm_87]),
-            Span!(78, None, &[A::sm_89, A::sm_90]),
-            Span!(80, None, &[A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_88, A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM60_PTX50 => &Requirement!("sm_60 and PTX 5.0", &[
-            Span!(50, None, &[A::sm_60, A::sm_61, A::sm_62]),
-            Span!(60, None, &[A::sm_70]),
-            Span!(61, None, &[A::sm_72]),
-            Span!(63, None, &[A::sm_75]),
-            Span!(70, None, &[A::sm_80]),
-            Span!(71, None, &[A::sm_86]),
-            Span!(74, None, &[A::sm_87]),
-            Span!(78, None, &[A::sm_89, A::sm_90]),
-            Span!(80, None, &[A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_88, A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM70_PTX60 => &Requirement!("sm_70 and PTX 6.0", &[
-            Span!(60, None, &[A::sm_70]),
-            Span!(61, None, &[A::sm_72]),
-            Span!(63, None, &[A::sm_75]),
-            Span!(70, None, &[A::sm_80]),
-            Span!(71, None, &[A::sm_86]),
-            Span!(74, None, &[A::sm_87]),
-            Span!(78, None, &[A::sm_89, A::sm_90]),
-            Span!(80, None, &[A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_88, A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM70_PTX60_UNTIL_PTX65 => &Requirement!("sm_70 and PTX 6.0, before PTX 6.5", &[
-            Span!(60, Some(65), &[A::sm_70]),
-            Span!(61, Some(65), &[A::sm_72]),
-            Span!(63, Some(65), &[A::sm_75]),
-        ]),
-        Need::SM70_PTX61 => &Requirement!("sm_70 and PTX 6.1", &[
-            Span!(61, None, &[A::sm_70, A::sm_72]),
-            Span!(63, None, &[A::sm_75]),
-            Span!(70, None, &[A::sm_80]),
-            Span!(71, None, &[A::sm_86]),
-            Span!(74, None, &[A::sm_87]),
-            Span!(78, None, &[A::sm_89, A::sm_90]),
-            Span!(80, None, &[A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_88, A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM70_PTX61_UNTIL_PTX65 => &Requirement!("sm_70 and PTX 6.1, before PTX 6.5", &[
-            Span!(61, Some(65), &[A::sm_70, A::sm_72]),
-            Span!(63, Some(65), &[A::sm_75]),
-        ]),
-        Need::SM70_PTX63 => &Requirement!("sm_70 and PTX 6.3", &[
-            Span!(63, None, &[A::sm_70, A::sm_72, A::sm_75]),
-            Span!(70, None, &[A::sm_80]),
-            Span!(71, None, &[A::sm_86]),
-            Span!(74, None, &[A::sm_87]),
-            Span!(78, None, &[A::sm_89, A::sm_90]),
-            Span!(80, None, &[A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_88, A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM72_PTX63 => &Requirement!("sm_72 and PTX 6.3", &[
-            Span!(63, None, &[A::sm_72, A::sm_75]),
-            Span!(70, None, &[A::sm_80]),
-            Span!(71, None, &[A::sm_86]),
-            Span!(74, None, &[A::sm_87]),
-            Span!(78, None, &[A::sm_89, A::sm_90]),
-            Span!(80, None, &[A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_88, A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM75_PTX63 => &Requirement!("sm_75 and PTX 6.3", &[
-            Span!(63, None, &[A::sm_75]),
-            Span!(70, None, &[A::sm_80]),
-            Span!(71, None, &[A::sm_86]),
-            Span!(74, None, &[A::sm_87]),
-            Span!(78, None, &[A::sm_89, A::sm_90]),
-            Span!(80, None, &[A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_88, A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM75_PTX70 => &Requirement!("sm_75 and PTX 7.0", &[
-            Span!(70, None, &[A::sm_75, A::sm_80]),
-            Span!(71, None, &[A::sm_86]),
-            Span!(74, None, &[A::sm_87]),
-            Span!(78, None, &[A::sm_89, A::sm_90]),
-            Span!(80, None, &[A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_88, A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM80_PTX70 => &Requirement!("sm_80 and PTX 7.0", &[
-            Span!(70, None, &[A::sm_80]),
-            Span!(71, None, &[A::sm_86]),
-            Span!(74, None, &[A::sm_87]),
-            Span!(78, None, &[A::sm_89, A::sm_90]),
-            Span!(80, None, &[A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_88, A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM80_PTX71 => &Requirement!("sm_80 and PTX 7.1", &[
-            Span!(71, None, &[A::sm_80, A::sm_86]),
-            Span!(74, None, &[A::sm_87]),
-            Span!(78, None, &[A::sm_89, A::sm_90]),
-            Span!(80, None, &[A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_88, A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM80_PTX81 => &Requirement!("sm_80 and PTX 8.1", &[
-            Span!(81, None, &[A::sm_80, A::sm_86, A::sm_87, A::sm_89, A::sm_90, A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_88, A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM86_PTX72 => &Requirement!("sm_86 and PTX 7.2", &[
-            Span!(72, None, &[A::sm_86]),
-            Span!(74, None, &[A::sm_87]),
-            Span!(78, None, &[A::sm_89, A::sm_90]),
-            Span!(80, None, &[A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_88, A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM89_PTX81 => &Requirement!("sm_89 and PTX 8.1", &[
-            Span!(81, None, &[A::sm_89, A::sm_90, A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM90_PTX78 => &Requirement!("sm_90 and PTX 7.8", &[
-            Span!(78, None, &[A::sm_90]),
-            Span!(80, None, &[A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-        Need::SM90_PTX80 => &Requirement!("sm_90 and PTX 8.0", &[
-            Span!(80, None, &[A::sm_90, A::sm_90a]),
-            Span!(86, None, &[A::sm_100, A::sm_100a, A::sm_101, A::sm_101a]),
-            Span!(87, None, &[A::sm_120, A::sm_120a]),
-            Span!(88, None, &[A::sm_100f, A::sm_101f, A::sm_103, A::sm_103f, A::sm_103a, A::sm_120f, A::sm_121, A::sm_121f, A::sm_121a]),
-            Span!(90, None, &[A::sm_110, A::sm_110f, A::sm_110a]),
-        ]),
-    }
+  match key {
+    Need::ANY => &Requirement!("any target", &[Span!(32, None, FROM_SM_20)]),
+    Need::ANY_UNTIL_SM70_PTX64 => &Requirement!("any target, before sm_70 and PTX 6.4", &[
+      Span!(32, None, &[A::sm_20, A::sm_21, A::sm_30, A::sm_32, A::sm_35, A::sm_37, A::sm_50, A::sm_52, A::sm_53, A::sm_60, A::sm_61, A::sm_62]),
+      Span!(32, Some(64), FROM_SM_70),
+    ]),
+    Need::PTX40 => &Requirement!("PTX 4.0", &[Span!(40, None, FROM_SM_20)]),
+    Need::PTX41 => &Requirement!("PTX 4.1", &[Span!(41, None, FROM_SM_20)]),
+    Need::PTX43 => &Requirement!("PTX 4.3", &[Span!(43, None, FROM_SM_20)]),
+    Need::PTX50 => &Requirement!("PTX 5.0", &[Span!(50, None, FROM_SM_20)]),
+    Need::PTX78 => &Requirement!("PTX 7.8", &[Span!(78, None, FROM_SM_20)]),
+    Need::SM30 => &Requirement!("sm_30", &[Span!(32, None, FROM_SM_30)]),
+    Need::SM30_PTX40 => &Requirement!("sm_30 and PTX 4.0", &[Span!(40, None, FROM_SM_30)]),
+    Need::SM30_PTX41 => &Requirement!("sm_30 and PTX 4.1", &[Span!(41, None, FROM_SM_30)]),
+    Need::SM30_PTX43 => &Requirement!("sm_30 and PTX 4.3", &[Span!(43, None, FROM_SM_30)]),
+    Need::SM30_PTX60 => &Requirement!("sm_30 and PTX 6.0", &[Span!(60, None, FROM_SM_30)]),
+    Need::SM30_PTX60_UNTIL_SM70_PTX64 => &Requirement!("sm_30 and PTX 6.0, before sm_70 and PTX 6.4", &[
+      Span!(60, None, &[A::sm_30, A::sm_32, A::sm_35, A::sm_37, A::sm_50, A::sm_52, A::sm_53, A::sm_60, A::sm_61, A::sm_62]),
+      Span!(60, Some(64), FROM_SM_70),
+    ]),
+    Need::SM30_PTX62 => &Requirement!("sm_30 and PTX 6.2", &[Span!(62, None, FROM_SM_30)]),
+    Need::SM30_PTX78 => &Requirement!("sm_30 and PTX 7.8", &[Span!(78, None, FROM_SM_30)]),
+    Need::SM30_UNTIL_SM70_PTX64 => &Requirement!("sm_30, before sm_70 and PTX 6.4", &[
+      Span!(32, None, &[A::sm_30, A::sm_32, A::sm_35, A::sm_37, A::sm_50, A::sm_52, A::sm_53, A::sm_60, A::sm_61, A::sm_62]),
+      Span!(32, Some(64), FROM_SM_70),
+    ]),
+    Need::SM32 => &Requirement!("sm_32", &[Span!(32, None, FROM_SM_32)]),
+    Need::SM50_PTX40 => &Requirement!("sm_50 and PTX 4.0", &[Span!(40, None, FROM_SM_50)]),
+    Need::SM50_PTX43 => &Requirement!("sm_50 and PTX 4.3", &[Span!(43, None, FROM_SM_50)]),
+    Need::SM50_PTX80 => &Requirement!("sm_50 and PTX 8.0", &[Span!(80, None, FROM_SM_50)]),
+    Need::SM52_PTX73 => &Requirement!("sm_52 and PTX 7.3", &[Span!(73, None, FROM_SM_52)]),
+    Need::SM53_PTX42 => &Requirement!("sm_53 and PTX 4.2", &[Span!(42, None, FROM_SM_53)]),
+    Need::SM53_PTX60 => &Requirement!("sm_53 and PTX 6.0", &[Span!(60, None, FROM_SM_53)]),
+    Need::SM53_PTX65 => &Requirement!("sm_53 and PTX 6.5", &[Span!(65, None, FROM_SM_53)]),
+    Need::SM60_PTX50 => &Requirement!("sm_60 and PTX 5.0", &[Span!(50, None, FROM_SM_60)]),
+    Need::SM60_PTX62 => &Requirement!("sm_60 and PTX 6.2", &[Span!(62, None, FROM_SM_60)]),
+    Need::SM60_PTX71 => &Requirement!("sm_60 and PTX 7.1", &[Span!(71, None, FROM_SM_60)]),
+    Need::SM61_PTX50 => &Requirement!("sm_61 and PTX 5.0", &[Span!(50, None, FROM_SM_61)]),
+    Need::SM70_PTX60 => &Requirement!("sm_70 and PTX 6.0", &[Span!(60, None, FROM_SM_70)]),
+    Need::SM70_PTX60_UNTIL_PTX65 => &Requirement!("sm_70 and PTX 6.0, before PTX 6.5", &[Span!(60, Some(65), FROM_SM_70)]),
+    Need::SM70_PTX61 => &Requirement!("sm_70 and PTX 6.1", &[Span!(61, None, FROM_SM_70)]),
+    Need::SM70_PTX61_UNTIL_PTX65 => &Requirement!("sm_70 and PTX 6.1, before PTX 6.5", &[Span!(61, Some(65), FROM_SM_70)]),
+    Need::SM70_PTX62 => &Requirement!("sm_70 and PTX 6.2", &[Span!(62, None, FROM_SM_70)]),
+    Need::SM70_PTX63 => &Requirement!("sm_70 and PTX 6.3", &[Span!(63, None, FROM_SM_70)]),
+    Need::SM70_PTX63_UNTIL_PTX65 => &Requirement!("sm_70 and PTX 6.3, before PTX 6.5", &[Span!(63, Some(65), FROM_SM_70)]),
+    Need::SM70_PTX64 => &Requirement!("sm_70 and PTX 6.4", &[Span!(64, None, FROM_SM_70)]),
+    Need::SM70_PTX74 => &Requirement!("sm_70 and PTX 7.4", &[Span!(74, None, FROM_SM_70)]),
+    Need::SM70_PTX75 => &Requirement!("sm_70 and PTX 7.5", &[Span!(75, None, FROM_SM_70)]),
+    Need::SM70_PTX76 => &Requirement!("sm_70 and PTX 7.6", &[Span!(76, None, FROM_SM_70)]),
+    Need::SM70_PTX77 => &Requirement!("sm_70 and PTX 7.7", &[Span!(77, None, FROM_SM_70)]),
+    Need::SM70_PTX82 => &Requirement!("sm_70 and PTX 8.2", &[Span!(82, None, FROM_SM_70)]),
+    Need::SM70_PTX83 => &Requirement!("sm_70 and PTX 8.3", &[Span!(83, None, FROM_SM_70)]),
+    Need::SM70_PTX84 => &Requirement!("sm_70 and PTX 8.4", &[Span!(84, None, FROM_SM_70)]),
+    Need::SM72_PTX63 => &Requirement!("sm_72 and PTX 6.3", &[Span!(63, None, FROM_SM_72)]),
+    Need::SM72_PTX65 => &Requirement!("sm_72 and PTX 6.5", &[Span!(65, None, FROM_SM_72)]),
+    Need::SM75_PTX63 => &Requirement!("sm_75 and PTX 6.3", &[Span!(63, None, FROM_SM_75)]),
+    Need::SM75_PTX65 => &Requirement!("sm_75 and PTX 6.5", &[Span!(65, None, FROM_SM_75)]),
+    Need::SM75_PTX70 => &Requirement!("sm_75 and PTX 7.0", &[Span!(70, None, FROM_SM_75)]),
+    Need::SM75_PTX74 => &Requirement!("sm_75 and PTX 7.4", &[Span!(74, None, FROM_SM_75)]),
+    Need::SM75_PTX78 => &Requirement!("sm_75 and PTX 7.8", &[Span!(78, None, FROM_SM_75)]),
+    Need::SM75_PTX83 => &Requirement!("sm_75 and PTX 8.3", &[Span!(83, None, FROM_SM_75)]),
+    Need::SM80_PTX70 => &Requirement!("sm_80 and PTX 7.0", &[Span!(70, None, FROM_SM_80)]),
+    Need::SM80_PTX71 => &Requirement!("sm_80 and PTX 7.1", &[Span!(71, None, FROM_SM_80)]),
+    Need::SM80_PTX74 => &Requirement!("sm_80 and PTX 7.4", &[Span!(74, None, FROM_SM_80)]),
+    Need::SM80_PTX75 => &Requirement!("sm_80 and PTX 7.5", &[Span!(75, None, FROM_SM_80)]),
+    Need::SM80_PTX76 => &Requirement!("sm_80 and PTX 7.6", &[Span!(76, None, FROM_SM_80)]),
+    Need::SM80_PTX78 => &Requirement!("sm_80 and PTX 7.8", &[Span!(78, None, FROM_SM_80)]),
+    Need::SM80_PTX80 => &Requirement!("sm_80 and PTX 8.0", &[Span!(80, None, FROM_SM_80)]),
+    Need::SM80_PTX81 => &Requirement!("sm_80 and PTX 8.1", &[Span!(81, None, FROM_SM_80)]),
+    Need::SM80_PTX83 => &Requirement!("sm_80 and PTX 8.3", &[Span!(83, None, FROM_SM_80)]),
+    Need::SM80_PTX85 => &Requirement!("sm_80 and PTX 8.5", &[Span!(85, None, FROM_SM_80)]),
+    Need::SM86_PTX72 => &Requirement!("sm_86 and PTX 7.2", &[Span!(72, None, FROM_SM_86)]),
+    Need::SM89_PTX81 => &Requirement!("sm_89 and PTX 8.1", &[Span!(81, None, FROM_SM_89)]),
+    Need::SM89_PTX81_OR_SM90_PTX78 => &Requirement!("sm_89 and PTX 8.1; or sm_90 and PTX 7.8", &[
+      Span!(78, None, FROM_SM_90),
+      Span!(81, None, &[A::sm_89]),
+    ]),
+    Need::SM89_PTX84 => &Requirement!("sm_89 and PTX 8.4", &[Span!(84, None, FROM_SM_89)]),
+    Need::SM89_PTX85 => &Requirement!("sm_89 and PTX 8.5", &[Span!(85, None, FROM_SM_89)]),
+    Need::SM89_PTX87 => &Requirement!("sm_89 and PTX 8.7", &[Span!(87, None, FROM_SM_89)]),
+    Need::SM90A_PTX80 => &Requirement!("sm_90a and PTX 8.0", &[Span!(80, None, FROM_SM_90A)]),
+    Need::SM90A_PTX82 => &Requirement!("sm_90a and PTX 8.2", &[Span!(82, None, FROM_SM_90A)]),
+    Need::SM90A_PTX84 => &Requirement!("sm_90a and PTX 8.4", &[Span!(84, None, FROM_SM_90A)]),
+    Need::SM90A_SM100F_SM101F_SM110F_SM120F_PTX80 => &Requirement!("sm_90a or sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.0", &[
+      Span!(80, None, FROM_SM_90A),
+      Span!(80, None, FROM_SM_100F),
+      Span!(80, None, FROM_SM_101F),
+      Span!(80, None, FROM_SM_110F),
+      Span!(80, None, FROM_SM_120F),
+    ]),
+    Need::SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 => &Requirement!("sm_90a or sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.3", &[
+      Span!(83, None, FROM_SM_90A),
+      Span!(83, None, FROM_SM_100F),
+      Span!(83, None, FROM_SM_101F),
+      Span!(83, None, FROM_SM_110F),
+      Span!(83, None, FROM_SM_120F),
+    ]),
+    Need::SM90A_SM100F_SM110F_SM120F_PTX94 => &Requirement!("sm_90a or sm_100f or sm_110f or sm_120f, and PTX 9.4", &[
+      Span!(94, None, FROM_SM_90A),
+      Span!(94, None, FROM_SM_100F),
+      Span!(94, None, FROM_SM_110F),
+      Span!(94, None, FROM_SM_120F),
+    ]),
+    Need::SM90_PTX78 => &Requirement!("sm_90 and PTX 7.8", &[Span!(78, None, FROM_SM_90)]),
+    Need::SM90_PTX80 => &Requirement!("sm_90 and PTX 8.0", &[Span!(80, None, FROM_SM_90)]),
+    Need::SM90_PTX81 => &Requirement!("sm_90 and PTX 8.1", &[Span!(81, None, FROM_SM_90)]),
+    Need::SM90_PTX82 => &Requirement!("sm_90 and PTX 8.2", &[Span!(82, None, FROM_SM_90)]),
+    Need::SM90_PTX83 => &Requirement!("sm_90 and PTX 8.3", &[Span!(83, None, FROM_SM_90)]),
+    Need::SM90_PTX84 => &Requirement!("sm_90 and PTX 8.4", &[Span!(84, None, FROM_SM_90)]),
+    Need::SM90_PTX86 => &Requirement!("sm_90 and PTX 8.6", &[Span!(86, None, FROM_SM_90)]),
+    Need::SM90_PTX91 => &Requirement!("sm_90 and PTX 9.1", &[Span!(91, None, FROM_SM_90)]),
+    Need::SM90_PTX92 => &Requirement!("sm_90 and PTX 9.2", &[Span!(92, None, FROM_SM_90)]),
+    Need::SM90_PTX93 => &Requirement!("sm_90 and PTX 9.3", &[Span!(93, None, FROM_SM_90)]),
+    Need::SM90_PTX94 => &Requirement!("sm_90 and PTX 9.4", &[Span!(94, None, FROM_SM_90)]),
+    Need::SM90_PTX95 => &Requirement!("sm_90 and PTX 9.5", &[Span!(95, None, FROM_SM_90)]),
+    Need::SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 => &Requirement!("sm_100a or sm_101a or sm_103a or sm_107a or sm_110a, and PTX 8.6", &[
+      Span!(86, None, FROM_SM_100A),
+      Span!(86, None, FROM_SM_101A),
+      Span!(86, None, FROM_SM_103A),
+      Span!(86, None, FROM_SM_107A),
+      Span!(86, None, FROM_SM_110A),
+    ]),
+    Need::SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 => &Requirement!("sm_100a or sm_101a or sm_103a or sm_107a or sm_110a, and PTX 8.7", &[
+      Span!(87, None, FROM_SM_100A),
+      Span!(87, None, FROM_SM_101A),
+      Span!(87, None, FROM_SM_103A),
+      Span!(87, None, FROM_SM_107A),
+      Span!(87, None, FROM_SM_110A),
+    ]),
+    Need::SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 => &Requirement!("sm_100a or sm_101a or sm_103a or sm_107a or sm_110a, and PTX 8.8", &[
+      Span!(88, None, FROM_SM_100A),
+      Span!(88, None, FROM_SM_101A),
+      Span!(88, None, FROM_SM_103A),
+      Span!(88, None, FROM_SM_107A),
+      Span!(88, None, FROM_SM_110A),
+    ]),
+    Need::SM100A_SM101A_SM110A_PTX86 => &Requirement!("sm_100a or sm_101a or sm_110a, and PTX 8.6", &[
+      Span!(86, None, FROM_SM_100A),
+      Span!(86, None, FROM_SM_101A),
+      Span!(86, None, FROM_SM_110A),
+    ]),
+    Need::SM100A_SM103A_SM107A_PTX87 => &Requirement!("sm_100a or sm_103a or sm_107a, and PTX 8.7", &[
+      Span!(87, None, FROM_SM_100A),
+      Span!(87, None, FROM_SM_103A),
+      Span!(87, None, FROM_SM_107A),
+    ]),
+    Need::SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91 => &Requirement!("sm_100a or sm_103a or sm_107a or sm_110a or sm_120a or sm_121a, and PTX 9.1", &[
+      Span!(91, None, FROM_SM_100A),
+      Span!(91, None, FROM_SM_103A),
+      Span!(91, None, FROM_SM_107A),
+      Span!(91, None, FROM_SM_110A),
+      Span!(91, None, FROM_SM_120A),
+      Span!(91, None, FROM_SM_121A),
+    ]),
+    Need::SM100F_PTX86 => &Requirement!("sm_100f and PTX 8.6", &[Span!(86, None, FROM_SM_100F)]),
+    Need::SM100F_SM101F_SM110F_PTX86 => &Requirement!("sm_100f or sm_101f or sm_110f, and PTX 8.6", &[
+      Span!(86, None, FROM_SM_100F),
+      Span!(86, None, FROM_SM_101F),
+      Span!(86, None, FROM_SM_110F),
+    ]),
+    Need::SM100F_SM101F_SM110F_PTX88 => &Requirement!("sm_100f or sm_101f or sm_110f, and PTX 8.8", &[
+      Span!(88, None, FROM_SM_100F),
+      Span!(88, None, FROM_SM_101F),
+      Span!(88, None, FROM_SM_110F),
+    ]),
+    Need::SM100F_SM101F_SM110F_SM120F_PTX86 => &Requirement!("sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.6", &[
+      Span!(86, None, FROM_SM_100F),
+      Span!(86, None, FROM_SM_101F),
+      Span!(86, None, FROM_SM_110F),
+      Span!(86, None, FROM_SM_120F),
+    ]),
+    Need::SM100F_SM101F_SM110F_SM120F_PTX87 => &Requirement!("sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.7", &[
+      Span!(87, None, FROM_SM_100F),
+      Span!(87, None, FROM_SM_101F),
+      Span!(87, None, FROM_SM_110F),
+      Span!(87, None, FROM_SM_120F),
+    ]),
+    Need::SM100F_SM110F_PTX94 => &Requirement!("sm_100f or sm_110f, and PTX 9.4", &[
+      Span!(94, None, FROM_SM_100F),
+      Span!(94, None, FROM_SM_110F),
+    ]),
+    Need::SM100F_SM110F_SM120A_SM121A_PTX93 => &Requirement!("sm_100f or sm_110f or sm_120a or sm_121a, and PTX 9.3", &[
+      Span!(93, None, FROM_SM_100F),
+      Span!(93, None, FROM_SM_110F),
+      Span!(93, None, FROM_SM_120A),
+      Span!(93, None, FROM_SM_121A),
+    ]),
+    Need::SM100F_SM110F_SM120F_PTX91 => &Requirement!("sm_100f or sm_110f or sm_120f, and PTX 9.1", &[
+      Span!(91, None, FROM_SM_100F),
+      Span!(91, None, FROM_SM_110F),
+      Span!(91, None, FROM_SM_120F),
+    ]),
+    Need::SM100F_SM110F_SM120F_PTX92 => &Requirement!("sm_100f or sm_110f or sm_120f, and PTX 9.2", &[
+      Span!(92, None, FROM_SM_100F),
+      Span!(92, None, FROM_SM_110F),
+      Span!(92, None, FROM_SM_120F),
+    ]),
+    Need::SM100_PTX86 => &Requirement!("sm_100 and PTX 8.6", &[Span!(86, None, FROM_SM_100)]),
+    Need::SM100_PTX87 => &Requirement!("sm_100 and PTX 8.7", &[Span!(87, None, FROM_SM_100)]),
+    Need::SM100_PTX88 => &Requirement!("sm_100 and PTX 8.8", &[Span!(88, None, FROM_SM_100)]),
+    Need::SM100_PTX93 => &Requirement!("sm_100 and PTX 9.3", &[Span!(93, None, FROM_SM_100)]),
+    Need::SM100_PTX94 => &Requirement!("sm_100 and PTX 9.4", &[Span!(94, None, FROM_SM_100)]),
+    Need::SM100_PTX95 => &Requirement!("sm_100 and PTX 9.5", &[Span!(95, None, FROM_SM_100)]),
+    Need::SM101F_SM103F_SM110F_PTX88 => &Requirement!("sm_101f or sm_103f or sm_110f, and PTX 8.8", &[
+      Span!(88, None, FROM_SM_101F),
+      Span!(88, None, FROM_SM_103F),
+      Span!(88, None, FROM_SM_110F),
+    ]),
+    Need::SM103A_SM107A_PTX88 => &Requirement!("sm_103a or sm_107a, and PTX 8.8", &[
+      Span!(88, None, FROM_SM_103A),
+      Span!(88, None, FROM_SM_107A),
+    ]),
+    Need::SM107A_PTX94 => &Requirement!("sm_107a and PTX 9.4", &[Span!(94, None, FROM_SM_107A)]),
+    Need::SM107F_PTX94 => &Requirement!("sm_107f and PTX 9.4", &[Span!(94, None, FROM_SM_107F)]),
+    Need::SM120A_SM121A_PTX87 => &Requirement!("sm_120a or sm_121a, and PTX 8.7", &[
+      Span!(87, None, FROM_SM_120A),
+      Span!(87, None, FROM_SM_121A),
+    ]),
+    Need::SM120A_SM121A_PTX91 => &Requirement!("sm_120a or sm_121a, and PTX 9.1", &[
+      Span!(91, None, FROM_SM_120A),
+      Span!(91, None, FROM_SM_121A),
+    ]),
+    Need::SM120F_PTX87 => &Requirement!("sm_120f and PTX 8.7", &[Span!(87, None, FROM_SM_120F)]),
+    Need::SM120F_PTX91 => &Requirement!("sm_120f and PTX 9.1", &[Span!(91, None, FROM_SM_120F)]),
+  }
 }
 }

@@ -17,9 +17,9 @@ define void @atom_dec_u32(ptr %addr, i32 %limit) {
   ; CHECK: // addr=[[addr:.+]] limit=[[limit:.+]]
   call void asm sideeffect "// addr=$0 limit=$1", "l,r"(ptr %addr, i32 %limit)
   ; CHECK: atom.dec.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
-  atomicrmw udec_wrap ptr %addr, i32 %limit monotonic
+  atomicrmw udec_wrap ptr %addr, i32 %limit syncscope("device") monotonic
   ; CHECK: atom.inc.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
-  atomicrmw uinc_wrap ptr %addr, i32 %limit monotonic
+  atomicrmw uinc_wrap ptr %addr, i32 %limit syncscope("device") monotonic
   ret void
 }
 
@@ -28,9 +28,9 @@ define void @atom_global_dec_u32(ptr addrspace(1) %addr, i32 %limit) {
   ; CHECK: // addr=[[addr:.+]] limit=[[limit:.+]]
   call void asm sideeffect "// addr=$0 limit=$1", "l,r"(ptr addrspace(1) %addr, i32 %limit)
   ; CHECK: atom.global.dec.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
-  atomicrmw udec_wrap ptr addrspace(1) %addr, i32 %limit monotonic
+  atomicrmw udec_wrap ptr addrspace(1) %addr, i32 %limit syncscope("device") monotonic
   ; CHECK: atom.global.inc.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
-  atomicrmw uinc_wrap ptr addrspace(1) %addr, i32 %limit monotonic
+  atomicrmw uinc_wrap ptr addrspace(1) %addr, i32 %limit syncscope("device") monotonic
   ret void
 }
 
@@ -39,9 +39,9 @@ define void @atom_shared_dec_u32(ptr addrspace(3) %addr, i32 %limit) {
   ; CHECK: // addr=[[addr:.+]] limit=[[limit:.+]]
   call void asm sideeffect "// addr=$0 limit=$1", "l,r"(ptr addrspace(3) %addr, i32 %limit)
   ; CHECK: atom.shared.dec.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
-  atomicrmw udec_wrap ptr addrspace(3) %addr, i32 %limit monotonic
+  atomicrmw udec_wrap ptr addrspace(3) %addr, i32 %limit syncscope("device") monotonic
   ; CHECK: atom.shared.inc.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
-  atomicrmw uinc_wrap ptr addrspace(3) %addr, i32 %limit monotonic
+  atomicrmw uinc_wrap ptr addrspace(3) %addr, i32 %limit syncscope("device") monotonic
   ret void
 }
 
@@ -50,13 +50,13 @@ define void @atom_and_b32(ptr %addr, i32 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr %addr, i32 %value)
   ; CHECK: atom.and.b32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw and ptr %addr, i32 %value monotonic
+  atomicrmw and ptr %addr, i32 %value syncscope("device") monotonic
   ; CHECK: atom.exch.b32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw xchg ptr %addr, i32 %value monotonic
+  atomicrmw xchg ptr %addr, i32 %value syncscope("device") monotonic
   ; CHECK: atom.or.b32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw or ptr %addr, i32 %value monotonic
+  atomicrmw or ptr %addr, i32 %value syncscope("device") monotonic
   ; CHECK: atom.xor.b32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw xor ptr %addr, i32 %value monotonic
+  atomicrmw xor ptr %addr, i32 %value syncscope("device") monotonic
   ret void
 }
 
@@ -65,13 +65,13 @@ define void @atom_global_and_b32(ptr addrspace(1) %addr, i32 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr addrspace(1) %addr, i32 %value)
   ; CHECK: atom.global.and.b32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw and ptr addrspace(1) %addr, i32 %value monotonic
+  atomicrmw and ptr addrspace(1) %addr, i32 %value syncscope("device") monotonic
   ; CHECK: atom.global.exch.b32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw xchg ptr addrspace(1) %addr, i32 %value monotonic
+  atomicrmw xchg ptr addrspace(1) %addr, i32 %value syncscope("device") monotonic
   ; CHECK: atom.global.or.b32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw or ptr addrspace(1) %addr, i32 %value monotonic
+  atomicrmw or ptr addrspace(1) %addr, i32 %value syncscope("device") monotonic
   ; CHECK: atom.global.xor.b32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw xor ptr addrspace(1) %addr, i32 %value monotonic
+  atomicrmw xor ptr addrspace(1) %addr, i32 %value syncscope("device") monotonic
   ret void
 }
 
@@ -80,40 +80,40 @@ define void @atom_shared_and_b32(ptr addrspace(3) %addr, i32 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr addrspace(3) %addr, i32 %value)
   ; CHECK: atom.shared.and.b32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw and ptr addrspace(3) %addr, i32 %value monotonic
+  atomicrmw and ptr addrspace(3) %addr, i32 %value syncscope("device") monotonic
   ; CHECK: atom.shared.exch.b32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw xchg ptr addrspace(3) %addr, i32 %value monotonic
+  atomicrmw xchg ptr addrspace(3) %addr, i32 %value syncscope("device") monotonic
   ; CHECK: atom.shared.or.b32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw or ptr addrspace(3) %addr, i32 %value monotonic
+  atomicrmw or ptr addrspace(3) %addr, i32 %value syncscope("device") monotonic
   ; CHECK: atom.shared.xor.b32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw xor ptr addrspace(3) %addr, i32 %value monotonic
+  atomicrmw xor ptr addrspace(3) %addr, i32 %value syncscope("device") monotonic
   ret void
 }
 
 ; CHECK-LABEL: .visible .func atom_add_f32(
 define void @atom_add_f32(ptr %addr, float %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr %addr, float %value)
+  call void asm sideeffect "// addr=$0 value=$1", "l,f"(ptr %addr, float %value)
   ; CHECK: atom.add.f32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw fadd ptr %addr, float %value monotonic
+  atomicrmw fadd ptr %addr, float %value syncscope("device") monotonic
   ret void
 }
 
 ; CHECK-LABEL: .visible .func atom_global_add_f32(
 define void @atom_global_add_f32(ptr addrspace(1) %addr, float %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr addrspace(1) %addr, float %value)
+  call void asm sideeffect "// addr=$0 value=$1", "l,f"(ptr addrspace(1) %addr, float %value)
   ; CHECK: atom.global.add.f32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw fadd ptr addrspace(1) %addr, float %value monotonic
+  atomicrmw fadd ptr addrspace(1) %addr, float %value syncscope("device") monotonic
   ret void
 }
 
 ; CHECK-LABEL: .visible .func atom_shared_add_f32(
 define void @atom_shared_add_f32(ptr addrspace(3) %addr, float %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr addrspace(3) %addr, float %value)
+  call void asm sideeffect "// addr=$0 value=$1", "l,f"(ptr addrspace(3) %addr, float %value)
   ; CHECK: atom.shared.add.f32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw fadd ptr addrspace(3) %addr, float %value monotonic
+  atomicrmw fadd ptr addrspace(3) %addr, float %value syncscope("device") monotonic
   ret void
 }
 
@@ -122,9 +122,9 @@ define void @atom_max_s32(ptr %addr, i32 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr %addr, i32 %value)
   ; CHECK: atom.max.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw max ptr %addr, i32 %value monotonic
+  atomicrmw max ptr %addr, i32 %value syncscope("device") monotonic
   ; CHECK: atom.min.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw min ptr %addr, i32 %value monotonic
+  atomicrmw min ptr %addr, i32 %value syncscope("device") monotonic
   ret void
 }
 
@@ -133,9 +133,9 @@ define void @atom_global_max_s32(ptr addrspace(1) %addr, i32 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr addrspace(1) %addr, i32 %value)
   ; CHECK: atom.global.max.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw max ptr addrspace(1) %addr, i32 %value monotonic
+  atomicrmw max ptr addrspace(1) %addr, i32 %value syncscope("device") monotonic
   ; CHECK: atom.global.min.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw min ptr addrspace(1) %addr, i32 %value monotonic
+  atomicrmw min ptr addrspace(1) %addr, i32 %value syncscope("device") monotonic
   ret void
 }
 
@@ -144,9 +144,9 @@ define void @atom_shared_max_s32(ptr addrspace(3) %addr, i32 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr addrspace(3) %addr, i32 %value)
   ; CHECK: atom.shared.max.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw max ptr addrspace(3) %addr, i32 %value monotonic
+  atomicrmw max ptr addrspace(3) %addr, i32 %value syncscope("device") monotonic
   ; CHECK: atom.shared.min.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw min ptr addrspace(3) %addr, i32 %value monotonic
+  atomicrmw min ptr addrspace(3) %addr, i32 %value syncscope("device") monotonic
   ret void
 }
 
@@ -155,11 +155,11 @@ define void @atom_add_u32(ptr %addr, i32 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr %addr, i32 %value)
   ; CHECK: atom.add.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw add ptr %addr, i32 %value monotonic
+  atomicrmw add ptr %addr, i32 %value syncscope("device") monotonic
   ; CHECK: atom.max.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umax ptr %addr, i32 %value monotonic
+  atomicrmw umax ptr %addr, i32 %value syncscope("device") monotonic
   ; CHECK: atom.min.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umin ptr %addr, i32 %value monotonic
+  atomicrmw umin ptr %addr, i32 %value syncscope("device") monotonic
   ret void
 }
 
@@ -168,11 +168,11 @@ define void @atom_global_add_u32(ptr addrspace(1) %addr, i32 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr addrspace(1) %addr, i32 %value)
   ; CHECK: atom.global.add.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw add ptr addrspace(1) %addr, i32 %value monotonic
+  atomicrmw add ptr addrspace(1) %addr, i32 %value syncscope("device") monotonic
   ; CHECK: atom.global.max.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umax ptr addrspace(1) %addr, i32 %value monotonic
+  atomicrmw umax ptr addrspace(1) %addr, i32 %value syncscope("device") monotonic
   ; CHECK: atom.global.min.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umin ptr addrspace(1) %addr, i32 %value monotonic
+  atomicrmw umin ptr addrspace(1) %addr, i32 %value syncscope("device") monotonic
   ret void
 }
 
@@ -181,11 +181,11 @@ define void @atom_shared_add_u32(ptr addrspace(3) %addr, i32 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr addrspace(3) %addr, i32 %value)
   ; CHECK: atom.shared.add.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw add ptr addrspace(3) %addr, i32 %value monotonic
+  atomicrmw add ptr addrspace(3) %addr, i32 %value syncscope("device") monotonic
   ; CHECK: atom.shared.max.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umax ptr addrspace(3) %addr, i32 %value monotonic
+  atomicrmw umax ptr addrspace(3) %addr, i32 %value syncscope("device") monotonic
   ; CHECK: atom.shared.min.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umin ptr addrspace(3) %addr, i32 %value monotonic
+  atomicrmw umin ptr addrspace(3) %addr, i32 %value syncscope("device") monotonic
   ret void
 }
 
@@ -196,13 +196,13 @@ define void @atom_and_b64(ptr %addr, i64 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr %addr, i64 %value)
   ; CHECK: atom.and.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw and ptr %addr, i64 %value monotonic
+  atomicrmw and ptr %addr, i64 %value syncscope("device") monotonic
   ; CHECK: atom.exch.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw xchg ptr %addr, i64 %value monotonic
+  atomicrmw xchg ptr %addr, i64 %value syncscope("device") monotonic
   ; CHECK: atom.or.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw or ptr %addr, i64 %value monotonic
+  atomicrmw or ptr %addr, i64 %value syncscope("device") monotonic
   ; CHECK: atom.xor.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw xor ptr %addr, i64 %value monotonic
+  atomicrmw xor ptr %addr, i64 %value syncscope("device") monotonic
   ret void
 }
 
@@ -211,13 +211,13 @@ define void @atom_global_and_b64(ptr addrspace(1) %addr, i64 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr addrspace(1) %addr, i64 %value)
   ; CHECK: atom.global.and.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw and ptr addrspace(1) %addr, i64 %value monotonic
+  atomicrmw and ptr addrspace(1) %addr, i64 %value syncscope("device") monotonic
   ; CHECK: atom.global.exch.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw xchg ptr addrspace(1) %addr, i64 %value monotonic
+  atomicrmw xchg ptr addrspace(1) %addr, i64 %value syncscope("device") monotonic
   ; CHECK: atom.global.or.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw or ptr addrspace(1) %addr, i64 %value monotonic
+  atomicrmw or ptr addrspace(1) %addr, i64 %value syncscope("device") monotonic
   ; CHECK: atom.global.xor.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw xor ptr addrspace(1) %addr, i64 %value monotonic
+  atomicrmw xor ptr addrspace(1) %addr, i64 %value syncscope("device") monotonic
   ret void
 }
 
@@ -226,13 +226,13 @@ define void @atom_shared_and_b64(ptr addrspace(3) %addr, i64 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr addrspace(3) %addr, i64 %value)
   ; CHECK: atom.shared.and.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw and ptr addrspace(3) %addr, i64 %value monotonic
+  atomicrmw and ptr addrspace(3) %addr, i64 %value syncscope("device") monotonic
   ; CHECK: atom.shared.exch.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw xchg ptr addrspace(3) %addr, i64 %value monotonic
+  atomicrmw xchg ptr addrspace(3) %addr, i64 %value syncscope("device") monotonic
   ; CHECK: atom.shared.or.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw or ptr addrspace(3) %addr, i64 %value monotonic
+  atomicrmw or ptr addrspace(3) %addr, i64 %value syncscope("device") monotonic
   ; CHECK: atom.shared.xor.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw xor ptr addrspace(3) %addr, i64 %value monotonic
+  atomicrmw xor ptr addrspace(3) %addr, i64 %value syncscope("device") monotonic
   ret void
 }
 
@@ -241,9 +241,9 @@ define void @atom_max_s64(ptr %addr, i64 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr %addr, i64 %value)
   ; CHECK: atom.max.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw max ptr %addr, i64 %value monotonic
+  atomicrmw max ptr %addr, i64 %value syncscope("device") monotonic
   ; CHECK: atom.min.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw min ptr %addr, i64 %value monotonic
+  atomicrmw min ptr %addr, i64 %value syncscope("device") monotonic
   ret void
 }
 
@@ -252,9 +252,9 @@ define void @atom_global_max_s64(ptr addrspace(1) %addr, i64 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr addrspace(1) %addr, i64 %value)
   ; CHECK: atom.global.max.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw max ptr addrspace(1) %addr, i64 %value monotonic
+  atomicrmw max ptr addrspace(1) %addr, i64 %value syncscope("device") monotonic
   ; CHECK: atom.global.min.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw min ptr addrspace(1) %addr, i64 %value monotonic
+  atomicrmw min ptr addrspace(1) %addr, i64 %value syncscope("device") monotonic
   ret void
 }
 
@@ -263,9 +263,9 @@ define void @atom_shared_max_s64(ptr addrspace(3) %addr, i64 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr addrspace(3) %addr, i64 %value)
   ; CHECK: atom.shared.max.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw max ptr addrspace(3) %addr, i64 %value monotonic
+  atomicrmw max ptr addrspace(3) %addr, i64 %value syncscope("device") monotonic
   ; CHECK: atom.shared.min.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw min ptr addrspace(3) %addr, i64 %value monotonic
+  atomicrmw min ptr addrspace(3) %addr, i64 %value syncscope("device") monotonic
   ret void
 }
 
@@ -274,11 +274,11 @@ define void @atom_add_u64(ptr %addr, i64 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr %addr, i64 %value)
   ; CHECK: atom.add.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw add ptr %addr, i64 %value monotonic
+  atomicrmw add ptr %addr, i64 %value syncscope("device") monotonic
   ; CHECK: atom.max.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umax ptr %addr, i64 %value monotonic
+  atomicrmw umax ptr %addr, i64 %value syncscope("device") monotonic
   ; CHECK: atom.min.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umin ptr %addr, i64 %value monotonic
+  atomicrmw umin ptr %addr, i64 %value syncscope("device") monotonic
   ret void
 }
 
@@ -287,11 +287,11 @@ define void @atom_global_add_u64(ptr addrspace(1) %addr, i64 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr addrspace(1) %addr, i64 %value)
   ; CHECK: atom.global.add.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw add ptr addrspace(1) %addr, i64 %value monotonic
+  atomicrmw add ptr addrspace(1) %addr, i64 %value syncscope("device") monotonic
   ; CHECK: atom.global.max.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umax ptr addrspace(1) %addr, i64 %value monotonic
+  atomicrmw umax ptr addrspace(1) %addr, i64 %value syncscope("device") monotonic
   ; CHECK: atom.global.min.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umin ptr addrspace(1) %addr, i64 %value monotonic
+  atomicrmw umin ptr addrspace(1) %addr, i64 %value syncscope("device") monotonic
   ret void
 }
 
@@ -300,11 +300,11 @@ define void @atom_shared_add_u64(ptr addrspace(3) %addr, i64 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr addrspace(3) %addr, i64 %value)
   ; CHECK: atom.shared.add.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw add ptr addrspace(3) %addr, i64 %value monotonic
+  atomicrmw add ptr addrspace(3) %addr, i64 %value syncscope("device") monotonic
   ; CHECK: atom.shared.max.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umax ptr addrspace(3) %addr, i64 %value monotonic
+  atomicrmw umax ptr addrspace(3) %addr, i64 %value syncscope("device") monotonic
   ; CHECK: atom.shared.min.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umin ptr addrspace(3) %addr, i64 %value monotonic
+  atomicrmw umin ptr addrspace(3) %addr, i64 %value syncscope("device") monotonic
   ret void
 }
 
@@ -396,7 +396,7 @@ define void @atom_cta_and_b64(ptr %addr, i64 %value) {
 ; CHECK-LABEL: .visible .func atom_cta_add_f32(
 define void @atom_cta_add_f32(ptr %addr, float %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr %addr, float %value)
+  call void asm sideeffect "// addr=$0 value=$1", "l,f"(ptr %addr, float %value)
   ; CHECK: atom.cta.add.f32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
   call float @llvm.nvvm.atomic.add.gen.f.cta.f32.p0(ptr %addr, float %value)
   ; CHECK: atom.sys.add.f32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
@@ -409,7 +409,7 @@ define void @atom_add_f64(ptr %addr, double %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,d"(ptr %addr, double %value)
   ; CHECK: atom.add.f64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw fadd ptr %addr, double %value monotonic
+  atomicrmw fadd ptr %addr, double %value syncscope("device") monotonic
   ; CHECK: atom.cta.add.f64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
   call double @llvm.nvvm.atomic.add.gen.f.cta.f64.p0(ptr %addr, double %value)
   ; CHECK: atom.sys.add.f64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
@@ -422,7 +422,7 @@ define void @atom_global_add_f64(ptr addrspace(1) %addr, double %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,d"(ptr addrspace(1) %addr, double %value)
   ; CHECK: atom.global.add.f64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw fadd ptr addrspace(1) %addr, double %value monotonic
+  atomicrmw fadd ptr addrspace(1) %addr, double %value syncscope("device") monotonic
   ret void
 }
 
@@ -431,7 +431,7 @@ define void @atom_shared_add_f64(ptr addrspace(3) %addr, double %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 value=$1", "l,d"(ptr addrspace(3) %addr, double %value)
   ; CHECK: atom.shared.add.f64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw fadd ptr addrspace(3) %addr, double %value monotonic
+  atomicrmw fadd ptr addrspace(3) %addr, double %value syncscope("device") monotonic
   ret void
 }
 

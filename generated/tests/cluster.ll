@@ -55,10 +55,15 @@ define void @mapa_shared_cluster_u32(ptr addrspace(3) %addr, i32 %rank, ptr %.ou
 define void @barrier_cluster_arrive() {
   ; CHECK: barrier.cluster.arrive;
   call void @llvm.nvvm.barrier.cluster.arrive()
-  ; CHECK: barrier.cluster.arrive.aligned;
-  call void @llvm.nvvm.barrier.cluster.arrive.aligned()
   ; CHECK: barrier.cluster.wait;
   call void @llvm.nvvm.barrier.cluster.wait()
+  ret void
+}
+
+; CHECK-LABEL: .visible .func barrier_cluster_arrive_aligned()
+define void @barrier_cluster_arrive_aligned() {
+  ; CHECK: barrier.cluster.arrive.aligned;
+  call void @llvm.nvvm.barrier.cluster.arrive.aligned()
   ; CHECK: barrier.cluster.wait.aligned;
   call void @llvm.nvvm.barrier.cluster.wait.aligned()
   ret void
@@ -70,6 +75,11 @@ define void @barrier_cluster_arrive() {
 define void @barrier_cluster_arrive_relaxed() {
   ; CHECK: barrier.cluster.arrive.relaxed;
   call void @llvm.nvvm.barrier.cluster.arrive.relaxed()
+  ret void
+}
+
+; CHECK-LABEL: .visible .func barrier_cluster_arrive_relaxed_aligned()
+define void @barrier_cluster_arrive_relaxed_aligned() {
   ; CHECK: barrier.cluster.arrive.relaxed.aligned;
   call void @llvm.nvvm.barrier.cluster.arrive.relaxed.aligned()
   ret void

@@ -53,6 +53,11 @@ define void @griddepcontrol_launch_dependents() {
 define void @setmaxnreg_dec_sync_aligned_u32() {
   ; CHECK: setmaxnreg.dec.sync.aligned.u32 24;
   call void @llvm.nvvm.setmaxnreg.dec.sync.aligned.u32(i32 24)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func setmaxnreg_inc_sync_aligned_u32()
+define void @setmaxnreg_inc_sync_aligned_u32() {
   ; CHECK: setmaxnreg.inc.sync.aligned.u32 24;
   call void @llvm.nvvm.setmaxnreg.inc.sync.aligned.u32(i32 24)
   ret void

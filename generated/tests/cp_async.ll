@@ -79,8 +79,24 @@ define void @cp_async_mbarrier_arrive_b64(ptr %mbarrier) {
   call void asm sideeffect "// mbarrier=$0", "l"(ptr %mbarrier)
   ; CHECK: cp.async.mbarrier.arrive.b64 [[[mbarrier]]];
   call void @llvm.nvvm.cp.async.mbarrier.arrive(ptr %mbarrier)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_mbarrier_arrive_noinc_b64(
+define void @cp_async_mbarrier_arrive_noinc_b64(ptr %mbarrier) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]]
+  call void asm sideeffect "// mbarrier=$0", "l"(ptr %mbarrier)
   ; CHECK: cp.async.mbarrier.arrive.noinc.b64 [[[mbarrier]]];
   call void @llvm.nvvm.cp.async.mbarrier.arrive.noinc(ptr %mbarrier)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_mbarrier_arrive_shared_b64(
+define void @cp_async_mbarrier_arrive_shared_b64(ptr addrspace(3) %mbarrier) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]]
+  call void asm sideeffect "// mbarrier=$0", "l"(ptr addrspace(3) %mbarrier)
+  ; CHECK: cp.async.mbarrier.arrive.shared.b64 [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.mbarrier.arrive.shared(ptr addrspace(3) %mbarrier)
   ret void
 }
 
@@ -90,8 +106,6 @@ define void @cp_async_mbarrier_arrive_noinc_shared_b64(ptr addrspace(3) %mbarrie
   call void asm sideeffect "// mbarrier=$0", "l"(ptr addrspace(3) %mbarrier)
   ; CHECK: cp.async.mbarrier.arrive.noinc.shared.b64 [[[mbarrier]]];
   call void @llvm.nvvm.cp.async.mbarrier.arrive.noinc.shared(ptr addrspace(3) %mbarrier)
-  ; CHECK: cp.async.mbarrier.arrive.shared.b64 [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.mbarrier.arrive.shared(ptr addrspace(3) %mbarrier)
   ret void
 }
 

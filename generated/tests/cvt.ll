@@ -18,7 +18,7 @@
 ; CHECK-LABEL: .visible .func cvt_rn_f16_f32(
 define void @cvt_rn_f16_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
+  call void asm sideeffect "// value=$0", "f"(float %value)
   ; CHECK: cvt.rn.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
   %cvt_rn_f16_f32 = call half @llvm.nvvm.f2f16.rn(float %value)
   store volatile half %cvt_rn_f16_f32, ptr %.out
@@ -31,7 +31,7 @@ define void @cvt_rn_f16_f32(float %value, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_rn_ftz_f16_f32(
 define void @cvt_rn_ftz_f16_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
+  call void asm sideeffect "// value=$0", "f"(float %value)
   ; CHECK: cvt.rn.ftz.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
   %cvt_rn_ftz_f16_f32 = call i16 @llvm.nvvm.f2h.rn.ftz(float %value)
   store volatile i16 %cvt_rn_ftz_f16_f32, ptr %.out
@@ -41,7 +41,7 @@ define void @cvt_rn_ftz_f16_f32(float %value, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_rn_f16_f32_again(
 define void @cvt_rn_f16_f32_again(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
+  call void asm sideeffect "// value=$0", "f"(float %value)
   ; CHECK: cvt.rn.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
   %cvt_rn_f16_f32 = call i16 @llvm.nvvm.f2h.rn(float %value)
   store volatile i16 %cvt_rn_f16_f32, ptr %.out
@@ -51,7 +51,7 @@ define void @cvt_rn_f16_f32_again(float %value, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_ftz_sat_f32_f32(
 define void @cvt_ftz_sat_f32_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
+  call void asm sideeffect "// value=$0", "f"(float %value)
   ; CHECK: cvt.ftz.sat.f32.f32 [[result:%[a-z_0-9]+]], [[value]];
   %cvt_ftz_sat_f32_f32 = call float @llvm.nvvm.saturate.ftz.f(float %value)
   store volatile float %cvt_ftz_sat_f32_f32, ptr %.out
@@ -293,7 +293,7 @@ define void @cvt_rm_f64_u64(i64 %value, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_rmi_ftz_s32_f32(
 define void @cvt_rmi_ftz_s32_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
+  call void asm sideeffect "// value=$0", "f"(float %value)
   ; CHECK: cvt.rmi.ftz.s32.f32 [[result:%[a-z_0-9]+]], [[value]];
   %cvt_rmi_ftz_s32_f32 = call i32 @llvm.nvvm.f2i.rm.ftz(float %value)
   store volatile i32 %cvt_rmi_ftz_s32_f32, ptr %.out
@@ -343,7 +343,7 @@ define void @cvt_rmi_s32_f64(double %value, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_rmi_ftz_s64_f32(
 define void @cvt_rmi_ftz_s64_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
+  call void asm sideeffect "// value=$0", "f"(float %value)
   ; CHECK: cvt.rmi.ftz.s64.f32 [[result:%[a-z_0-9]+]], [[value]];
   %cvt_rmi_ftz_s64_f32 = call i64 @llvm.nvvm.f2ll.rm.ftz(float %value)
   store volatile i64 %cvt_rmi_ftz_s64_f32, ptr %.out
@@ -393,7 +393,7 @@ define void @cvt_rmi_s64_f64(double %value, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_rmi_ftz_u32_f32(
 define void @cvt_rmi_ftz_u32_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
+  call void asm sideeffect "// value=$0", "f"(float %value)
   ; CHECK: cvt.rmi.ftz.u32.f32 [[result:%[a-z_0-9]+]], [[value]];
   %cvt_rmi_ftz_u32_f32 = call i32 @llvm.nvvm.f2ui.rm.ftz(float %value)
   store volatile i32 %cvt_rmi_ftz_u32_f32, ptr %.out
@@ -443,7 +443,7 @@ define void @cvt_rmi_u32_f64(double %value, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_rmi_ftz_u64_f32(
 define void @cvt_rmi_ftz_u64_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
+  call void asm sideeffect "// value=$0", "f"(float %value)
   ; CHECK: cvt.rmi.ftz.u64.f32 [[result:%[a-z_0-9]+]], [[value]];
   %cvt_rmi_ftz_u64_f32 = call i64 @llvm.nvvm.f2ull.rm.ftz(float %value)
   store volatile i64 %cvt_rmi_ftz_u64_f32, ptr %.out
@@ -495,7 +495,7 @@ define void @cvt_rmi_u64_f64(double %value, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_rn_bf16x2_f32(
 define void @cvt_rn_bf16x2_f32(float %upper, float %lower, ptr %.out) {
   ; CHECK: // upper=[[upper:.+]] lower=[[lower:.+]]
-  call void asm sideeffect "// upper=$0 lower=$1", "r,r"(float %upper, float %lower)
+  call void asm sideeffect "// upper=$0 lower=$1", "f,f"(float %upper, float %lower)
   ; CHECK: cvt.rn.bf16x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
   %cvt_rn_bf16x2_f32 = call <2 x bfloat> @llvm.nvvm.ff2bf16x2.rn(float %upper, float %lower)
   store volatile <2 x bfloat> %cvt_rn_bf16x2_f32, ptr %.out
@@ -514,7 +514,7 @@ define void @cvt_rn_bf16x2_f32(float %upper, float %lower, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_rn_f16x2_f32(
 define void @cvt_rn_f16x2_f32(float %upper, float %lower, ptr %.out) {
   ; CHECK: // upper=[[upper:.+]] lower=[[lower:.+]]
-  call void asm sideeffect "// upper=$0 lower=$1", "r,r"(float %upper, float %lower)
+  call void asm sideeffect "// upper=$0 lower=$1", "f,f"(float %upper, float %lower)
   ; CHECK: cvt.rn.f16x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
   %cvt_rn_f16x2_f32 = call <2 x half> @llvm.nvvm.ff2f16x2.rn(float %upper, float %lower)
   store volatile <2 x half> %cvt_rn_f16x2_f32, ptr %.out
@@ -533,7 +533,7 @@ define void @cvt_rn_f16x2_f32(float %upper, float %lower, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_rna_tf32_f32(
 define void @cvt_rna_tf32_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
+  call void asm sideeffect "// value=$0", "f"(float %value)
   ; CHECK: cvt.rna.tf32.f32 [[result:%[a-z_0-9]+]], [[value]];
   %cvt_rna_tf32_f32 = call i32 @llvm.nvvm.f2tf32.rna(float %value)
   store volatile i32 %cvt_rna_tf32_f32, ptr %.out
@@ -543,7 +543,7 @@ define void @cvt_rna_tf32_f32(float %value, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_rn_bf16_f32(
 define void @cvt_rn_bf16_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
+  call void asm sideeffect "// value=$0", "f"(float %value)
   ; CHECK: cvt.rn.bf16.f32 [[result:%[a-z_0-9]+]], [[value]];
   %cvt_rn_bf16_f32 = call bfloat @llvm.nvvm.f2bf16.rn(float %value)
   store volatile bfloat %cvt_rn_bf16_f32, ptr %.out
@@ -562,7 +562,7 @@ define void @cvt_rn_bf16_f32(float %value, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_rn_relu_f16_f32(
 define void @cvt_rn_relu_f16_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
+  call void asm sideeffect "// value=$0", "f"(float %value)
   ; CHECK: cvt.rn.relu.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
   %cvt_rn_relu_f16_f32 = call half @llvm.nvvm.f2f16.rn.relu(float %value)
   store volatile half %cvt_rn_relu_f16_f32, ptr %.out
@@ -577,7 +577,7 @@ define void @cvt_rn_relu_f16_f32(float %value, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_rn_relu_satfinite_bf16x2_f32(
 define void @cvt_rn_relu_satfinite_bf16x2_f32(float %upper, float %lower, ptr %.out) {
   ; CHECK: // upper=[[upper:.+]] lower=[[lower:.+]]
-  call void asm sideeffect "// upper=$0 lower=$1", "r,r"(float %upper, float %lower)
+  call void asm sideeffect "// upper=$0 lower=$1", "f,f"(float %upper, float %lower)
   ; CHECK: cvt.rn.relu.satfinite.bf16x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
   %cvt_rn_relu_satfinite_bf16x2_f32 = call <2 x bfloat> @llvm.nvvm.ff2bf16x2.rn.relu.satfinite(float %upper, float %lower)
   store volatile <2 x bfloat> %cvt_rn_relu_satfinite_bf16x2_f32, ptr %.out
@@ -596,7 +596,7 @@ define void @cvt_rn_relu_satfinite_bf16x2_f32(float %upper, float %lower, ptr %.
 ; CHECK-LABEL: .visible .func cvt_rn_relu_satfinite_f16x2_f32(
 define void @cvt_rn_relu_satfinite_f16x2_f32(float %upper, float %lower, ptr %.out) {
   ; CHECK: // upper=[[upper:.+]] lower=[[lower:.+]]
-  call void asm sideeffect "// upper=$0 lower=$1", "r,r"(float %upper, float %lower)
+  call void asm sideeffect "// upper=$0 lower=$1", "f,f"(float %upper, float %lower)
   ; CHECK: cvt.rn.relu.satfinite.f16x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
   %cvt_rn_relu_satfinite_f16x2_f32 = call <2 x half> @llvm.nvvm.ff2f16x2.rn.relu.satfinite(float %upper, float %lower)
   store volatile <2 x half> %cvt_rn_relu_satfinite_f16x2_f32, ptr %.out
@@ -615,7 +615,7 @@ define void @cvt_rn_relu_satfinite_f16x2_f32(float %upper, float %lower, ptr %.o
 ; CHECK-LABEL: .visible .func cvt_rna_satfinite_tf32_f32(
 define void @cvt_rna_satfinite_tf32_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
+  call void asm sideeffect "// value=$0", "f"(float %value)
   ; CHECK: cvt.rna.satfinite.tf32.f32 [[result:%[a-z_0-9]+]], [[value]];
   %cvt_rna_satfinite_tf32_f32 = call i32 @llvm.nvvm.f2tf32.rna.satfinite(float %value)
   store volatile i32 %cvt_rna_satfinite_tf32_f32, ptr %.out
@@ -625,7 +625,7 @@ define void @cvt_rna_satfinite_tf32_f32(float %value, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_rn_relu_satfinite_bf16_f32(
 define void @cvt_rn_relu_satfinite_bf16_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
+  call void asm sideeffect "// value=$0", "f"(float %value)
   ; CHECK: cvt.rn.relu.satfinite.bf16.f32 [[result:%[a-z_0-9]+]], [[value]];
   %cvt_rn_relu_satfinite_bf16_f32 = call bfloat @llvm.nvvm.f2bf16.rn.relu.satfinite(float %value)
   store volatile bfloat %cvt_rn_relu_satfinite_bf16_f32, ptr %.out
@@ -644,7 +644,7 @@ define void @cvt_rn_relu_satfinite_bf16_f32(float %value, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_rn_relu_satfinite_f16_f32(
 define void @cvt_rn_relu_satfinite_f16_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
+  call void asm sideeffect "// value=$0", "f"(float %value)
   ; CHECK: cvt.rn.relu.satfinite.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
   %cvt_rn_relu_satfinite_f16_f32 = call half @llvm.nvvm.f2f16.rn.relu.satfinite(float %value)
   store volatile half %cvt_rn_relu_satfinite_f16_f32, ptr %.out
@@ -665,7 +665,7 @@ define void @cvt_rn_relu_satfinite_f16_f32(float %value, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_rn_satfinite_e4m3x2_f32(
 define void @cvt_rn_satfinite_e4m3x2_f32(float %upper, float %lower, ptr %.out) {
   ; CHECK: // upper=[[upper:.+]] lower=[[lower:.+]]
-  call void asm sideeffect "// upper=$0 lower=$1", "r,r"(float %upper, float %lower)
+  call void asm sideeffect "// upper=$0 lower=$1", "f,f"(float %upper, float %lower)
   ; CHECK: cvt.rn.satfinite.e4m3x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
   %cvt_rn_satfinite_e4m3x2_f32 = call i16 @llvm.nvvm.ff.to.e4m3x2.rn(float %upper, float %lower)
   store volatile i16 %cvt_rn_satfinite_e4m3x2_f32, ptr %.out
@@ -724,7 +724,7 @@ define void @cvt_rn_f16x2_e4m3x2(i16 %value, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_rn_relu_tf32_f32(
 define void @cvt_rn_relu_tf32_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
+  call void asm sideeffect "// value=$0", "f"(float %value)
   ; CHECK: cvt.rn.relu.tf32.f32 [[result:%[a-z_0-9]+]], [[value]];
   %cvt_rn_relu_tf32_f32 = call i32 @llvm.nvvm.f2tf32.rn.relu(float %value)
   store volatile i32 %cvt_rn_relu_tf32_f32, ptr %.out
@@ -745,7 +745,7 @@ define void @cvt_rn_relu_tf32_f32(float %value, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_rn_relu_satfinite_tf32_f32(
 define void @cvt_rn_relu_satfinite_tf32_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
+  call void asm sideeffect "// value=$0", "f"(float %value)
   ; CHECK: cvt.rn.relu.satfinite.tf32.f32 [[result:%[a-z_0-9]+]], [[value]];
   %cvt_rn_relu_satfinite_tf32_f32 = call i32 @llvm.nvvm.f2tf32.rn.relu.satfinite(float %value)
   store volatile i32 %cvt_rn_relu_satfinite_tf32_f32, ptr %.out
@@ -766,7 +766,7 @@ define void @cvt_rn_relu_satfinite_tf32_f32(float %value, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_rn_satfinite_e2m3x2_f32(
 define void @cvt_rn_satfinite_e2m3x2_f32(float %upper, float %lower, ptr %.out) {
   ; CHECK: // upper=[[upper:.+]] lower=[[lower:.+]]
-  call void asm sideeffect "// upper=$0 lower=$1", "r,r"(float %upper, float %lower)
+  call void asm sideeffect "// upper=$0 lower=$1", "f,f"(float %upper, float %lower)
   ; CHECK: cvt.rn.satfinite.e2m3x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
   %cvt_rn_satfinite_e2m3x2_f32 = call i16 @llvm.nvvm.ff.to.e2m3x2.rn.satfinite(float %upper, float %lower)
   store volatile i16 %cvt_rn_satfinite_e2m3x2_f32, ptr %.out
@@ -797,7 +797,7 @@ define void @cvt_rn_satfinite_e2m3x2_f32(float %upper, float %lower, ptr %.out) 
 ; CHECK-LABEL: .visible .func cvt_rn_satfinite_e2m1x2_f32(
 define void @cvt_rn_satfinite_e2m1x2_f32(float %upper, float %lower, ptr %.out) {
   ; CHECK: // upper=[[upper:.+]] lower=[[lower:.+]]
-  call void asm sideeffect "// upper=$0 lower=$1", "r,r"(float %upper, float %lower)
+  call void asm sideeffect "// upper=$0 lower=$1", "f,f"(float %upper, float %lower)
   ; CHECK: cvt.rn.satfinite.e2m1x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
   %cvt_rn_satfinite_e2m1x2_f32 = call i16 @llvm.nvvm.ff.to.e2m1x2.rn.satfinite(float %upper, float %lower)
   store volatile i16 %cvt_rn_satfinite_e2m1x2_f32, ptr %.out
@@ -871,7 +871,7 @@ define void @cvt_rn_f16x2_e2m1x2(i16 %value, ptr %.out) {
 ; CHECK-LABEL: .visible .func cvt_rs_bf16x2_f32(
 define void @cvt_rs_bf16x2_f32(float %upper, float %lower, i32 %random, ptr %.out) {
   ; CHECK: // upper=[[upper:.+]] lower=[[lower:.+]] random=[[random:.+]]
-  call void asm sideeffect "// upper=$0 lower=$1 random=$2", "r,r,r"(float %upper, float %lower, i32 %random)
+  call void asm sideeffect "// upper=$0 lower=$1 random=$2", "f,f,r"(float %upper, float %lower, i32 %random)
   ; CHECK: cvt.rs.bf16x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]], [[random]];
   %cvt_rs_bf16x2_f32 = call <2 x bfloat> @llvm.nvvm.ff2bf16x2.rs(float %upper, float %lower, i32 %random)
   store volatile <2 x bfloat> %cvt_rs_bf16x2_f32, ptr %.out
@@ -890,7 +890,7 @@ define void @cvt_rs_bf16x2_f32(float %upper, float %lower, i32 %random, ptr %.ou
 ; CHECK-LABEL: .visible .func cvt_rs_f16x2_f32(
 define void @cvt_rs_f16x2_f32(float %upper, float %lower, i32 %random, ptr %.out) {
   ; CHECK: // upper=[[upper:.+]] lower=[[lower:.+]] random=[[random:.+]]
-  call void asm sideeffect "// upper=$0 lower=$1 random=$2", "r,r,r"(float %upper, float %lower, i32 %random)
+  call void asm sideeffect "// upper=$0 lower=$1 random=$2", "f,f,r"(float %upper, float %lower, i32 %random)
   ; CHECK: cvt.rs.f16x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]], [[random]];
   %cvt_rs_f16x2_f32 = call <2 x half> @llvm.nvvm.ff2f16x2.rs(float %upper, float %lower, i32 %random)
   store volatile <2 x half> %cvt_rs_f16x2_f32, ptr %.out
@@ -913,7 +913,7 @@ define void @cvt_rs_relu_satfinite_e2m1x4_f32(<4 x float> %values, i32 %random, 
   %values.2 = extractelement <4 x float> %values, i32 2
   %values.3 = extractelement <4 x float> %values, i32 3
   ; CHECK: // values=[[values:.+]] random=[[random:.+]]
-  call void asm sideeffect "// values=$0, $1, $2, $3 random=$4", "r,r,r,r,r"(float %values.0, float %values.1, float %values.2, float %values.3, i32 %random)
+  call void asm sideeffect "// values=$0, $1, $2, $3 random=$4", "f,f,f,f,r"(float %values.0, float %values.1, float %values.2, float %values.3, i32 %random)
   ; CHECK: cvt.rs.relu.satfinite.e2m1x4.f32 [[result:%[a-z_0-9]+]], {[[values]]}, [[random]];
   %cvt_rs_relu_satfinite_e2m1x4_f32 = call i16 @llvm.nvvm.f32x4.to.e2m1x4.rs.relu.satfinite(<4 x float> %values, i32 %random)
   store volatile i16 %cvt_rs_relu_satfinite_e2m1x4_f32, ptr %.out
@@ -930,7 +930,7 @@ define void @cvt_rs_relu_satfinite_e2m3x4_f32(<4 x float> %values, i32 %random, 
   %values.2 = extractelement <4 x float> %values, i32 2
   %values.3 = extractelement <4 x float> %values, i32 3
   ; CHECK: // values=[[values:.+]] random=[[random:.+]]
-  call void asm sideeffect "// values=$0, $1, $2, $3 random=$4", "r,r,r,r,r"(float %values.0, float %values.1, float %values.2, float %values.3, i32 %random)
+  call void asm sideeffect "// values=$0, $1, $2, $3 random=$4", "f,f,f,f,r"(float %values.0, float %values.1, float %values.2, float %values.3, i32 %random)
   ; CHECK: cvt.rs.relu.satfinite.e2m3x4.f32 [[result:%[a-z_0-9]+]], {[[values]]}, [[random]];
   %cvt_rs_relu_satfinite_e2m3x4_f32 = call <4 x i8> @llvm.nvvm.f32x4.to.e2m3x4.rs.relu.satfinite(<4 x float> %values, i32 %random)
   store volatile <4 x i8> %cvt_rs_relu_satfinite_e2m3x4_f32, ptr %.out

@@ -184,12 +184,12 @@ define void @prmt_b32_ecl_low(i32 %low, i32 %selector, ptr %.out) {
   ; CHECK: prmt.b32.ecr [[result:%[a-z_0-9]+]], [[low]], 0, [[selector]];
   %prmt_b32_ecr_low = call i32 @llvm.nvvm.prmt.ecr(i32 %low, i32 %selector)
   store volatile i32 %prmt_b32_ecr_low, ptr %.out
-  ; CHECK: prmt.b32.rc16 [[result:%[a-z_0-9]+]], [[low]], 0, [[selector]];
-  %prmt_b32_rc16_low = call i32 @llvm.nvvm.prmt.rc16(i32 %low, i32 %selector)
-  store volatile i32 %prmt_b32_rc16_low, ptr %.out
   ; CHECK: prmt.b32.rc8 [[result:%[a-z_0-9]+]], [[low]], 0, [[selector]];
   %prmt_b32_rc8_low = call i32 @llvm.nvvm.prmt.rc8(i32 %low, i32 %selector)
   store volatile i32 %prmt_b32_rc8_low, ptr %.out
+  ; CHECK: prmt.b32.rc16 [[result:%[a-z_0-9]+]], [[low]], 0, [[selector]];
+  %prmt_b32_rc16_low = call i32 @llvm.nvvm.prmt.rc16(i32 %low, i32 %selector)
+  store volatile i32 %prmt_b32_rc16_low, ptr %.out
   ret void
 }
 

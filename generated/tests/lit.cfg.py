@@ -24,6 +24,7 @@ tidy = [
     r"s/\s*,\s*/, /g",
     r"s/\n\t\t+/ /g",
     r"s/; +/;\n/g",
+    r"s/0x([0-9])U/\1/g",
     r"s/\{ *(%\w+) *\}/\1/g",
 ]
 config.substitutions.append(("%check", "sed -zE '" + "; ".join(tidy) + "' | FileCheck --match-full-lines"))

@@ -18,7 +18,7 @@
 ; CHECK-LABEL: .visible .func fma_rm_f32(
 define void @fma_rm_f32(float %a, float %b, float %c, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0 b=$1 c=$2", "r,r,r"(float %a, float %b, float %c)
+  call void asm sideeffect "// a=$0 b=$1 c=$2", "f,f,f"(float %a, float %b, float %c)
   ; CHECK: fma.rm.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
   %fma_rm_f32 = call float @llvm.nvvm.fma.rm.f(float %a, float %b, float %c)
   store volatile float %fma_rm_f32, ptr %.out
@@ -92,7 +92,7 @@ define void @fma_rm_f64(double %a, double %b, double %c, ptr %.out) {
 ; CHECK-LABEL: .visible .func add_rm_f32(
 define void @add_rm_f32(float %a, float %b, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]]
-  call void asm sideeffect "// a=$0 b=$1", "r,r"(float %a, float %b)
+  call void asm sideeffect "// a=$0 b=$1", "f,f"(float %a, float %b)
   ; CHECK: add.rm.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]];
   %add_rm_f32 = call float @llvm.nvvm.add.rm.f(float %a, float %b)
   store volatile float %add_rm_f32, ptr %.out
@@ -268,7 +268,7 @@ define void @add_rm_f64(double %a, double %b, ptr %.out) {
 ; CHECK-LABEL: .visible .func abs_f32(
 define void @abs_f32(float %a, ptr %.out) {
   ; CHECK: // a=[[a:.+]]
-  call void asm sideeffect "// a=$0", "r"(float %a)
+  call void asm sideeffect "// a=$0", "f"(float %a)
   ; CHECK: abs.f32 [[result:%[a-z_0-9]+]], [[a]];
   %abs_f32 = call float @llvm.nvvm.fabs.f32(float %a)
   store volatile float %abs_f32, ptr %.out
@@ -368,7 +368,7 @@ define void @abs_f32(float %a, ptr %.out) {
 ; CHECK-LABEL: .visible .func sqrt_rn_f32_again(
 define void @sqrt_rn_f32_again(float %a, ptr %.out) {
   ; CHECK: // a=[[a:.+]]
-  call void asm sideeffect "// a=$0", "r"(float %a)
+  call void asm sideeffect "// a=$0", "f"(float %a)
   ; CHECK: sqrt.rn.f32 [[result:%[a-z_0-9]+]], [[a]];
   %sqrt_rn_f32 = call float @llvm.nvvm.sqrt.f(float %a)
   store volatile float %sqrt_rn_f32, ptr %.out
@@ -674,7 +674,7 @@ define void @max_f16x2(<2 x half> %a, <2 x half> %b, ptr %.out) {
 ; CHECK-LABEL: .visible .func max_ftz_nan_f32(
 define void @max_ftz_nan_f32(float %a, float %b, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]]
-  call void asm sideeffect "// a=$0 b=$1", "r,r"(float %a, float %b)
+  call void asm sideeffect "// a=$0 b=$1", "f,f"(float %a, float %b)
   ; CHECK: max.ftz.NaN.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]];
   %max_ftz_nan_f32 = call float @llvm.nvvm.fmax.ftz.nan.f(float %a, float %b)
   store volatile float %max_ftz_nan_f32, ptr %.out
@@ -821,7 +821,7 @@ define void @max_ftz_nan_xorsign_abs_f16x2(<2 x half> %a, <2 x half> %b, ptr %.o
 ; CHECK-LABEL: .visible .func max_ftz_nan_xorsign_abs_f32(
 define void @max_ftz_nan_xorsign_abs_f32(float %a, float %b, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]]
-  call void asm sideeffect "// a=$0 b=$1", "r,r"(float %a, float %b)
+  call void asm sideeffect "// a=$0 b=$1", "f,f"(float %a, float %b)
   ; CHECK: max.ftz.NaN.xorsign.abs.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]];
   %max_ftz_nan_xorsign_abs_f32 = call float @llvm.nvvm.fmax.ftz.nan.xorsign.abs.f(float %a, float %b)
   store volatile float %max_ftz_nan_xorsign_abs_f32, ptr %.out

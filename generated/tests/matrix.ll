@@ -184,10 +184,16 @@ define void @ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b4x16_p64(ptr addrspace
   ret void
 }
 
-; CHECK-LABEL: .visible .func ldmatrix_sync_aligned_m16n16_x1_trans_b8(
-define void @ldmatrix_sync_aligned_m16n16_x1_trans_b8(ptr %row, ptr %.out) {
+; CHECK-LABEL: .visible .func ldmatrix_sync_aligned_m8n16_x2_b8x16_b4x16_p64(
+define void @ldmatrix_sync_aligned_m8n16_x2_b8x16_b4x16_p64(ptr %row, ptr %.out) {
   ; CHECK: // row=[[row:.+]]
   call void asm sideeffect "// row=$0", "l"(ptr %row)
+  ; CHECK: ldmatrix.sync.aligned.m8n16.x2.b8x16.b4x16_p64 {[[fragment:[^}]+]]}, [[[row]]];
+  %ldmatrix_sync_aligned_m8n16_x2_b8x16_b4x16_p64 = call {i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x2.b8x16.b4x16_p64.p0(ptr %row)
+  store volatile {i32, i32} %ldmatrix_sync_aligned_m8n16_x2_b8x16_b4x16_p64, ptr %.out
+  ; CHECK: ldmatrix.sync.aligned.m8n16.x2.b8x16.b6x16_p32 {[[fragment:[^}]+]]}, [[[row]]];
+  %ldmatrix_sync_aligned_m8n16_x2_b8x16_b6x16_p32 = call {i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x2.b8x16.b6x16_p32.p0(ptr %row)
+  store volatile {i32, i32} %ldmatrix_sync_aligned_m8n16_x2_b8x16_b6x16_p32, ptr %.out
   ; CHECK: ldmatrix.sync.aligned.m16n16.x1.trans.b8 {[[fragment:[^}]+]]}, [[[row]]];
   %ldmatrix_sync_aligned_m16n16_x1_trans_b8 = call {i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m16n16.x1.trans.b8.p0(ptr %row)
   store volatile {i32, i32} %ldmatrix_sync_aligned_m16n16_x1_trans_b8, ptr %.out
@@ -197,19 +203,19 @@ define void @ldmatrix_sync_aligned_m16n16_x1_trans_b8(ptr %row, ptr %.out) {
   ; CHECK: ldmatrix.sync.aligned.m16n16.x1.trans.b8x16.b6x16_p32 {[[fragment:[^}]+]]}, [[[row]]];
   %ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b6x16_p32 = call {i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m16n16.x1.trans.b8x16.b6x16_p32.p0(ptr %row)
   store volatile {i32, i32} %ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b6x16_p32, ptr %.out
-  ; CHECK: ldmatrix.sync.aligned.m8n16.x2.b8x16.b4x16_p64 {[[fragment:[^}]+]]}, [[[row]]];
-  %ldmatrix_sync_aligned_m8n16_x2_b8x16_b4x16_p64 = call {i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x2.b8x16.b4x16_p64.p0(ptr %row)
-  store volatile {i32, i32} %ldmatrix_sync_aligned_m8n16_x2_b8x16_b4x16_p64, ptr %.out
-  ; CHECK: ldmatrix.sync.aligned.m8n16.x2.b8x16.b6x16_p32 {[[fragment:[^}]+]]}, [[[row]]];
-  %ldmatrix_sync_aligned_m8n16_x2_b8x16_b6x16_p32 = call {i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x2.b8x16.b6x16_p32.p0(ptr %row)
-  store volatile {i32, i32} %ldmatrix_sync_aligned_m8n16_x2_b8x16_b6x16_p32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8(
-define void @ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8(ptr addrspace(3) %row, ptr %.out) {
+; CHECK-LABEL: .visible .func ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b4x16_p64(
+define void @ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b4x16_p64(ptr addrspace(3) %row, ptr %.out) {
   ; CHECK: // row=[[row:.+]]
   call void asm sideeffect "// row=$0", "l"(ptr addrspace(3) %row)
+  ; CHECK: ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b4x16_p64 {[[fragment:[^}]+]]}, [[[row]]];
+  %ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b4x16_p64 = call {i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x2.b8x16.b4x16_p64.p3(ptr addrspace(3) %row)
+  store volatile {i32, i32} %ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b4x16_p64, ptr %.out
+  ; CHECK: ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b6x16_p32 {[[fragment:[^}]+]]}, [[[row]]];
+  %ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b6x16_p32 = call {i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x2.b8x16.b6x16_p32.p3(ptr addrspace(3) %row)
+  store volatile {i32, i32} %ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b6x16_p32, ptr %.out
   ; CHECK: ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 {[[fragment:[^}]+]]}, [[[row]]];
   %ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8 = call {i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m16n16.x1.trans.b8.p3(ptr addrspace(3) %row)
   store volatile {i32, i32} %ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8, ptr %.out
@@ -219,19 +225,19 @@ define void @ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8(ptr addrspace(3) %r
   ; CHECK: ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8x16.b6x16_p32 {[[fragment:[^}]+]]}, [[[row]]];
   %ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8x16_b6x16_p32 = call {i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m16n16.x1.trans.b8x16.b6x16_p32.p3(ptr addrspace(3) %row)
   store volatile {i32, i32} %ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8x16_b6x16_p32, ptr %.out
-  ; CHECK: ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b4x16_p64 {[[fragment:[^}]+]]}, [[[row]]];
-  %ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b4x16_p64 = call {i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x2.b8x16.b4x16_p64.p3(ptr addrspace(3) %row)
-  store volatile {i32, i32} %ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b4x16_p64, ptr %.out
-  ; CHECK: ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b6x16_p32 {[[fragment:[^}]+]]}, [[[row]]];
-  %ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b6x16_p32 = call {i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x2.b8x16.b6x16_p32.p3(ptr addrspace(3) %row)
-  store volatile {i32, i32} %ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b6x16_p32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func ldmatrix_sync_aligned_m16n16_x2_trans_b8(
-define void @ldmatrix_sync_aligned_m16n16_x2_trans_b8(ptr %row, ptr %.out) {
+; CHECK-LABEL: .visible .func ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64(
+define void @ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64(ptr %row, ptr %.out) {
   ; CHECK: // row=[[row:.+]]
   call void asm sideeffect "// row=$0", "l"(ptr %row)
+  ; CHECK: ldmatrix.sync.aligned.m8n16.x4.b8x16.b4x16_p64 {[[fragment:[^}]+]]}, [[[row]]];
+  %ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64 = call {i32, i32, i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x4.b8x16.b4x16_p64.p0(ptr %row)
+  store volatile {i32, i32, i32, i32} %ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64, ptr %.out
+  ; CHECK: ldmatrix.sync.aligned.m8n16.x4.b8x16.b6x16_p32 {[[fragment:[^}]+]]}, [[[row]]];
+  %ldmatrix_sync_aligned_m8n16_x4_b8x16_b6x16_p32 = call {i32, i32, i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x4.b8x16.b6x16_p32.p0(ptr %row)
+  store volatile {i32, i32, i32, i32} %ldmatrix_sync_aligned_m8n16_x4_b8x16_b6x16_p32, ptr %.out
   ; CHECK: ldmatrix.sync.aligned.m16n16.x2.trans.b8 {[[fragment:[^}]+]]}, [[[row]]];
   %ldmatrix_sync_aligned_m16n16_x2_trans_b8 = call {i32, i32, i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m16n16.x2.trans.b8.p0(ptr %row)
   store volatile {i32, i32, i32, i32} %ldmatrix_sync_aligned_m16n16_x2_trans_b8, ptr %.out
@@ -241,19 +247,19 @@ define void @ldmatrix_sync_aligned_m16n16_x2_trans_b8(ptr %row, ptr %.out) {
   ; CHECK: ldmatrix.sync.aligned.m16n16.x2.trans.b8x16.b6x16_p32 {[[fragment:[^}]+]]}, [[[row]]];
   %ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b6x16_p32 = call {i32, i32, i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m16n16.x2.trans.b8x16.b6x16_p32.p0(ptr %row)
   store volatile {i32, i32, i32, i32} %ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b6x16_p32, ptr %.out
-  ; CHECK: ldmatrix.sync.aligned.m8n16.x4.b8x16.b4x16_p64 {[[fragment:[^}]+]]}, [[[row]]];
-  %ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64 = call {i32, i32, i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x4.b8x16.b4x16_p64.p0(ptr %row)
-  store volatile {i32, i32, i32, i32} %ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64, ptr %.out
-  ; CHECK: ldmatrix.sync.aligned.m8n16.x4.b8x16.b6x16_p32 {[[fragment:[^}]+]]}, [[[row]]];
-  %ldmatrix_sync_aligned_m8n16_x4_b8x16_b6x16_p32 = call {i32, i32, i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x4.b8x16.b6x16_p32.p0(ptr %row)
-  store volatile {i32, i32, i32, i32} %ldmatrix_sync_aligned_m8n16_x4_b8x16_b6x16_p32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8(
-define void @ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8(ptr addrspace(3) %row, ptr %.out) {
+; CHECK-LABEL: .visible .func ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b4x16_p64(
+define void @ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b4x16_p64(ptr addrspace(3) %row, ptr %.out) {
   ; CHECK: // row=[[row:.+]]
   call void asm sideeffect "// row=$0", "l"(ptr addrspace(3) %row)
+  ; CHECK: ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b4x16_p64 {[[fragment:[^}]+]]}, [[[row]]];
+  %ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b4x16_p64 = call {i32, i32, i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x4.b8x16.b4x16_p64.p3(ptr addrspace(3) %row)
+  store volatile {i32, i32, i32, i32} %ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b4x16_p64, ptr %.out
+  ; CHECK: ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b6x16_p32 {[[fragment:[^}]+]]}, [[[row]]];
+  %ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b6x16_p32 = call {i32, i32, i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x4.b8x16.b6x16_p32.p3(ptr addrspace(3) %row)
+  store volatile {i32, i32, i32, i32} %ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b6x16_p32, ptr %.out
   ; CHECK: ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8 {[[fragment:[^}]+]]}, [[[row]]];
   %ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8 = call {i32, i32, i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m16n16.x2.trans.b8.p3(ptr addrspace(3) %row)
   store volatile {i32, i32, i32, i32} %ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8, ptr %.out
@@ -263,12 +269,6 @@ define void @ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8(ptr addrspace(3) %r
   ; CHECK: ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8x16.b6x16_p32 {[[fragment:[^}]+]]}, [[[row]]];
   %ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8x16_b6x16_p32 = call {i32, i32, i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m16n16.x2.trans.b8x16.b6x16_p32.p3(ptr addrspace(3) %row)
   store volatile {i32, i32, i32, i32} %ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8x16_b6x16_p32, ptr %.out
-  ; CHECK: ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b4x16_p64 {[[fragment:[^}]+]]}, [[[row]]];
-  %ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b4x16_p64 = call {i32, i32, i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x4.b8x16.b4x16_p64.p3(ptr addrspace(3) %row)
-  store volatile {i32, i32, i32, i32} %ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b4x16_p64, ptr %.out
-  ; CHECK: ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b6x16_p32 {[[fragment:[^}]+]]}, [[[row]]];
-  %ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b6x16_p32 = call {i32, i32, i32, i32} @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x4.b8x16.b6x16_p32.p3(ptr addrspace(3) %row)
-  store volatile {i32, i32, i32, i32} %ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b6x16_p32, ptr %.out
   ret void
 }
 

@@ -59,7 +59,7 @@ define void @mma_sync_aligned_m8n8k4_col_col_f32_f16_f16_f16(<2 x half> %a.0, <2
 ; CHECK-LABEL: .visible .func mma_sync_aligned_m8n8k4_col_col_f32_f16_f16_f32(
 define void @mma_sync_aligned_m8n8k4_col_col_f32_f16_f16_f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %b.0, <2 x half> %b.1, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0, $1 b=$2, $3 c=$4, $5, $6, $7, $8, $9, $10, $11", "r,r,r,r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %b.0, <2 x half> %b.1, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  call void asm sideeffect "// a=$0, $1 b=$2, $3 c=$4, $5, $6, $7, $8, $9, $10, $11", "r,r,r,r,f,f,f,f,f,f,f,f"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %b.0, <2 x half> %b.1, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   ; CHECK: mma.sync.aligned.m8n8k4.col.col.f32.f16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %mma_sync_aligned_m8n8k4_col_col_f32_f16_f16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.mma.m8n8k4.col.col.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %b.0, <2 x half> %b.1, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %mma_sync_aligned_m8n8k4_col_col_f32_f16_f16_f32, ptr %.out
@@ -90,7 +90,7 @@ define void @mma_sync_aligned_m16n8k8_row_col_f16_f16_f16_f16(<2 x half> %a.0, <
 ; CHECK-LABEL: .visible .func mma_sync_aligned_m16n8k8_row_col_f32_f16_f16_f32(
 define void @mma_sync_aligned_m16n8k8_row_col_f32_f16_f16_f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %b, float %c.0, float %c.1, float %c.2, float %c.3, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0, $1 b=$2 c=$3, $4, $5, $6", "r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %b, float %c.0, float %c.1, float %c.2, float %c.3)
+  call void asm sideeffect "// a=$0, $1 b=$2 c=$3, $4, $5, $6", "r,r,r,f,f,f,f"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %b, float %c.0, float %c.1, float %c.2, float %c.3)
   ; CHECK: mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, [[b]], {[[c]]};
   %mma_sync_aligned_m16n8k8_row_col_f32_f16_f16_f32 = call {float, float, float, float} @llvm.nvvm.mma.m16n8k8.row.col.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %b, float %c.0, float %c.1, float %c.2, float %c.3)
   store volatile {float, float, float, float} %mma_sync_aligned_m16n8k8_row_col_f32_f16_f16_f32, ptr %.out
@@ -167,7 +167,7 @@ define void @mma_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16(<2 x half> %a.0, 
 ; CHECK-LABEL: .visible .func mma_sync_aligned_m16n8k4_row_col_f32_tf32_tf32_f32(
 define void @mma_sync_aligned_m16n8k4_row_col_f32_tf32_tf32_f32(i32 %a.0, i32 %a.1, i32 %b, float %c.0, float %c.1, float %c.2, float %c.3, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0, $1 b=$2 c=$3, $4, $5, $6", "r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %b, float %c.0, float %c.1, float %c.2, float %c.3)
+  call void asm sideeffect "// a=$0, $1 b=$2 c=$3, $4, $5, $6", "r,r,r,f,f,f,f"(i32 %a.0, i32 %a.1, i32 %b, float %c.0, float %c.1, float %c.2, float %c.3)
   ; CHECK: mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32 {[[d:[^}]+]]}, {[[a]]}, [[b]], {[[c]]};
   %mma_sync_aligned_m16n8k4_row_col_f32_tf32_tf32_f32 = call {float, float, float, float} @llvm.nvvm.mma.m16n8k4.row.col.tf32(i32 %a.0, i32 %a.1, i32 %b, float %c.0, float %c.1, float %c.2, float %c.3)
   store volatile {float, float, float, float} %mma_sync_aligned_m16n8k4_row_col_f32_tf32_tf32_f32, ptr %.out
@@ -180,23 +180,23 @@ define void @mma_sync_aligned_m16n8k4_row_col_f32_tf32_tf32_f32(i32 %a.0, i32 %a
 ; CHECK-LABEL: .visible .func mma_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32(
 define void @mma_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %b.0, <2 x half> %b.1, float %c.0, float %c.1, float %c.2, float %c.3, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5 c=$6, $7, $8, $9", "r,r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %b.0, <2 x half> %b.1, float %c.0, float %c.1, float %c.2, float %c.3)
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5 c=$6, $7, $8, $9", "r,r,r,r,r,r,f,f,f,f"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %b.0, <2 x half> %b.1, float %c.0, float %c.1, float %c.2, float %c.3)
   ; CHECK: mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %mma_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32 = call {float, float, float, float} @llvm.nvvm.mma.m16n8k16.row.col.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %b.0, <2 x half> %b.1, float %c.0, float %c.1, float %c.2, float %c.3)
   store volatile {float, float, float, float} %mma_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func mma_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(
-define void @mma_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, ptr %.out) {
+; CHECK-LABEL: .visible .func mma_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32(
+define void @mma_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5 c=$6, $7, $8, $9", "r,r,r,r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3)
-  ; CHECK: mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %mma_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32 = call {float, float, float, float} @llvm.nvvm.mma.m16n8k16.row.col.bf16(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3)
-  store volatile {float, float, float, float} %mma_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32, ptr %.out
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5 c=$6, $7, $8, $9", "r,r,r,r,r,r,f,f,f,f"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3)
   ; CHECK: mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %mma_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32 = call {float, float, float, float} @llvm.nvvm.mma.m16n8k8.row.col.tf32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3)
   store volatile {float, float, float, float} %mma_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32, ptr %.out
+  ; CHECK: mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %mma_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32 = call {float, float, float, float} @llvm.nvvm.mma.m16n8k16.row.col.bf16(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3)
+  store volatile {float, float, float, float} %mma_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32, ptr %.out
   ret void
 }
 
@@ -220,13 +220,10 @@ define void @mma_sync_aligned_m8n8k128_row_col_s32_b1_b1_s32_xor_popc(i32 %a, i3
   ret void
 }
 
-; CHECK-LABEL: .visible .func mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_xor_popc(
-define void @mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_xor_popc(i32 %a.0, i32 %a.1, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, ptr %.out) {
+; CHECK-LABEL: .visible .func mma_sync_aligned_m16n8k16_row_col_s32_s8_s8_s32(
+define void @mma_sync_aligned_m16n8k16_row_col_s32_s8_s8_s32(i32 %a.0, i32 %a.1, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
   call void asm sideeffect "// a=$0, $1 b=$2 c=$3, $4, $5, $6", "r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3)
-  ; CHECK: mma.sync.aligned.m16n8k128.row.col.s32.b1.b1.s32.xor.popc {[[d:[^}]+]]}, {[[a]]}, [[b]], {[[c]]};
-  %mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_xor_popc = call {i32, i32, i32, i32} @llvm.nvvm.mma.xor.popc.m16n8k128.row.col.b1(i32 %a.0, i32 %a.1, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3)
-  store volatile {i32, i32, i32, i32} %mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_xor_popc, ptr %.out
   ; CHECK: mma.sync.aligned.m16n8k16.row.col.s32.s8.s8.s32 {[[d:[^}]+]]}, {[[a]]}, [[b]], {[[c]]};
   %mma_sync_aligned_m16n8k16_row_col_s32_s8_s8_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.m16n8k16.row.col.s8(i32 %a.0, i32 %a.1, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3)
   store volatile {i32, i32, i32, i32} %mma_sync_aligned_m16n8k16_row_col_s32_s8_s8_s32, ptr %.out
@@ -275,16 +272,16 @@ define void @mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_xor_popc(i32 %a.0,
   ; CHECK: mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u4.u4.s32 {[[d:[^}]+]]}, {[[a]]}, [[b]], {[[c]]};
   %mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u4_u4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.m16n8k32.row.col.satfinite.u4(i32 %a.0, i32 %a.1, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3)
   store volatile {i32, i32, i32, i32} %mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u4_u4_s32, ptr %.out
+  ; CHECK: mma.sync.aligned.m16n8k128.row.col.s32.b1.b1.s32.xor.popc {[[d:[^}]+]]}, {[[a]]}, [[b]], {[[c]]};
+  %mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_xor_popc = call {i32, i32, i32, i32} @llvm.nvvm.mma.xor.popc.m16n8k128.row.col.b1(i32 %a.0, i32 %a.1, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3)
+  store volatile {i32, i32, i32, i32} %mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_xor_popc, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_xor_popc(
-define void @mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_xor_popc(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, ptr %.out) {
+; CHECK-LABEL: .visible .func mma_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(
+define void @mma_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
   call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5 c=$6, $7, $8, $9", "r,r,r,r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3)
-  ; CHECK: mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.xor.popc {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_xor_popc = call {i32, i32, i32, i32} @llvm.nvvm.mma.xor.popc.m16n8k256.row.col.b1(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3)
-  store volatile {i32, i32, i32, i32} %mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_xor_popc, ptr %.out
   ; CHECK: mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %mma_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.m16n8k32.row.col.s8(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3)
   store volatile {i32, i32, i32, i32} %mma_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32, ptr %.out
@@ -333,6 +330,9 @@ define void @mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_xor_popc(i32 %a.0,
   ; CHECK: mma.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.u4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %mma_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.m16n8k64.row.col.satfinite.u4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3)
   store volatile {i32, i32, i32, i32} %mma_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32, ptr %.out
+  ; CHECK: mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.xor.popc {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_xor_popc = call {i32, i32, i32, i32} @llvm.nvvm.mma.xor.popc.m16n8k256.row.col.b1(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3)
+  store volatile {i32, i32, i32, i32} %mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_xor_popc, ptr %.out
   ret void
 }
 
@@ -358,10 +358,20 @@ define void @mma_sp_sync_aligned_m16n8k32_row_col_f16_f16_f16_f16(<2 x half> %a.
   ret void
 }
 
+; CHECK-LABEL: .visible .func mma_sp_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32(
+define void @mma_sp_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// a=$0, $1 b=$2, $3 c=$4, $5, $6, $7 metadata=$8", "r,r,r,r,f,f,f,f,r"(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
+  ; CHECK: mma.sp.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 1;
+  %mma_sp_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32 = call {float, float, float, float} @llvm.nvvm.mma.sp.m16n8k8.row.col.tf32(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 1)
+  store volatile {float, float, float, float} %mma_sp_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32, ptr %.out
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func mma_sp_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32(
 define void @mma_sp_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %b.0, <2 x half> %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]]
-  call void asm sideeffect "// a=$0, $1 b=$2, $3 c=$4, $5, $6, $7 metadata=$8", "r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %b.0, <2 x half> %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
+  call void asm sideeffect "// a=$0, $1 b=$2, $3 c=$4, $5, $6, $7 metadata=$8", "r,r,r,r,f,f,f,f,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %b.0, <2 x half> %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
   ; CHECK: mma.sp.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 1;
   %mma_sp_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32 = call {float, float, float, float} @llvm.nvvm.mma.sp.m16n8k16.row.col.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %b.0, <2 x half> %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 1)
   store volatile {float, float, float, float} %mma_sp_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32, ptr %.out
@@ -371,33 +381,37 @@ define void @mma_sp_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32(<2 x half> %a.
 ; CHECK-LABEL: .visible .func mma_sp_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(
 define void @mma_sp_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]]
-  call void asm sideeffect "// a=$0, $1 b=$2, $3 c=$4, $5, $6, $7 metadata=$8", "r,r,r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
+  call void asm sideeffect "// a=$0, $1 b=$2, $3 c=$4, $5, $6, $7 metadata=$8", "r,r,r,r,f,f,f,f,r"(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
   ; CHECK: mma.sp.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 1;
   %mma_sp_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32 = call {float, float, float, float} @llvm.nvvm.mma.sp.m16n8k16.row.col.bf16(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 1)
   store volatile {float, float, float, float} %mma_sp_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32, ptr %.out
-  ; CHECK: mma.sp.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 1;
-  %mma_sp_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32 = call {float, float, float, float} @llvm.nvvm.mma.sp.m16n8k8.row.col.tf32(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 1)
-  store volatile {float, float, float, float} %mma_sp_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func mma_sp_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32(
-define void @mma_sp_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, ptr %.out) {
-  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12", "r,r,r,r,r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
-  ; CHECK: mma.sp.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 1;
-  %mma_sp_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32 = call {float, float, float, float} @llvm.nvvm.mma.sp.m16n8k32.row.col.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 1)
-  store volatile {float, float, float, float} %mma_sp_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32, ptr %.out
   ret void
 }
 
 ; CHECK-LABEL: .visible .func mma_sp_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(
 define void @mma_sp_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12", "r,r,r,r,r,r,r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12", "r,r,r,r,r,r,r,r,f,f,f,f,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
   ; CHECK: mma.sp.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 1;
   %mma_sp_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32 = call {float, float, float, float} @llvm.nvvm.mma.sp.m16n8k16.row.col.tf32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 1)
   store volatile {float, float, float, float} %mma_sp_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func mma_sp_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32(
+define void @mma_sp_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12", "r,r,r,r,r,r,r,r,f,f,f,f,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
+  ; CHECK: mma.sp.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 1;
+  %mma_sp_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32 = call {float, float, float, float} @llvm.nvvm.mma.sp.m16n8k32.row.col.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 1)
+  store volatile {float, float, float, float} %mma_sp_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func mma_sp_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32(
+define void @mma_sp_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12", "r,r,r,r,r,r,r,r,f,f,f,f,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
   ; CHECK: mma.sp.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 1;
   %mma_sp_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32 = call {float, float, float, float} @llvm.nvvm.mma.sp.m16n8k32.row.col.bf16(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 1)
   store volatile {float, float, float, float} %mma_sp_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32, ptr %.out
@@ -459,34 +473,10 @@ define void @mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(i32 %a.0, i32 %a
   ret void
 }
 
-; CHECK-LABEL: .visible .func mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(
-define void @mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, ptr %.out) {
+; CHECK-LABEL: .visible .func mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32(
+define void @mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]]
   call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12", "r,r,r,r,r,r,r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata)
-  ; CHECK: mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
-  %mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.m16n8k128.row.col.s4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
-  store volatile {i32, i32, i32, i32} %mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32, ptr %.out
-  ; CHECK: mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
-  %mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.m16n8k128.row.col.s4.u4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
-  store volatile {i32, i32, i32, i32} %mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32, ptr %.out
-  ; CHECK: mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
-  %mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.m16n8k128.row.col.u4.s4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
-  store volatile {i32, i32, i32, i32} %mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32, ptr %.out
-  ; CHECK: mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
-  %mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.m16n8k128.row.col.u4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
-  store volatile {i32, i32, i32, i32} %mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32, ptr %.out
-  ; CHECK: mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
-  %mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.m16n8k128.row.col.satfinite.s4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
-  store volatile {i32, i32, i32, i32} %mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32, ptr %.out
-  ; CHECK: mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
-  %mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.m16n8k128.row.col.satfinite.s4.u4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
-  store volatile {i32, i32, i32, i32} %mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32, ptr %.out
-  ; CHECK: mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
-  %mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.m16n8k128.row.col.satfinite.u4.s4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
-  store volatile {i32, i32, i32, i32} %mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32, ptr %.out
-  ; CHECK: mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
-  %mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.m16n8k128.row.col.satfinite.u4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
-  store volatile {i32, i32, i32, i32} %mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32, ptr %.out
   ; CHECK: mma.sp.sync.aligned.m16n8k64.row.col.s32.s8.s8.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
   %mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.m16n8k64.row.col.s8(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
   store volatile {i32, i32, i32, i32} %mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32, ptr %.out
@@ -511,6 +501,30 @@ define void @mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(i32 %a.0, i32 %
   ; CHECK: mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.u8.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
   %mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.m16n8k64.row.col.satfinite.u8(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
   store volatile {i32, i32, i32, i32} %mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32, ptr %.out
+  ; CHECK: mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
+  %mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.m16n8k128.row.col.s4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
+  store volatile {i32, i32, i32, i32} %mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32, ptr %.out
+  ; CHECK: mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
+  %mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.m16n8k128.row.col.s4.u4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
+  store volatile {i32, i32, i32, i32} %mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32, ptr %.out
+  ; CHECK: mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
+  %mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.m16n8k128.row.col.u4.s4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
+  store volatile {i32, i32, i32, i32} %mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32, ptr %.out
+  ; CHECK: mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
+  %mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.m16n8k128.row.col.u4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
+  store volatile {i32, i32, i32, i32} %mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32, ptr %.out
+  ; CHECK: mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
+  %mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.m16n8k128.row.col.satfinite.s4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
+  store volatile {i32, i32, i32, i32} %mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32, ptr %.out
+  ; CHECK: mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
+  %mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.m16n8k128.row.col.satfinite.s4.u4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
+  store volatile {i32, i32, i32, i32} %mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32, ptr %.out
+  ; CHECK: mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
+  %mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.m16n8k128.row.col.satfinite.u4.s4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
+  store volatile {i32, i32, i32, i32} %mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32, ptr %.out
+  ; CHECK: mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
+  %mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.m16n8k128.row.col.satfinite.u4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
+  store volatile {i32, i32, i32, i32} %mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32, ptr %.out
   ret void
 }
 
@@ -566,10 +580,20 @@ define void @mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f16_f16_f16_f
   ret void
 }
 
+; CHECK-LABEL: .visible .func mma_sp_ordered_metadata_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32(
+define void @mma_sp_ordered_metadata_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// a=$0, $1 b=$2, $3 c=$4, $5, $6, $7 metadata=$8", "r,r,r,r,f,f,f,f,r"(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
+  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 1;
+  %mma_sp_ordered_metadata_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32 = call {float, float, float, float} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k8.row.col.tf32(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 1)
+  store volatile {float, float, float, float} %mma_sp_ordered_metadata_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32, ptr %.out
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32(
 define void @mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %b.0, <2 x half> %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]]
-  call void asm sideeffect "// a=$0, $1 b=$2, $3 c=$4, $5, $6, $7 metadata=$8", "r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %b.0, <2 x half> %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
+  call void asm sideeffect "// a=$0, $1 b=$2, $3 c=$4, $5, $6, $7 metadata=$8", "r,r,r,r,f,f,f,f,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %b.0, <2 x half> %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
   ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 1;
   %mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32 = call {float, float, float, float} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k16.row.col.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %b.0, <2 x half> %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 1)
   store volatile {float, float, float, float} %mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32, ptr %.out
@@ -579,33 +603,37 @@ define void @mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_f16_f16_f
 ; CHECK-LABEL: .visible .func mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(
 define void @mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]]
-  call void asm sideeffect "// a=$0, $1 b=$2, $3 c=$4, $5, $6, $7 metadata=$8", "r,r,r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
+  call void asm sideeffect "// a=$0, $1 b=$2, $3 c=$4, $5, $6, $7 metadata=$8", "r,r,r,r,f,f,f,f,r"(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
   ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 1;
   %mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32 = call {float, float, float, float} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k16.row.col.bf16(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 1)
   store volatile {float, float, float, float} %mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32, ptr %.out
-  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 1;
-  %mma_sp_ordered_metadata_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32 = call {float, float, float, float} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k8.row.col.tf32(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 1)
-  store volatile {float, float, float, float} %mma_sp_ordered_metadata_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32(
-define void @mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, ptr %.out) {
-  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12", "r,r,r,r,r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
-  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 1;
-  %mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32 = call {float, float, float, float} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k32.row.col.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 1)
-  store volatile {float, float, float, float} %mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32, ptr %.out
   ret void
 }
 
 ; CHECK-LABEL: .visible .func mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(
 define void @mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12", "r,r,r,r,r,r,r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12", "r,r,r,r,r,r,r,r,f,f,f,f,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
   ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 1;
   %mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32 = call {float, float, float, float} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k16.row.col.tf32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 1)
   store volatile {float, float, float, float} %mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32(
+define void @mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12", "r,r,r,r,r,r,r,r,f,f,f,f,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
+  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 1;
+  %mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32 = call {float, float, float, float} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k32.row.col.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 1)
+  store volatile {float, float, float, float} %mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32(
+define void @mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12", "r,r,r,r,r,r,r,r,f,f,f,f,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
   ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 1;
   %mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32 = call {float, float, float, float} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k32.row.col.bf16(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 1)
   store volatile {float, float, float, float} %mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32, ptr %.out
@@ -667,34 +695,10 @@ define void @mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32
   ret void
 }
 
-; CHECK-LABEL: .visible .func mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(
-define void @mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, ptr %.out) {
+; CHECK-LABEL: .visible .func mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32(
+define void @mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]]
   call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12", "r,r,r,r,r,r,r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata)
-  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
-  %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k128.row.col.s4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
-  store volatile {i32, i32, i32, i32} %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32, ptr %.out
-  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
-  %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k128.row.col.s4.u4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
-  store volatile {i32, i32, i32, i32} %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32, ptr %.out
-  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
-  %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k128.row.col.u4.s4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
-  store volatile {i32, i32, i32, i32} %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32, ptr %.out
-  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
-  %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k128.row.col.u4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
-  store volatile {i32, i32, i32, i32} %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32, ptr %.out
-  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
-  %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k128.row.col.satfinite.s4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
-  store volatile {i32, i32, i32, i32} %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32, ptr %.out
-  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
-  %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k128.row.col.satfinite.s4.u4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
-  store volatile {i32, i32, i32, i32} %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32, ptr %.out
-  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
-  %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k128.row.col.satfinite.u4.s4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
-  store volatile {i32, i32, i32, i32} %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32, ptr %.out
-  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
-  %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k128.row.col.satfinite.u4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
-  store volatile {i32, i32, i32, i32} %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32, ptr %.out
   ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s8.s8.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
   %mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k64.row.col.s8(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
   store volatile {i32, i32, i32, i32} %mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32, ptr %.out
@@ -719,6 +723,30 @@ define void @mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s3
   ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.u8.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
   %mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k64.row.col.satfinite.u8(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
   store volatile {i32, i32, i32, i32} %mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32, ptr %.out
+  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
+  %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k128.row.col.s4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
+  store volatile {i32, i32, i32, i32} %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32, ptr %.out
+  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
+  %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k128.row.col.s4.u4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
+  store volatile {i32, i32, i32, i32} %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32, ptr %.out
+  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
+  %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k128.row.col.u4.s4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
+  store volatile {i32, i32, i32, i32} %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32, ptr %.out
+  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
+  %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k128.row.col.u4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
+  store volatile {i32, i32, i32, i32} %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32, ptr %.out
+  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
+  %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k128.row.col.satfinite.s4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
+  store volatile {i32, i32, i32, i32} %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32, ptr %.out
+  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
+  %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k128.row.col.satfinite.s4.u4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
+  store volatile {i32, i32, i32, i32} %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32, ptr %.out
+  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
+  %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k128.row.col.satfinite.u4.s4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
+  store volatile {i32, i32, i32, i32} %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32, ptr %.out
+  ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
+  %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32 = call {i32, i32, i32, i32} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k128.row.col.satfinite.u4(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %metadata, i32 0)
+  store volatile {i32, i32, i32, i32} %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32, ptr %.out
   ret void
 }
 
@@ -727,7 +755,7 @@ define void @mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s3
 ; CHECK-LABEL: .visible .func mma_sp_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(
 define void @mma_sp_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12", "r,r,r,r,r,r,r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12", "r,r,r,r,r,r,r,r,f,f,f,f,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
   ; CHECK: mma.sp.sync.aligned.m16n8k64.row.col.f32.e4m3.e4m3.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
   %mma_sp_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32 = call {float, float, float, float} @llvm.nvvm.mma.sp.m16n8k64.row.col.f32.e4m3.e4m3.f32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 0)
   store volatile {float, float, float, float} %mma_sp_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32, ptr %.out
@@ -746,7 +774,7 @@ define void @mma_sp_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(i32 %a.0, i3
 ; CHECK-LABEL: .visible .func mma_sync_aligned_m16n8k32_row_col_f32_e4m3_e4m3_f32(
 define void @mma_sync_aligned_m16n8k32_row_col_f32_e4m3_e4m3_f32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5 c=$6, $7, $8, $9", "r,r,r,r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3)
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5 c=$6, $7, $8, $9", "r,r,r,r,r,r,f,f,f,f"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3)
   ; CHECK: mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e4m3.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %mma_sync_aligned_m16n8k32_row_col_f32_e4m3_e4m3_f32 = call {float, float, float, float} @llvm.nvvm.mma.m16n8k32.row.col.f32.e4m3.e4m3.f32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3)
   store volatile {float, float, float, float} %mma_sync_aligned_m16n8k32_row_col_f32_e4m3_e4m3_f32, ptr %.out
@@ -767,7 +795,7 @@ define void @mma_sync_aligned_m16n8k32_row_col_f32_e4m3_e4m3_f32(i32 %a.0, i32 %
 ; CHECK-LABEL: .visible .func mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(
 define void @mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12", "r,r,r,r,r,r,r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12", "r,r,r,r,r,r,r,r,f,f,f,f,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
   ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e4m3.e4m3.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
   %mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32 = call {float, float, float, float} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k64.row.col.f32.e4m3.e4m3.f32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 0)
   store volatile {float, float, float, float} %mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32, ptr %.out
@@ -826,7 +854,7 @@ define void @mma_sync_aligned_m16n8k32_row_col_f16_e4m3_e4m3_f16(i32 %a.0, i32 %
 ; CHECK-LABEL: .visible .func mma_sync_aligned_m16n8k16_row_col_f32_e4m3_e4m3_f32(
 define void @mma_sync_aligned_m16n8k16_row_col_f32_e4m3_e4m3_f32(i32 %a.0, i32 %a.1, i32 %b, float %c.0, float %c.1, float %c.2, float %c.3, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0, $1 b=$2 c=$3, $4, $5, $6", "r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %b, float %c.0, float %c.1, float %c.2, float %c.3)
+  call void asm sideeffect "// a=$0, $1 b=$2 c=$3, $4, $5, $6", "r,r,r,f,f,f,f"(i32 %a.0, i32 %a.1, i32 %b, float %c.0, float %c.1, float %c.2, float %c.3)
   ; CHECK: mma.sync.aligned.m16n8k16.row.col.f32.e4m3.e4m3.f32 {[[d:[^}]+]]}, {[[a]]}, [[b]], {[[c]]};
   %mma_sync_aligned_m16n8k16_row_col_f32_e4m3_e4m3_f32 = call {float, float, float, float} @llvm.nvvm.mma.m16n8k16.row.col.f32.e4m3.e4m3.f32(i32 %a.0, i32 %a.1, i32 %b, float %c.0, float %c.1, float %c.2, float %c.3)
   store volatile {float, float, float, float} %mma_sync_aligned_m16n8k16_row_col_f32_e4m3_e4m3_f32, ptr %.out
@@ -879,7 +907,7 @@ define void @mma_sync_aligned_m16n8k16_row_col_f64_f64_f64_f64(double %a.0, doub
 ; CHECK-LABEL: .visible .func mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_f32_e2m1_e2m1_f32_ue8m0(
 define void @mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_f32_e2m1_e2m1_f32_ue8m0(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]] scale_a=[[scale_a:.+]] byte_a=[[byte_a:.+]] thread_a=[[thread_a:.+]] scale_b=[[scale_b:.+]] byte_b=[[byte_b:.+]] thread_b=[[thread_b:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12 scale_a=$13 byte_a=$14 thread_a=$15 scale_b=$16 byte_b=$17 thread_b=$18", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,h,h,r,h,h"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12 scale_a=$13 byte_a=$14 thread_a=$15 scale_b=$16 byte_b=$17 thread_b=$18", "r,r,r,r,r,r,r,r,f,f,f,f,r,r,h,h,r,h,h"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
   ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.f32.e2m1.e2m1.f32.ue8m0 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0, [[scale_a]], {[[byte_a]], [[thread_a]]}, [[scale_b]], {[[byte_b]], [[thread_b]]};
   %mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_f32_e2m1_e2m1_f32_ue8m0 = call {float, float, float, float} @llvm.nvvm.mma.sp.ordered.metadata.block.scale.m16n8k64.row.col.mxf8f6f4.f32.e2m1.e2m1.f32.ue8m0(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 0, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
   store volatile {float, float, float, float} %mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_f32_e2m1_e2m1_f32_ue8m0, ptr %.out
@@ -1118,7 +1146,7 @@ define void @mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f
 ; CHECK-LABEL: .visible .func mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32(
 define void @mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12", "r,r,r,r,r,r,r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12", "r,r,r,r,r,r,r,r,f,f,f,f,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata)
   ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e2m1.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0;
   %mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32 = call {float, float, float, float} @llvm.nvvm.mma.sp.ordered.metadata.m16n8k64.row.col.kind.f8f6f4.f32.e2m1.e2m1.f32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 0)
   store volatile {float, float, float, float} %mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32, ptr %.out
@@ -1197,10 +1225,36 @@ define void @mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f
   ret void
 }
 
+; CHECK-LABEL: .visible .func mma_sync_aligned_m16n8k64_row_col_kind_mxf4_block_scale_f32_e2m1_e2m1_f32_ue8m0(
+define void @mma_sync_aligned_m16n8k64_row_col_kind_mxf4_block_scale_f32_e2m1_e2m1_f32_ue8m0(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] scale_a=[[scale_a:.+]] byte_a=[[byte_a:.+]] thread_a=[[thread_a:.+]] scale_b=[[scale_b:.+]] byte_b=[[byte_b:.+]] thread_b=[[thread_b:.+]]
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5 c=$6, $7, $8, $9 scale_a=$10 byte_a=$11 thread_a=$12 scale_b=$13 byte_b=$14 thread_b=$15", "r,r,r,r,r,r,f,f,f,f,r,h,h,r,h,h"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
+  ; CHECK: mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.f32.e2m1.e2m1.f32.ue8m0 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[scale_a]], {[[byte_a]], [[thread_a]]}, [[scale_b]], {[[byte_b]], [[thread_b]]};
+  %mma_sync_aligned_m16n8k64_row_col_kind_mxf4_block_scale_f32_e2m1_e2m1_f32_ue8m0 = call {float, float, float, float} @llvm.nvvm.mma.block.scale.m16n8k64.row.col.mxf4.f32.e2m1.e2m1.f32.ue8m0(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
+  store volatile {float, float, float, float} %mma_sync_aligned_m16n8k64_row_col_kind_mxf4_block_scale_f32_e2m1_e2m1_f32_ue8m0, ptr %.out
+  ; CHECK: mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[scale_a]], {[[byte_a]], [[thread_a]]}, [[scale_b]], {[[byte_b]], [[thread_b]]};
+  %mma_sync_aligned_m16n8k64_row_col_kind_mxf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0 = call {float, float, float, float} @llvm.nvvm.mma.block.scale.m16n8k64.row.col.mxf4.scale.2x.f32.e2m1.e2m1.f32.ue8m0(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
+  store volatile {float, float, float, float} %mma_sync_aligned_m16n8k64_row_col_kind_mxf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0, ptr %.out
+  ; CHECK: mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[scale_a]], {[[byte_a]], [[thread_a]]}, [[scale_b]], {[[byte_b]], [[thread_b]]};
+  %mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0 = call {float, float, float, float} @llvm.nvvm.mma.block.scale.m16n8k64.row.col.mxf4nvf4.scale.2x.f32.e2m1.e2m1.f32.ue8m0(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
+  store volatile {float, float, float, float} %mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3(
+define void @mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] scale_a=[[scale_a:.+]] byte_a=[[byte_a:.+]] thread_a=[[thread_a:.+]] scale_b=[[scale_b:.+]] byte_b=[[byte_b:.+]] thread_b=[[thread_b:.+]]
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5 c=$6, $7, $8, $9 scale_a=$10 byte_a=$11 thread_a=$12 scale_b=$13 byte_b=$14 thread_b=$15", "r,r,r,r,r,r,f,f,f,f,r,h,h,r,h,h"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
+  ; CHECK: mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[scale_a]], {[[byte_a]], [[thread_a]]}, [[scale_b]], {[[byte_b]], [[thread_b]]};
+  %mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3 = call {float, float, float, float} @llvm.nvvm.mma.block.scale.m16n8k64.row.col.mxf4nvf4.scale.4x.f32.e2m1.e2m1.f32.ue4m3(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
+  store volatile {float, float, float, float} %mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3, ptr %.out
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m1_e2m1_f32_ue8m0(
 define void @mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m1_e2m1_f32_ue8m0(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] scale_a=[[scale_a:.+]] byte_a=[[byte_a:.+]] thread_a=[[thread_a:.+]] scale_b=[[scale_b:.+]] byte_b=[[byte_b:.+]] thread_b=[[thread_b:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5 c=$6, $7, $8, $9 scale_a=$10 byte_a=$11 thread_a=$12 scale_b=$13 byte_b=$14 thread_b=$15", "r,r,r,r,r,r,r,r,r,r,r,h,h,r,h,h"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5 c=$6, $7, $8, $9 scale_a=$10 byte_a=$11 thread_a=$12 scale_b=$13 byte_b=$14 thread_b=$15", "r,r,r,r,r,r,f,f,f,f,r,h,h,r,h,h"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
   ; CHECK: mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m1.e2m1.f32.ue8m0 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[scale_a]], {[[byte_a]], [[thread_a]]}, [[scale_b]], {[[byte_b]], [[thread_b]]};
   %mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m1_e2m1_f32_ue8m0 = call {float, float, float, float} @llvm.nvvm.mma.block.scale.m16n8k32.row.col.mxf8f6f4.f32.e2m1.e2m1.f32.ue8m0(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
   store volatile {float, float, float, float} %mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m1_e2m1_f32_ue8m0, ptr %.out
@@ -1351,18 +1405,6 @@ define void @mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m
   ; CHECK: mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e5m2.f32.ue8m0 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[scale_a]], {[[byte_a]], [[thread_a]]}, [[scale_b]], {[[byte_b]], [[thread_b]]};
   %mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e5m2_f32_ue8m0 = call {float, float, float, float} @llvm.nvvm.mma.block.scale.m16n8k32.row.col.mxf8f6f4.scale.1x.f32.e5m2.e5m2.f32.ue8m0(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
   store volatile {float, float, float, float} %mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e5m2_f32_ue8m0, ptr %.out
-  ; CHECK: mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.f32.e2m1.e2m1.f32.ue8m0 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[scale_a]], {[[byte_a]], [[thread_a]]}, [[scale_b]], {[[byte_b]], [[thread_b]]};
-  %mma_sync_aligned_m16n8k64_row_col_kind_mxf4_block_scale_f32_e2m1_e2m1_f32_ue8m0 = call {float, float, float, float} @llvm.nvvm.mma.block.scale.m16n8k64.row.col.mxf4.f32.e2m1.e2m1.f32.ue8m0(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
-  store volatile {float, float, float, float} %mma_sync_aligned_m16n8k64_row_col_kind_mxf4_block_scale_f32_e2m1_e2m1_f32_ue8m0, ptr %.out
-  ; CHECK: mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[scale_a]], {[[byte_a]], [[thread_a]]}, [[scale_b]], {[[byte_b]], [[thread_b]]};
-  %mma_sync_aligned_m16n8k64_row_col_kind_mxf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0 = call {float, float, float, float} @llvm.nvvm.mma.block.scale.m16n8k64.row.col.mxf4.scale.2x.f32.e2m1.e2m1.f32.ue8m0(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
-  store volatile {float, float, float, float} %mma_sync_aligned_m16n8k64_row_col_kind_mxf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0, ptr %.out
-  ; CHECK: mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[scale_a]], {[[byte_a]], [[thread_a]]}, [[scale_b]], {[[byte_b]], [[thread_b]]};
-  %mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0 = call {float, float, float, float} @llvm.nvvm.mma.block.scale.m16n8k64.row.col.mxf4nvf4.scale.2x.f32.e2m1.e2m1.f32.ue8m0(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
-  store volatile {float, float, float, float} %mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0, ptr %.out
-  ; CHECK: mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[scale_a]], {[[byte_a]], [[thread_a]]}, [[scale_b]], {[[byte_b]], [[thread_b]]};
-  %mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3 = call {float, float, float, float} @llvm.nvvm.mma.block.scale.m16n8k64.row.col.mxf4nvf4.scale.4x.f32.e2m1.e2m1.f32.ue4m3(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
-  store volatile {float, float, float, float} %mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3, ptr %.out
   ret void
 }
 
@@ -1451,7 +1493,7 @@ define void @mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(i32
 ; CHECK-LABEL: .visible .func mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32(
 define void @mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5 c=$6, $7, $8, $9", "r,r,r,r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3)
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5 c=$6, $7, $8, $9", "r,r,r,r,r,r,f,f,f,f"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3)
   ; CHECK: mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e2m1.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32 = call {float, float, float, float} @llvm.nvvm.mma.m16n8k32.row.col.kind.f8f6f4.f32.e2m1.e2m1.f32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3)
   store volatile {float, float, float, float} %mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32, ptr %.out
@@ -1535,7 +1577,7 @@ define void @mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32(i32
 ; CHECK-LABEL: .visible .func mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4_block_scale_f32_e2m1_e2m1_f32_ue8m0(
 define void @mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4_block_scale_f32_e2m1_e2m1_f32_ue8m0(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]] scale_a=[[scale_a:.+]] byte_a=[[byte_a:.+]] thread_a=[[thread_a:.+]] scale_b=[[scale_b:.+]] byte_b=[[byte_b:.+]] thread_b=[[thread_b:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12 scale_a=$13 byte_a=$14 thread_a=$15 scale_b=$16 byte_b=$17 thread_b=$18", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,h,h,r,h,h"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12 scale_a=$13 byte_a=$14 thread_a=$15 scale_b=$16 byte_b=$17 thread_b=$18", "r,r,r,r,r,r,r,r,f,f,f,f,r,r,h,h,r,h,h"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
   ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4.block_scale.f32.e2m1.e2m1.f32.ue8m0 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0, [[scale_a]], {[[byte_a]], [[thread_a]]}, [[scale_b]], {[[byte_b]], [[thread_b]]};
   %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4_block_scale_f32_e2m1_e2m1_f32_ue8m0 = call {float, float, float, float} @llvm.nvvm.mma.sp.ordered.metadata.block.scale.m16n8k128.row.col.mxf4.f32.e2m1.e2m1.f32.ue8m0(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 0, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
   store volatile {float, float, float, float} %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4_block_scale_f32_e2m1_e2m1_f32_ue8m0, ptr %.out
@@ -1545,6 +1587,13 @@ define void @mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4_bl
   ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4nvf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0, [[scale_a]], {[[byte_a]], [[thread_a]]}, [[scale_b]], {[[byte_b]], [[thread_b]]};
   %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0 = call {float, float, float, float} @llvm.nvvm.mma.sp.ordered.metadata.block.scale.m16n8k128.row.col.mxf4nvf4.scale.2x.f32.e2m1.e2m1.f32.ue8m0(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 0, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
   store volatile {float, float, float, float} %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3(
+define void @mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]] metadata=[[metadata:.+]] scale_a=[[scale_a:.+]] byte_a=[[byte_a:.+]] thread_a=[[thread_a:.+]] scale_b=[[scale_b:.+]] byte_b=[[byte_b:.+]] thread_b=[[thread_b:.+]]
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11 metadata=$12 scale_a=$13 byte_a=$14 thread_a=$15 scale_b=$16 byte_b=$17 thread_b=$18", "r,r,r,r,r,r,r,r,f,f,f,f,r,r,h,h,r,h,h"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
   ; CHECK: mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]}, [[metadata]], 0, [[scale_a]], {[[byte_a]], [[thread_a]]}, [[scale_b]], {[[byte_b]], [[thread_b]]};
   %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3 = call {float, float, float, float} @llvm.nvvm.mma.sp.ordered.metadata.block.scale.m16n8k128.row.col.mxf4nvf4.scale.4x.f32.e2m1.e2m1.f32.ue4m3(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, i32 %metadata, i32 0, i32 %scale_a, i16 %byte_a, i16 %thread_a, i32 %scale_b, i16 %byte_b, i16 %thread_b)
   store volatile {float, float, float, float} %mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3, ptr %.out

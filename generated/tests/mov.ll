@@ -61,7 +61,7 @@ define void @mov_b64(i64 %value, ptr %.out) {
 ; CHECK-LABEL: .visible .func mov_f32(
 define void @mov_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
+  call void asm sideeffect "// value=$0", "f"(float %value)
   ; CHECK: mov.f32 [[result:%[a-z_0-9]+]], [[value]];
   %mov_f32 = call float @llvm.nvvm.move.float(float %value)
   store volatile float %mov_f32, ptr %.out

@@ -1621,6 +1621,15 @@ define void @sust_b_3d_v4_b16_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %d
   ret void
 }
 
+; CHECK-LABEL: .visible .func sust_p_3d_b32_trap(
+define void @sust_p_3d_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4", "l,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data)
+  ; CHECK: sust.p.3d.b32.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
+  call void @llvm.nvvm.sust.p.3d.i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data)
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func sust_b_3d_b32_clamp(
 define void @sust_b_3d_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data) {
   ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
@@ -1634,12 +1643,12 @@ define void @sust_b_3d_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data
   ret void
 }
 
-; CHECK-LABEL: .visible .func sust_p_3d_b32_trap(
-define void @sust_p_3d_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data) {
+; CHECK-LABEL: .visible .func sust_p_3d_v2_b32_trap(
+define void @sust_p_3d_v2_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1) {
   ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4", "l,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data)
-  ; CHECK: sust.p.3d.b32.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
-  call void @llvm.nvvm.sust.p.3d.i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data)
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4, $5", "l,r,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.p.3d.v2.b32.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.p.3d.v2i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1)
   ret void
 }
 
@@ -1656,12 +1665,12 @@ define void @sust_b_3d_v2_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %d
   ret void
 }
 
-; CHECK-LABEL: .visible .func sust_p_3d_v2_b32_trap(
-define void @sust_p_3d_v2_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1) {
+; CHECK-LABEL: .visible .func sust_p_3d_v4_b32_trap(
+define void @sust_p_3d_v4_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
   ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4, $5", "l,r,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.p.3d.v2.b32.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.p.3d.v2i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1)
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4, $5, $6, $7", "l,r,r,r,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ; CHECK: sust.p.3d.v4.b32.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.p.3d.v4i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
   ret void
 }
 
@@ -1675,15 +1684,6 @@ define void @sust_b_3d_v4_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %d
   call void @llvm.nvvm.sust.b.3d.v4i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
   ; CHECK: sust.b.3d.v4.b32.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
   call void @llvm.nvvm.sust.b.3d.v4i32.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_p_3d_v4_b32_trap(
-define void @sust_p_3d_v4_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4, $5, $6, $7", "l,r,r,r,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ; CHECK: sust.p.3d.v4.b32.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.p.3d.v4i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
   ret void
 }
 
@@ -1791,6 +1791,15 @@ define void @sust_b_2d_v4_b16_clamp(i64 %surface, i32 %x, i32 %y, i16 %data.0, i
   ret void
 }
 
+; CHECK-LABEL: .visible .func sust_p_2d_b32_trap(
+define void @sust_p_2d_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %data) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %data)
+  ; CHECK: sust.p.2d.b32.trap [[[surface]], {[[x]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.p.2d.i32.trap(i64 %surface, i32 %x, i32 %y, i32 %data)
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func sust_b_2d_b32_clamp(
 define void @sust_b_2d_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %data) {
   ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
@@ -1804,12 +1813,12 @@ define void @sust_b_2d_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %data) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func sust_p_2d_b32_trap(
-define void @sust_p_2d_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %data) {
+; CHECK-LABEL: .visible .func sust_p_2d_v2_b32_trap(
+define void @sust_p_2d_v2_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1) {
   ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %data)
-  ; CHECK: sust.p.2d.b32.trap [[[surface]], {[[x]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.p.2d.i32.trap(i64 %surface, i32 %x, i32 %y, i32 %data)
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4", "l,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.p.2d.v2.b32.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.p.2d.v2i32.trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
   ret void
 }
 
@@ -1826,12 +1835,12 @@ define void @sust_b_2d_v2_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %data.0, i
   ret void
 }
 
-; CHECK-LABEL: .visible .func sust_p_2d_v2_b32_trap(
-define void @sust_p_2d_v2_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1) {
+; CHECK-LABEL: .visible .func sust_p_2d_v4_b32_trap(
+define void @sust_p_2d_v4_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
   ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4", "l,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.p.2d.v2.b32.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.p.2d.v2i32.trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4, $5, $6", "l,r,r,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ; CHECK: sust.p.2d.v4.b32.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.p.2d.v4i32.trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
   ret void
 }
 
@@ -1845,15 +1854,6 @@ define void @sust_b_2d_v4_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %data.0, i
   call void @llvm.nvvm.sust.b.2d.v4i32.trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
   ; CHECK: sust.b.2d.v4.b32.zero [[[surface]], {[[x]], [[y]]}], {[[data]]};
   call void @llvm.nvvm.sust.b.2d.v4i32.zero(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_p_2d_v4_b32_trap(
-define void @sust_p_2d_v4_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4, $5, $6", "l,r,r,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ; CHECK: sust.p.2d.v4.b32.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.p.2d.v4i32.trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
   ret void
 }
 
@@ -1961,6 +1961,15 @@ define void @sust_b_1d_v4_b16_clamp(i64 %surface, i32 %x, i16 %data.0, i16 %data
   ret void
 }
 
+; CHECK-LABEL: .visible .func sust_p_1d_b32_trap(
+define void @sust_p_1d_b32_trap(i64 %surface, i32 %x, i32 %data) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 data=$2", "l,r,r"(i64 %surface, i32 %x, i32 %data)
+  ; CHECK: sust.p.1d.b32.trap [[[surface]], [[x]]], [[data]];
+  call void @llvm.nvvm.sust.p.1d.i32.trap(i64 %surface, i32 %x, i32 %data)
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func sust_b_1d_b32_clamp(
 define void @sust_b_1d_b32_clamp(i64 %surface, i32 %x, i32 %data) {
   ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
@@ -1974,12 +1983,12 @@ define void @sust_b_1d_b32_clamp(i64 %surface, i32 %x, i32 %data) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func sust_p_1d_b32_trap(
-define void @sust_p_1d_b32_trap(i64 %surface, i32 %x, i32 %data) {
+; CHECK-LABEL: .visible .func sust_p_1d_v2_b32_trap(
+define void @sust_p_1d_v2_b32_trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1) {
   ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 data=$2", "l,r,r"(i64 %surface, i32 %x, i32 %data)
-  ; CHECK: sust.p.1d.b32.trap [[[surface]], [[x]]], [[data]];
-  call void @llvm.nvvm.sust.p.1d.i32.trap(i64 %surface, i32 %x, i32 %data)
+  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3", "l,r,r,r"(i64 %surface, i32 %x, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.p.1d.v2.b32.trap [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.p.1d.v2i32.trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1)
   ret void
 }
 
@@ -1996,12 +2005,12 @@ define void @sust_b_1d_v2_b32_clamp(i64 %surface, i32 %x, i32 %data.0, i32 %data
   ret void
 }
 
-; CHECK-LABEL: .visible .func sust_p_1d_v2_b32_trap(
-define void @sust_p_1d_v2_b32_trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1) {
+; CHECK-LABEL: .visible .func sust_p_1d_v4_b32_trap(
+define void @sust_p_1d_v4_b32_trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
   ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3", "l,r,r,r"(i64 %surface, i32 %x, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.p.1d.v2.b32.trap [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.p.1d.v2i32.trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1)
+  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3, $4, $5", "l,r,r,r,r,r"(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ; CHECK: sust.p.1d.v4.b32.trap [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.p.1d.v4i32.trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
   ret void
 }
 
@@ -2015,15 +2024,6 @@ define void @sust_b_1d_v4_b32_clamp(i64 %surface, i32 %x, i32 %data.0, i32 %data
   call void @llvm.nvvm.sust.b.1d.v4i32.trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
   ; CHECK: sust.b.1d.v4.b32.zero [[[surface]], [[x]]], {[[data]]};
   call void @llvm.nvvm.sust.b.1d.v4i32.zero(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_p_1d_v4_b32_trap(
-define void @sust_p_1d_v4_b32_trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3, $4, $5", "l,r,r,r,r,r"(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ; CHECK: sust.p.1d.v4.b32.trap [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.p.1d.v4i32.trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
   ret void
 }
 

@@ -15,6 +15,13 @@ define void @tcgen05_dealloc_cta_group_1_sync_aligned_b32(ptr addrspace(6) %addr
   call void asm sideeffect "// addr=$0 columns=$1", "r,r"(ptr addrspace(6) %addr, i32 %columns)
   ; CHECK: tcgen05.dealloc.cta_group::1.sync.aligned.b32 [[addr]], [[columns]];
   call void @llvm.nvvm.tcgen05.dealloc.cg1(ptr addrspace(6) %addr, i32 %columns)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_dealloc_cta_group_2_sync_aligned_b32(
+define void @tcgen05_dealloc_cta_group_2_sync_aligned_b32(ptr addrspace(6) %addr, i32 %columns) {
+  ; CHECK: // addr=[[addr:.+]] columns=[[columns:.+]]
+  call void asm sideeffect "// addr=$0 columns=$1", "r,r"(ptr addrspace(6) %addr, i32 %columns)
   ; CHECK: tcgen05.dealloc.cta_group::2.sync.aligned.b32 [[addr]], [[columns]];
   call void @llvm.nvvm.tcgen05.dealloc.cg2(ptr addrspace(6) %addr, i32 %columns)
   ret void
@@ -143,22 +150,22 @@ define void @tcgen05_ld_sync_aligned_16x64b_x1_b32(ptr addrspace(6) %addr, ptr %
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x128b_x1_b32(
-define void @tcgen05_ld_sync_aligned_16x128b_x1_b32(ptr addrspace(6) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x64b_x2_b32(
+define void @tcgen05_ld_sync_aligned_16x64b_x2_b32(ptr addrspace(6) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
-  ; CHECK: tcgen05.ld.sync.aligned.16x128b.x1.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x128b_x1_b32 = call <2 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x1(ptr addrspace(6) %addr, i1 0)
-  store volatile <2 x i32> %tcgen05_ld_sync_aligned_16x128b_x1_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x128b.x1.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x128b_x1_pack_16b_b32 = call <2 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x1(ptr addrspace(6) %addr, i1 1)
-  store volatile <2 x i32> %tcgen05_ld_sync_aligned_16x128b_x1_pack_16b_b32, ptr %.out
   ; CHECK: tcgen05.ld.sync.aligned.16x64b.x2.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_16x64b_x2_b32 = call <2 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x2(ptr addrspace(6) %addr, i1 0)
   store volatile <2 x i32> %tcgen05_ld_sync_aligned_16x64b_x2_b32, ptr %.out
   ; CHECK: tcgen05.ld.sync.aligned.16x64b.x2.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_16x64b_x2_pack_16b_b32 = call <2 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x2(ptr addrspace(6) %addr, i1 1)
   store volatile <2 x i32> %tcgen05_ld_sync_aligned_16x64b_x2_pack_16b_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x128b.x1.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x128b_x1_b32 = call <2 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x1(ptr addrspace(6) %addr, i1 0)
+  store volatile <2 x i32> %tcgen05_ld_sync_aligned_16x128b_x1_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x128b.x1.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x128b_x1_pack_16b_b32 = call <2 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x1(ptr addrspace(6) %addr, i1 1)
+  store volatile <2 x i32> %tcgen05_ld_sync_aligned_16x128b_x1_pack_16b_b32, ptr %.out
   ; CHECK: tcgen05.ld.sync.aligned.32x32b.x2.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_32x32b_x2_b32 = call <2 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x2(ptr addrspace(6) %addr, i1 0)
   store volatile <2 x i32> %tcgen05_ld_sync_aligned_32x32b_x2_b32, ptr %.out
@@ -168,10 +175,16 @@ define void @tcgen05_ld_sync_aligned_16x128b_x1_b32(ptr addrspace(6) %addr, ptr 
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x128b_x2_b32(
-define void @tcgen05_ld_sync_aligned_16x128b_x2_b32(ptr addrspace(6) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x64b_x4_b32(
+define void @tcgen05_ld_sync_aligned_16x64b_x4_b32(ptr addrspace(6) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x4.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x4_b32 = call <4 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x4(ptr addrspace(6) %addr, i1 0)
+  store volatile <4 x i32> %tcgen05_ld_sync_aligned_16x64b_x4_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x4.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x4_pack_16b_b32 = call <4 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x4(ptr addrspace(6) %addr, i1 1)
+  store volatile <4 x i32> %tcgen05_ld_sync_aligned_16x64b_x4_pack_16b_b32, ptr %.out
   ; CHECK: tcgen05.ld.sync.aligned.16x128b.x2.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_16x128b_x2_b32 = call <4 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x2(ptr addrspace(6) %addr, i1 0)
   store volatile <4 x i32> %tcgen05_ld_sync_aligned_16x128b_x2_b32, ptr %.out
@@ -184,12 +197,6 @@ define void @tcgen05_ld_sync_aligned_16x128b_x2_b32(ptr addrspace(6) %addr, ptr 
   ; CHECK: tcgen05.ld.sync.aligned.16x256b.x1.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_16x256b_x1_pack_16b_b32 = call <4 x i32> @llvm.nvvm.tcgen05.ld.16x256b.x1(ptr addrspace(6) %addr, i1 1)
   store volatile <4 x i32> %tcgen05_ld_sync_aligned_16x256b_x1_pack_16b_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x4.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x4_b32 = call <4 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x4(ptr addrspace(6) %addr, i1 0)
-  store volatile <4 x i32> %tcgen05_ld_sync_aligned_16x64b_x4_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x4.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x4_pack_16b_b32 = call <4 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x4(ptr addrspace(6) %addr, i1 1)
-  store volatile <4 x i32> %tcgen05_ld_sync_aligned_16x64b_x4_pack_16b_b32, ptr %.out
   ; CHECK: tcgen05.ld.sync.aligned.32x32b.x4.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_32x32b_x4_b32 = call <4 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x4(ptr addrspace(6) %addr, i1 0)
   store volatile <4 x i32> %tcgen05_ld_sync_aligned_32x32b_x4_b32, ptr %.out
@@ -199,10 +206,16 @@ define void @tcgen05_ld_sync_aligned_16x128b_x2_b32(ptr addrspace(6) %addr, ptr 
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x128b_x4_b32(
-define void @tcgen05_ld_sync_aligned_16x128b_x4_b32(ptr addrspace(6) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x64b_x8_b32(
+define void @tcgen05_ld_sync_aligned_16x64b_x8_b32(ptr addrspace(6) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x8.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x8_b32 = call <8 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x8(ptr addrspace(6) %addr, i1 0)
+  store volatile <8 x i32> %tcgen05_ld_sync_aligned_16x64b_x8_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x8.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x8_pack_16b_b32 = call <8 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x8(ptr addrspace(6) %addr, i1 1)
+  store volatile <8 x i32> %tcgen05_ld_sync_aligned_16x64b_x8_pack_16b_b32, ptr %.out
   ; CHECK: tcgen05.ld.sync.aligned.16x128b.x4.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_16x128b_x4_b32 = call <8 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x4(ptr addrspace(6) %addr, i1 0)
   store volatile <8 x i32> %tcgen05_ld_sync_aligned_16x128b_x4_b32, ptr %.out
@@ -215,12 +228,6 @@ define void @tcgen05_ld_sync_aligned_16x128b_x4_b32(ptr addrspace(6) %addr, ptr 
   ; CHECK: tcgen05.ld.sync.aligned.16x256b.x2.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_16x256b_x2_pack_16b_b32 = call <8 x i32> @llvm.nvvm.tcgen05.ld.16x256b.x2(ptr addrspace(6) %addr, i1 1)
   store volatile <8 x i32> %tcgen05_ld_sync_aligned_16x256b_x2_pack_16b_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x8.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x8_b32 = call <8 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x8(ptr addrspace(6) %addr, i1 0)
-  store volatile <8 x i32> %tcgen05_ld_sync_aligned_16x64b_x8_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x8.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x8_pack_16b_b32 = call <8 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x8(ptr addrspace(6) %addr, i1 1)
-  store volatile <8 x i32> %tcgen05_ld_sync_aligned_16x64b_x8_pack_16b_b32, ptr %.out
   ; CHECK: tcgen05.ld.sync.aligned.32x32b.x8.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_32x32b_x8_b32 = call <8 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x8(ptr addrspace(6) %addr, i1 0)
   store volatile <8 x i32> %tcgen05_ld_sync_aligned_32x32b_x8_b32, ptr %.out
@@ -230,10 +237,16 @@ define void @tcgen05_ld_sync_aligned_16x128b_x4_b32(ptr addrspace(6) %addr, ptr 
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x128b_x8_b32(
-define void @tcgen05_ld_sync_aligned_16x128b_x8_b32(ptr addrspace(6) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x64b_x16_b32(
+define void @tcgen05_ld_sync_aligned_16x64b_x16_b32(ptr addrspace(6) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x16.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x16_b32 = call <16 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x16(ptr addrspace(6) %addr, i1 0)
+  store volatile <16 x i32> %tcgen05_ld_sync_aligned_16x64b_x16_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x16.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x16_pack_16b_b32 = call <16 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x16(ptr addrspace(6) %addr, i1 1)
+  store volatile <16 x i32> %tcgen05_ld_sync_aligned_16x64b_x16_pack_16b_b32, ptr %.out
   ; CHECK: tcgen05.ld.sync.aligned.16x128b.x8.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_16x128b_x8_b32 = call <16 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x8(ptr addrspace(6) %addr, i1 0)
   store volatile <16 x i32> %tcgen05_ld_sync_aligned_16x128b_x8_b32, ptr %.out
@@ -246,12 +259,6 @@ define void @tcgen05_ld_sync_aligned_16x128b_x8_b32(ptr addrspace(6) %addr, ptr 
   ; CHECK: tcgen05.ld.sync.aligned.16x256b.x4.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_16x256b_x4_pack_16b_b32 = call <16 x i32> @llvm.nvvm.tcgen05.ld.16x256b.x4(ptr addrspace(6) %addr, i1 1)
   store volatile <16 x i32> %tcgen05_ld_sync_aligned_16x256b_x4_pack_16b_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x16.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x16_b32 = call <16 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x16(ptr addrspace(6) %addr, i1 0)
-  store volatile <16 x i32> %tcgen05_ld_sync_aligned_16x64b_x16_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x16.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x16_pack_16b_b32 = call <16 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x16(ptr addrspace(6) %addr, i1 1)
-  store volatile <16 x i32> %tcgen05_ld_sync_aligned_16x64b_x16_pack_16b_b32, ptr %.out
   ; CHECK: tcgen05.ld.sync.aligned.32x32b.x16.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_32x32b_x16_b32 = call <16 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x16(ptr addrspace(6) %addr, i1 0)
   store volatile <16 x i32> %tcgen05_ld_sync_aligned_32x32b_x16_b32, ptr %.out
@@ -261,10 +268,16 @@ define void @tcgen05_ld_sync_aligned_16x128b_x8_b32(ptr addrspace(6) %addr, ptr 
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x128b_x16_b32(
-define void @tcgen05_ld_sync_aligned_16x128b_x16_b32(ptr addrspace(6) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x64b_x32_b32(
+define void @tcgen05_ld_sync_aligned_16x64b_x32_b32(ptr addrspace(6) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x32.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x32_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x32(ptr addrspace(6) %addr, i1 0)
+  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x64b_x32_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x32.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x32_pack_16b_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x32(ptr addrspace(6) %addr, i1 1)
+  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x64b_x32_pack_16b_b32, ptr %.out
   ; CHECK: tcgen05.ld.sync.aligned.16x128b.x16.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_16x128b_x16_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x16(ptr addrspace(6) %addr, i1 0)
   store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x128b_x16_b32, ptr %.out
@@ -277,12 +290,6 @@ define void @tcgen05_ld_sync_aligned_16x128b_x16_b32(ptr addrspace(6) %addr, ptr
   ; CHECK: tcgen05.ld.sync.aligned.16x256b.x8.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_16x256b_x8_pack_16b_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x256b.x8(ptr addrspace(6) %addr, i1 1)
   store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x256b_x8_pack_16b_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x32.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x32_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x32(ptr addrspace(6) %addr, i1 0)
-  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x64b_x32_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x32.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x32_pack_16b_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x32(ptr addrspace(6) %addr, i1 1)
-  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x64b_x32_pack_16b_b32, ptr %.out
   ; CHECK: tcgen05.ld.sync.aligned.32x32b.x32.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_32x32b_x32_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x32(ptr addrspace(6) %addr, i1 0)
   store volatile <32 x i32> %tcgen05_ld_sync_aligned_32x32b_x32_b32, ptr %.out
@@ -292,10 +299,16 @@ define void @tcgen05_ld_sync_aligned_16x128b_x16_b32(ptr addrspace(6) %addr, ptr
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x128b_x32_b32(
-define void @tcgen05_ld_sync_aligned_16x128b_x32_b32(ptr addrspace(6) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x64b_x64_b32(
+define void @tcgen05_ld_sync_aligned_16x64b_x64_b32(ptr addrspace(6) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x64.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x64_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x64(ptr addrspace(6) %addr, i1 0)
+  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x64b_x64_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x64.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x64_pack_16b_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x64(ptr addrspace(6) %addr, i1 1)
+  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x64b_x64_pack_16b_b32, ptr %.out
   ; CHECK: tcgen05.ld.sync.aligned.16x128b.x32.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_16x128b_x32_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x32(ptr addrspace(6) %addr, i1 0)
   store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x128b_x32_b32, ptr %.out
@@ -308,12 +321,6 @@ define void @tcgen05_ld_sync_aligned_16x128b_x32_b32(ptr addrspace(6) %addr, ptr
   ; CHECK: tcgen05.ld.sync.aligned.16x256b.x16.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_16x256b_x16_pack_16b_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x256b.x16(ptr addrspace(6) %addr, i1 1)
   store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x256b_x16_pack_16b_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x64.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x64_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x64(ptr addrspace(6) %addr, i1 0)
-  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x64b_x64_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x64.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x64_pack_16b_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x64(ptr addrspace(6) %addr, i1 1)
-  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x64b_x64_pack_16b_b32, ptr %.out
   ; CHECK: tcgen05.ld.sync.aligned.32x32b.x64.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_32x32b_x64_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x64(ptr addrspace(6) %addr, i1 0)
   store volatile <64 x i32> %tcgen05_ld_sync_aligned_32x32b_x64_b32, ptr %.out
@@ -323,10 +330,16 @@ define void @tcgen05_ld_sync_aligned_16x128b_x32_b32(ptr addrspace(6) %addr, ptr
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x128b_x64_b32(
-define void @tcgen05_ld_sync_aligned_16x128b_x64_b32(ptr addrspace(6) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x64b_x128_b32(
+define void @tcgen05_ld_sync_aligned_16x64b_x128_b32(ptr addrspace(6) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x128.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x128_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x128(ptr addrspace(6) %addr, i1 0)
+  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x64b_x128_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x128.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x128_pack_16b_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x128(ptr addrspace(6) %addr, i1 1)
+  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x64b_x128_pack_16b_b32, ptr %.out
   ; CHECK: tcgen05.ld.sync.aligned.16x128b.x64.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_16x128b_x64_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x64(ptr addrspace(6) %addr, i1 0)
   store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x128b_x64_b32, ptr %.out
@@ -339,12 +352,6 @@ define void @tcgen05_ld_sync_aligned_16x128b_x64_b32(ptr addrspace(6) %addr, ptr
   ; CHECK: tcgen05.ld.sync.aligned.16x256b.x32.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_16x256b_x32_pack_16b_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x256b.x32(ptr addrspace(6) %addr, i1 1)
   store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x256b_x32_pack_16b_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x128.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x128_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x128(ptr addrspace(6) %addr, i1 0)
-  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x64b_x128_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x128.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x128_pack_16b_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x128(ptr addrspace(6) %addr, i1 1)
-  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x64b_x128_pack_16b_b32, ptr %.out
   ; CHECK: tcgen05.ld.sync.aligned.32x32b.x128.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_32x32b_x128_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x128(ptr addrspace(6) %addr, i1 0)
   store volatile <128 x i32> %tcgen05_ld_sync_aligned_32x32b_x128_b32, ptr %.out
@@ -711,20 +718,20 @@ define void @tcgen05_st_sync_aligned_16x64b_x1_b32(ptr addrspace(6) %addr, i32 %
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x128b_x1_b32(
-define void @tcgen05_st_sync_aligned_16x128b_x1_b32(ptr addrspace(6) %addr, <2 x i32> %values) {
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x64b_x2_b32(
+define void @tcgen05_st_sync_aligned_16x64b_x2_b32(ptr addrspace(6) %addr, <2 x i32> %values) {
   %values.0 = extractelement <2 x i32> %values, i32 0
   %values.1 = extractelement <2 x i32> %values, i32 1
   ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
   call void asm sideeffect "// addr=$0 values=$1, $2", "r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1)
-  ; CHECK: tcgen05.st.sync.aligned.16x128b.x1.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x128b.x1(ptr addrspace(6) %addr, <2 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x128b.x1.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x128b.x1(ptr addrspace(6) %addr, <2 x i32> %values, i1 1)
   ; CHECK: tcgen05.st.sync.aligned.16x64b.x2.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.16x64b.x2(ptr addrspace(6) %addr, <2 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.16x64b.x2.unpack::16b.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.16x64b.x2(ptr addrspace(6) %addr, <2 x i32> %values, i1 1)
+  ; CHECK: tcgen05.st.sync.aligned.16x128b.x1.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x128b.x1(ptr addrspace(6) %addr, <2 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x128b.x1.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x128b.x1(ptr addrspace(6) %addr, <2 x i32> %values, i1 1)
   ; CHECK: tcgen05.st.sync.aligned.32x32b.x2.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.32x32b.x2(ptr addrspace(6) %addr, <2 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.32x32b.x2.unpack::16b.b32 [[[addr]]], {[[values]]};
@@ -732,14 +739,18 @@ define void @tcgen05_st_sync_aligned_16x128b_x1_b32(ptr addrspace(6) %addr, <2 x
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x128b_x2_b32(
-define void @tcgen05_st_sync_aligned_16x128b_x2_b32(ptr addrspace(6) %addr, <4 x i32> %values) {
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x64b_x4_b32(
+define void @tcgen05_st_sync_aligned_16x64b_x4_b32(ptr addrspace(6) %addr, <4 x i32> %values) {
   %values.0 = extractelement <4 x i32> %values, i32 0
   %values.1 = extractelement <4 x i32> %values, i32 1
   %values.2 = extractelement <4 x i32> %values, i32 2
   %values.3 = extractelement <4 x i32> %values, i32 3
   ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
   call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4", "r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x4.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x4(ptr addrspace(6) %addr, <4 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x4.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x4(ptr addrspace(6) %addr, <4 x i32> %values, i1 1)
   ; CHECK: tcgen05.st.sync.aligned.16x128b.x2.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.16x128b.x2(ptr addrspace(6) %addr, <4 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.16x128b.x2.unpack::16b.b32 [[[addr]]], {[[values]]};
@@ -748,10 +759,6 @@ define void @tcgen05_st_sync_aligned_16x128b_x2_b32(ptr addrspace(6) %addr, <4 x
   call void @llvm.nvvm.tcgen05.st.16x256b.x1(ptr addrspace(6) %addr, <4 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.16x256b.x1.unpack::16b.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.16x256b.x1(ptr addrspace(6) %addr, <4 x i32> %values, i1 1)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x4.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x4(ptr addrspace(6) %addr, <4 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x4.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x4(ptr addrspace(6) %addr, <4 x i32> %values, i1 1)
   ; CHECK: tcgen05.st.sync.aligned.32x32b.x4.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.32x32b.x4(ptr addrspace(6) %addr, <4 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.32x32b.x4.unpack::16b.b32 [[[addr]]], {[[values]]};
@@ -759,8 +766,8 @@ define void @tcgen05_st_sync_aligned_16x128b_x2_b32(ptr addrspace(6) %addr, <4 x
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x128b_x4_b32(
-define void @tcgen05_st_sync_aligned_16x128b_x4_b32(ptr addrspace(6) %addr, <8 x i32> %values) {
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x64b_x8_b32(
+define void @tcgen05_st_sync_aligned_16x64b_x8_b32(ptr addrspace(6) %addr, <8 x i32> %values) {
   %values.0 = extractelement <8 x i32> %values, i32 0
   %values.1 = extractelement <8 x i32> %values, i32 1
   %values.2 = extractelement <8 x i32> %values, i32 2
@@ -771,6 +778,10 @@ define void @tcgen05_st_sync_aligned_16x128b_x4_b32(ptr addrspace(6) %addr, <8 x
   %values.7 = extractelement <8 x i32> %values, i32 7
   ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
   call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4, $5, $6, $7, $8", "r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3, i32 %values.4, i32 %values.5, i32 %values.6, i32 %values.7)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x8.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x8(ptr addrspace(6) %addr, <8 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x8.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x8(ptr addrspace(6) %addr, <8 x i32> %values, i1 1)
   ; CHECK: tcgen05.st.sync.aligned.16x128b.x4.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.16x128b.x4(ptr addrspace(6) %addr, <8 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.16x128b.x4.unpack::16b.b32 [[[addr]]], {[[values]]};
@@ -779,10 +790,6 @@ define void @tcgen05_st_sync_aligned_16x128b_x4_b32(ptr addrspace(6) %addr, <8 x
   call void @llvm.nvvm.tcgen05.st.16x256b.x2(ptr addrspace(6) %addr, <8 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.16x256b.x2.unpack::16b.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.16x256b.x2(ptr addrspace(6) %addr, <8 x i32> %values, i1 1)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x8.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x8(ptr addrspace(6) %addr, <8 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x8.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x8(ptr addrspace(6) %addr, <8 x i32> %values, i1 1)
   ; CHECK: tcgen05.st.sync.aligned.32x32b.x8.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.32x32b.x8(ptr addrspace(6) %addr, <8 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.32x32b.x8.unpack::16b.b32 [[[addr]]], {[[values]]};
@@ -790,8 +797,8 @@ define void @tcgen05_st_sync_aligned_16x128b_x4_b32(ptr addrspace(6) %addr, <8 x
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x128b_x8_b32(
-define void @tcgen05_st_sync_aligned_16x128b_x8_b32(ptr addrspace(6) %addr, <16 x i32> %values) {
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x64b_x16_b32(
+define void @tcgen05_st_sync_aligned_16x64b_x16_b32(ptr addrspace(6) %addr, <16 x i32> %values) {
   %values.0 = extractelement <16 x i32> %values, i32 0
   %values.1 = extractelement <16 x i32> %values, i32 1
   %values.2 = extractelement <16 x i32> %values, i32 2
@@ -810,6 +817,10 @@ define void @tcgen05_st_sync_aligned_16x128b_x8_b32(ptr addrspace(6) %addr, <16 
   %values.15 = extractelement <16 x i32> %values, i32 15
   ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
   call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3, i32 %values.4, i32 %values.5, i32 %values.6, i32 %values.7, i32 %values.8, i32 %values.9, i32 %values.10, i32 %values.11, i32 %values.12, i32 %values.13, i32 %values.14, i32 %values.15)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x16.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x16(ptr addrspace(6) %addr, <16 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x16.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x16(ptr addrspace(6) %addr, <16 x i32> %values, i1 1)
   ; CHECK: tcgen05.st.sync.aligned.16x128b.x8.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.16x128b.x8(ptr addrspace(6) %addr, <16 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.16x128b.x8.unpack::16b.b32 [[[addr]]], {[[values]]};
@@ -818,10 +829,6 @@ define void @tcgen05_st_sync_aligned_16x128b_x8_b32(ptr addrspace(6) %addr, <16 
   call void @llvm.nvvm.tcgen05.st.16x256b.x4(ptr addrspace(6) %addr, <16 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.16x256b.x4.unpack::16b.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.16x256b.x4(ptr addrspace(6) %addr, <16 x i32> %values, i1 1)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x16.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x16(ptr addrspace(6) %addr, <16 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x16.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x16(ptr addrspace(6) %addr, <16 x i32> %values, i1 1)
   ; CHECK: tcgen05.st.sync.aligned.32x32b.x16.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.32x32b.x16(ptr addrspace(6) %addr, <16 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.32x32b.x16.unpack::16b.b32 [[[addr]]], {[[values]]};
@@ -829,8 +836,8 @@ define void @tcgen05_st_sync_aligned_16x128b_x8_b32(ptr addrspace(6) %addr, <16 
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x128b_x16_b32(
-define void @tcgen05_st_sync_aligned_16x128b_x16_b32(ptr addrspace(6) %addr, <32 x i32> %values) {
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x64b_x32_b32(
+define void @tcgen05_st_sync_aligned_16x64b_x32_b32(ptr addrspace(6) %addr, <32 x i32> %values) {
   %values.0 = extractelement <32 x i32> %values, i32 0
   %values.1 = extractelement <32 x i32> %values, i32 1
   %values.2 = extractelement <32 x i32> %values, i32 2
@@ -865,6 +872,10 @@ define void @tcgen05_st_sync_aligned_16x128b_x16_b32(ptr addrspace(6) %addr, <32
   %values.31 = extractelement <32 x i32> %values, i32 31
   ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
   call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3, i32 %values.4, i32 %values.5, i32 %values.6, i32 %values.7, i32 %values.8, i32 %values.9, i32 %values.10, i32 %values.11, i32 %values.12, i32 %values.13, i32 %values.14, i32 %values.15, i32 %values.16, i32 %values.17, i32 %values.18, i32 %values.19, i32 %values.20, i32 %values.21, i32 %values.22, i32 %values.23, i32 %values.24, i32 %values.25, i32 %values.26, i32 %values.27, i32 %values.28, i32 %values.29, i32 %values.30, i32 %values.31)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x32.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x32(ptr addrspace(6) %addr, <32 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x32.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x32(ptr addrspace(6) %addr, <32 x i32> %values, i1 1)
   ; CHECK: tcgen05.st.sync.aligned.16x128b.x16.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.16x128b.x16(ptr addrspace(6) %addr, <32 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.16x128b.x16.unpack::16b.b32 [[[addr]]], {[[values]]};
@@ -873,10 +884,6 @@ define void @tcgen05_st_sync_aligned_16x128b_x16_b32(ptr addrspace(6) %addr, <32
   call void @llvm.nvvm.tcgen05.st.16x256b.x8(ptr addrspace(6) %addr, <32 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.16x256b.x8.unpack::16b.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.16x256b.x8(ptr addrspace(6) %addr, <32 x i32> %values, i1 1)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x32.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x32(ptr addrspace(6) %addr, <32 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x32.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x32(ptr addrspace(6) %addr, <32 x i32> %values, i1 1)
   ; CHECK: tcgen05.st.sync.aligned.32x32b.x32.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.32x32b.x32(ptr addrspace(6) %addr, <32 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.32x32b.x32.unpack::16b.b32 [[[addr]]], {[[values]]};
@@ -884,8 +891,8 @@ define void @tcgen05_st_sync_aligned_16x128b_x16_b32(ptr addrspace(6) %addr, <32
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x128b_x32_b32(
-define void @tcgen05_st_sync_aligned_16x128b_x32_b32(ptr addrspace(6) %addr, <64 x i32> %values) {
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x64b_x64_b32(
+define void @tcgen05_st_sync_aligned_16x64b_x64_b32(ptr addrspace(6) %addr, <64 x i32> %values) {
   %values.0 = extractelement <64 x i32> %values, i32 0
   %values.1 = extractelement <64 x i32> %values, i32 1
   %values.2 = extractelement <64 x i32> %values, i32 2
@@ -952,6 +959,10 @@ define void @tcgen05_st_sync_aligned_16x128b_x32_b32(ptr addrspace(6) %addr, <64
   %values.63 = extractelement <64 x i32> %values, i32 63
   ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
   call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33, $34, $35, $36, $37, $38, $39, $40, $41, $42, $43, $44, $45, $46, $47, $48, $49, $50, $51, $52, $53, $54, $55, $56, $57, $58, $59, $60, $61, $62, $63, $64", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3, i32 %values.4, i32 %values.5, i32 %values.6, i32 %values.7, i32 %values.8, i32 %values.9, i32 %values.10, i32 %values.11, i32 %values.12, i32 %values.13, i32 %values.14, i32 %values.15, i32 %values.16, i32 %values.17, i32 %values.18, i32 %values.19, i32 %values.20, i32 %values.21, i32 %values.22, i32 %values.23, i32 %values.24, i32 %values.25, i32 %values.26, i32 %values.27, i32 %values.28, i32 %values.29, i32 %values.30, i32 %values.31, i32 %values.32, i32 %values.33, i32 %values.34, i32 %values.35, i32 %values.36, i32 %values.37, i32 %values.38, i32 %values.39, i32 %values.40, i32 %values.41, i32 %values.42, i32 %values.43, i32 %values.44, i32 %values.45, i32 %values.46, i32 %values.47, i32 %values.48, i32 %values.49, i32 %values.50, i32 %values.51, i32 %values.52, i32 %values.53, i32 %values.54, i32 %values.55, i32 %values.56, i32 %values.57, i32 %values.58, i32 %values.59, i32 %values.60, i32 %values.61, i32 %values.62, i32 %values.63)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x64.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x64(ptr addrspace(6) %addr, <64 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x64.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x64(ptr addrspace(6) %addr, <64 x i32> %values, i1 1)
   ; CHECK: tcgen05.st.sync.aligned.16x128b.x32.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.16x128b.x32(ptr addrspace(6) %addr, <64 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.16x128b.x32.unpack::16b.b32 [[[addr]]], {[[values]]};
@@ -960,10 +971,6 @@ define void @tcgen05_st_sync_aligned_16x128b_x32_b32(ptr addrspace(6) %addr, <64
   call void @llvm.nvvm.tcgen05.st.16x256b.x16(ptr addrspace(6) %addr, <64 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.16x256b.x16.unpack::16b.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.16x256b.x16(ptr addrspace(6) %addr, <64 x i32> %values, i1 1)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x64.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x64(ptr addrspace(6) %addr, <64 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x64.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x64(ptr addrspace(6) %addr, <64 x i32> %values, i1 1)
   ; CHECK: tcgen05.st.sync.aligned.32x32b.x64.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.32x32b.x64(ptr addrspace(6) %addr, <64 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.32x32b.x64.unpack::16b.b32 [[[addr]]], {[[values]]};
@@ -971,8 +978,8 @@ define void @tcgen05_st_sync_aligned_16x128b_x32_b32(ptr addrspace(6) %addr, <64
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x128b_x64_b32(
-define void @tcgen05_st_sync_aligned_16x128b_x64_b32(ptr addrspace(6) %addr, <128 x i32> %values) {
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x64b_x128_b32(
+define void @tcgen05_st_sync_aligned_16x64b_x128_b32(ptr addrspace(6) %addr, <128 x i32> %values) {
   %values.0 = extractelement <128 x i32> %values, i32 0
   %values.1 = extractelement <128 x i32> %values, i32 1
   %values.2 = extractelement <128 x i32> %values, i32 2
@@ -1103,6 +1110,10 @@ define void @tcgen05_st_sync_aligned_16x128b_x64_b32(ptr addrspace(6) %addr, <12
   %values.127 = extractelement <128 x i32> %values, i32 127
   ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
   call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33, $34, $35, $36, $37, $38, $39, $40, $41, $42, $43, $44, $45, $46, $47, $48, $49, $50, $51, $52, $53, $54, $55, $56, $57, $58, $59, $60, $61, $62, $63, $64, $65, $66, $67, $68, $69, $70, $71, $72, $73, $74, $75, $76, $77, $78, $79, $80, $81, $82, $83, $84, $85, $86, $87, $88, $89, $90, $91, $92, $93, $94, $95, $96, $97, $98, $99, $100, $101, $102, $103, $104, $105, $106, $107, $108, $109, $110, $111, $112, $113, $114, $115, $116, $117, $118, $119, $120, $121, $122, $123, $124, $125, $126, $127, $128", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3, i32 %values.4, i32 %values.5, i32 %values.6, i32 %values.7, i32 %values.8, i32 %values.9, i32 %values.10, i32 %values.11, i32 %values.12, i32 %values.13, i32 %values.14, i32 %values.15, i32 %values.16, i32 %values.17, i32 %values.18, i32 %values.19, i32 %values.20, i32 %values.21, i32 %values.22, i32 %values.23, i32 %values.24, i32 %values.25, i32 %values.26, i32 %values.27, i32 %values.28, i32 %values.29, i32 %values.30, i32 %values.31, i32 %values.32, i32 %values.33, i32 %values.34, i32 %values.35, i32 %values.36, i32 %values.37, i32 %values.38, i32 %values.39, i32 %values.40, i32 %values.41, i32 %values.42, i32 %values.43, i32 %values.44, i32 %values.45, i32 %values.46, i32 %values.47, i32 %values.48, i32 %values.49, i32 %values.50, i32 %values.51, i32 %values.52, i32 %values.53, i32 %values.54, i32 %values.55, i32 %values.56, i32 %values.57, i32 %values.58, i32 %values.59, i32 %values.60, i32 %values.61, i32 %values.62, i32 %values.63, i32 %values.64, i32 %values.65, i32 %values.66, i32 %values.67, i32 %values.68, i32 %values.69, i32 %values.70, i32 %values.71, i32 %values.72, i32 %values.73, i32 %values.74, i32 %values.75, i32 %values.76, i32 %values.77, i32 %values.78, i32 %values.79, i32 %values.80, i32 %values.81, i32 %values.82, i32 %values.83, i32 %values.84, i32 %values.85, i32 %values.86, i32 %values.87, i32 %values.88, i32 %values.89, i32 %values.90, i32 %values.91, i32 %values.92, i32 %values.93, i32 %values.94, i32 %values.95, i32 %values.96, i32 %values.97, i32 %values.98, i32 %values.99, i32 %values.100, i32 %values.101, i32 %values.102, i32 %values.103, i32 %values.104, i32 %values.105, i32 %values.106, i32 %values.107, i32 %values.108, i32 %values.109, i32 %values.110, i32 %values.111, i32 %values.112, i32 %values.113, i32 %values.114, i32 %values.115, i32 %values.116, i32 %values.117, i32 %values.118, i32 %values.119, i32 %values.120, i32 %values.121, i32 %values.122, i32 %values.123, i32 %values.124, i32 %values.125, i32 %values.126, i32 %values.127)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x128.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x128(ptr addrspace(6) %addr, <128 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x128.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x128(ptr addrspace(6) %addr, <128 x i32> %values, i1 1)
   ; CHECK: tcgen05.st.sync.aligned.16x128b.x64.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.16x128b.x64(ptr addrspace(6) %addr, <128 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.16x128b.x64.unpack::16b.b32 [[[addr]]], {[[values]]};
@@ -1111,10 +1122,6 @@ define void @tcgen05_st_sync_aligned_16x128b_x64_b32(ptr addrspace(6) %addr, <12
   call void @llvm.nvvm.tcgen05.st.16x256b.x32(ptr addrspace(6) %addr, <128 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.16x256b.x32.unpack::16b.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.16x256b.x32(ptr addrspace(6) %addr, <128 x i32> %values, i1 1)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x128.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x128(ptr addrspace(6) %addr, <128 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x128.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x128(ptr addrspace(6) %addr, <128 x i32> %values, i1 1)
   ; CHECK: tcgen05.st.sync.aligned.32x32b.x128.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.32x32b.x128(ptr addrspace(6) %addr, <128 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.32x32b.x128.unpack::16b.b32 [[[addr]]], {[[values]]};
@@ -1128,6 +1135,13 @@ define void @tcgen05_alloc_cta_group_1_sync_aligned_b32(ptr %dst, i32 %columns) 
   call void asm sideeffect "// dst=$0 columns=$1", "l,r"(ptr %dst, i32 %columns)
   ; CHECK: tcgen05.alloc.cta_group::1.sync.aligned.b32 [[[dst]]], [[columns]];
   call void @llvm.nvvm.tcgen05.alloc.cg1(ptr %dst, i32 %columns)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_alloc_cta_group_2_sync_aligned_b32(
+define void @tcgen05_alloc_cta_group_2_sync_aligned_b32(ptr %dst, i32 %columns) {
+  ; CHECK: // dst=[[dst:.+]] columns=[[columns:.+]]
+  call void asm sideeffect "// dst=$0 columns=$1", "l,r"(ptr %dst, i32 %columns)
   ; CHECK: tcgen05.alloc.cta_group::2.sync.aligned.b32 [[[dst]]], [[columns]];
   call void @llvm.nvvm.tcgen05.alloc.cg2(ptr %dst, i32 %columns)
   ret void
@@ -1139,39 +1153,34 @@ define void @tcgen05_alloc_cta_group_1_sync_aligned_shared_cta_b32(ptr addrspace
   call void asm sideeffect "// dst=$0 columns=$1", "l,r"(ptr addrspace(3) %dst, i32 %columns)
   ; CHECK: tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [[[dst]]], [[columns]];
   call void @llvm.nvvm.tcgen05.alloc.shared.cg1(ptr addrspace(3) %dst, i32 %columns)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_alloc_cta_group_2_sync_aligned_shared_cta_b32(
+define void @tcgen05_alloc_cta_group_2_sync_aligned_shared_cta_b32(ptr addrspace(3) %dst, i32 %columns) {
+  ; CHECK: // dst=[[dst:.+]] columns=[[columns:.+]]
+  call void asm sideeffect "// dst=$0 columns=$1", "l,r"(ptr addrspace(3) %dst, i32 %columns)
   ; CHECK: tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32 [[[dst]]], [[columns]];
   call void @llvm.nvvm.tcgen05.alloc.shared.cg2(ptr addrspace(3) %dst, i32 %columns)
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_cp_cta_group_1_128x128b(
-define void @tcgen05_cp_cta_group_1_128x128b(ptr addrspace(6) %dst, i64 %src_desc) {
+; CHECK-LABEL: .visible .func tcgen05_cp_cta_group_1_4x256b(
+define void @tcgen05_cp_cta_group_1_4x256b(ptr addrspace(6) %dst, i64 %src_desc) {
   ; CHECK: // dst=[[dst:.+]] src_desc=[[src_desc:.+]]
   call void asm sideeffect "// dst=$0 src_desc=$1", "r,l"(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.128x128b [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x128b.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.128x128b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x128b.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.128x128b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x128b.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.128x256b [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x256b.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.128x256b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x256b.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.128x256b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x256b.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.32x128b.warpx4 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
   ; CHECK: tcgen05.cp.cta_group::1.4x256b [[[dst]]], [[src_desc]];
   call void @llvm.nvvm.tcgen05.cp.4x256b.cg1(ptr addrspace(6) %dst, i64 %src_desc)
   ; CHECK: tcgen05.cp.cta_group::1.4x256b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
   call void @llvm.nvvm.tcgen05.cp.4x256b.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
   ; CHECK: tcgen05.cp.cta_group::1.4x256b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
   call void @llvm.nvvm.tcgen05.cp.4x256b.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.32x128b.warpx4 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
   ; CHECK: tcgen05.cp.cta_group::1.64x128b.warpx2::01_23 [[[dst]]], [[src_desc]];
   call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.cg1(ptr addrspace(6) %dst, i64 %src_desc)
   ; CHECK: tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
@@ -1184,30 +1193,30 @@ define void @tcgen05_cp_cta_group_1_128x128b(ptr addrspace(6) %dst, i64 %src_des
   call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
   ; CHECK: tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
   call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.128x128b [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x128b.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.128x128b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x128b.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.128x128b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x128b.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.128x256b [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x256b.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.128x256b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x256b.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.128x256b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x256b.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.32x128b.warpx4 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.128x128b [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x128b.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.128x128b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x128b.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.128x128b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x128b.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.128x256b [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x256b.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.128x256b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x256b.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.128x256b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x256b.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
   ; CHECK: tcgen05.cp.cta_group::2.4x256b [[[dst]]], [[src_desc]];
   call void @llvm.nvvm.tcgen05.cp.4x256b.cg2(ptr addrspace(6) %dst, i64 %src_desc)
   ; CHECK: tcgen05.cp.cta_group::2.4x256b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
   call void @llvm.nvvm.tcgen05.cp.4x256b.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
   ; CHECK: tcgen05.cp.cta_group::2.4x256b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
   call void @llvm.nvvm.tcgen05.cp.4x256b.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.32x128b.warpx4 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
   ; CHECK: tcgen05.cp.cta_group::2.64x128b.warpx2::01_23 [[[dst]]], [[src_desc]];
   call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.cg2(ptr addrspace(6) %dst, i64 %src_desc)
   ; CHECK: tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
@@ -1220,6 +1229,18 @@ define void @tcgen05_cp_cta_group_1_128x128b(ptr addrspace(6) %dst, i64 %src_des
   call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
   ; CHECK: tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
   call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.128x128b [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x128b.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.128x128b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x128b.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.128x128b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x128b.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.128x256b [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x256b.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.128x256b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x256b.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.128x256b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x256b.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
   ret void
 }
 
@@ -1280,6 +1301,11 @@ define void @tcgen05_fence_after_thread_sync() {
 define void @tcgen05_relinquish_alloc_permit_cta_group_1_sync_aligned() {
   ; CHECK: tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned;
   call void @llvm.nvvm.tcgen05.relinq.alloc.permit.cg1()
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_relinquish_alloc_permit_cta_group_2_sync_aligned()
+define void @tcgen05_relinquish_alloc_permit_cta_group_2_sync_aligned() {
   ; CHECK: tcgen05.relinquish_alloc_permit.cta_group::2.sync.aligned;
   call void @llvm.nvvm.tcgen05.relinq.alloc.permit.cg2()
   ret void

@@ -107,6 +107,29 @@ define void @tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(
   ret void
 }
 
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_scaled(
+define void @tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_scaled(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,l,l,r,b,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 3)
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(
 define void @tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
   ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
@@ -119,14 +142,6 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(ptr 
   call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 3)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 0)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
@@ -135,14 +150,25 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(ptr 
   call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_masked_scaled(
+define void @tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_masked_scaled(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9", "r,l,l,r,b,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 3)
   ret void
 }
 
@@ -162,14 +188,29 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scal
   call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_masked_scaled(
+define void @tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_masked_scaled(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
+  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
+  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
+  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
+  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9, $10, $11, $12, $13", "r,l,l,r,b,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 3)
   ret void
 }
 
@@ -193,14 +234,6 @@ define void @tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scal
   call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 3)
   ret void
 }
 
@@ -333,6 +366,37 @@ define void @tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_
   ret void
 }
 
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(
+define void @tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,r,l,r,b,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 3)
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled(
 define void @tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
   ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
@@ -349,18 +413,6 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tm
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 3)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 0)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
@@ -373,18 +425,29 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tm
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(
+define void @tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9", "r,r,l,r,b,r,r,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 3)
   ret void
 }
 
@@ -408,18 +471,33 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tm
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(
+define void @tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
+  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
+  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
+  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
+  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9, $10, $11, $12, $13", "r,r,l,r,b,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 3)
   ret void
 }
 
@@ -447,57 +525,13 @@ define void @tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tm
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 3)
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked(
-define void @tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask) {
+; CHECK-LABEL: .visible .func tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_masked(
+define void @tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask) {
   ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] column_mask=[[column_mask:.+]]
   call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 column_mask=$5", "r,l,l,r,b,l"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 3)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
   call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
@@ -530,6 +564,38 @@ define void @tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked(ptr
   call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 1)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
   call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 3)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
   call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
@@ -565,18 +631,10 @@ define void @tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked(ptr
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f16_collector_a_discard(
-define void @tcgen05_mma_cta_group_1_kind_f16_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate) {
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard(
+define void @tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate) {
   ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]]
   call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4", "r,l,l,r,b"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 3)
   ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 0)
   ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
@@ -585,6 +643,14 @@ define void @tcgen05_mma_cta_group_1_kind_f16_collector_a_discard(ptr addrspace(
   call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 1)
   ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 3)
   ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 0)
   ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
@@ -593,14 +659,6 @@ define void @tcgen05_mma_cta_group_1_kind_f16_collector_a_discard(ptr addrspace(
   call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 1)
   ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 3)
   ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 0)
   ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
@@ -609,6 +667,14 @@ define void @tcgen05_mma_cta_group_1_kind_f16_collector_a_discard(ptr addrspace(
   call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 1)
   ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 3)
   ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 0)
   ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
@@ -617,38 +683,6 @@ define void @tcgen05_mma_cta_group_1_kind_f16_collector_a_discard(ptr addrspace(
   call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 1)
   ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 3)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
@@ -681,6 +715,38 @@ define void @tcgen05_mma_cta_group_1_kind_f16_collector_a_discard(ptr addrspace(
   call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 3, i32 1)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 3)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
@@ -716,22 +782,14 @@ define void @tcgen05_mma_cta_group_1_kind_f16_collector_a_discard(ptr addrspace(
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked(
-define void @tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask) {
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard_masked(
+define void @tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask) {
   %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
   %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
   %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
   %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
   ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
   call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8", "r,l,l,r,b,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 3)
   ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 2, i32 0)
   ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
@@ -740,6 +798,14 @@ define void @tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked(ptr add
   call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 2, i32 1)
   ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 3)
   ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 1, i32 0)
   ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
@@ -751,8 +817,8 @@ define void @tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked(ptr add
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked(
-define void @tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask) {
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_masked(
+define void @tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask) {
   %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
   %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
   %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
@@ -763,14 +829,6 @@ define void @tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked(ptr add
   %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
   ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
   call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8, $9, $10, $11, $12", "r,l,l,r,b,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 3)
   ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 2, i32 0)
   ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
@@ -779,6 +837,14 @@ define void @tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked(ptr add
   call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 2, i32 1)
   ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 3)
   ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 1, i32 0)
   ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
@@ -790,74 +856,10 @@ define void @tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked(ptr add
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_masked(
-define void @tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask) {
+; CHECK-LABEL: .visible .func tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard_masked(
+define void @tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask) {
   ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] column_mask=[[column_mask:.+]]
   call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 column_mask=$6", "r,l,l,r,b,r,l"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 3)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
   call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
@@ -893,26 +895,81 @@ define void @tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_masked(
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard(
-define void @tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+; CHECK-LABEL: .visible .func tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_masked(
+define void @tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] column_mask=[[column_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 column_mask=$6", "r,l,l,r,b,r,l"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard(
+define void @tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
   ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
   call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,l,l,r,b,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 3)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 0)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
@@ -921,22 +978,6 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard(ptr addrspa
   call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 3)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 0)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
@@ -945,70 +986,6 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard(ptr addrspa
   call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 3)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
@@ -1044,30 +1021,117 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard(ptr addrspa
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked(
-define void @tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask) {
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard(
+define void @tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,l,l,r,b,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_masked(
+define void @tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask) {
   %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
   %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
   %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
   %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
   ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
   call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9", "r,l,l,r,b,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 3)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 1, i32 0)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
@@ -1079,8 +1143,35 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked(ptr 
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked(
-define void @tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask) {
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_masked(
+define void @tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9", "r,l,l,r,b,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_masked(
+define void @tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask) {
   %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
   %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
   %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
@@ -1091,22 +1182,6 @@ define void @tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked(ptr 
   %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
   ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
   call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9, $10, $11, $12, $13", "r,l,l,r,b,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 3)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 1, i32 0)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
@@ -1118,42 +1193,41 @@ define void @tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked(ptr 
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked(
-define void @tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask) {
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_masked(
+define void @tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
+  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
+  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
+  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
+  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9, $10, $11, $12, $13", "r,l,l,r,b,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem_masked(
+define void @tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask) {
   ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] column_mask=[[column_mask:.+]]
   call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 column_mask=$5", "r,r,l,r,b,l"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 3)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
   call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
@@ -1186,6 +1260,38 @@ define void @tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem_mas
   call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 1)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
   call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 3)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
   call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
@@ -1221,22 +1327,10 @@ define void @tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem_mas
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem(
-define void @tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate) {
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem(
+define void @tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate) {
   ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]]
   call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4", "r,r,l,r,b"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 3)
   ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 0)
   ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
@@ -1249,6 +1343,18 @@ define void @tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem(
   call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 1)
   ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 3)
   ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 0)
   ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
@@ -1261,18 +1367,6 @@ define void @tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem(
   call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 1)
   ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 3)
   ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 0)
   ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
@@ -1285,6 +1379,18 @@ define void @tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem(
   call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 1)
   ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 3)
   ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 0)
   ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
@@ -1297,38 +1403,6 @@ define void @tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem(
   call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 1)
   ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 3)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
@@ -1361,6 +1435,38 @@ define void @tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem(
   call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 3, i32 1)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 3)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
@@ -1396,26 +1502,14 @@ define void @tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem(
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked(
-define void @tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask) {
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked(
+define void @tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask) {
   %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
   %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
   %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
   %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
   ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
   call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8", "r,r,l,r,b,r,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 3)
   ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 2, i32 0)
   ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
@@ -1428,6 +1522,18 @@ define void @tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_
   call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 2, i32 1)
   ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 3)
   ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 1, i32 0)
   ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
@@ -1443,8 +1549,8 @@ define void @tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked(
-define void @tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask) {
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked(
+define void @tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask) {
   %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
   %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
   %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
@@ -1455,18 +1561,6 @@ define void @tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_
   %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
   ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
   call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8, $9, $10, $11, $12", "r,r,l,r,b,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 3)
   ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 2, i32 0)
   ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
@@ -1479,6 +1573,18 @@ define void @tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_
   call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 2, i32 1)
   ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 3)
   ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.tensor.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 1, i32 0)
   ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
@@ -1494,74 +1600,10 @@ define void @tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked(
-define void @tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask) {
+; CHECK-LABEL: .visible .func tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard_a_tmem_masked(
+define void @tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask) {
   ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] column_mask=[[column_mask:.+]]
   call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 column_mask=$6", "r,r,l,r,b,r,l"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 3)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
   call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
@@ -1597,34 +1639,81 @@ define void @tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_a_tmem_
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem(
-define void @tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+; CHECK-LABEL: .visible .func tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem_masked(
+define void @tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] column_mask=[[column_mask:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 column_mask=$6", "r,r,l,r,b,r,l"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem(
+define void @tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
   ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
   call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,r,l,r,b,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 3)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 0)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
@@ -1637,30 +1726,6 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tm
   call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 3)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 0)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
@@ -1673,70 +1738,6 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tm
   call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 3)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
@@ -1772,38 +1773,133 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tm
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked(
-define void @tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask) {
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem(
+define void @tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,r,l,r,b,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked(
+define void @tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask) {
   %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
   %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
   %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
   %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
   ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
   call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9", "r,r,l,r,b,r,r,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 3)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 1, i32 0)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
@@ -1819,8 +1915,43 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tm
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked(
-define void @tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask) {
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked(
+define void @tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9", "r,r,l,r,b,r,r,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked(
+define void @tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask) {
   %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
   %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
   %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
@@ -1831,30 +1962,6 @@ define void @tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tm
   %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
   ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
   call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9, $10, $11, $12, $13", "r,r,l,r,b,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 3)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 1, i32 0)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
@@ -1867,6 +1974,45 @@ define void @tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tm
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 1, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked(
+define void @tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
+  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
+  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
+  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
+  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9, $10, $11, $12, $13", "r,r,l,r,b,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 3)
   ret void
 }
 

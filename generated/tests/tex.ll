@@ -14,7 +14,7 @@
 ; CHECK-LABEL: .visible .func tex_level_a2d_v4_f32_f32(
 define void @tex_level_a2d_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %y, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 level=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %level)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 level=$4", "l,r,f,f,f"(i64 %texture, i32 %layer, float %x, float %y, float %level)
   ; CHECK: tex.level.a2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}], [[level]];
   %tex_level_a2d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.array.level.v4f32.f32(i64 %texture, i32 %layer, float %x, float %y, float %level)
   store volatile {float, float, float, float} %tex_level_a2d_v4_f32_f32, ptr %.out
@@ -24,7 +24,7 @@ define void @tex_level_a2d_v4_f32_f32(i64 %texture, i32 %layer, float %x, float 
 ; CHECK-LABEL: .visible .func tex_level_a2d_v4_s32_f32(
 define void @tex_level_a2d_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %y, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 level=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %level)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 level=$4", "l,r,f,f,f"(i64 %texture, i32 %layer, float %x, float %y, float %level)
   ; CHECK: tex.level.a2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}], [[level]];
   %tex_level_a2d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.level.v4s32.f32(i64 %texture, i32 %layer, float %x, float %y, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_a2d_v4_s32_f32, ptr %.out
@@ -34,7 +34,7 @@ define void @tex_level_a2d_v4_s32_f32(i64 %texture, i32 %layer, float %x, float 
 ; CHECK-LABEL: .visible .func tex_level_a2d_v4_u32_f32(
 define void @tex_level_a2d_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %y, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 level=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %level)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 level=$4", "l,r,f,f,f"(i64 %texture, i32 %layer, float %x, float %y, float %level)
   ; CHECK: tex.level.a2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}], [[level]];
   %tex_level_a2d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.level.v4u32.f32(i64 %texture, i32 %layer, float %x, float %y, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_a2d_v4_u32_f32, ptr %.out
@@ -44,7 +44,7 @@ define void @tex_level_a2d_v4_u32_f32(i64 %texture, i32 %layer, float %x, float 
 ; CHECK-LABEL: .visible .func tex_grad_a2d_v4_f32_f32(
 define void @tex_grad_a2d_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 dxdx=$4 dydx=$5 dxdy=$6 dydy=$7", "l,r,r,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 dxdx=$4 dydx=$5 dxdy=$6 dydy=$7", "l,r,f,f,f,f,f,f"(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   ; CHECK: tex.grad.a2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
   %tex_grad_a2d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.array.grad.v4f32.f32(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   store volatile {float, float, float, float} %tex_grad_a2d_v4_f32_f32, ptr %.out
@@ -54,7 +54,7 @@ define void @tex_grad_a2d_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %
 ; CHECK-LABEL: .visible .func tex_grad_a2d_v4_s32_f32(
 define void @tex_grad_a2d_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 dxdx=$4 dydx=$5 dxdy=$6 dydy=$7", "l,r,r,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 dxdx=$4 dydx=$5 dxdy=$6 dydy=$7", "l,r,f,f,f,f,f,f"(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   ; CHECK: tex.grad.a2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
   %tex_grad_a2d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.grad.v4s32.f32(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   store volatile {i32, i32, i32, i32} %tex_grad_a2d_v4_s32_f32, ptr %.out
@@ -64,7 +64,7 @@ define void @tex_grad_a2d_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %
 ; CHECK-LABEL: .visible .func tex_grad_a2d_v4_u32_f32(
 define void @tex_grad_a2d_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 dxdx=$4 dydx=$5 dxdy=$6 dydy=$7", "l,r,r,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 dxdx=$4 dydx=$5 dxdy=$6 dydy=$7", "l,r,f,f,f,f,f,f"(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   ; CHECK: tex.grad.a2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
   %tex_grad_a2d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.grad.v4u32.f32(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   store volatile {i32, i32, i32, i32} %tex_grad_a2d_v4_u32_f32, ptr %.out
@@ -74,7 +74,7 @@ define void @tex_grad_a2d_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %
 ; CHECK-LABEL: .visible .func tex_a2d_v4_f32_f32(
 define void @tex_a2d_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %y, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %texture, i32 %layer, float %x, float %y)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3", "l,r,f,f"(i64 %texture, i32 %layer, float %x, float %y)
   ; CHECK: tex.a2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}];
   %tex_a2d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.array.v4f32.f32(i64 %texture, i32 %layer, float %x, float %y)
   store volatile {float, float, float, float} %tex_a2d_v4_f32_f32, ptr %.out
@@ -94,7 +94,7 @@ define void @tex_a2d_v4_f32_s32(i64 %texture, i32 %layer, i32 %x, i32 %y, ptr %.
 ; CHECK-LABEL: .visible .func tex_a2d_v4_s32_f32(
 define void @tex_a2d_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %y, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %texture, i32 %layer, float %x, float %y)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3", "l,r,f,f"(i64 %texture, i32 %layer, float %x, float %y)
   ; CHECK: tex.a2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}];
   %tex_a2d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.v4s32.f32(i64 %texture, i32 %layer, float %x, float %y)
   store volatile {i32, i32, i32, i32} %tex_a2d_v4_s32_f32, ptr %.out
@@ -114,7 +114,7 @@ define void @tex_a2d_v4_s32_s32(i64 %texture, i32 %layer, i32 %x, i32 %y, ptr %.
 ; CHECK-LABEL: .visible .func tex_a2d_v4_u32_f32(
 define void @tex_a2d_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %y, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %texture, i32 %layer, float %x, float %y)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3", "l,r,f,f"(i64 %texture, i32 %layer, float %x, float %y)
   ; CHECK: tex.a2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}];
   %tex_a2d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.v4u32.f32(i64 %texture, i32 %layer, float %x, float %y)
   store volatile {i32, i32, i32, i32} %tex_a2d_v4_u32_f32, ptr %.out
@@ -134,7 +134,7 @@ define void @tex_a2d_v4_u32_s32(i64 %texture, i32 %layer, i32 %x, i32 %y, ptr %.
 ; CHECK-LABEL: .visible .func tex_level_acube_v4_f32_f32(
 define void @tex_level_acube_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4 level=$5", "l,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4 level=$5", "l,r,f,f,f,f"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
   ; CHECK: tex.level.acube.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}], [[level]];
   %tex_level_acube_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.cube.array.level.v4f32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
   store volatile {float, float, float, float} %tex_level_acube_v4_f32_f32, ptr %.out
@@ -144,7 +144,7 @@ define void @tex_level_acube_v4_f32_f32(i64 %texture, i32 %layer, float %x, floa
 ; CHECK-LABEL: .visible .func tex_level_acube_v4_s32_f32(
 define void @tex_level_acube_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4 level=$5", "l,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4 level=$5", "l,r,f,f,f,f"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
   ; CHECK: tex.level.acube.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}], [[level]];
   %tex_level_acube_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.array.level.v4s32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_acube_v4_s32_f32, ptr %.out
@@ -154,7 +154,7 @@ define void @tex_level_acube_v4_s32_f32(i64 %texture, i32 %layer, float %x, floa
 ; CHECK-LABEL: .visible .func tex_level_acube_v4_u32_f32(
 define void @tex_level_acube_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4 level=$5", "l,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4 level=$5", "l,r,f,f,f,f"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
   ; CHECK: tex.level.acube.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}], [[level]];
   %tex_level_acube_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.array.level.v4u32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_acube_v4_u32_f32, ptr %.out
@@ -164,7 +164,7 @@ define void @tex_level_acube_v4_u32_f32(i64 %texture, i32 %layer, float %x, floa
 ; CHECK-LABEL: .visible .func tex_acube_v4_f32_f32(
 define void @tex_acube_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4", "l,r,f,f,f"(i64 %texture, i32 %layer, float %x, float %y, float %z)
   ; CHECK: tex.acube.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}];
   %tex_acube_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.cube.array.v4f32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z)
   store volatile {float, float, float, float} %tex_acube_v4_f32_f32, ptr %.out
@@ -174,7 +174,7 @@ define void @tex_acube_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %y, 
 ; CHECK-LABEL: .visible .func tex_acube_v4_s32_f32(
 define void @tex_acube_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4", "l,r,f,f,f"(i64 %texture, i32 %layer, float %x, float %y, float %z)
   ; CHECK: tex.acube.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}];
   %tex_acube_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.array.v4s32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z)
   store volatile {i32, i32, i32, i32} %tex_acube_v4_s32_f32, ptr %.out
@@ -184,7 +184,7 @@ define void @tex_acube_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %y, 
 ; CHECK-LABEL: .visible .func tex_acube_v4_u32_f32(
 define void @tex_acube_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4", "l,r,f,f,f"(i64 %texture, i32 %layer, float %x, float %y, float %z)
   ; CHECK: tex.acube.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}];
   %tex_acube_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.array.v4u32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z)
   store volatile {i32, i32, i32, i32} %tex_acube_v4_u32_f32, ptr %.out
@@ -194,7 +194,7 @@ define void @tex_acube_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %y, 
 ; CHECK-LABEL: .visible .func tex_level_a1d_v4_f32_f32(
 define void @tex_level_a1d_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 level=$3", "l,r,r,r"(i64 %texture, i32 %layer, float %x, float %level)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 level=$3", "l,r,f,f"(i64 %texture, i32 %layer, float %x, float %level)
   ; CHECK: tex.level.a1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}], [[level]];
   %tex_level_a1d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.array.level.v4f32.f32(i64 %texture, i32 %layer, float %x, float %level)
   store volatile {float, float, float, float} %tex_level_a1d_v4_f32_f32, ptr %.out
@@ -204,7 +204,7 @@ define void @tex_level_a1d_v4_f32_f32(i64 %texture, i32 %layer, float %x, float 
 ; CHECK-LABEL: .visible .func tex_level_a1d_v4_s32_f32(
 define void @tex_level_a1d_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 level=$3", "l,r,r,r"(i64 %texture, i32 %layer, float %x, float %level)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 level=$3", "l,r,f,f"(i64 %texture, i32 %layer, float %x, float %level)
   ; CHECK: tex.level.a1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}], [[level]];
   %tex_level_a1d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.level.v4s32.f32(i64 %texture, i32 %layer, float %x, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_a1d_v4_s32_f32, ptr %.out
@@ -214,7 +214,7 @@ define void @tex_level_a1d_v4_s32_f32(i64 %texture, i32 %layer, float %x, float 
 ; CHECK-LABEL: .visible .func tex_level_a1d_v4_u32_f32(
 define void @tex_level_a1d_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 level=$3", "l,r,r,r"(i64 %texture, i32 %layer, float %x, float %level)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 level=$3", "l,r,f,f"(i64 %texture, i32 %layer, float %x, float %level)
   ; CHECK: tex.level.a1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}], [[level]];
   %tex_level_a1d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.level.v4u32.f32(i64 %texture, i32 %layer, float %x, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_a1d_v4_u32_f32, ptr %.out
@@ -224,7 +224,7 @@ define void @tex_level_a1d_v4_u32_f32(i64 %texture, i32 %layer, float %x, float 
 ; CHECK-LABEL: .visible .func tex_grad_a1d_v4_f32_f32(
 define void @tex_grad_a1d_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 dxdx=$3 dxdy=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 dxdx=$3 dxdy=$4", "l,r,f,f,f"(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
   ; CHECK: tex.grad.a1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}], [[dxdx]], [[dxdy]];
   %tex_grad_a1d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.array.grad.v4f32.f32(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
   store volatile {float, float, float, float} %tex_grad_a1d_v4_f32_f32, ptr %.out
@@ -234,7 +234,7 @@ define void @tex_grad_a1d_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %
 ; CHECK-LABEL: .visible .func tex_grad_a1d_v4_s32_f32(
 define void @tex_grad_a1d_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 dxdx=$3 dxdy=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 dxdx=$3 dxdy=$4", "l,r,f,f,f"(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
   ; CHECK: tex.grad.a1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}], [[dxdx]], [[dxdy]];
   %tex_grad_a1d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.grad.v4s32.f32(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
   store volatile {i32, i32, i32, i32} %tex_grad_a1d_v4_s32_f32, ptr %.out
@@ -244,7 +244,7 @@ define void @tex_grad_a1d_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %
 ; CHECK-LABEL: .visible .func tex_grad_a1d_v4_u32_f32(
 define void @tex_grad_a1d_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 dxdx=$3 dxdy=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 dxdx=$3 dxdy=$4", "l,r,f,f,f"(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
   ; CHECK: tex.grad.a1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}], [[dxdx]], [[dxdy]];
   %tex_grad_a1d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.grad.v4u32.f32(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
   store volatile {i32, i32, i32, i32} %tex_grad_a1d_v4_u32_f32, ptr %.out
@@ -254,7 +254,7 @@ define void @tex_grad_a1d_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %
 ; CHECK-LABEL: .visible .func tex_a1d_v4_f32_f32(
 define void @tex_a1d_v4_f32_f32(i64 %texture, i32 %layer, float %x, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2", "l,r,r"(i64 %texture, i32 %layer, float %x)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2", "l,r,f"(i64 %texture, i32 %layer, float %x)
   ; CHECK: tex.a1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}];
   %tex_a1d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.array.v4f32.f32(i64 %texture, i32 %layer, float %x)
   store volatile {float, float, float, float} %tex_a1d_v4_f32_f32, ptr %.out
@@ -274,7 +274,7 @@ define void @tex_a1d_v4_f32_s32(i64 %texture, i32 %layer, i32 %x, ptr %.out) {
 ; CHECK-LABEL: .visible .func tex_a1d_v4_s32_f32(
 define void @tex_a1d_v4_s32_f32(i64 %texture, i32 %layer, float %x, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2", "l,r,r"(i64 %texture, i32 %layer, float %x)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2", "l,r,f"(i64 %texture, i32 %layer, float %x)
   ; CHECK: tex.a1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}];
   %tex_a1d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.v4s32.f32(i64 %texture, i32 %layer, float %x)
   store volatile {i32, i32, i32, i32} %tex_a1d_v4_s32_f32, ptr %.out
@@ -294,7 +294,7 @@ define void @tex_a1d_v4_s32_s32(i64 %texture, i32 %layer, i32 %x, ptr %.out) {
 ; CHECK-LABEL: .visible .func tex_a1d_v4_u32_f32(
 define void @tex_a1d_v4_u32_f32(i64 %texture, i32 %layer, float %x, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2", "l,r,r"(i64 %texture, i32 %layer, float %x)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2", "l,r,f"(i64 %texture, i32 %layer, float %x)
   ; CHECK: tex.a1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}];
   %tex_a1d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.v4u32.f32(i64 %texture, i32 %layer, float %x)
   store volatile {i32, i32, i32, i32} %tex_a1d_v4_u32_f32, ptr %.out
@@ -314,7 +314,7 @@ define void @tex_a1d_v4_u32_s32(i64 %texture, i32 %layer, i32 %x, ptr %.out) {
 ; CHECK-LABEL: .visible .func tex_level_3d_v4_f32_f32(
 define void @tex_level_3d_v4_f32_f32(i64 %texture, float %x, float %y, float %z, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 level=$4", "l,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %level)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 level=$4", "l,f,f,f,f"(i64 %texture, float %x, float %y, float %z, float %level)
   ; CHECK: tex.level.3d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
   %tex_level_3d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.3d.level.v4f32.f32(i64 %texture, float %x, float %y, float %z, float %level)
   store volatile {float, float, float, float} %tex_level_3d_v4_f32_f32, ptr %.out
@@ -327,7 +327,7 @@ define void @tex_level_3d_v4_f32_f32(i64 %texture, float %x, float %y, float %z,
 ; CHECK-LABEL: .visible .func tex_level_3d_v4_s32_f32(
 define void @tex_level_3d_v4_s32_f32(i64 %texture, float %x, float %y, float %z, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 level=$4", "l,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %level)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 level=$4", "l,f,f,f,f"(i64 %texture, float %x, float %y, float %z, float %level)
   ; CHECK: tex.level.3d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
   %tex_level_3d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.3d.level.v4s32.f32(i64 %texture, float %x, float %y, float %z, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_3d_v4_s32_f32, ptr %.out
@@ -340,7 +340,7 @@ define void @tex_level_3d_v4_s32_f32(i64 %texture, float %x, float %y, float %z,
 ; CHECK-LABEL: .visible .func tex_level_3d_v4_u32_f32(
 define void @tex_level_3d_v4_u32_f32(i64 %texture, float %x, float %y, float %z, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 level=$4", "l,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %level)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 level=$4", "l,f,f,f,f"(i64 %texture, float %x, float %y, float %z, float %level)
   ; CHECK: tex.level.3d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
   %tex_level_3d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.3d.level.v4u32.f32(i64 %texture, float %x, float %y, float %z, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_3d_v4_u32_f32, ptr %.out
@@ -353,7 +353,7 @@ define void @tex_level_3d_v4_u32_f32(i64 %texture, float %x, float %y, float %z,
 ; CHECK-LABEL: .visible .func tex_grad_3d_v4_f32_f32(
 define void @tex_grad_3d_v4_f32_f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 dxdx=$4 dydx=$5 dzdx=$6 dxdy=$7 dydy=$8 dzdy=$9", "l,r,r,r,r,r,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 dxdx=$4 dydx=$5 dzdx=$6 dxdy=$7 dydy=$8 dzdy=$9", "l,f,f,f,f,f,f,f,f,f"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   ; CHECK: tex.grad.3d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
   %tex_grad_3d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.3d.grad.v4f32.f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   store volatile {float, float, float, float} %tex_grad_3d_v4_f32_f32, ptr %.out
@@ -363,7 +363,7 @@ define void @tex_grad_3d_v4_f32_f32(i64 %texture, float %x, float %y, float %z, 
 ; CHECK-LABEL: .visible .func tex_grad_3d_v4_s32_f32(
 define void @tex_grad_3d_v4_s32_f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 dxdx=$4 dydx=$5 dzdx=$6 dxdy=$7 dydy=$8 dzdy=$9", "l,r,r,r,r,r,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 dxdx=$4 dydx=$5 dzdx=$6 dxdy=$7 dydy=$8 dzdy=$9", "l,f,f,f,f,f,f,f,f,f"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   ; CHECK: tex.grad.3d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
   %tex_grad_3d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.3d.grad.v4s32.f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   store volatile {i32, i32, i32, i32} %tex_grad_3d_v4_s32_f32, ptr %.out
@@ -373,7 +373,7 @@ define void @tex_grad_3d_v4_s32_f32(i64 %texture, float %x, float %y, float %z, 
 ; CHECK-LABEL: .visible .func tex_grad_3d_v4_u32_f32(
 define void @tex_grad_3d_v4_u32_f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 dxdx=$4 dydx=$5 dzdx=$6 dxdy=$7 dydy=$8 dzdy=$9", "l,r,r,r,r,r,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 dxdx=$4 dydx=$5 dzdx=$6 dxdy=$7 dydy=$8 dzdy=$9", "l,f,f,f,f,f,f,f,f,f"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   ; CHECK: tex.grad.3d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
   %tex_grad_3d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.3d.grad.v4u32.f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   store volatile {i32, i32, i32, i32} %tex_grad_3d_v4_u32_f32, ptr %.out
@@ -383,7 +383,7 @@ define void @tex_grad_3d_v4_u32_f32(i64 %texture, float %x, float %y, float %z, 
 ; CHECK-LABEL: .visible .func tex_3d_v4_f32_f32(
 define void @tex_3d_v4_f32_f32(i64 %texture, float %x, float %y, float %z, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %texture, float %x, float %y, float %z)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3", "l,f,f,f"(i64 %texture, float %x, float %y, float %z)
   ; CHECK: tex.3d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}];
   %tex_3d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.3d.v4f32.f32(i64 %texture, float %x, float %y, float %z)
   store volatile {float, float, float, float} %tex_3d_v4_f32_f32, ptr %.out
@@ -406,7 +406,7 @@ define void @tex_3d_v4_f32_s32(i64 %texture, i32 %x, i32 %y, i32 %z, ptr %.out) 
 ; CHECK-LABEL: .visible .func tex_3d_v4_s32_f32(
 define void @tex_3d_v4_s32_f32(i64 %texture, float %x, float %y, float %z, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %texture, float %x, float %y, float %z)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3", "l,f,f,f"(i64 %texture, float %x, float %y, float %z)
   ; CHECK: tex.3d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}];
   %tex_3d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.3d.v4s32.f32(i64 %texture, float %x, float %y, float %z)
   store volatile {i32, i32, i32, i32} %tex_3d_v4_s32_f32, ptr %.out
@@ -429,7 +429,7 @@ define void @tex_3d_v4_s32_s32(i64 %texture, i32 %x, i32 %y, i32 %z, ptr %.out) 
 ; CHECK-LABEL: .visible .func tex_3d_v4_u32_f32(
 define void @tex_3d_v4_u32_f32(i64 %texture, float %x, float %y, float %z, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %texture, float %x, float %y, float %z)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3", "l,f,f,f"(i64 %texture, float %x, float %y, float %z)
   ; CHECK: tex.3d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}];
   %tex_3d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.3d.v4u32.f32(i64 %texture, float %x, float %y, float %z)
   store volatile {i32, i32, i32, i32} %tex_3d_v4_u32_f32, ptr %.out
@@ -452,7 +452,7 @@ define void @tex_3d_v4_u32_s32(i64 %texture, i32 %x, i32 %y, i32 %z, ptr %.out) 
 ; CHECK-LABEL: .visible .func tex_level_2d_v4_f32_f32(
 define void @tex_level_2d_v4_f32_f32(i64 %texture, float %x, float %y, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 level=$3", "l,r,r,r"(i64 %texture, float %x, float %y, float %level)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 level=$3", "l,f,f,f"(i64 %texture, float %x, float %y, float %level)
   ; CHECK: tex.level.2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}], [[level]];
   %tex_level_2d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.level.v4f32.f32(i64 %texture, float %x, float %y, float %level)
   store volatile {float, float, float, float} %tex_level_2d_v4_f32_f32, ptr %.out
@@ -462,7 +462,7 @@ define void @tex_level_2d_v4_f32_f32(i64 %texture, float %x, float %y, float %le
 ; CHECK-LABEL: .visible .func tex_level_2d_v4_s32_f32(
 define void @tex_level_2d_v4_s32_f32(i64 %texture, float %x, float %y, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 level=$3", "l,r,r,r"(i64 %texture, float %x, float %y, float %level)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 level=$3", "l,f,f,f"(i64 %texture, float %x, float %y, float %level)
   ; CHECK: tex.level.2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}], [[level]];
   %tex_level_2d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.level.v4s32.f32(i64 %texture, float %x, float %y, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_2d_v4_s32_f32, ptr %.out
@@ -472,7 +472,7 @@ define void @tex_level_2d_v4_s32_f32(i64 %texture, float %x, float %y, float %le
 ; CHECK-LABEL: .visible .func tex_level_2d_v4_u32_f32(
 define void @tex_level_2d_v4_u32_f32(i64 %texture, float %x, float %y, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 level=$3", "l,r,r,r"(i64 %texture, float %x, float %y, float %level)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 level=$3", "l,f,f,f"(i64 %texture, float %x, float %y, float %level)
   ; CHECK: tex.level.2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}], [[level]];
   %tex_level_2d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.level.v4u32.f32(i64 %texture, float %x, float %y, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_2d_v4_u32_f32, ptr %.out
@@ -482,7 +482,7 @@ define void @tex_level_2d_v4_u32_f32(i64 %texture, float %x, float %y, float %le
 ; CHECK-LABEL: .visible .func tex_grad_2d_v4_f32_f32(
 define void @tex_grad_2d_v4_f32_f32(i64 %texture, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 dxdx=$3 dydx=$4 dxdy=$5 dydy=$6", "l,r,r,r,r,r,r"(i64 %texture, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 dxdx=$3 dydx=$4 dxdy=$5 dydy=$6", "l,f,f,f,f,f,f"(i64 %texture, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   ; CHECK: tex.grad.2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
   %tex_grad_2d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.grad.v4f32.f32(i64 %texture, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   store volatile {float, float, float, float} %tex_grad_2d_v4_f32_f32, ptr %.out
@@ -492,7 +492,7 @@ define void @tex_grad_2d_v4_f32_f32(i64 %texture, float %x, float %y, float %dxd
 ; CHECK-LABEL: .visible .func tex_grad_2d_v4_s32_f32(
 define void @tex_grad_2d_v4_s32_f32(i64 %texture, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 dxdx=$3 dydx=$4 dxdy=$5 dydy=$6", "l,r,r,r,r,r,r"(i64 %texture, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 dxdx=$3 dydx=$4 dxdy=$5 dydy=$6", "l,f,f,f,f,f,f"(i64 %texture, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   ; CHECK: tex.grad.2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
   %tex_grad_2d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.grad.v4s32.f32(i64 %texture, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   store volatile {i32, i32, i32, i32} %tex_grad_2d_v4_s32_f32, ptr %.out
@@ -502,7 +502,7 @@ define void @tex_grad_2d_v4_s32_f32(i64 %texture, float %x, float %y, float %dxd
 ; CHECK-LABEL: .visible .func tex_grad_2d_v4_u32_f32(
 define void @tex_grad_2d_v4_u32_f32(i64 %texture, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 dxdx=$3 dydx=$4 dxdy=$5 dydy=$6", "l,r,r,r,r,r,r"(i64 %texture, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 dxdx=$3 dydx=$4 dxdy=$5 dydy=$6", "l,f,f,f,f,f,f"(i64 %texture, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   ; CHECK: tex.grad.2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
   %tex_grad_2d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.grad.v4u32.f32(i64 %texture, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   store volatile {i32, i32, i32, i32} %tex_grad_2d_v4_u32_f32, ptr %.out
@@ -512,7 +512,7 @@ define void @tex_grad_2d_v4_u32_f32(i64 %texture, float %x, float %y, float %dxd
 ; CHECK-LABEL: .visible .func tex_2d_v4_f32_f32(
 define void @tex_2d_v4_f32_f32(i64 %texture, float %x, float %y, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,r,r"(i64 %texture, float %x, float %y)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,f,f"(i64 %texture, float %x, float %y)
   ; CHECK: tex.2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}];
   %tex_2d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.v4f32.f32(i64 %texture, float %x, float %y)
   store volatile {float, float, float, float} %tex_2d_v4_f32_f32, ptr %.out
@@ -532,7 +532,7 @@ define void @tex_2d_v4_f32_s32(i64 %texture, i32 %x, i32 %y, ptr %.out) {
 ; CHECK-LABEL: .visible .func tex_2d_v4_s32_f32(
 define void @tex_2d_v4_s32_f32(i64 %texture, float %x, float %y, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,r,r"(i64 %texture, float %x, float %y)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,f,f"(i64 %texture, float %x, float %y)
   ; CHECK: tex.2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}];
   %tex_2d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.v4s32.f32(i64 %texture, float %x, float %y)
   store volatile {i32, i32, i32, i32} %tex_2d_v4_s32_f32, ptr %.out
@@ -552,7 +552,7 @@ define void @tex_2d_v4_s32_s32(i64 %texture, i32 %x, i32 %y, ptr %.out) {
 ; CHECK-LABEL: .visible .func tex_2d_v4_u32_f32(
 define void @tex_2d_v4_u32_f32(i64 %texture, float %x, float %y, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,r,r"(i64 %texture, float %x, float %y)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,f,f"(i64 %texture, float %x, float %y)
   ; CHECK: tex.2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}];
   %tex_2d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.v4u32.f32(i64 %texture, float %x, float %y)
   store volatile {i32, i32, i32, i32} %tex_2d_v4_u32_f32, ptr %.out
@@ -572,7 +572,7 @@ define void @tex_2d_v4_u32_s32(i64 %texture, i32 %x, i32 %y, ptr %.out) {
 ; CHECK-LABEL: .visible .func tex_level_1d_v4_f32_f32(
 define void @tex_level_1d_v4_f32_f32(i64 %texture, float %x, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 level=$2", "l,r,r"(i64 %texture, float %x, float %level)
+  call void asm sideeffect "// texture=$0 x=$1 level=$2", "l,f,f"(i64 %texture, float %x, float %level)
   ; CHECK: tex.level.1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]], [[level]];
   %tex_level_1d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.level.v4f32.f32(i64 %texture, float %x, float %level)
   store volatile {float, float, float, float} %tex_level_1d_v4_f32_f32, ptr %.out
@@ -582,7 +582,7 @@ define void @tex_level_1d_v4_f32_f32(i64 %texture, float %x, float %level, ptr %
 ; CHECK-LABEL: .visible .func tex_level_1d_v4_s32_f32(
 define void @tex_level_1d_v4_s32_f32(i64 %texture, float %x, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 level=$2", "l,r,r"(i64 %texture, float %x, float %level)
+  call void asm sideeffect "// texture=$0 x=$1 level=$2", "l,f,f"(i64 %texture, float %x, float %level)
   ; CHECK: tex.level.1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]], [[level]];
   %tex_level_1d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.level.v4s32.f32(i64 %texture, float %x, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_1d_v4_s32_f32, ptr %.out
@@ -592,7 +592,7 @@ define void @tex_level_1d_v4_s32_f32(i64 %texture, float %x, float %level, ptr %
 ; CHECK-LABEL: .visible .func tex_level_1d_v4_u32_f32(
 define void @tex_level_1d_v4_u32_f32(i64 %texture, float %x, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 level=$2", "l,r,r"(i64 %texture, float %x, float %level)
+  call void asm sideeffect "// texture=$0 x=$1 level=$2", "l,f,f"(i64 %texture, float %x, float %level)
   ; CHECK: tex.level.1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]], [[level]];
   %tex_level_1d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.level.v4u32.f32(i64 %texture, float %x, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_1d_v4_u32_f32, ptr %.out
@@ -602,7 +602,7 @@ define void @tex_level_1d_v4_u32_f32(i64 %texture, float %x, float %level, ptr %
 ; CHECK-LABEL: .visible .func tex_grad_1d_v4_f32_f32(
 define void @tex_grad_1d_v4_f32_f32(i64 %texture, float %x, float %dxdx, float %dxdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 dxdx=$2 dxdy=$3", "l,r,r,r"(i64 %texture, float %x, float %dxdx, float %dxdy)
+  call void asm sideeffect "// texture=$0 x=$1 dxdx=$2 dxdy=$3", "l,f,f,f"(i64 %texture, float %x, float %dxdx, float %dxdy)
   ; CHECK: tex.grad.1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]], [[dxdx]], [[dxdy]];
   %tex_grad_1d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.grad.v4f32.f32(i64 %texture, float %x, float %dxdx, float %dxdy)
   store volatile {float, float, float, float} %tex_grad_1d_v4_f32_f32, ptr %.out
@@ -612,7 +612,7 @@ define void @tex_grad_1d_v4_f32_f32(i64 %texture, float %x, float %dxdx, float %
 ; CHECK-LABEL: .visible .func tex_grad_1d_v4_s32_f32(
 define void @tex_grad_1d_v4_s32_f32(i64 %texture, float %x, float %dxdx, float %dxdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 dxdx=$2 dxdy=$3", "l,r,r,r"(i64 %texture, float %x, float %dxdx, float %dxdy)
+  call void asm sideeffect "// texture=$0 x=$1 dxdx=$2 dxdy=$3", "l,f,f,f"(i64 %texture, float %x, float %dxdx, float %dxdy)
   ; CHECK: tex.grad.1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]], [[dxdx]], [[dxdy]];
   %tex_grad_1d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.grad.v4s32.f32(i64 %texture, float %x, float %dxdx, float %dxdy)
   store volatile {i32, i32, i32, i32} %tex_grad_1d_v4_s32_f32, ptr %.out
@@ -622,7 +622,7 @@ define void @tex_grad_1d_v4_s32_f32(i64 %texture, float %x, float %dxdx, float %
 ; CHECK-LABEL: .visible .func tex_grad_1d_v4_u32_f32(
 define void @tex_grad_1d_v4_u32_f32(i64 %texture, float %x, float %dxdx, float %dxdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 dxdx=$2 dxdy=$3", "l,r,r,r"(i64 %texture, float %x, float %dxdx, float %dxdy)
+  call void asm sideeffect "// texture=$0 x=$1 dxdx=$2 dxdy=$3", "l,f,f,f"(i64 %texture, float %x, float %dxdx, float %dxdy)
   ; CHECK: tex.grad.1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]], [[dxdx]], [[dxdy]];
   %tex_grad_1d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.grad.v4u32.f32(i64 %texture, float %x, float %dxdx, float %dxdy)
   store volatile {i32, i32, i32, i32} %tex_grad_1d_v4_u32_f32, ptr %.out
@@ -632,7 +632,7 @@ define void @tex_grad_1d_v4_u32_f32(i64 %texture, float %x, float %dxdx, float %
 ; CHECK-LABEL: .visible .func tex_1d_v4_f32_f32(
 define void @tex_1d_v4_f32_f32(i64 %texture, float %x, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 x=$1", "l,r"(i64 %texture, float %x)
+  call void asm sideeffect "// texture=$0 x=$1", "l,f"(i64 %texture, float %x)
   ; CHECK: tex.1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]];
   %tex_1d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.v4f32.f32(i64 %texture, float %x)
   store volatile {float, float, float, float} %tex_1d_v4_f32_f32, ptr %.out
@@ -652,7 +652,7 @@ define void @tex_1d_v4_f32_s32(i64 %texture, i32 %x, ptr %.out) {
 ; CHECK-LABEL: .visible .func tex_1d_v4_s32_f32(
 define void @tex_1d_v4_s32_f32(i64 %texture, float %x, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 x=$1", "l,r"(i64 %texture, float %x)
+  call void asm sideeffect "// texture=$0 x=$1", "l,f"(i64 %texture, float %x)
   ; CHECK: tex.1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]];
   %tex_1d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.v4s32.f32(i64 %texture, float %x)
   store volatile {i32, i32, i32, i32} %tex_1d_v4_s32_f32, ptr %.out
@@ -672,7 +672,7 @@ define void @tex_1d_v4_s32_s32(i64 %texture, i32 %x, ptr %.out) {
 ; CHECK-LABEL: .visible .func tex_1d_v4_u32_f32(
 define void @tex_1d_v4_u32_f32(i64 %texture, float %x, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 x=$1", "l,r"(i64 %texture, float %x)
+  call void asm sideeffect "// texture=$0 x=$1", "l,f"(i64 %texture, float %x)
   ; CHECK: tex.1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]];
   %tex_1d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.v4u32.f32(i64 %texture, float %x)
   store volatile {i32, i32, i32, i32} %tex_1d_v4_u32_f32, ptr %.out
@@ -692,7 +692,7 @@ define void @tex_1d_v4_u32_s32(i64 %texture, i32 %x, ptr %.out) {
 ; CHECK-LABEL: .visible .func tld4_a_2d_v4_f32_f32(
 define void @tld4_a_2d_v4_f32_f32(i64 %texture, float %x, float %y, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,r,r"(i64 %texture, float %x, float %y)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,f,f"(i64 %texture, float %x, float %y)
   ; CHECK: tld4.a.2d.v4.f32.f32 {[[texels:[^}]+]]}, [[[texture]], {[[x]], [[y]]}];
   %tld4_a_2d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tld4.unified.a.2d.v4f32.f32(i64 %texture, float %x, float %y)
   store volatile {float, float, float, float} %tld4_a_2d_v4_f32_f32, ptr %.out
@@ -711,7 +711,7 @@ define void @tld4_a_2d_v4_f32_f32(i64 %texture, float %x, float %y, ptr %.out) {
 ; CHECK-LABEL: .visible .func tld4_a_2d_v4_s32_f32(
 define void @tld4_a_2d_v4_s32_f32(i64 %texture, float %x, float %y, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,r,r"(i64 %texture, float %x, float %y)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,f,f"(i64 %texture, float %x, float %y)
   ; CHECK: tld4.a.2d.v4.s32.f32 {[[texels:[^}]+]]}, [[[texture]], {[[x]], [[y]]}];
   %tld4_a_2d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tld4.unified.a.2d.v4s32.f32(i64 %texture, float %x, float %y)
   store volatile {i32, i32, i32, i32} %tld4_a_2d_v4_s32_f32, ptr %.out
@@ -730,7 +730,7 @@ define void @tld4_a_2d_v4_s32_f32(i64 %texture, float %x, float %y, ptr %.out) {
 ; CHECK-LABEL: .visible .func tld4_a_2d_v4_u32_f32(
 define void @tld4_a_2d_v4_u32_f32(i64 %texture, float %x, float %y, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,r,r"(i64 %texture, float %x, float %y)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,f,f"(i64 %texture, float %x, float %y)
   ; CHECK: tld4.a.2d.v4.u32.f32 {[[texels:[^}]+]]}, [[[texture]], {[[x]], [[y]]}];
   %tld4_a_2d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tld4.unified.a.2d.v4u32.f32(i64 %texture, float %x, float %y)
   store volatile {i32, i32, i32, i32} %tld4_a_2d_v4_u32_f32, ptr %.out
@@ -809,7 +809,7 @@ define void @txq_array_size_b32(i64 %texture, ptr %.out) {
 ; CHECK-LABEL: .visible .func tex_level_a2d_v4_f32_f32_sampler(
 define void @tex_level_a2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 level=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 level=$5", "l,l,r,f,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
   ; CHECK: tex.level.a2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}], [[level]];
   %tex_level_a2d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.array.level.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
   store volatile {float, float, float, float} %tex_level_a2d_v4_f32_f32_sampler, ptr %.out
@@ -819,7 +819,7 @@ define void @tex_level_a2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %l
 ; CHECK-LABEL: .visible .func tex_level_a2d_v4_s32_f32_sampler(
 define void @tex_level_a2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 level=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 level=$5", "l,l,r,f,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
   ; CHECK: tex.level.a2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}], [[level]];
   %tex_level_a2d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.level.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_a2d_v4_s32_f32_sampler, ptr %.out
@@ -829,7 +829,7 @@ define void @tex_level_a2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %l
 ; CHECK-LABEL: .visible .func tex_level_a2d_v4_u32_f32_sampler(
 define void @tex_level_a2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 level=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 level=$5", "l,l,r,f,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
   ; CHECK: tex.level.a2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}], [[level]];
   %tex_level_a2d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.level.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_a2d_v4_u32_f32_sampler, ptr %.out
@@ -839,7 +839,7 @@ define void @tex_level_a2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %l
 ; CHECK-LABEL: .visible .func tex_grad_a2d_v4_f32_f32_sampler(
 define void @tex_grad_a2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 dxdx=$5 dydx=$6 dxdy=$7 dydy=$8", "l,l,r,r,r,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 dxdx=$5 dydx=$6 dxdy=$7 dydy=$8", "l,l,r,f,f,f,f,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   ; CHECK: tex.grad.a2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
   %tex_grad_a2d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.array.grad.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   store volatile {float, float, float, float} %tex_grad_a2d_v4_f32_f32_sampler, ptr %.out
@@ -849,7 +849,7 @@ define void @tex_grad_a2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %la
 ; CHECK-LABEL: .visible .func tex_grad_a2d_v4_s32_f32_sampler(
 define void @tex_grad_a2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 dxdx=$5 dydx=$6 dxdy=$7 dydy=$8", "l,l,r,r,r,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 dxdx=$5 dydx=$6 dxdy=$7 dydy=$8", "l,l,r,f,f,f,f,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   ; CHECK: tex.grad.a2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
   %tex_grad_a2d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.grad.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   store volatile {i32, i32, i32, i32} %tex_grad_a2d_v4_s32_f32_sampler, ptr %.out
@@ -859,7 +859,7 @@ define void @tex_grad_a2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %la
 ; CHECK-LABEL: .visible .func tex_grad_a2d_v4_u32_f32_sampler(
 define void @tex_grad_a2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 dxdx=$5 dydx=$6 dxdy=$7 dydy=$8", "l,l,r,r,r,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 dxdx=$5 dydx=$6 dxdy=$7 dydy=$8", "l,l,r,f,f,f,f,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   ; CHECK: tex.grad.a2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
   %tex_grad_a2d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.grad.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   store volatile {i32, i32, i32, i32} %tex_grad_a2d_v4_u32_f32_sampler, ptr %.out
@@ -869,7 +869,7 @@ define void @tex_grad_a2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %la
 ; CHECK-LABEL: .visible .func tex_a2d_v4_f32_f32_sampler(
 define void @tex_a2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4", "l,l,r,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
   ; CHECK: tex.a2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}];
   %tex_a2d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.array.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
   store volatile {float, float, float, float} %tex_a2d_v4_f32_f32_sampler, ptr %.out
@@ -889,7 +889,7 @@ define void @tex_a2d_v4_f32_s32_sampler(i64 %texture, i64 %sampler, i32 %layer, 
 ; CHECK-LABEL: .visible .func tex_a2d_v4_s32_f32_sampler(
 define void @tex_a2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4", "l,l,r,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
   ; CHECK: tex.a2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}];
   %tex_a2d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
   store volatile {i32, i32, i32, i32} %tex_a2d_v4_s32_f32_sampler, ptr %.out
@@ -909,7 +909,7 @@ define void @tex_a2d_v4_s32_s32_sampler(i64 %texture, i64 %sampler, i32 %layer, 
 ; CHECK-LABEL: .visible .func tex_a2d_v4_u32_f32_sampler(
 define void @tex_a2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4", "l,l,r,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
   ; CHECK: tex.a2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}];
   %tex_a2d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
   store volatile {i32, i32, i32, i32} %tex_a2d_v4_u32_f32_sampler, ptr %.out
@@ -929,7 +929,7 @@ define void @tex_a2d_v4_u32_s32_sampler(i64 %texture, i64 %sampler, i32 %layer, 
 ; CHECK-LABEL: .visible .func tex_level_acube_v4_f32_f32_sampler(
 define void @tex_level_acube_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5 level=$6", "l,l,r,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5 level=$6", "l,l,r,f,f,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
   ; CHECK: tex.level.acube.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[z]]}], [[level]];
   %tex_level_acube_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.cube.array.level.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
   store volatile {float, float, float, float} %tex_level_acube_v4_f32_f32_sampler, ptr %.out
@@ -939,7 +939,7 @@ define void @tex_level_acube_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 
 ; CHECK-LABEL: .visible .func tex_level_acube_v4_s32_f32_sampler(
 define void @tex_level_acube_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5 level=$6", "l,l,r,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5 level=$6", "l,l,r,f,f,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
   ; CHECK: tex.level.acube.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[z]]}], [[level]];
   %tex_level_acube_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.cube.array.level.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_acube_v4_s32_f32_sampler, ptr %.out
@@ -949,7 +949,7 @@ define void @tex_level_acube_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 
 ; CHECK-LABEL: .visible .func tex_level_acube_v4_u32_f32_sampler(
 define void @tex_level_acube_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5 level=$6", "l,l,r,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5 level=$6", "l,l,r,f,f,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
   ; CHECK: tex.level.acube.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[z]]}], [[level]];
   %tex_level_acube_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.cube.array.level.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_acube_v4_u32_f32_sampler, ptr %.out
@@ -959,7 +959,7 @@ define void @tex_level_acube_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 
 ; CHECK-LABEL: .visible .func tex_acube_v4_f32_f32_sampler(
 define void @tex_acube_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5", "l,l,r,f,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
   ; CHECK: tex.acube.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[z]]}];
   %tex_acube_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.cube.array.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
   store volatile {float, float, float, float} %tex_acube_v4_f32_f32_sampler, ptr %.out
@@ -969,7 +969,7 @@ define void @tex_acube_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer
 ; CHECK-LABEL: .visible .func tex_acube_v4_s32_f32_sampler(
 define void @tex_acube_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5", "l,l,r,f,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
   ; CHECK: tex.acube.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[z]]}];
   %tex_acube_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.cube.array.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
   store volatile {i32, i32, i32, i32} %tex_acube_v4_s32_f32_sampler, ptr %.out
@@ -979,7 +979,7 @@ define void @tex_acube_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer
 ; CHECK-LABEL: .visible .func tex_acube_v4_u32_f32_sampler(
 define void @tex_acube_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5", "l,l,r,f,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
   ; CHECK: tex.acube.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[z]]}];
   %tex_acube_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.cube.array.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
   store volatile {i32, i32, i32, i32} %tex_acube_v4_u32_f32_sampler, ptr %.out
@@ -989,7 +989,7 @@ define void @tex_acube_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer
 ; CHECK-LABEL: .visible .func tex_level_a1d_v4_f32_f32_sampler(
 define void @tex_level_a1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 level=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 level=$4", "l,l,r,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
   ; CHECK: tex.level.a1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}], [[level]];
   %tex_level_a1d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.array.level.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
   store volatile {float, float, float, float} %tex_level_a1d_v4_f32_f32_sampler, ptr %.out
@@ -999,7 +999,7 @@ define void @tex_level_a1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %l
 ; CHECK-LABEL: .visible .func tex_level_a1d_v4_s32_f32_sampler(
 define void @tex_level_a1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 level=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 level=$4", "l,l,r,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
   ; CHECK: tex.level.a1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}], [[level]];
   %tex_level_a1d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.level.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_a1d_v4_s32_f32_sampler, ptr %.out
@@ -1009,7 +1009,7 @@ define void @tex_level_a1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %l
 ; CHECK-LABEL: .visible .func tex_level_a1d_v4_u32_f32_sampler(
 define void @tex_level_a1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 level=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 level=$4", "l,l,r,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
   ; CHECK: tex.level.a1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}], [[level]];
   %tex_level_a1d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.level.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_a1d_v4_u32_f32_sampler, ptr %.out
@@ -1019,7 +1019,7 @@ define void @tex_level_a1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %l
 ; CHECK-LABEL: .visible .func tex_grad_a1d_v4_f32_f32_sampler(
 define void @tex_grad_a1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 dxdx=$4 dxdy=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 dxdx=$4 dxdy=$5", "l,l,r,f,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
   ; CHECK: tex.grad.a1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}], [[dxdx]], [[dxdy]];
   %tex_grad_a1d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.array.grad.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
   store volatile {float, float, float, float} %tex_grad_a1d_v4_f32_f32_sampler, ptr %.out
@@ -1029,7 +1029,7 @@ define void @tex_grad_a1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %la
 ; CHECK-LABEL: .visible .func tex_grad_a1d_v4_s32_f32_sampler(
 define void @tex_grad_a1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 dxdx=$4 dxdy=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 dxdx=$4 dxdy=$5", "l,l,r,f,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
   ; CHECK: tex.grad.a1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}], [[dxdx]], [[dxdy]];
   %tex_grad_a1d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.grad.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
   store volatile {i32, i32, i32, i32} %tex_grad_a1d_v4_s32_f32_sampler, ptr %.out
@@ -1039,7 +1039,7 @@ define void @tex_grad_a1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %la
 ; CHECK-LABEL: .visible .func tex_grad_a1d_v4_u32_f32_sampler(
 define void @tex_grad_a1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 dxdx=$4 dxdy=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 dxdx=$4 dxdy=$5", "l,l,r,f,f,f"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
   ; CHECK: tex.grad.a1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}], [[dxdx]], [[dxdy]];
   %tex_grad_a1d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.grad.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
   store volatile {i32, i32, i32, i32} %tex_grad_a1d_v4_u32_f32_sampler, ptr %.out
@@ -1049,7 +1049,7 @@ define void @tex_grad_a1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %la
 ; CHECK-LABEL: .visible .func tex_a1d_v4_f32_f32_sampler(
 define void @tex_a1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3", "l,l,r,f"(i64 %texture, i64 %sampler, i32 %layer, float %x)
   ; CHECK: tex.a1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}];
   %tex_a1d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.array.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x)
   store volatile {float, float, float, float} %tex_a1d_v4_f32_f32_sampler, ptr %.out
@@ -1069,7 +1069,7 @@ define void @tex_a1d_v4_f32_s32_sampler(i64 %texture, i64 %sampler, i32 %layer, 
 ; CHECK-LABEL: .visible .func tex_a1d_v4_s32_f32_sampler(
 define void @tex_a1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3", "l,l,r,f"(i64 %texture, i64 %sampler, i32 %layer, float %x)
   ; CHECK: tex.a1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}];
   %tex_a1d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x)
   store volatile {i32, i32, i32, i32} %tex_a1d_v4_s32_f32_sampler, ptr %.out
@@ -1089,7 +1089,7 @@ define void @tex_a1d_v4_s32_s32_sampler(i64 %texture, i64 %sampler, i32 %layer, 
 ; CHECK-LABEL: .visible .func tex_a1d_v4_u32_f32_sampler(
 define void @tex_a1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x)
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3", "l,l,r,f"(i64 %texture, i64 %sampler, i32 %layer, float %x)
   ; CHECK: tex.a1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}];
   %tex_a1d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x)
   store volatile {i32, i32, i32, i32} %tex_a1d_v4_u32_f32_sampler, ptr %.out
@@ -1109,7 +1109,7 @@ define void @tex_a1d_v4_u32_s32_sampler(i64 %texture, i64 %sampler, i32 %layer, 
 ; CHECK-LABEL: .visible .func tex_level_3d_v4_f32_f32_sampler(
 define void @tex_level_3d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 level=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 level=$5", "l,l,f,f,f,f"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
   ; CHECK: tex.level.3d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
   %tex_level_3d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.3d.level.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
   store volatile {float, float, float, float} %tex_level_3d_v4_f32_f32_sampler, ptr %.out
@@ -1122,7 +1122,7 @@ define void @tex_level_3d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %
 ; CHECK-LABEL: .visible .func tex_level_3d_v4_s32_f32_sampler(
 define void @tex_level_3d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 level=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 level=$5", "l,l,f,f,f,f"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
   ; CHECK: tex.level.3d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
   %tex_level_3d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.3d.level.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_3d_v4_s32_f32_sampler, ptr %.out
@@ -1135,7 +1135,7 @@ define void @tex_level_3d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %
 ; CHECK-LABEL: .visible .func tex_level_3d_v4_u32_f32_sampler(
 define void @tex_level_3d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 level=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 level=$5", "l,l,f,f,f,f"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
   ; CHECK: tex.level.3d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
   %tex_level_3d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.3d.level.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_3d_v4_u32_f32_sampler, ptr %.out
@@ -1148,7 +1148,7 @@ define void @tex_level_3d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %
 ; CHECK-LABEL: .visible .func tex_grad_3d_v4_f32_f32_sampler(
 define void @tex_grad_3d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 dxdx=$5 dydx=$6 dzdx=$7 dxdy=$8 dydy=$9 dzdy=$10", "l,l,r,r,r,r,r,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 dxdx=$5 dydx=$6 dzdx=$7 dxdy=$8 dydy=$9 dzdy=$10", "l,l,f,f,f,f,f,f,f,f,f"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   ; CHECK: tex.grad.3d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
   %tex_grad_3d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.3d.grad.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   store volatile {float, float, float, float} %tex_grad_3d_v4_f32_f32_sampler, ptr %.out
@@ -1158,7 +1158,7 @@ define void @tex_grad_3d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x
 ; CHECK-LABEL: .visible .func tex_grad_3d_v4_s32_f32_sampler(
 define void @tex_grad_3d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 dxdx=$5 dydx=$6 dzdx=$7 dxdy=$8 dydy=$9 dzdy=$10", "l,l,r,r,r,r,r,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 dxdx=$5 dydx=$6 dzdx=$7 dxdy=$8 dydy=$9 dzdy=$10", "l,l,f,f,f,f,f,f,f,f,f"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   ; CHECK: tex.grad.3d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
   %tex_grad_3d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.3d.grad.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   store volatile {i32, i32, i32, i32} %tex_grad_3d_v4_s32_f32_sampler, ptr %.out
@@ -1168,7 +1168,7 @@ define void @tex_grad_3d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x
 ; CHECK-LABEL: .visible .func tex_grad_3d_v4_u32_f32_sampler(
 define void @tex_grad_3d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 dxdx=$5 dydx=$6 dzdx=$7 dxdy=$8 dydy=$9 dzdy=$10", "l,l,r,r,r,r,r,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 dxdx=$5 dydx=$6 dzdx=$7 dxdy=$8 dydy=$9 dzdy=$10", "l,l,f,f,f,f,f,f,f,f,f"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   ; CHECK: tex.grad.3d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
   %tex_grad_3d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.3d.grad.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   store volatile {i32, i32, i32, i32} %tex_grad_3d_v4_u32_f32_sampler, ptr %.out
@@ -1178,7 +1178,7 @@ define void @tex_grad_3d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x
 ; CHECK-LABEL: .visible .func tex_3d_v4_f32_f32_sampler(
 define void @tex_3d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4", "l,l,f,f,f"(i64 %texture, i64 %sampler, float %x, float %y, float %z)
   ; CHECK: tex.3d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}];
   %tex_3d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.3d.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z)
   store volatile {float, float, float, float} %tex_3d_v4_f32_f32_sampler, ptr %.out
@@ -1201,7 +1201,7 @@ define void @tex_3d_v4_f32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, i32 %
 ; CHECK-LABEL: .visible .func tex_3d_v4_s32_f32_sampler(
 define void @tex_3d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4", "l,l,f,f,f"(i64 %texture, i64 %sampler, float %x, float %y, float %z)
   ; CHECK: tex.3d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}];
   %tex_3d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.3d.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z)
   store volatile {i32, i32, i32, i32} %tex_3d_v4_s32_f32_sampler, ptr %.out
@@ -1224,7 +1224,7 @@ define void @tex_3d_v4_s32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, i32 %
 ; CHECK-LABEL: .visible .func tex_3d_v4_u32_f32_sampler(
 define void @tex_3d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4", "l,l,f,f,f"(i64 %texture, i64 %sampler, float %x, float %y, float %z)
   ; CHECK: tex.3d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}];
   %tex_3d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.3d.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z)
   store volatile {i32, i32, i32, i32} %tex_3d_v4_u32_f32_sampler, ptr %.out
@@ -1247,7 +1247,7 @@ define void @tex_3d_v4_u32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, i32 %
 ; CHECK-LABEL: .visible .func tex_level_2d_v4_f32_f32_sampler(
 define void @tex_level_2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 level=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %level)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 level=$4", "l,l,f,f,f"(i64 %texture, i64 %sampler, float %x, float %y, float %level)
   ; CHECK: tex.level.2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}], [[level]];
   %tex_level_2d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.level.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %level)
   store volatile {float, float, float, float} %tex_level_2d_v4_f32_f32_sampler, ptr %.out
@@ -1257,7 +1257,7 @@ define void @tex_level_2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %
 ; CHECK-LABEL: .visible .func tex_level_2d_v4_s32_f32_sampler(
 define void @tex_level_2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 level=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %level)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 level=$4", "l,l,f,f,f"(i64 %texture, i64 %sampler, float %x, float %y, float %level)
   ; CHECK: tex.level.2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}], [[level]];
   %tex_level_2d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.level.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_2d_v4_s32_f32_sampler, ptr %.out
@@ -1267,7 +1267,7 @@ define void @tex_level_2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %
 ; CHECK-LABEL: .visible .func tex_level_2d_v4_u32_f32_sampler(
 define void @tex_level_2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 level=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %level)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 level=$4", "l,l,f,f,f"(i64 %texture, i64 %sampler, float %x, float %y, float %level)
   ; CHECK: tex.level.2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}], [[level]];
   %tex_level_2d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.level.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_2d_v4_u32_f32_sampler, ptr %.out
@@ -1277,7 +1277,7 @@ define void @tex_level_2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %
 ; CHECK-LABEL: .visible .func tex_grad_2d_v4_f32_f32_sampler(
 define void @tex_grad_2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 dxdx=$4 dydx=$5 dxdy=$6 dydy=$7", "l,l,r,r,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 dxdx=$4 dydx=$5 dxdy=$6 dydy=$7", "l,l,f,f,f,f,f,f"(i64 %texture, i64 %sampler, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   ; CHECK: tex.grad.2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
   %tex_grad_2d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.grad.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   store volatile {float, float, float, float} %tex_grad_2d_v4_f32_f32_sampler, ptr %.out
@@ -1287,7 +1287,7 @@ define void @tex_grad_2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x
 ; CHECK-LABEL: .visible .func tex_grad_2d_v4_s32_f32_sampler(
 define void @tex_grad_2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 dxdx=$4 dydx=$5 dxdy=$6 dydy=$7", "l,l,r,r,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 dxdx=$4 dydx=$5 dxdy=$6 dydy=$7", "l,l,f,f,f,f,f,f"(i64 %texture, i64 %sampler, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   ; CHECK: tex.grad.2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
   %tex_grad_2d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.grad.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   store volatile {i32, i32, i32, i32} %tex_grad_2d_v4_s32_f32_sampler, ptr %.out
@@ -1297,7 +1297,7 @@ define void @tex_grad_2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x
 ; CHECK-LABEL: .visible .func tex_grad_2d_v4_u32_f32_sampler(
 define void @tex_grad_2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 dxdx=$4 dydx=$5 dxdy=$6 dydy=$7", "l,l,r,r,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 dxdx=$4 dydx=$5 dxdy=$6 dydy=$7", "l,l,f,f,f,f,f,f"(i64 %texture, i64 %sampler, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   ; CHECK: tex.grad.2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
   %tex_grad_2d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.grad.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
   store volatile {i32, i32, i32, i32} %tex_grad_2d_v4_u32_f32_sampler, ptr %.out
@@ -1307,7 +1307,7 @@ define void @tex_grad_2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x
 ; CHECK-LABEL: .visible .func tex_2d_v4_f32_f32_sampler(
 define void @tex_2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %y)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,f,f"(i64 %texture, i64 %sampler, float %x, float %y)
   ; CHECK: tex.2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}];
   %tex_2d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %y)
   store volatile {float, float, float, float} %tex_2d_v4_f32_f32_sampler, ptr %.out
@@ -1327,7 +1327,7 @@ define void @tex_2d_v4_f32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, i32 %
 ; CHECK-LABEL: .visible .func tex_2d_v4_s32_f32_sampler(
 define void @tex_2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %y)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,f,f"(i64 %texture, i64 %sampler, float %x, float %y)
   ; CHECK: tex.2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}];
   %tex_2d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %y)
   store volatile {i32, i32, i32, i32} %tex_2d_v4_s32_f32_sampler, ptr %.out
@@ -1347,7 +1347,7 @@ define void @tex_2d_v4_s32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, i32 %
 ; CHECK-LABEL: .visible .func tex_2d_v4_u32_f32_sampler(
 define void @tex_2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %y)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,f,f"(i64 %texture, i64 %sampler, float %x, float %y)
   ; CHECK: tex.2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}];
   %tex_2d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %y)
   store volatile {i32, i32, i32, i32} %tex_2d_v4_u32_f32_sampler, ptr %.out
@@ -1367,7 +1367,7 @@ define void @tex_2d_v4_u32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, i32 %
 ; CHECK-LABEL: .visible .func tex_level_1d_v4_f32_f32_sampler(
 define void @tex_level_1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 level=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %level)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 level=$3", "l,l,f,f"(i64 %texture, i64 %sampler, float %x, float %level)
   ; CHECK: tex.level.1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]], [[level]];
   %tex_level_1d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.level.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %level)
   store volatile {float, float, float, float} %tex_level_1d_v4_f32_f32_sampler, ptr %.out
@@ -1377,7 +1377,7 @@ define void @tex_level_1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %
 ; CHECK-LABEL: .visible .func tex_level_1d_v4_s32_f32_sampler(
 define void @tex_level_1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 level=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %level)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 level=$3", "l,l,f,f"(i64 %texture, i64 %sampler, float %x, float %level)
   ; CHECK: tex.level.1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]], [[level]];
   %tex_level_1d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.level.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_1d_v4_s32_f32_sampler, ptr %.out
@@ -1387,7 +1387,7 @@ define void @tex_level_1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %
 ; CHECK-LABEL: .visible .func tex_level_1d_v4_u32_f32_sampler(
 define void @tex_level_1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %level, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 level=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %level)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 level=$3", "l,l,f,f"(i64 %texture, i64 %sampler, float %x, float %level)
   ; CHECK: tex.level.1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]], [[level]];
   %tex_level_1d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.level.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %level)
   store volatile {i32, i32, i32, i32} %tex_level_1d_v4_u32_f32_sampler, ptr %.out
@@ -1397,7 +1397,7 @@ define void @tex_level_1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %
 ; CHECK-LABEL: .visible .func tex_grad_1d_v4_f32_f32_sampler(
 define void @tex_grad_1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 dxdx=$3 dxdy=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 dxdx=$3 dxdy=$4", "l,l,f,f,f"(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
   ; CHECK: tex.grad.1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]], [[dxdx]], [[dxdy]];
   %tex_grad_1d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.grad.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
   store volatile {float, float, float, float} %tex_grad_1d_v4_f32_f32_sampler, ptr %.out
@@ -1407,7 +1407,7 @@ define void @tex_grad_1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x
 ; CHECK-LABEL: .visible .func tex_grad_1d_v4_s32_f32_sampler(
 define void @tex_grad_1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 dxdx=$3 dxdy=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 dxdx=$3 dxdy=$4", "l,l,f,f,f"(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
   ; CHECK: tex.grad.1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]], [[dxdx]], [[dxdy]];
   %tex_grad_1d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.grad.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
   store volatile {i32, i32, i32, i32} %tex_grad_1d_v4_s32_f32_sampler, ptr %.out
@@ -1417,7 +1417,7 @@ define void @tex_grad_1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x
 ; CHECK-LABEL: .visible .func tex_grad_1d_v4_u32_f32_sampler(
 define void @tex_grad_1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 dxdx=$3 dxdy=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 dxdx=$3 dxdy=$4", "l,l,f,f,f"(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
   ; CHECK: tex.grad.1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]], [[dxdx]], [[dxdy]];
   %tex_grad_1d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.grad.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
   store volatile {i32, i32, i32, i32} %tex_grad_1d_v4_u32_f32_sampler, ptr %.out
@@ -1427,7 +1427,7 @@ define void @tex_grad_1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x
 ; CHECK-LABEL: .visible .func tex_1d_v4_f32_f32_sampler(
 define void @tex_1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2", "l,l,r"(i64 %texture, i64 %sampler, float %x)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2", "l,l,f"(i64 %texture, i64 %sampler, float %x)
   ; CHECK: tex.1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]];
   %tex_1d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.v4f32.f32(i64 %texture, i64 %sampler, float %x)
   store volatile {float, float, float, float} %tex_1d_v4_f32_f32_sampler, ptr %.out
@@ -1447,7 +1447,7 @@ define void @tex_1d_v4_f32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, ptr %
 ; CHECK-LABEL: .visible .func tex_1d_v4_s32_f32_sampler(
 define void @tex_1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2", "l,l,r"(i64 %texture, i64 %sampler, float %x)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2", "l,l,f"(i64 %texture, i64 %sampler, float %x)
   ; CHECK: tex.1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]];
   %tex_1d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.v4s32.f32(i64 %texture, i64 %sampler, float %x)
   store volatile {i32, i32, i32, i32} %tex_1d_v4_s32_f32_sampler, ptr %.out
@@ -1467,7 +1467,7 @@ define void @tex_1d_v4_s32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, ptr %
 ; CHECK-LABEL: .visible .func tex_1d_v4_u32_f32_sampler(
 define void @tex_1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2", "l,l,r"(i64 %texture, i64 %sampler, float %x)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2", "l,l,f"(i64 %texture, i64 %sampler, float %x)
   ; CHECK: tex.1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]];
   %tex_1d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.v4u32.f32(i64 %texture, i64 %sampler, float %x)
   store volatile {i32, i32, i32, i32} %tex_1d_v4_u32_f32_sampler, ptr %.out
@@ -1487,7 +1487,7 @@ define void @tex_1d_v4_u32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, ptr %
 ; CHECK-LABEL: .visible .func tex_grad_acube_v4_f32_f32(
 define void @tex_grad_acube_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4 dxdx=$5 dydx=$6 dzdx=$7 dxdy=$8 dydy=$9 dzdy=$10", "l,r,r,r,r,r,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4 dxdx=$5 dydx=$6 dzdx=$7 dxdy=$8 dydy=$9 dzdy=$10", "l,r,f,f,f,f,f,f,f,f,f"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   ; CHECK: tex.grad.acube.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
   %tex_grad_acube_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.cube.array.grad.v4f32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   store volatile {float, float, float, float} %tex_grad_acube_v4_f32_f32, ptr %.out
@@ -1497,7 +1497,7 @@ define void @tex_grad_acube_v4_f32_f32(i64 %texture, i32 %layer, float %x, float
 ; CHECK-LABEL: .visible .func tex_grad_acube_v4_s32_f32(
 define void @tex_grad_acube_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4 dxdx=$5 dydx=$6 dzdx=$7 dxdy=$8 dydy=$9 dzdy=$10", "l,r,r,r,r,r,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4 dxdx=$5 dydx=$6 dzdx=$7 dxdy=$8 dydy=$9 dzdy=$10", "l,r,f,f,f,f,f,f,f,f,f"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   ; CHECK: tex.grad.acube.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
   %tex_grad_acube_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.array.grad.v4s32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   store volatile {i32, i32, i32, i32} %tex_grad_acube_v4_s32_f32, ptr %.out
@@ -1507,7 +1507,7 @@ define void @tex_grad_acube_v4_s32_f32(i64 %texture, i32 %layer, float %x, float
 ; CHECK-LABEL: .visible .func tex_grad_acube_v4_u32_f32(
 define void @tex_grad_acube_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4 dxdx=$5 dydx=$6 dzdx=$7 dxdy=$8 dydy=$9 dzdy=$10", "l,r,r,r,r,r,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4 dxdx=$5 dydx=$6 dzdx=$7 dxdy=$8 dydy=$9 dzdy=$10", "l,r,f,f,f,f,f,f,f,f,f"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   ; CHECK: tex.grad.acube.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
   %tex_grad_acube_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.array.grad.v4u32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   store volatile {i32, i32, i32, i32} %tex_grad_acube_v4_u32_f32, ptr %.out
@@ -1517,7 +1517,7 @@ define void @tex_grad_acube_v4_u32_f32(i64 %texture, i32 %layer, float %x, float
 ; CHECK-LABEL: .visible .func tex_grad_cube_v4_f32_f32(
 define void @tex_grad_cube_v4_f32_f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 dxdx=$4 dydx=$5 dzdx=$6 dxdy=$7 dydy=$8 dzdy=$9", "l,r,r,r,r,r,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 dxdx=$4 dydx=$5 dzdx=$6 dxdy=$7 dydy=$8 dzdy=$9", "l,f,f,f,f,f,f,f,f,f"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   ; CHECK: tex.grad.cube.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
   %tex_grad_cube_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.cube.grad.v4f32.f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   store volatile {float, float, float, float} %tex_grad_cube_v4_f32_f32, ptr %.out
@@ -1527,7 +1527,7 @@ define void @tex_grad_cube_v4_f32_f32(i64 %texture, float %x, float %y, float %z
 ; CHECK-LABEL: .visible .func tex_grad_cube_v4_s32_f32(
 define void @tex_grad_cube_v4_s32_f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 dxdx=$4 dydx=$5 dzdx=$6 dxdy=$7 dydy=$8 dzdy=$9", "l,r,r,r,r,r,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 dxdx=$4 dydx=$5 dzdx=$6 dxdy=$7 dydy=$8 dzdy=$9", "l,f,f,f,f,f,f,f,f,f"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   ; CHECK: tex.grad.cube.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
   %tex_grad_cube_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.grad.v4s32.f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   store volatile {i32, i32, i32, i32} %tex_grad_cube_v4_s32_f32, ptr %.out
@@ -1537,7 +1537,7 @@ define void @tex_grad_cube_v4_s32_f32(i64 %texture, float %x, float %y, float %z
 ; CHECK-LABEL: .visible .func tex_grad_cube_v4_u32_f32(
 define void @tex_grad_cube_v4_u32_f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 dxdx=$4 dydx=$5 dzdx=$6 dxdy=$7 dydy=$8 dzdy=$9", "l,r,r,r,r,r,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 dxdx=$4 dydx=$5 dzdx=$6 dxdy=$7 dydy=$8 dzdy=$9", "l,f,f,f,f,f,f,f,f,f"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   ; CHECK: tex.grad.cube.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
   %tex_grad_cube_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.grad.v4u32.f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   store volatile {i32, i32, i32, i32} %tex_grad_cube_v4_u32_f32, ptr %.out
@@ -1547,7 +1547,7 @@ define void @tex_grad_cube_v4_u32_f32(i64 %texture, float %x, float %y, float %z
 ; CHECK-LABEL: .visible .func tld4_a_2d_v4_f32_f32_sampler(
 define void @tld4_a_2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %y)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,f,f"(i64 %texture, i64 %sampler, float %x, float %y)
   ; CHECK: tld4.a.2d.v4.f32.f32 {[[texels:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}];
   %tld4_a_2d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tld4.a.2d.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %y)
   store volatile {float, float, float, float} %tld4_a_2d_v4_f32_f32_sampler, ptr %.out
@@ -1566,7 +1566,7 @@ define void @tld4_a_2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, 
 ; CHECK-LABEL: .visible .func tld4_a_2d_v4_s32_f32_sampler(
 define void @tld4_a_2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %y)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,f,f"(i64 %texture, i64 %sampler, float %x, float %y)
   ; CHECK: tld4.a.2d.v4.s32.f32 {[[texels:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}];
   %tld4_a_2d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tld4.a.2d.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %y)
   store volatile {i32, i32, i32, i32} %tld4_a_2d_v4_s32_f32_sampler, ptr %.out
@@ -1585,7 +1585,7 @@ define void @tld4_a_2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, 
 ; CHECK-LABEL: .visible .func tld4_a_2d_v4_u32_f32_sampler(
 define void @tld4_a_2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, ptr %.out) {
   ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %y)
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,f,f"(i64 %texture, i64 %sampler, float %x, float %y)
   ; CHECK: tld4.a.2d.v4.u32.f32 {[[texels:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}];
   %tld4_a_2d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tld4.a.2d.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %y)
   store volatile {i32, i32, i32, i32} %tld4_a_2d_v4_u32_f32_sampler, ptr %.out

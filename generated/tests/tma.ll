@@ -400,12 +400,10 @@ define void @cp_async_bulk_prefetch_tensor_5d_l2_global_tile_l2_cache_hint(ptr %
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_l2_cache_hint(
-define void @cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_l2_cache_hint(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 %policy) {
+; CHECK-LABEL: .visible .func cp_reduce_async_bulk_tensor_1d_global_shared_cta_add_tile_bulk_group_l2_cache_hint(
+define void @cp_reduce_async_bulk_tensor_1d_global_shared_cta_add_tile_bulk_group_l2_cache_hint(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 %policy) {
   ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
   call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2 policy=$3", "l,l,r,l"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group.L2::cache_hint [[[tensor_map]], [[coordinates]]], [[[src]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1)
   ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group.L2::cache_hint [[[tensor_map]], [[coordinates]]], [[[src]]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1)
   ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.and.tile.bulk_group.L2::cache_hint [[[tensor_map]], [[coordinates]]], [[[src]]], [[policy]];
@@ -425,12 +423,19 @@ define void @cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_l2_cache_
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_l2_cache_hint(
-define void @cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_l2_cache_hint(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy) {
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_l2_cache_hint(
+define void @cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_l2_cache_hint(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 %policy) {
+  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2 policy=$3", "l,l,r,l"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group.L2::cache_hint [[[tensor_map]], [[coordinates]]], [[[src]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_reduce_async_bulk_tensor_2d_global_shared_cta_add_tile_bulk_group_l2_cache_hint(
+define void @cp_reduce_async_bulk_tensor_2d_global_shared_cta_add_tile_bulk_group_l2_cache_hint(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy) {
   ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
   call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3 policy=$4", "l,l,r,r,l"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1)
   ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1)
   ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.and.tile.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
@@ -450,14 +455,19 @@ define void @cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_l2_cache_
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint(
-define void @cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy) {
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_l2_cache_hint(
+define void @cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_l2_cache_hint(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy) {
+  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3 policy=$4", "l,l,r,r,l"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_im2col_no_offs_bulk_group_l2_cache_hint(
+define void @cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_im2col_no_offs_bulk_group_l2_cache_hint(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy) {
   ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
   call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4 policy=$5", "l,l,r,r,r,l"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1)
-  ; CHECK: cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1)
   ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.im2col_no_offs.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1)
   ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
@@ -493,14 +503,21 @@ define void @cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint(
-define void @cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy) {
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy) {
+  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4 policy=$5", "l,l,r,r,r,l"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1)
+  ; CHECK: cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_im2col_no_offs_bulk_group_l2_cache_hint(
+define void @cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_im2col_no_offs_bulk_group_l2_cache_hint(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy) {
   ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
   call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4, $5 policy=$6", "l,l,r,r,r,r,l"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1)
-  ; CHECK: cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1)
   ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.im2col_no_offs.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1)
   ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
@@ -536,14 +553,21 @@ define void @cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint(
-define void @cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy) {
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy) {
+  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4, $5 policy=$6", "l,l,r,r,r,r,l"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1)
+  ; CHECK: cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_im2col_no_offs_bulk_group_l2_cache_hint(
+define void @cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_im2col_no_offs_bulk_group_l2_cache_hint(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy) {
   ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
   call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4, $5, $6 policy=$7", "l,l,r,r,r,r,r,l"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1)
-  ; CHECK: cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1)
   ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.im2col_no_offs.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1)
   ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
@@ -579,12 +603,21 @@ define void @cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group(
-define void @cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates) {
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint(
+define void @cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy) {
+  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4, $5, $6 policy=$7", "l,l,r,r,r,r,r,l"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1)
+  ; CHECK: cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_reduce_async_bulk_tensor_1d_global_shared_cta_add_tile_bulk_group(
+define void @cp_reduce_async_bulk_tensor_1d_global_shared_cta_add_tile_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates) {
   ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
   call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2", "l,l,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates)
-  ; CHECK: cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
   ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
   call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
   ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.and.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
@@ -604,12 +637,19 @@ define void @cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group(ptr addrs
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group(
-define void @cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1) {
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group(
+define void @cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates) {
+  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2", "l,l,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates)
+  ; CHECK: cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_reduce_async_bulk_tensor_2d_global_shared_cta_add_tile_bulk_group(
+define void @cp_reduce_async_bulk_tensor_2d_global_shared_cta_add_tile_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1) {
   ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
   call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3", "l,l,r,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1)
-  ; CHECK: cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
   ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
   call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
   ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.and.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
@@ -629,14 +669,19 @@ define void @cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group(ptr addrs
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group(
-define void @cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2) {
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group(
+define void @cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1) {
+  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3", "l,l,r,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1)
+  ; CHECK: cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_im2col_no_offs_bulk_group(
+define void @cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_im2col_no_offs_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2) {
   ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
   call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4", "l,l,r,r,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2)
-  ; CHECK: cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ; CHECK: cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
   ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
   call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
   ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
@@ -672,14 +717,21 @@ define void @cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group(
-define void @cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3) {
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group(
+define void @cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2) {
+  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4", "l,l,r,r,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2)
+  ; CHECK: cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ; CHECK: cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_im2col_no_offs_bulk_group(
+define void @cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_im2col_no_offs_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3) {
   ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
   call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4, $5", "l,l,r,r,r,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3)
-  ; CHECK: cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ; CHECK: cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
   ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
   call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
   ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
@@ -715,14 +767,21 @@ define void @cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group(
-define void @cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group(
+define void @cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3) {
+  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4, $5", "l,l,r,r,r,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3)
+  ; CHECK: cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ; CHECK: cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_im2col_no_offs_bulk_group(
+define void @cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_im2col_no_offs_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
   ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
   call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4, $5, $6", "l,l,r,r,r,r,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4)
-  ; CHECK: cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
-  ; CHECK: cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
   ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
   call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
   ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
@@ -755,6 +814,17 @@ define void @cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group
   call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
   ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
   call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group(
+define void @cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
+  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4, $5, $6", "l,l,r,r,r,r,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4)
+  ; CHECK: cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ; CHECK: cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
   ret void
 }
 
@@ -1179,14 +1249,30 @@ define void @cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_com
 
 ;--- sm_100f-ptx88.ll
 
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3 blocks=$4 policy=$5", "l,l,l,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(
 define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy) {
   ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3 blocks=$4 policy=$5", "l,l,l,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4 blocks=$5 policy=$6", "l,l,l,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
   ret void
 }
 
@@ -1196,8 +1282,15 @@ define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complet
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4 blocks=$5 policy=$6", "l,l,l,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 blocks=$6 policy=$7", "l,l,l,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
   ret void
 }
 
@@ -1207,8 +1300,15 @@ define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complet
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 blocks=$6 policy=$7", "l,l,l,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 blocks=$7 policy=$8", "l,l,l,r,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
   ret void
 }
 
@@ -1218,8 +1318,17 @@ define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complet
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 blocks=$7 policy=$8", "l,l,l,r,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 blocks=$8 policy=$9", "l,l,l,r,r,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
   ret void
 }
 
@@ -1229,14 +1338,19 @@ define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 blocks=$8 policy=$9", "l,l,l,r,r,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
   ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(
+define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3 blocks=$4", "l,l,l,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ret void
 }
 
@@ -1246,8 +1360,15 @@ define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complet
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3 blocks=$4", "l,l,l,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks)
   ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[blocks]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(
+define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4 blocks=$5", "l,l,l,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ret void
 }
 
@@ -1257,8 +1378,15 @@ define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complet
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4 blocks=$5", "l,l,l,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks)
   ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 blocks=$6", "l,l,l,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ret void
 }
 
@@ -1268,8 +1396,15 @@ define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complet
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 blocks=$6", "l,l,l,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 blocks=$7", "l,l,l,r,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ret void
 }
 
@@ -1279,8 +1414,17 @@ define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complet
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 blocks=$7", "l,l,l,r,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks)
   ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(
+define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 blocks=$8", "l,l,l,r,r,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ret void
 }
 
@@ -1292,12 +1436,17 @@ define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
   ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6 blocks=$7 policy=$8", "l,l,l,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
   ret void
 }
 
@@ -1307,8 +1456,15 @@ define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_compl
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6 blocks=$7 policy=$8", "l,l,l,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7 blocks=$8 policy=$9", "l,l,l,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
   ret void
 }
 
@@ -1318,16 +1474,77 @@ define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7 blocks=$8 policy=$9", "l,l,l,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7 blocks=$8 policy=$9", "l,l,l,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7 blocks=$8 policy=$9", "l,l,l,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 blocks=$9 policy=$10", "l,l,l,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 blocks=$9 policy=$10", "l,l,l,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 blocks=$9 policy=$10", "l,l,l,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 blocks=$9 policy=$10", "l,l,l,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 blocks=$9 policy=$10", "l,l,l,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
   ret void
 }
 
@@ -1337,20 +1554,15 @@ define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_compl
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 blocks=$9 policy=$10", "l,l,l,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9 blocks=$10 policy=$11", "l,l,l,r,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
   ret void
 }
 
@@ -1360,16 +1572,37 @@ define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9 blocks=$10 policy=$11", "l,l,l,r,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9 blocks=$10 policy=$11", "l,l,l,r,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9 blocks=$10 policy=$11", "l,l,l,r,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10 blocks=$11 policy=$12", "l,l,l,r,r,r,r,r,h,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
   ret void
 }
 
@@ -1379,8 +1612,15 @@ define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_compl
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10 blocks=$11 policy=$12", "l,l,l,r,r,r,r,r,h,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6 blocks=$7", "l,l,l,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ret void
 }
 
@@ -1390,8 +1630,15 @@ define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_compl
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6 blocks=$7", "l,l,l,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[blocks]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7 blocks=$8", "l,l,l,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ret void
 }
 
@@ -1403,14 +1650,75 @@ define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7 blocks=$8", "l,l,l,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7 blocks=$8", "l,l,l,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 blocks=$9", "l,l,l,r,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 blocks=$9", "l,l,l,r,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 blocks=$9", "l,l,l,r,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 blocks=$9", "l,l,l,r,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 blocks=$9", "l,l,l,r,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ret void
 }
 
@@ -1420,20 +1728,15 @@ define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_compl
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 blocks=$9", "l,l,l,r,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks)
   ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9 blocks=$10", "l,l,l,r,r,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ret void
 }
 
@@ -1445,14 +1748,35 @@ define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9 blocks=$10", "l,l,l,r,r,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9 blocks=$10", "l,l,l,r,r,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10 blocks=$11", "l,l,l,r,r,r,r,r,h,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ret void
 }
 
@@ -1462,8 +1786,15 @@ define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_compl
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10 blocks=$11", "l,l,l,r,r,r,r,r,h,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6 policy=$7", "l,l,l,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 %policy, i1 0, i1 1, i32 2)
   ret void
 }
 
@@ -1473,8 +1804,15 @@ define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_compl
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6 policy=$7", "l,l,l,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7 policy=$8", "l,l,l,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
   ret void
 }
 
@@ -1484,16 +1822,77 @@ define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7 policy=$8", "l,l,l,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7 policy=$8", "l,l,l,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7 policy=$8", "l,l,l,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 policy=$9", "l,l,l,r,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 policy=$9", "l,l,l,r,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 policy=$9", "l,l,l,r,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 policy=$9", "l,l,l,r,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 policy=$9", "l,l,l,r,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
   ret void
 }
 
@@ -1503,20 +1902,15 @@ define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_compl
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 policy=$9", "l,l,l,r,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9 policy=$10", "l,l,l,r,r,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
   ret void
 }
 
@@ -1526,16 +1920,37 @@ define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9 policy=$10", "l,l,l,r,r,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9 policy=$10", "l,l,l,r,r,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9 policy=$10", "l,l,l,r,r,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10 policy=$11", "l,l,l,r,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 %policy, i1 0, i1 1, i32 2)
   ret void
 }
 
@@ -1545,8 +1960,6 @@ define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_compl
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10 policy=$11", "l,l,l,r,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 %policy, i1 0, i1 1, i32 2)
   ret void
 }
 
@@ -1577,14 +1990,30 @@ define void @cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_128_mbarrier_com
   ret void
 }
 
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6", "l,l,l,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1(
 define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets) {
   ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6", "l,l,l,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7", "l,l,l,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
   ret void
 }
 
@@ -1596,14 +2025,75 @@ define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7", "l,l,l,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7", "l,l,l,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8", "l,l,l,r,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8", "l,l,l,r,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8", "l,l,l,r,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8", "l,l,l,r,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8", "l,l,l,r,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
   ret void
 }
 
@@ -1613,20 +2103,15 @@ define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_compl
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8", "l,l,l,r,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
   ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9", "l,l,l,r,r,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
   ret void
 }
 
@@ -1638,14 +2123,35 @@ define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9", "l,l,l,r,r,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9", "l,l,l,r,r,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10", "l,l,l,r,r,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 0, i1 0, i1 0, i32 2)
   ret void
 }
 
@@ -1655,8 +2161,6 @@ define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_compl
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10", "l,l,l,r,r,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 0, i1 0, i1 0, i32 2)
   ret void
 }
 
@@ -1687,14 +2191,30 @@ define void @cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_128_mbarrier_com
   ret void
 }
 
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3 policy=$4", "l,l,l,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
 define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy) {
   ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3 policy=$4", "l,l,l,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4 policy=$5", "l,l,l,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
   ret void
 }
 
@@ -1704,8 +2224,15 @@ define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complet
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4 policy=$5", "l,l,l,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 policy=$6", "l,l,l,r,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 %policy, i1 0, i1 1, i32 2)
   ret void
 }
 
@@ -1715,8 +2242,15 @@ define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complet
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 policy=$6", "l,l,l,r,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 policy=$7", "l,l,l,r,r,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 %policy, i1 0, i1 1, i32 2)
   ret void
 }
 
@@ -1726,8 +2260,17 @@ define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complet
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 policy=$7", "l,l,l,r,r,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(
+define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 policy=$8", "l,l,l,r,r,r,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 2)
   ret void
 }
 
@@ -1737,14 +2280,19 @@ define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 policy=$8", "l,l,l,r,r,r,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 2)
   ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 0)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2(
+define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3", "l,l,l,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates)
+  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 0, i1 0, i1 0, i32 2)
   ret void
 }
 
@@ -1754,8 +2302,15 @@ define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complet
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3", "l,l,l,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates)
   ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2(
+define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4", "l,l,l,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 0, i1 0, i1 0, i32 2)
   ret void
 }
 
@@ -1765,8 +2320,15 @@ define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complet
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4", "l,l,l,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1)
   ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5", "l,l,l,r,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 0, i1 0, i1 0, i32 2)
   ret void
 }
 
@@ -1776,8 +2338,15 @@ define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complet
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5", "l,l,l,r,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6", "l,l,l,r,r,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 0, i1 0, i1 0, i32 2)
   ret void
 }
 
@@ -1787,8 +2356,17 @@ define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complet
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6", "l,l,l,r,r,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3)
   ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2(
+define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7", "l,l,l,r,r,r,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 2)
   ret void
 }
 
@@ -1800,12 +2378,8 @@ define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 0)
   ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 2)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 2)
   ret void
 }
 
@@ -1815,6 +2389,13 @@ define void @cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_128_l2_cache_hi
   call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3 offsets=$4, $5 policy=$6", "l,r,r,r,h,h,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy)
   ; CHECK: cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], {[[offsets]]}, [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.3d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_l2_cache_hint(
+define void @cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_l2_cache_hint(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3 offsets=$4, $5 policy=$6", "l,r,r,r,h,h,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy)
   ; CHECK: cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], {[[offsets]]}, [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.3d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
   ret void
@@ -1826,6 +2407,13 @@ define void @cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_128_l2_cache_hi
   call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4 offsets=$5, $6 policy=$7", "l,r,r,r,r,h,h,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy)
   ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], {[[offsets]]}, [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_l2_cache_hint(
+define void @cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_l2_cache_hint(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4 offsets=$5, $6 policy=$7", "l,r,r,r,r,h,h,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy)
   ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], {[[offsets]]}, [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
   ret void
@@ -1837,8 +2425,24 @@ define void @cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_128_l2_cache_hi
   call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4, $5 offsets=$6, $7 policy=$8", "l,r,r,r,r,r,h,h,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy)
   ; CHECK: cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], {[[offsets]]}, [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.5d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_l2_cache_hint(
+define void @cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_l2_cache_hint(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4, $5 offsets=$6, $7 policy=$8", "l,r,r,r,r,r,h,h,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy)
   ; CHECK: cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], {[[offsets]]}, [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.5d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_128(
+define void @cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_128(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3 offsets=$4, $5", "l,r,r,r,h,h"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128 [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.3d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
   ret void
 }
 
@@ -1848,8 +2452,15 @@ define void @cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w(ptr %tensor_map
   call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3 offsets=$4, $5", "l,r,r,r,h,h"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1)
   ; CHECK: cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
   call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.3d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
-  ; CHECK: cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128 [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.3d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_128(
+define void @cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_128(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4 offsets=$5, $6", "l,r,r,r,r,h,h"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128 [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
   ret void
 }
 
@@ -1859,8 +2470,15 @@ define void @cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w(ptr %tensor_map
   call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4 offsets=$5, $6", "l,r,r,r,r,h,h"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
   ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
   call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
-  ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128 [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_128(
+define void @cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_128(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4, $5 offsets=$6, $7", "l,r,r,r,r,r,h,h"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128 [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.5d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
   ret void
 }
 
@@ -1870,8 +2488,6 @@ define void @cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w(ptr %tensor_map
   call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4, $5 offsets=$6, $7", "l,r,r,r,r,r,h,h"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1)
   ; CHECK: cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
   call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.5d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
-  ; CHECK: cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128 [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.5d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
   ret void
 }
 

@@ -36,7 +36,7 @@ define void @shfl_bfly_b32(i32 %value, i32 %lane, i32 %bounds, ptr %.out) {
 ; CHECK-LABEL: .visible .func shfl_bfly_b32_f32(
 define void @shfl_bfly_b32_f32(float %value, i32 %lane, i32 %bounds, ptr %.out) {
   ; CHECK: // value=[[value:.+]] lane=[[lane:.+]] bounds=[[bounds:.+]]
-  call void asm sideeffect "// value=$0 lane=$1 bounds=$2", "r,r,r"(float %value, i32 %lane, i32 %bounds)
+  call void asm sideeffect "// value=$0 lane=$1 bounds=$2", "f,r,r"(float %value, i32 %lane, i32 %bounds)
   ; CHECK: shfl.bfly.b32 [[result:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]];
   %shfl_bfly_b32_f32 = call float @llvm.nvvm.shfl.bfly.f32(float %value, i32 %lane, i32 %bounds)
   store volatile float %shfl_bfly_b32_f32, ptr %.out
@@ -74,7 +74,7 @@ define void @shfl_bfly_b32_pred(i32 %value, i32 %lane, i32 %bounds, ptr %.out) {
 ; CHECK-LABEL: .visible .func shfl_bfly_b32_f32_pred(
 define void @shfl_bfly_b32_f32_pred(float %value, i32 %lane, i32 %bounds, ptr %.out) {
   ; CHECK: // value=[[value:.+]] lane=[[lane:.+]] bounds=[[bounds:.+]]
-  call void asm sideeffect "// value=$0 lane=$1 bounds=$2", "r,r,r"(float %value, i32 %lane, i32 %bounds)
+  call void asm sideeffect "// value=$0 lane=$1 bounds=$2", "f,r,r"(float %value, i32 %lane, i32 %bounds)
   ; CHECK: shfl.bfly.b32 [[result:%[a-z_0-9]+]]|[[valid:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]];
   %shfl_bfly_b32_f32_pred = call {float, i1} @llvm.nvvm.shfl.bfly.f32p(float %value, i32 %lane, i32 %bounds)
   store volatile {float, i1} %shfl_bfly_b32_f32_pred, ptr %.out
@@ -123,7 +123,7 @@ define void @shfl_sync_bfly_b32(i32 %members, i32 %value, i32 %lane, i32 %bounds
 ; CHECK-LABEL: .visible .func shfl_sync_bfly_b32_f32(
 define void @shfl_sync_bfly_b32_f32(i32 %members, float %value, i32 %lane, i32 %bounds, ptr %.out) {
   ; CHECK: // members=[[members:.+]] value=[[value:.+]] lane=[[lane:.+]] bounds=[[bounds:.+]]
-  call void asm sideeffect "// members=$0 value=$1 lane=$2 bounds=$3", "r,r,r,r"(i32 %members, float %value, i32 %lane, i32 %bounds)
+  call void asm sideeffect "// members=$0 value=$1 lane=$2 bounds=$3", "r,f,r,r"(i32 %members, float %value, i32 %lane, i32 %bounds)
   ; CHECK: shfl.sync.bfly.b32 [[result:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]], [[members]];
   %shfl_sync_bfly_b32_f32 = call float @llvm.nvvm.shfl.sync.bfly.f32(i32 %members, float %value, i32 %lane, i32 %bounds)
   store volatile float %shfl_sync_bfly_b32_f32, ptr %.out
@@ -187,7 +187,7 @@ define void @shfl_sync_bfly_b32_pred(i32 %members, i32 %value, i32 %lane, i32 %b
 ; CHECK-LABEL: .visible .func shfl_sync_bfly_b32_f32_pred(
 define void @shfl_sync_bfly_b32_f32_pred(i32 %members, float %value, i32 %lane, i32 %bounds, ptr %.out) {
   ; CHECK: // members=[[members:.+]] value=[[value:.+]] lane=[[lane:.+]] bounds=[[bounds:.+]]
-  call void asm sideeffect "// members=$0 value=$1 lane=$2 bounds=$3", "r,r,r,r"(i32 %members, float %value, i32 %lane, i32 %bounds)
+  call void asm sideeffect "// members=$0 value=$1 lane=$2 bounds=$3", "r,f,r,r"(i32 %members, float %value, i32 %lane, i32 %bounds)
   ; CHECK: shfl.sync.bfly.b32 [[result:%[a-z_0-9]+]]|[[valid:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]], [[members]];
   %shfl_sync_bfly_b32_f32_pred = call {float, i1} @llvm.nvvm.shfl.sync.bfly.f32p(i32 %members, float %value, i32 %lane, i32 %bounds)
   store volatile {float, i1} %shfl_sync_bfly_b32_f32_pred, ptr %.out
@@ -345,7 +345,7 @@ define void @elect_sync(i32 %members, ptr %.out) {
 ; CHECK-LABEL: .visible .func redux_sync_max_abs_f32(
 define void @redux_sync_max_abs_f32(float %value, i32 %members, ptr %.out) {
   ; CHECK: // value=[[value:.+]] members=[[members:.+]]
-  call void asm sideeffect "// value=$0 members=$1", "r,r"(float %value, i32 %members)
+  call void asm sideeffect "// value=$0 members=$1", "f,r"(float %value, i32 %members)
   ; CHECK: redux.sync.max.abs.f32 [[result:%[a-z_0-9]+]], [[value]], [[members]];
   %redux_sync_max_abs_f32 = call float @llvm.nvvm.redux.sync.fmax.abs(float %value, i32 %members)
   store volatile float %redux_sync_max_abs_f32, ptr %.out

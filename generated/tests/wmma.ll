@@ -12,1133 +12,1133 @@
 
 ;--- sm_70-ptx63.ll
 
-; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16(
-define void @wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16(
+define void @wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
   call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9, $10, $11, $12, $13, $14, $15 c=$16, $17, $18, $19", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f16.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f16.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.col.m16n16k16.f16.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.col.col.f16.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.col.m32n8k16.f16.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_col_m32n8k16_f16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.col.col.f16.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m32n8k16_f16_f16, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f16.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f16.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f16.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f16.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.row.m16n16k16.f16.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_row_m16n16k16_f16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.col.row.f16.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m16n16k16_f16_f16, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.row.m32n8k16.f16.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_row_m32n8k16_f16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.col.row.f16.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m32n8k16_f16_f16, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f16.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f16.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f16.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f16.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.col.m16n16k16.f16.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_col_m16n16k16_f16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.row.col.f16.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m16n16k16_f16_f16, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.col.m32n8k16.f16.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_col_m32n8k16_f16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.row.col.f16.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m32n8k16_f16_f16, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f16.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f16.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f16.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f16.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.row.m16n16k16.f16.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m16n16k16_f16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.row.row.f16.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m16n16k16_f16_f16, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.row.m32n8k16.f16.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m32n8k16_f16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.row.row.f16.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m32n8k16_f16_f16, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f16.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f16.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32(
-define void @wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32(
+define void @wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9, $10, $11, $12, $13, $14, $15 c=$16, $17, $18, $19, $20, $21, $22, $23", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9, $10, $11, $12, $13, $14, $15 c=$16, $17, $18, $19, $20, $21, $22, $23", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,f,f,f,f,f,f,f,f"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f16.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.col.m16n16k16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.col.col.f16.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.col.m32n8k16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_col_m32n8k16_f16_f32 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.col.col.f16.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m32n8k16_f16_f32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f16.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f16.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.row.m16n16k16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_row_m16n16k16_f16_f32 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.col.row.f16.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m16n16k16_f16_f32, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.row.m32n8k16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_row_m32n8k16_f16_f32 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.col.row.f16.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m32n8k16_f16_f32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f16.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f16.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.col.m16n16k16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_col_m16n16k16_f16_f32 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.row.col.f16.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m16n16k16_f16_f32, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.col.m32n8k16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_col_m32n8k16_f16_f32 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.row.col.f16.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m32n8k16_f16_f32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f16.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f16.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.row.m16n16k16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m16n16k16_f16_f32 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.row.row.f16.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m16n16k16_f16_f32, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.row.m32n8k16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m32n8k16_f16_f32 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.row.row.f16.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m32n8k16_f16_f32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f16.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16(
-define void @wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16(
+define void @wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
   call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9, $10, $11, $12, $13, $14, $15 c=$16, $17, $18, $19", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f32.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f32.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.col.m16n16k16.f32.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.col.col.f32.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.col.m32n8k16.f32.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_col_m32n8k16_f32_f16 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.col.col.f32.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m32n8k16_f32_f16, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f32.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f32.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f32.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f32.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.row.m16n16k16.f32.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_row_m16n16k16_f32_f16 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.col.row.f32.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m16n16k16_f32_f16, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.row.m32n8k16.f32.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_row_m32n8k16_f32_f16 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.col.row.f32.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m32n8k16_f32_f16, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f32.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f32.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f32.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f32.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.col.m16n16k16.f32.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_col_m16n16k16_f32_f16 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.row.col.f32.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m16n16k16_f32_f16, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.col.m32n8k16.f32.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_col_m32n8k16_f32_f16 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.row.col.f32.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m32n8k16_f32_f16, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f32.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f32.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f32.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f32.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.row.m16n16k16.f32.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m16n16k16_f32_f16 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.row.row.f32.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m16n16k16_f32_f16, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.row.m32n8k16.f32.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m32n8k16_f32_f16 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.row.row.f32.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m32n8k16_f32_f16, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f32.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f32.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32(
-define void @wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32(
+define void @wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9, $10, $11, $12, $13, $14, $15 c=$16, $17, $18, $19, $20, $21, $22, $23", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9, $10, $11, $12, $13, $14, $15 c=$16, $17, $18, $19, $20, $21, $22, $23", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,f,f,f,f,f,f,f,f"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.col.m16n16k16.f32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.col.col.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.col.m32n8k16.f32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_col_m32n8k16_f32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.col.col.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m32n8k16_f32_f32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f32, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.row.m16n16k16.f32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_row_m16n16k16_f32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.col.row.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m16n16k16_f32_f32, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.row.m32n8k16.f32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_row_m32n8k16_f32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.col.row.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m32n8k16_f32_f32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f32, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.col.m16n16k16.f32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_col_m16n16k16_f32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.row.col.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m16n16k16_f32_f32, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.col.m32n8k16.f32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_col_m32n8k16_f32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.row.col.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m32n8k16_f32_f32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f32, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.row.m16n16k16.f32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m16n16k16_f32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.row.row.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m16n16k16_f32_f32, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.row.m32n8k16.f32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m32n8k16_f32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.row.row.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m32n8k16_f32_f32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f32.f32(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_f16_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_f16_stride(ptr %addr, i32 %stride, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n32k16_f16_stride(
+define void @wmma_load_c_sync_aligned_col_m8n32k16_f16_stride(ptr %addr, i32 %stride, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_f16_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m16n16k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f16.p0(ptr %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m16n16k16_f16_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m32n8k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f16.p0(ptr %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m32n8k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_f16_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m16n16k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f16.p0(ptr %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m16n16k16_f16_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m32n8k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f16.p0(ptr %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m32n8k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_f16_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_global_f16_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_global_f16_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n32k16_global_f16_stride(
+define void @wmma_load_c_sync_aligned_col_m8n32k16_global_f16_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_global_f16_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m16n16k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m16n16k16_global_f16_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m32n8k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m32n8k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_global_f16_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m16n16k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m16n16k16_global_f16_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m32n8k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m32n8k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_global_f16_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_shared_f16_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_shared_f16_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n32k16_shared_f16_stride(
+define void @wmma_load_c_sync_aligned_col_m8n32k16_shared_f16_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_shared_f16_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m16n16k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m16n16k16_shared_f16_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m32n8k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m32n8k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_shared_f16_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m16n16k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m16n16k16_shared_f16_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m32n8k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m32n8k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_shared_f16_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_f16_stride(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_f16_stride(ptr %addr, i32 %stride, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_f16_stride(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_f16_stride(ptr %addr, i32 %stride, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_f16_stride, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_a_sync_aligned_col_m16n16k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.f16.p0(ptr %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m16n16k16_f16_stride, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_a_sync_aligned_col_m32n8k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.f16.p0(ptr %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m32n8k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_f16_stride, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_a_sync_aligned_row_m16n16k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.f16.p0(ptr %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m16n16k16_f16_stride, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_a_sync_aligned_row_m32n8k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.f16.p0(ptr %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m32n8k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_f16_stride, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_b_sync_aligned_col_m16n16k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.f16.p0(ptr %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m16n16k16_f16_stride, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_b_sync_aligned_col_m32n8k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.f16.p0(ptr %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m32n8k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_f16_stride, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_b_sync_aligned_row_m16n16k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.f16.p0(ptr %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m16n16k16_f16_stride, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_b_sync_aligned_row_m32n8k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.f16.p0(ptr %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m32n8k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_f16_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_global_f16_stride(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_global_f16_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_global_f16_stride(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_global_f16_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_global_f16_stride, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_a_sync_aligned_col_m16n16k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m16n16k16_global_f16_stride, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_a_sync_aligned_col_m32n8k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m32n8k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_global_f16_stride, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_a_sync_aligned_row_m16n16k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m16n16k16_global_f16_stride, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_a_sync_aligned_row_m32n8k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m32n8k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_global_f16_stride, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_b_sync_aligned_col_m16n16k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m16n16k16_global_f16_stride, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_b_sync_aligned_col_m32n8k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m32n8k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_global_f16_stride, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_b_sync_aligned_row_m16n16k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m16n16k16_global_f16_stride, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_b_sync_aligned_row_m32n8k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m32n8k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_global_f16_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_shared_f16_stride(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_shared_f16_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_shared_f16_stride(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_shared_f16_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_shared_f16_stride, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_a_sync_aligned_col_m16n16k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m16n16k16_shared_f16_stride, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_a_sync_aligned_col_m32n8k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m32n8k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_shared_f16_stride, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_a_sync_aligned_row_m16n16k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m16n16k16_shared_f16_stride, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_a_sync_aligned_row_m32n8k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m32n8k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_shared_f16_stride, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_b_sync_aligned_col_m16n16k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m16n16k16_shared_f16_stride, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_b_sync_aligned_col_m32n8k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m32n8k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_shared_f16_stride, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_b_sync_aligned_row_m16n16k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m16n16k16_shared_f16_stride, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_b_sync_aligned_row_m32n8k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m32n8k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_shared_f16_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_f32_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_f32_stride(ptr %addr, i32 %stride, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n32k16_f32_stride(
+define void @wmma_load_c_sync_aligned_col_m8n32k16_f32_stride(ptr %addr, i32 %stride, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f32.p0(ptr %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_f32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m16n16k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f32.p0(ptr %addr, i32 %stride)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k16_f32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m32n8k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f32.p0(ptr %addr, i32 %stride)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m32n8k16_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f32.p0(ptr %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f32.p0(ptr %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_f32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m16n16k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f32.p0(ptr %addr, i32 %stride)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k16_f32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m32n8k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f32.p0(ptr %addr, i32 %stride)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m32n8k16_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f32.p0(ptr %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_f32_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n32k16_global_f32_stride(
+define void @wmma_load_c_sync_aligned_col_m8n32k16_global_f32_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_global_f32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m32n8k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m32n8k16_global_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_global_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_global_f32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m16n16k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k16_global_f32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m32n8k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m32n8k16_global_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_global_f32_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n32k16_shared_f32_stride(
+define void @wmma_load_c_sync_aligned_col_m8n32k16_shared_f32_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_shared_f32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m32n8k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m32n8k16_shared_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_shared_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_shared_f32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m16n16k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k16_shared_f32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m32n8k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m32n8k16_shared_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_shared_f32_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_f16(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_f16(ptr %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n32k16_f16(
+define void @wmma_load_c_sync_aligned_col_m8n32k16_f16(ptr %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_f16, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m16n16k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.col.f16.p0(ptr %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m16n16k16_f16, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m32n8k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.col.f16.p0(ptr %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m32n8k16_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_f16, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_f16, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m16n16k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.row.f16.p0(ptr %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m16n16k16_f16, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m32n8k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.row.f16.p0(ptr %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m32n8k16_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_f16, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_global_f16(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_global_f16(ptr addrspace(1) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n32k16_global_f16(
+define void @wmma_load_c_sync_aligned_col_m8n32k16_global_f16(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_global_f16, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m16n16k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.col.f16.p1(ptr addrspace(1) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m16n16k16_global_f16, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m32n8k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.col.f16.p1(ptr addrspace(1) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m32n8k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_global_f16, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m16n16k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.row.f16.p1(ptr addrspace(1) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m16n16k16_global_f16, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m32n8k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.row.f16.p1(ptr addrspace(1) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m32n8k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_global_f16, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_shared_f16(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_shared_f16(ptr addrspace(3) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n32k16_shared_f16(
+define void @wmma_load_c_sync_aligned_col_m8n32k16_shared_f16(ptr addrspace(3) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_shared_f16, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m16n16k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.col.f16.p3(ptr addrspace(3) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m16n16k16_shared_f16, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m32n8k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.col.f16.p3(ptr addrspace(3) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m32n8k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_shared_f16, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m16n16k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.row.f16.p3(ptr addrspace(3) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m16n16k16_shared_f16, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m32n8k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.row.f16.p3(ptr addrspace(3) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m32n8k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_shared_f16, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_f16(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_f16(ptr %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_f16(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_f16(ptr %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_f16, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_a_sync_aligned_col_m16n16k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.col.f16.p0(ptr %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m16n16k16_f16, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_a_sync_aligned_col_m32n8k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.col.f16.p0(ptr %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m32n8k16_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_f16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_f16, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_a_sync_aligned_row_m16n16k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.row.f16.p0(ptr %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m16n16k16_f16, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_a_sync_aligned_row_m32n8k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.row.f16.p0(ptr %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m32n8k16_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_f16, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_b_sync_aligned_col_m16n16k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.col.f16.p0(ptr %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m16n16k16_f16, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_b_sync_aligned_col_m32n8k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.col.f16.p0(ptr %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m32n8k16_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_f16, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_b_sync_aligned_row_m16n16k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.row.f16.p0(ptr %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m16n16k16_f16, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_b_sync_aligned_row_m32n8k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.row.f16.p0(ptr %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m32n8k16_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_f16, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_global_f16(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_global_f16(ptr addrspace(1) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_global_f16(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_global_f16(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_global_f16, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_a_sync_aligned_col_m16n16k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.col.f16.p1(ptr addrspace(1) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m16n16k16_global_f16, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_a_sync_aligned_col_m32n8k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.col.f16.p1(ptr addrspace(1) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m32n8k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_global_f16, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_a_sync_aligned_row_m16n16k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.row.f16.p1(ptr addrspace(1) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m16n16k16_global_f16, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_a_sync_aligned_row_m32n8k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.row.f16.p1(ptr addrspace(1) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m32n8k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_global_f16, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_b_sync_aligned_col_m16n16k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.col.f16.p1(ptr addrspace(1) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m16n16k16_global_f16, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_b_sync_aligned_col_m32n8k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.col.f16.p1(ptr addrspace(1) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m32n8k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_global_f16, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_b_sync_aligned_row_m16n16k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.row.f16.p1(ptr addrspace(1) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m16n16k16_global_f16, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_b_sync_aligned_row_m32n8k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.row.f16.p1(ptr addrspace(1) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m32n8k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_global_f16, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_shared_f16(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_shared_f16(ptr addrspace(3) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_shared_f16(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_shared_f16(ptr addrspace(3) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_shared_f16, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_a_sync_aligned_col_m16n16k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.col.f16.p3(ptr addrspace(3) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m16n16k16_shared_f16, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_a_sync_aligned_col_m32n8k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.col.f16.p3(ptr addrspace(3) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m32n8k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_shared_f16, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_a_sync_aligned_row_m16n16k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.row.f16.p3(ptr addrspace(3) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m16n16k16_shared_f16, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_a_sync_aligned_row_m32n8k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.row.f16.p3(ptr addrspace(3) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m32n8k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_shared_f16, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_b_sync_aligned_col_m16n16k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.col.f16.p3(ptr addrspace(3) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m16n16k16_shared_f16, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_b_sync_aligned_col_m32n8k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.col.f16.p3(ptr addrspace(3) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m32n8k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_shared_f16, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_b_sync_aligned_row_m16n16k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.row.f16.p3(ptr addrspace(3) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m16n16k16_shared_f16, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_b_sync_aligned_row_m32n8k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.row.f16.p3(ptr addrspace(3) %addr)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m32n8k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_shared_f16, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_f32(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_f32(ptr %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n32k16_f32(
+define void @wmma_load_c_sync_aligned_col_m8n32k16_f32(ptr %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.f32.p0(ptr %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_f32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m16n16k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.col.f32.p0(ptr %addr)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k16_f32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m32n8k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.col.f32.p0(ptr %addr)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m32n8k16_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.f32.p0(ptr %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.f32.p0(ptr %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_f32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m16n16k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.row.f32.p0(ptr %addr)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k16_f32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m32n8k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.row.f32.p0(ptr %addr)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m32n8k16_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.f32.p0(ptr %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_global_f32(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_global_f32(ptr addrspace(1) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n32k16_global_f32(
+define void @wmma_load_c_sync_aligned_col_m8n32k16_global_f32(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.f32.p1(ptr addrspace(1) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_global_f32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m16n16k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.col.f32.p1(ptr addrspace(1) %addr)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k16_global_f32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m32n8k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.col.f32.p1(ptr addrspace(1) %addr)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m32n8k16_global_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.f32.p1(ptr addrspace(1) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_global_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.f32.p1(ptr addrspace(1) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_global_f32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m16n16k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.row.f32.p1(ptr addrspace(1) %addr)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k16_global_f32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m32n8k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.row.f32.p1(ptr addrspace(1) %addr)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m32n8k16_global_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.f32.p1(ptr addrspace(1) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_global_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_shared_f32(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_shared_f32(ptr addrspace(3) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n32k16_shared_f32(
+define void @wmma_load_c_sync_aligned_col_m8n32k16_shared_f32(ptr addrspace(3) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.f32.p3(ptr addrspace(3) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_shared_f32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m16n16k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.col.f32.p3(ptr addrspace(3) %addr)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k16_shared_f32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m32n8k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.col.f32.p3(ptr addrspace(3) %addr)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m32n8k16_shared_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.f32.p3(ptr addrspace(3) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_shared_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.f32.p3(ptr addrspace(3) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_shared_f32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m16n16k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.row.f32.p3(ptr addrspace(3) %addr)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k16_shared_f32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m32n8k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.row.f32.p3(ptr addrspace(3) %addr)
   store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m32n8k16_shared_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.f32.p3(ptr addrspace(3) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_shared_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_f16_stride(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_f16_stride(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n32k16_f16_stride(
+define void @wmma_store_d_sync_aligned_col_m8n32k16_f16_stride(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4 stride=$5", "l,r,r,r,r,r"(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_global_f16_stride(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_global_f16_stride(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n32k16_global_f16_stride(
+define void @wmma_store_d_sync_aligned_col_m8n32k16_global_f16_stride(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4 stride=$5", "l,r,r,r,r,r"(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_shared_f16_stride(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_shared_f16_stride(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n32k16_shared_f16_stride(
+define void @wmma_store_d_sync_aligned_col_m8n32k16_shared_f16_stride(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4 stride=$5", "l,r,r,r,r,r"(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_f32_stride(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_f32_stride(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n32k16_f32_stride(
+define void @wmma_store_d_sync_aligned_col_m8n32k16_f32_stride(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,r,r,r,r,r,r,r,r,r"(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,f,f,f,f,f,f,f,f,r"(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_global_f32_stride(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_global_f32_stride(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n32k16_global_f32_stride(
+define void @wmma_store_d_sync_aligned_col_m8n32k16_global_f32_stride(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,r,r,r,r,r,r,r,r,r"(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,f,f,f,f,f,f,f,f,r"(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_shared_f32_stride(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_shared_f32_stride(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n32k16_shared_f32_stride(
+define void @wmma_store_d_sync_aligned_col_m8n32k16_shared_f32_stride(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,r,r,r,r,r,r,r,r,r"(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,f,f,f,f,f,f,f,f,r"(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_f16(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_f16(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n32k16_f16(
+define void @wmma_store_d_sync_aligned_col_m8n32k16_f16(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
   call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4", "l,r,r,r,r"(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.f16 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k16.store.d.col.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
   ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.f16 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m32n8k16.store.d.col.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.f16 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k16.store.d.row.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
   ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.f16 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m32n8k16.store.d.row.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_global_f16(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_global_f16(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n32k16_global_f16(
+define void @wmma_store_d_sync_aligned_col_m8n32k16_global_f16(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
   call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4", "l,r,r,r,r"(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.global.f16 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k16.store.d.col.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
   ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.global.f16 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m32n8k16.store.d.col.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.global.f16 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k16.store.d.row.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
   ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.global.f16 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m32n8k16.store.d.row.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_shared_f16(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_shared_f16(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n32k16_shared_f16(
+define void @wmma_store_d_sync_aligned_col_m8n32k16_shared_f16(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
   call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4", "l,r,r,r,r"(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.shared.f16 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k16.store.d.col.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
   ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.shared.f16 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m32n8k16.store.d.col.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.shared.f16 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k16.store.d.row.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
   ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.shared.f16 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m32n8k16.store.d.row.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_f32(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_f32(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n32k16_f32(
+define void @wmma_store_d_sync_aligned_col_m8n32k16_f32(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,f,f,f,f,f,f,f,f"(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.f32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k16.store.d.col.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.f32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m32n8k16.store.d.col.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.f32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k16.store.d.row.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.f32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m32n8k16.store.d.row.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_global_f32(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_global_f32(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n32k16_global_f32(
+define void @wmma_store_d_sync_aligned_col_m8n32k16_global_f32(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,f,f,f,f,f,f,f,f"(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.global.f32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k16.store.d.col.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.global.f32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m32n8k16.store.d.col.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.global.f32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k16.store.d.row.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.global.f32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m32n8k16.store.d.row.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_shared_f32(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_shared_f32(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n32k16_shared_f32(
+define void @wmma_store_d_sync_aligned_col_m8n32k16_shared_f32(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,f,f,f,f,f,f,f,f"(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.shared.f32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k16.store.d.col.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.shared.f32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m32n8k16.store.d.col.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.shared.f32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k16.store.d.row.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.shared.f32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m32n8k16.store.d.row.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16_satfinite(
-define void @wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16_satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16_satfinite(
+define void @wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16_satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
   call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9, $10, $11, $12, $13, $14, $15 c=$16, $17, $18, $19", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.col.m16n16k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.col.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.col.m32n8k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_col_m32n8k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.col.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m32n8k16_f16_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.row.m16n16k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_row_m16n16k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.col.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m16n16k16_f16_f16_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.row.m32n8k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_row_m32n8k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.col.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m32n8k16_f16_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.col.m16n16k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_col_m16n16k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.row.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m16n16k16_f16_f16_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.col.m32n8k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_col_m32n8k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.row.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m32n8k16_f16_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.row.m16n16k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m16n16k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.row.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m16n16k16_f16_f16_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.row.m32n8k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m32n8k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.row.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m32n8k16_f16_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16_satfinite, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32_satfinite(
-define void @wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32_satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32_satfinite(
+define void @wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32_satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9, $10, $11, $12, $13, $14, $15 c=$16, $17, $18, $19, $20, $21, $22, $23", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9, $10, $11, $12, $13, $14, $15 c=$16, $17, $18, $19, $20, $21, $22, $23", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,f,f,f,f,f,f,f,f"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.col.m16n16k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.col.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.col.m32n8k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_col_m32n8k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.col.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m32n8k16_f16_f32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.row.m16n16k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_row_m16n16k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.col.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m16n16k16_f16_f32_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.row.m32n8k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_row_m32n8k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.col.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m32n8k16_f16_f32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.col.m16n16k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_col_m16n16k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.row.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m16n16k16_f16_f32_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.col.m32n8k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_col_m32n8k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.row.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m32n8k16_f16_f32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.row.m16n16k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m16n16k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.row.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m16n16k16_f16_f32_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.row.m32n8k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m32n8k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.row.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m32n8k16_f16_f32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32_satfinite, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16_satfinite(
-define void @wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16_satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16_satfinite(
+define void @wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16_satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
   call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9, $10, $11, $12, $13, $14, $15 c=$16, $17, $18, $19", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.col.m16n16k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.col.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.col.m32n8k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_col_m32n8k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.col.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m32n8k16_f32_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.row.m16n16k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_row_m16n16k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.col.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m16n16k16_f32_f16_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.row.m32n8k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_row_m32n8k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.col.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m32n8k16_f32_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.col.m16n16k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_col_m16n16k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.row.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m16n16k16_f32_f16_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.col.m32n8k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_col_m32n8k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.row.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m32n8k16_f32_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.row.m16n16k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m16n16k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.row.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m16n16k16_f32_f16_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.row.m32n8k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m32n8k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.row.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m32n8k16_f32_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16_satfinite, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32_satfinite(
-define void @wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32_satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32_satfinite(
+define void @wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32_satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9, $10, $11, $12, $13, $14, $15 c=$16, $17, $18, $19, $20, $21, $22, $23", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9, $10, $11, $12, $13, $14, $15 c=$16, $17, $18, $19, $20, $21, $22, $23", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,f,f,f,f,f,f,f,f"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f32.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f32.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.col.m16n16k16.f32.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.col.col.f32.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.col.m32n8k16.f32.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_col_m32n8k16_f32_f32_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.col.col.f32.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m32n8k16_f32_f32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f32.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f32.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f32.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f32_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f32.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f32_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.row.m16n16k16.f32.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_row_m16n16k16_f32_f32_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.col.row.f32.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m16n16k16_f32_f32_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.row.m32n8k16.f32.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_row_m32n8k16_f32_f32_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.col.row.f32.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m32n8k16_f32_f32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f32.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f32_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f32.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f32.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f32_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f32.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f32_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.col.m16n16k16.f32.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_col_m16n16k16_f32_f32_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.row.col.f32.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m16n16k16_f32_f32_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.col.m32n8k16.f32.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_col_m32n8k16_f32_f32_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.row.col.f32.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m32n8k16_f32_f32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f32.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f32_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f32.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f32.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f32_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f32.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f32_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.row.m16n16k16.f32.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m16n16k16_f32_f32_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.row.row.f32.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m16n16k16_f32_f32_satfinite, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.row.m32n8k16.f32.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m32n8k16_f32_f32_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.row.row.f32.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m32n8k16_f32_f32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f32.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f32_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f32.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f32_satfinite, ptr %.out
   ret void
 }
 
@@ -1651,78 +1651,78 @@ define void @wmma_load_a_sync_aligned_col_m32n8k16_shared_u8_stride(ptr addrspac
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_s32_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_s32_stride(ptr %addr, i32 %stride, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n32k16_s32_stride(
+define void @wmma_load_c_sync_aligned_col_m8n32k16_s32_stride(ptr %addr, i32 %stride, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.s32.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_s32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m16n16k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.s32.p0(ptr %addr, i32 %stride)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m16n16k16_s32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m32n8k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.s32.p0(ptr %addr, i32 %stride)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m32n8k16_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.s32.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.s32.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_s32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m16n16k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.s32.p0(ptr %addr, i32 %stride)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m16n16k16_s32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m32n8k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.s32.p0(ptr %addr, i32 %stride)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m32n8k16_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.s32.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_s32_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_global_s32_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_global_s32_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n32k16_global_s32_stride(
+define void @wmma_load_c_sync_aligned_col_m8n32k16_global_s32_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_global_s32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m16n16k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m16n16k16_global_s32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m32n8k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m32n8k16_global_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_global_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_global_s32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m16n16k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m16n16k16_global_s32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m32n8k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m32n8k16_global_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_global_s32_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_shared_s32_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_shared_s32_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n32k16_shared_s32_stride(
+define void @wmma_load_c_sync_aligned_col_m8n32k16_shared_s32_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_shared_s32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m16n16k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m16n16k16_shared_s32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m32n8k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m32n8k16_shared_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_shared_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_shared_s32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m16n16k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m16n16k16_shared_s32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m32n8k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m32n8k16_shared_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_shared_s32_stride, ptr %.out
   ret void
 }
 
@@ -2068,192 +2068,192 @@ define void @wmma_load_a_sync_aligned_col_m32n8k16_shared_u8(ptr addrspace(3) %a
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_s32(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_s32(ptr %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n32k16_s32(
+define void @wmma_load_c_sync_aligned_col_m8n32k16_s32(ptr %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.s32.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_s32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m16n16k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.col.s32.p0(ptr %addr)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m16n16k16_s32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m32n8k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.col.s32.p0(ptr %addr)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m32n8k16_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.s32.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.s32.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_s32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m16n16k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.row.s32.p0(ptr %addr)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m16n16k16_s32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m32n8k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.row.s32.p0(ptr %addr)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m32n8k16_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.s32.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_s32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_global_s32(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_global_s32(ptr addrspace(1) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n32k16_global_s32(
+define void @wmma_load_c_sync_aligned_col_m8n32k16_global_s32(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.s32.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_global_s32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m16n16k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.col.s32.p1(ptr addrspace(1) %addr)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m16n16k16_global_s32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m32n8k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.col.s32.p1(ptr addrspace(1) %addr)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m32n8k16_global_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.s32.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_global_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.s32.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_global_s32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m16n16k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.row.s32.p1(ptr addrspace(1) %addr)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m16n16k16_global_s32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m32n8k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.row.s32.p1(ptr addrspace(1) %addr)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m32n8k16_global_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.s32.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_global_s32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_shared_s32(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_shared_s32(ptr addrspace(3) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n32k16_shared_s32(
+define void @wmma_load_c_sync_aligned_col_m8n32k16_shared_s32(ptr addrspace(3) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.s32.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_shared_s32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m16n16k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.col.s32.p3(ptr addrspace(3) %addr)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m16n16k16_shared_s32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m32n8k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.col.s32.p3(ptr addrspace(3) %addr)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m32n8k16_shared_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.s32.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_shared_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.s32.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_shared_s32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m16n16k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.row.s32.p3(ptr addrspace(3) %addr)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m16n16k16_shared_s32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m32n8k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.row.s32.p3(ptr addrspace(3) %addr)
   store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m32n8k16_shared_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.s32.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_shared_s32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_s32_stride(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_s32_stride(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n32k16_s32_stride(
+define void @wmma_store_d_sync_aligned_col_m8n32k16_s32_stride(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,r,r,r,r,r,r,r,r,r"(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.s32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.s32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.s32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.s32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_global_s32_stride(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_global_s32_stride(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n32k16_global_s32_stride(
+define void @wmma_store_d_sync_aligned_col_m8n32k16_global_s32_stride(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,r,r,r,r,r,r,r,r,r"(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_shared_s32_stride(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_shared_s32_stride(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n32k16_shared_s32_stride(
+define void @wmma_store_d_sync_aligned_col_m8n32k16_shared_s32_stride(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,r,r,r,r,r,r,r,r,r"(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_s32(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_s32(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n32k16_s32(
+define void @wmma_store_d_sync_aligned_col_m8n32k16_s32(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
   call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.s32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k16.store.d.col.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.s32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m32n8k16.store.d.col.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.s32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k16.store.d.row.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.s32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m32n8k16.store.d.row.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_global_s32(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_global_s32(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n32k16_global_s32(
+define void @wmma_store_d_sync_aligned_col_m8n32k16_global_s32(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
   call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.global.s32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k16.store.d.col.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.global.s32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m32n8k16.store.d.col.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.global.s32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k16.store.d.row.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.global.s32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m32n8k16.store.d.row.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_shared_s32(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_shared_s32(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n32k16_shared_s32(
+define void @wmma_store_d_sync_aligned_col_m8n32k16_shared_s32(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
   call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.shared.s32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k16.store.d.col.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.shared.s32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m32n8k16.store.d.col.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.shared.s32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k16.store.d.row.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.shared.s32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m32n8k16.store.d.row.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
   ret void
 }
 
@@ -2281,357 +2281,357 @@ define void @wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32(i32 %a, i32 %b,
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_row_m8n8k128_b1_stride(
-define void @wmma_load_a_sync_aligned_row_m8n8k128_b1_stride(ptr %addr, i32 %stride, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_row_m8n8k32_s4_stride(
+define void @wmma_load_a_sync_aligned_row_m8n8k32_s4_stride(ptr %addr, i32 %stride, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k128.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n8k128_b1_stride = call i32 @llvm.nvvm.wmma.m8n8k128.load.a.row.stride.b1.p0(ptr %addr, i32 %stride)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k128_b1_stride, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
   %wmma_load_a_sync_aligned_row_m8n8k32_s4_stride = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.stride.s4.p0(ptr %addr, i32 %stride)
   store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_s4_stride, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
   %wmma_load_a_sync_aligned_row_m8n8k32_u4_stride = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.stride.u4.p0(ptr %addr, i32 %stride)
   store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_u4_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k128.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n8k128_b1_stride = call i32 @llvm.nvvm.wmma.m8n8k128.load.b.col.stride.b1.p0(ptr %addr, i32 %stride)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k128_b1_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k128.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n8k128_b1_stride = call i32 @llvm.nvvm.wmma.m8n8k128.load.a.row.stride.b1.p0(ptr %addr, i32 %stride)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k128_b1_stride, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
   %wmma_load_b_sync_aligned_col_m8n8k32_s4_stride = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.stride.s4.p0(ptr %addr, i32 %stride)
   store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_s4_stride, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
   %wmma_load_b_sync_aligned_col_m8n8k32_u4_stride = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.stride.u4.p0(ptr %addr, i32 %stride)
   store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_u4_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k128.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n8k128_b1_stride = call i32 @llvm.nvvm.wmma.m8n8k128.load.b.col.stride.b1.p0(ptr %addr, i32 %stride)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k128_b1_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_row_m8n8k128_global_b1_stride(
-define void @wmma_load_a_sync_aligned_row_m8n8k128_global_b1_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_row_m8n8k32_global_s4_stride(
+define void @wmma_load_a_sync_aligned_row_m8n8k32_global_s4_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k128.global.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n8k128_global_b1_stride = call i32 @llvm.nvvm.wmma.m8n8k128.load.a.row.stride.b1.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k128_global_b1_stride, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.global.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
   %wmma_load_a_sync_aligned_row_m8n8k32_global_s4_stride = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.stride.s4.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_global_s4_stride, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.global.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
   %wmma_load_a_sync_aligned_row_m8n8k32_global_u4_stride = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.stride.u4.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_global_u4_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k128.global.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n8k128_global_b1_stride = call i32 @llvm.nvvm.wmma.m8n8k128.load.b.col.stride.b1.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k128_global_b1_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k128.global.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n8k128_global_b1_stride = call i32 @llvm.nvvm.wmma.m8n8k128.load.a.row.stride.b1.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k128_global_b1_stride, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.global.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
   %wmma_load_b_sync_aligned_col_m8n8k32_global_s4_stride = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.stride.s4.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_global_s4_stride, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.global.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
   %wmma_load_b_sync_aligned_col_m8n8k32_global_u4_stride = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.stride.u4.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_global_u4_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k128.global.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n8k128_global_b1_stride = call i32 @llvm.nvvm.wmma.m8n8k128.load.b.col.stride.b1.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k128_global_b1_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_row_m8n8k128_shared_b1_stride(
-define void @wmma_load_a_sync_aligned_row_m8n8k128_shared_b1_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_row_m8n8k32_shared_s4_stride(
+define void @wmma_load_a_sync_aligned_row_m8n8k32_shared_s4_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k128.shared.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n8k128_shared_b1_stride = call i32 @llvm.nvvm.wmma.m8n8k128.load.a.row.stride.b1.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k128_shared_b1_stride, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.shared.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
   %wmma_load_a_sync_aligned_row_m8n8k32_shared_s4_stride = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.stride.s4.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_shared_s4_stride, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.shared.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
   %wmma_load_a_sync_aligned_row_m8n8k32_shared_u4_stride = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.stride.u4.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_shared_u4_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k128.shared.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n8k128_shared_b1_stride = call i32 @llvm.nvvm.wmma.m8n8k128.load.b.col.stride.b1.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k128_shared_b1_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k128.shared.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n8k128_shared_b1_stride = call i32 @llvm.nvvm.wmma.m8n8k128.load.a.row.stride.b1.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k128_shared_b1_stride, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.shared.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
   %wmma_load_b_sync_aligned_col_m8n8k32_shared_s4_stride = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.stride.s4.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_shared_s4_stride, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.shared.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
   %wmma_load_b_sync_aligned_col_m8n8k32_shared_u4_stride = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.stride.u4.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_shared_u4_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k128.shared.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n8k128_shared_b1_stride = call i32 @llvm.nvvm.wmma.m8n8k128.load.b.col.stride.b1.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k128_shared_b1_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k128_s32_stride(
-define void @wmma_load_c_sync_aligned_col_m8n8k128_s32_stride(ptr %addr, i32 %stride, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k32_s32_stride(
+define void @wmma_load_c_sync_aligned_col_m8n8k32_s32_stride(ptr %addr, i32 %stride, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k128.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n8k128_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.col.stride.s32.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k128_s32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m8n8k32.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m8n8k32_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.col.stride.s32.p0(ptr %addr, i32 %stride)
   store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k32_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k128.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n8k128_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.row.stride.s32.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k128_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k128.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n8k128_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.col.stride.s32.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k128_s32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m8n8k32.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m8n8k32_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.row.stride.s32.p0(ptr %addr, i32 %stride)
   store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k32_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k128.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n8k128_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.row.stride.s32.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k128_s32_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k128_global_s32_stride(
-define void @wmma_load_c_sync_aligned_col_m8n8k128_global_s32_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k32_global_s32_stride(
+define void @wmma_load_c_sync_aligned_col_m8n8k32_global_s32_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k128.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n8k128_global_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k128_global_s32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m8n8k32.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m8n8k32_global_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k32_global_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k128.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n8k128_global_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k128_global_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k128.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n8k128_global_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k128_global_s32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m8n8k32.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m8n8k32_global_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k32_global_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k128.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n8k128_global_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k128_global_s32_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride(
-define void @wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k32_shared_s32_stride(
+define void @wmma_load_c_sync_aligned_col_m8n8k32_shared_s32_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k128.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m8n8k32.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_col_m8n8k32_shared_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k32_shared_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k128.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n8k128_shared_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k128_shared_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k128.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m8n8k32.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
   %wmma_load_c_sync_aligned_row_m8n8k32_shared_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
   store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k32_shared_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k128.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n8k128_shared_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k128_shared_s32_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_row_m8n8k128_b1(
-define void @wmma_load_a_sync_aligned_row_m8n8k128_b1(ptr %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_row_m8n8k32_s4(
+define void @wmma_load_a_sync_aligned_row_m8n8k32_s4(ptr %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k128.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n8k128_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.a.row.b1.p0(ptr %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k128_b1, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
   %wmma_load_a_sync_aligned_row_m8n8k32_s4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.s4.p0(ptr %addr)
   store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_s4, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
   %wmma_load_a_sync_aligned_row_m8n8k32_u4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.u4.p0(ptr %addr)
   store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_u4, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k128.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n8k128_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.b.col.b1.p0(ptr %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k128_b1, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k128.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n8k128_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.a.row.b1.p0(ptr %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k128_b1, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
   %wmma_load_b_sync_aligned_col_m8n8k32_s4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.s4.p0(ptr %addr)
   store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_s4, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
   %wmma_load_b_sync_aligned_col_m8n8k32_u4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.u4.p0(ptr %addr)
   store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_u4, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k128.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n8k128_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.b.col.b1.p0(ptr %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k128_b1, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_row_m8n8k128_global_b1(
-define void @wmma_load_a_sync_aligned_row_m8n8k128_global_b1(ptr addrspace(1) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_row_m8n8k32_global_s4(
+define void @wmma_load_a_sync_aligned_row_m8n8k32_global_s4(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k128.global.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n8k128_global_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.a.row.b1.p1(ptr addrspace(1) %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k128_global_b1, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.global.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
   %wmma_load_a_sync_aligned_row_m8n8k32_global_s4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.s4.p1(ptr addrspace(1) %addr)
   store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_global_s4, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.global.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
   %wmma_load_a_sync_aligned_row_m8n8k32_global_u4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.u4.p1(ptr addrspace(1) %addr)
   store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_global_u4, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k128.global.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n8k128_global_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.b.col.b1.p1(ptr addrspace(1) %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k128_global_b1, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k128.global.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n8k128_global_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.a.row.b1.p1(ptr addrspace(1) %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k128_global_b1, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.global.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
   %wmma_load_b_sync_aligned_col_m8n8k32_global_s4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.s4.p1(ptr addrspace(1) %addr)
   store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_global_s4, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.global.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
   %wmma_load_b_sync_aligned_col_m8n8k32_global_u4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.u4.p1(ptr addrspace(1) %addr)
   store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_global_u4, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k128.global.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n8k128_global_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.b.col.b1.p1(ptr addrspace(1) %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k128_global_b1, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_row_m8n8k128_shared_b1(
-define void @wmma_load_a_sync_aligned_row_m8n8k128_shared_b1(ptr addrspace(3) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_row_m8n8k32_shared_s4(
+define void @wmma_load_a_sync_aligned_row_m8n8k32_shared_s4(ptr addrspace(3) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k128.shared.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n8k128_shared_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.a.row.b1.p3(ptr addrspace(3) %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k128_shared_b1, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.shared.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
   %wmma_load_a_sync_aligned_row_m8n8k32_shared_s4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.s4.p3(ptr addrspace(3) %addr)
   store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_shared_s4, ptr %.out
   ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.shared.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
   %wmma_load_a_sync_aligned_row_m8n8k32_shared_u4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.u4.p3(ptr addrspace(3) %addr)
   store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_shared_u4, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k128.shared.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n8k128_shared_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.b.col.b1.p3(ptr addrspace(3) %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k128_shared_b1, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k128.shared.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n8k128_shared_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.a.row.b1.p3(ptr addrspace(3) %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k128_shared_b1, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.shared.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
   %wmma_load_b_sync_aligned_col_m8n8k32_shared_s4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.s4.p3(ptr addrspace(3) %addr)
   store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_shared_s4, ptr %.out
   ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.shared.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
   %wmma_load_b_sync_aligned_col_m8n8k32_shared_u4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.u4.p3(ptr addrspace(3) %addr)
   store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_shared_u4, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k128.shared.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n8k128_shared_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.b.col.b1.p3(ptr addrspace(3) %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k128_shared_b1, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k128_s32(
-define void @wmma_load_c_sync_aligned_col_m8n8k128_s32(ptr %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k32_s32(
+define void @wmma_load_c_sync_aligned_col_m8n8k32_s32(ptr %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k128.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n8k128_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.col.s32.p0(ptr %addr)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k128_s32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m8n8k32.s32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m8n8k32_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.col.s32.p0(ptr %addr)
   store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k32_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k128.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n8k128_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.row.s32.p0(ptr %addr)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k128_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k128.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n8k128_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.col.s32.p0(ptr %addr)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k128_s32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m8n8k32.s32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m8n8k32_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.row.s32.p0(ptr %addr)
   store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k32_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k128.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n8k128_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.row.s32.p0(ptr %addr)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k128_s32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k128_global_s32(
-define void @wmma_load_c_sync_aligned_col_m8n8k128_global_s32(ptr addrspace(1) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k32_global_s32(
+define void @wmma_load_c_sync_aligned_col_m8n8k32_global_s32(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k128.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n8k128_global_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.col.s32.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k128_global_s32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m8n8k32.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m8n8k32_global_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.col.s32.p1(ptr addrspace(1) %addr)
   store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k32_global_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k128.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n8k128_global_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.row.s32.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k128_global_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k128.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n8k128_global_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.col.s32.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k128_global_s32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m8n8k32.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m8n8k32_global_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.row.s32.p1(ptr addrspace(1) %addr)
   store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k32_global_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k128.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n8k128_global_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.row.s32.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k128_global_s32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k128_shared_s32(
-define void @wmma_load_c_sync_aligned_col_m8n8k128_shared_s32(ptr addrspace(3) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k32_shared_s32(
+define void @wmma_load_c_sync_aligned_col_m8n8k32_shared_s32(ptr addrspace(3) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k128.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n8k128_shared_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.col.s32.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k128_shared_s32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.col.m8n8k32.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_col_m8n8k32_shared_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.col.s32.p3(ptr addrspace(3) %addr)
   store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k32_shared_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k128.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n8k128_shared_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.row.s32.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k128_shared_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k128.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n8k128_shared_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.col.s32.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k128_shared_s32, ptr %.out
   ; CHECK: wmma.load.c.sync.aligned.row.m8n8k32.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
   %wmma_load_c_sync_aligned_row_m8n8k32_shared_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.row.s32.p3(ptr addrspace(3) %addr)
   store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k32_shared_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k128.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n8k128_shared_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.row.s32.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k128_shared_s32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k128_s32_stride(
-define void @wmma_store_d_sync_aligned_col_m8n8k128_s32_stride(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k32_s32_stride(
+define void @wmma_store_d_sync_aligned_col_m8n8k32_s32_stride(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 fragment=$1, $2 stride=$3", "l,r,r,r"(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k128.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n8k128.store.d.col.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m8n8k32.s32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m8n8k32.store.d.col.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k128.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n8k128.store.d.row.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k128.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n8k128.store.d.col.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m8n8k32.s32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m8n8k32.store.d.row.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k128.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n8k128.store.d.row.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k128_global_s32_stride(
-define void @wmma_store_d_sync_aligned_col_m8n8k128_global_s32_stride(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k32_global_s32_stride(
+define void @wmma_store_d_sync_aligned_col_m8n8k32_global_s32_stride(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 fragment=$1, $2 stride=$3", "l,r,r,r"(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k128.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n8k128.store.d.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m8n8k32.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m8n8k32.store.d.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k128.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n8k128.store.d.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k128.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n8k128.store.d.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m8n8k32.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m8n8k32.store.d.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k128.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n8k128.store.d.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k128_shared_s32_stride(
-define void @wmma_store_d_sync_aligned_col_m8n8k128_shared_s32_stride(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k32_shared_s32_stride(
+define void @wmma_store_d_sync_aligned_col_m8n8k32_shared_s32_stride(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
   call void asm sideeffect "// addr=$0 fragment=$1, $2 stride=$3", "l,r,r,r"(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k128.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n8k128.store.d.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m8n8k32.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m8n8k32.store.d.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k128.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n8k128.store.d.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k128.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n8k128.store.d.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m8n8k32.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m8n8k32.store.d.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k128.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n8k128.store.d.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k128_s32(
-define void @wmma_store_d_sync_aligned_col_m8n8k128_s32(ptr %addr, i32 %fragment.0, i32 %fragment.1) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k32_s32(
+define void @wmma_store_d_sync_aligned_col_m8n8k32_s32(ptr %addr, i32 %fragment.0, i32 %fragment.1) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
   call void asm sideeffect "// addr=$0 fragment=$1, $2", "l,r,r"(ptr %addr, i32 %fragment.0, i32 %fragment.1)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k128.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n8k128.store.d.col.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1)
   ; CHECK: wmma.store.d.sync.aligned.col.m8n8k32.s32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m8n8k32.store.d.col.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k128.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n8k128.store.d.row.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k128.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n8k128.store.d.col.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1)
   ; CHECK: wmma.store.d.sync.aligned.row.m8n8k32.s32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m8n8k32.store.d.row.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k128.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n8k128.store.d.row.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k128_global_s32(
-define void @wmma_store_d_sync_aligned_col_m8n8k128_global_s32(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k32_global_s32(
+define void @wmma_store_d_sync_aligned_col_m8n8k32_global_s32(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
   call void asm sideeffect "// addr=$0 fragment=$1, $2", "l,r,r"(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k128.global.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n8k128.store.d.col.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1)
   ; CHECK: wmma.store.d.sync.aligned.col.m8n8k32.global.s32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m8n8k32.store.d.col.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k128.global.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n8k128.store.d.row.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k128.global.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n8k128.store.d.col.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1)
   ; CHECK: wmma.store.d.sync.aligned.row.m8n8k32.global.s32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m8n8k32.store.d.row.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k128.global.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n8k128.store.d.row.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1)
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k128_shared_s32(
-define void @wmma_store_d_sync_aligned_col_m8n8k128_shared_s32(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1) {
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k32_shared_s32(
+define void @wmma_store_d_sync_aligned_col_m8n8k32_shared_s32(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
   call void asm sideeffect "// addr=$0 fragment=$1, $2", "l,r,r"(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k128.shared.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n8k128.store.d.col.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1)
   ; CHECK: wmma.store.d.sync.aligned.col.m8n8k32.shared.s32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m8n8k32.store.d.col.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k128.shared.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n8k128.store.d.row.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k128.shared.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n8k128.store.d.col.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1)
   ; CHECK: wmma.store.d.sync.aligned.row.m8n8k32.shared.s32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m8n8k32.store.d.row.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k128.shared.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n8k128.store.d.row.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1)
   ret void
 }
 
@@ -2640,7 +2640,7 @@ define void @wmma_store_d_sync_aligned_col_m8n8k128_shared_s32(ptr addrspace(3) 
 ; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32(
 define void @wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0, $1 b=$2, $3, $4, $5, $6, $7, $8, $9 c=$10, $11, $12, $13, $14, $15, $16, $17", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  call void asm sideeffect "// a=$0, $1 b=$2, $3, $4, $5, $6, $7, $8, $9 c=$10, $11, $12, $13, $14, $15, $16, $17", "r,r,r,r,r,r,r,r,r,r,f,f,f,f,f,f,f,f"(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.col.bf16(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32, ptr %.out
@@ -2656,41 +2656,41 @@ define void @wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32(i32 %a.0, 
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m16n16k16_f32_bf16_bf16_f32(
-define void @wmma_mma_sync_aligned_col_col_m16n16k16_f32_bf16_bf16_f32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7, ptr %.out) {
+; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m16n16k8_f32_tf32_tf32_f32(
+define void @wmma_mma_sync_aligned_col_col_m16n16k8_f32_tf32_tf32_f32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11, $12, $13, $14, $15", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  ; CHECK: wmma.mma.sync.aligned.col.col.m16n16k16.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m16n16k16_f32_bf16_bf16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.col.col.bf16(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m16n16k16_f32_bf16_bf16_f32, ptr %.out
+  call void asm sideeffect "// a=$0, $1, $2, $3 b=$4, $5, $6, $7 c=$8, $9, $10, $11, $12, $13, $14, $15", "r,r,r,r,r,r,r,r,f,f,f,f,f,f,f,f"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   ; CHECK: wmma.mma.sync.aligned.col.col.m16n16k8.f32.tf32.tf32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_col_m16n16k8_f32_tf32_tf32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.mma.col.col.tf32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m16n16k8_f32_tf32_tf32_f32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m16n16k16.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m16n16k16_f32_bf16_bf16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.col.row.bf16(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m16n16k16_f32_bf16_bf16_f32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.col.m16n16k16.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m16n16k16_f32_bf16_bf16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.col.col.bf16(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m16n16k16_f32_bf16_bf16_f32, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.col.row.m16n16k8.f32.tf32.tf32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_row_m16n16k8_f32_tf32_tf32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.mma.col.row.tf32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m16n16k8_f32_tf32_tf32_f32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m16n16k16.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m16n16k16_f32_bf16_bf16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.row.col.bf16(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m16n16k16_f32_bf16_bf16_f32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m16n16k16.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m16n16k16_f32_bf16_bf16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.col.row.bf16(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m16n16k16_f32_bf16_bf16_f32, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.col.m16n16k8.f32.tf32.tf32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_col_m16n16k8_f32_tf32_tf32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.mma.row.col.tf32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m16n16k8_f32_tf32_tf32_f32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m16n16k16.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m16n16k16_f32_bf16_bf16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.row.row.bf16(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m16n16k16_f32_bf16_bf16_f32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m16n16k16.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m16n16k16_f32_bf16_bf16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.row.col.bf16(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m16n16k16_f32_bf16_bf16_f32, ptr %.out
   ; CHECK: wmma.mma.sync.aligned.row.row.m16n16k8.f32.tf32.tf32.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m16n16k8_f32_tf32_tf32_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.mma.row.row.tf32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m16n16k8_f32_tf32_tf32_f32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m16n16k16.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m16n16k16_f32_bf16_bf16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.row.row.bf16(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m16n16k16_f32_bf16_bf16_f32, ptr %.out
   ret void
 }
 
 ; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m32n8k16_f32_bf16_bf16_f32(
 define void @wmma_mma_sync_aligned_col_col_m32n8k16_f32_bf16_bf16_f32(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %a.4, i32 %a.5, i32 %a.6, i32 %a.7, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9 c=$10, $11, $12, $13, $14, $15, $16, $17", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %a.4, i32 %a.5, i32 %a.6, i32 %a.7, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9 c=$10, $11, $12, $13, $14, $15, $16, $17", "r,r,r,r,r,r,r,r,r,r,f,f,f,f,f,f,f,f"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %a.4, i32 %a.5, i32 %a.6, i32 %a.7, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   ; CHECK: wmma.mma.sync.aligned.col.col.m32n8k16.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_col_col_m32n8k16_f32_bf16_bf16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.col.col.bf16(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %a.4, i32 %a.5, i32 %a.6, i32 %a.7, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m32n8k16_f32_bf16_bf16_f32, ptr %.out
@@ -3502,7 +3502,7 @@ define void @wmma_load_c_sync_aligned_col_m8n8k4_shared_f64(ptr addrspace(3) %ad
 ; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k8_f32_stride(
 define void @wmma_store_d_sync_aligned_col_m16n16k8_f32_stride(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,r,r,r,r,r,r,r,r,r"(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,f,f,f,f,f,f,f,f,r"(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k8.f32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k8.store.d.col.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k8.f32 [[[addr]]], {[[fragment]]}, [[stride]];
@@ -3513,7 +3513,7 @@ define void @wmma_store_d_sync_aligned_col_m16n16k8_f32_stride(ptr %addr, float 
 ; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k8_global_f32_stride(
 define void @wmma_store_d_sync_aligned_col_m16n16k8_global_f32_stride(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,r,r,r,r,r,r,r,r,r"(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,f,f,f,f,f,f,f,f,r"(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k8.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k8.store.d.col.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k8.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
@@ -3524,7 +3524,7 @@ define void @wmma_store_d_sync_aligned_col_m16n16k8_global_f32_stride(ptr addrsp
 ; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k8_shared_f32_stride(
 define void @wmma_store_d_sync_aligned_col_m16n16k8_shared_f32_stride(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,r,r,r,r,r,r,r,r,r"(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,f,f,f,f,f,f,f,f,r"(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k8.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k8.store.d.col.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k8.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
@@ -3568,7 +3568,7 @@ define void @wmma_store_d_sync_aligned_col_m8n8k4_shared_f64_stride(ptr addrspac
 ; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k8_f32(
 define void @wmma_store_d_sync_aligned_col_m16n16k8_f32(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,f,f,f,f,f,f,f,f"(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k8.f32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k8.store.d.col.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k8.f32 [[[addr]]], {[[fragment]]};
@@ -3579,7 +3579,7 @@ define void @wmma_store_d_sync_aligned_col_m16n16k8_f32(ptr %addr, float %fragme
 ; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k8_global_f32(
 define void @wmma_store_d_sync_aligned_col_m16n16k8_global_f32(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,f,f,f,f,f,f,f,f"(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k8.global.f32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k8.store.d.col.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k8.global.f32 [[[addr]]], {[[fragment]]};
@@ -3590,7 +3590,7 @@ define void @wmma_store_d_sync_aligned_col_m16n16k8_global_f32(ptr addrspace(1) 
 ; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k8_shared_f32(
 define void @wmma_store_d_sync_aligned_col_m16n16k8_shared_f32(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,f,f,f,f,f,f,f,f"(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.col.m16n16k8.shared.f32 [[[addr]]], {[[fragment]]};
   call void @llvm.nvvm.wmma.m16n16k8.store.d.col.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k8.shared.f32 [[[addr]]], {[[fragment]]};

@@ -6,18 +6,29 @@
 #ifndef NVPTX_FAMILY_ATOM_H
 #define NVPTX_FAMILY_ATOM_H
 
+// A part of the family may have defined some of these macros, in other words.
+#if defined(NVPTX_PART_OF_ATOM) && defined(__CUDACC_RTC__)
+#pragma nv_diag_suppress 47
+#elif defined(NVPTX_PART_OF_ATOM) && defined(_MSC_VER)
+#pragma warning(disable : 4005)
+#elif defined(NVPTX_PART_OF_ATOM)
+#pragma GCC system_header
+#endif
+
 #include "detail/targets.h"
 #include "detail/types.h"
 
 #if NVPTX_ON_GPU
 
 // <opcode> old, [addr], expected, value;
+// nvptx_b128 <name>(nvptx_b128 *addr, nvptx_b128 expected, nvptx_b128 value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(nvptx_b128 *addr, nvptx_b128 expected, nvptx_b128 value), { \
-    nvptx_b128 old; \
+  NVPTX_FOR_##Needs(nvptx_b128 Name(volatile nvptx_b128 *addr_, nvptx_b128 expected_, nvptx_b128 value_), { \
+    nvptx_b128 old_; \
     NVPTX_ASM volatile("{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {%3, %4}; .reg .b128 value_; mov.b128 value_, {%5, %6}; " Opcode " old_, [%2], expected_, value_; mov.b128 {%0, %1}, old_; }" \
-      : "=l"(old.lo), "=l"(old.hi) : NVPTX_IN_GENERIC(addr), "l"(expected.lo), "l"(expected.hi), "l"(value.lo), "l"(value.hi) : "memory"); \
-    return old; \
+      : "=l"(old_.lo), "=l"(old_.hi) : NVPTX_IN_GENERIC(addr_), "l"(expected_.lo), "l"(expected_.hi), "l"(value_.lo), "l"(value_.hi) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
 NVPTX_WRAP(SM90_PTX83, ptx_atom_cas_b128, "atom.cas.b128")
@@ -43,12 +54,13 @@ NVPTX_WRAP(SM90_PTX84, ptx_atom_release_sys_cas_b128, "atom.release.sys.cas.b128
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], expected, value;
+// nvptx_b128 <name>(nvptx_b128 *addr, nvptx_b128 expected, nvptx_b128 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(nvptx_b128 *addr, nvptx_b128 expected, nvptx_b128 value), { \
-    nvptx_b128 old; \
+  NVPTX_FOR_##Needs(nvptx_b128 Name(volatile nvptx_b128 *addr_, nvptx_b128 expected_, nvptx_b128 value_), { \
+    nvptx_b128 old_; \
     NVPTX_ASM volatile("{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {%3, %4}; .reg .b128 value_; mov.b128 value_, {%5, %6}; " Opcode " old_, [%2], expected_, value_; mov.b128 {%0, %1}, old_; }" \
-      : "=l"(old.lo), "=l"(old.hi) : NVPTX_IN_GLOBAL(addr), "l"(expected.lo), "l"(expected.hi), "l"(value.lo), "l"(value.hi) : "memory"); \
-    return old; \
+      : "=l"(old_.lo), "=l"(old_.hi) : NVPTX_IN_GLOBAL(addr_), "l"(expected_.lo), "l"(expected_.hi), "l"(value_.lo), "l"(value_.hi) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
 NVPTX_WRAP(SM90_PTX83, ptx_atom_cta_global_cas_b128, "atom.cta.global.cas.b128")
@@ -74,12 +86,13 @@ NVPTX_WRAP(SM90_PTX84, ptx_atom_release_sys_global_cas_b128, "atom.release.sys.g
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], expected, value;
+// nvptx_b128 <name>(nvptx_b128 *addr, nvptx_b128 expected, nvptx_b128 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(nvptx_b128 *addr, nvptx_b128 expected, nvptx_b128 value), { \
-    nvptx_b128 old; \
+  NVPTX_FOR_##Needs(nvptx_b128 Name(volatile nvptx_b128 *addr_, nvptx_b128 expected_, nvptx_b128 value_), { \
+    nvptx_b128 old_; \
     NVPTX_ASM volatile("{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {%3, %4}; .reg .b128 value_; mov.b128 value_, {%5, %6}; " Opcode " old_, [%2], expected_, value_; mov.b128 {%0, %1}, old_; }" \
-      : "=l"(old.lo), "=l"(old.hi) : NVPTX_IN_SHARED(addr), "l"(expected.lo), "l"(expected.hi), "l"(value.lo), "l"(value.hi) : "memory"); \
-    return old; \
+      : "=l"(old_.lo), "=l"(old_.hi) : NVPTX_IN_SHARED(addr_), "l"(expected_.lo), "l"(expected_.hi), "l"(value_.lo), "l"(value_.hi) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
 NVPTX_WRAP(SM90_PTX83, ptx_atom_cta_shared_cas_b128, "atom.cta.shared.cas.b128")
@@ -105,12 +118,14 @@ NVPTX_WRAP(SM90_PTX84, ptx_atom_release_sys_shared_cas_b128, "atom.release.sys.s
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], expected, value;
+// uint16_t <name>(uint16_t *addr, uint16_t expected, uint16_t value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(uint16_t *addr, uint16_t expected, uint16_t value), { \
-    uint16_t old; \
+  NVPTX_FOR_##Needs(uint16_t Name(volatile uint16_t *addr_, uint16_t expected_, uint16_t value_), { \
+    uint16_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2, %3;" \
-      : "=h"(old) : NVPTX_IN_GENERIC(addr), "h"(expected), "h"(value) : "memory"); \
-    return old; \
+      : "=h"(old_) : NVPTX_IN_GENERIC(addr_), "h"(expected_), "h"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
 NVPTX_WRAP(SM70_PTX63, ptx_atom_cas_b16, "atom.cas.b16")
@@ -136,12 +151,13 @@ NVPTX_WRAP(SM70_PTX63, ptx_atom_release_sys_cas_b16, "atom.release.sys.cas.b16")
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], expected, value;
+// uint16_t <name>(uint16_t *addr, uint16_t expected, uint16_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(uint16_t *addr, uint16_t expected, uint16_t value), { \
-    uint16_t old; \
+  NVPTX_FOR_##Needs(uint16_t Name(volatile uint16_t *addr_, uint16_t expected_, uint16_t value_), { \
+    uint16_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2, %3;" \
-      : "=h"(old) : NVPTX_IN_GLOBAL(addr), "h"(expected), "h"(value) : "memory"); \
-    return old; \
+      : "=h"(old_) : NVPTX_IN_GLOBAL(addr_), "h"(expected_), "h"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
 NVPTX_WRAP(SM70_PTX63, ptx_atom_cta_global_cas_b16, "atom.cta.global.cas.b16")
@@ -167,12 +183,13 @@ NVPTX_WRAP(SM70_PTX63, ptx_atom_release_sys_global_cas_b16, "atom.release.sys.gl
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], expected, value;
+// uint16_t <name>(uint16_t *addr, uint16_t expected, uint16_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(uint16_t *addr, uint16_t expected, uint16_t value), { \
-    uint16_t old; \
+  NVPTX_FOR_##Needs(uint16_t Name(volatile uint16_t *addr_, uint16_t expected_, uint16_t value_), { \
+    uint16_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2, %3;" \
-      : "=h"(old) : NVPTX_IN_SHARED(addr), "h"(expected), "h"(value) : "memory"); \
-    return old; \
+      : "=h"(old_) : NVPTX_IN_SHARED(addr_), "h"(expected_), "h"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
 NVPTX_WRAP(SM70_PTX63, ptx_atom_cta_shared_cas_b16, "atom.cta.shared.cas.b16")
@@ -198,12 +215,14 @@ NVPTX_WRAP(SM70_PTX63, ptx_atom_release_sys_shared_cas_b16, "atom.release.sys.sh
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], expected, value;
+// uint32_t <name>(uint32_t *addr, uint32_t expected, uint32_t value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t *addr, uint32_t expected, uint32_t value), { \
-    uint32_t old; \
+  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t expected_, uint32_t value_), { \
+    uint32_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2, %3;" \
-      : "=r"(old) : NVPTX_IN_GENERIC(addr), "r"(expected), "r"(value) : "memory"); \
-    return old; \
+      : "=r"(old_) : NVPTX_IN_GENERIC(addr_), "r"(expected_), "r"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
 NVPTX_WRAP(ANY, ptx_atom_cas_b32, "atom.cas.b32")
@@ -229,12 +248,13 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_cas_b32, "atom.release.sys.cas.b32")
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], expected, value;
+// uint32_t <name>(uint32_t *addr, uint32_t expected, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t *addr, uint32_t expected, uint32_t value), { \
-    uint32_t old; \
+  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t expected_, uint32_t value_), { \
+    uint32_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2, %3;" \
-      : "=r"(old) : NVPTX_IN_GLOBAL(addr), "r"(expected), "r"(value) : "memory"); \
-    return old; \
+      : "=r"(old_) : NVPTX_IN_GLOBAL(addr_), "r"(expected_), "r"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_global_cas_b32, "atom.cta.global.cas.b32")
@@ -260,12 +280,13 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_cas_b32, "atom.release.sys.gl
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], expected, value;
+// uint32_t <name>(uint32_t *addr, uint32_t expected, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t *addr, uint32_t expected, uint32_t value), { \
-    uint32_t old; \
+  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t expected_, uint32_t value_), { \
+    uint32_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2, %3;" \
-      : "=r"(old) : NVPTX_IN_SHARED(addr), "r"(expected), "r"(value) : "memory"); \
-    return old; \
+      : "=r"(old_) : NVPTX_IN_SHARED(addr_), "r"(expected_), "r"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_shared_cas_b32, "atom.cta.shared.cas.b32")
@@ -291,12 +312,14 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_cas_b32, "atom.release.sys.sh
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], expected, value;
+// uint64_t <name>(uint64_t *addr, uint64_t expected, uint64_t value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t *addr, uint64_t expected, uint64_t value), { \
-    uint64_t old; \
+  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer addr_, uint64_t expected_, uint64_t value_), { \
+    uint64_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2, %3;" \
-      : "=l"(old) : NVPTX_IN_GENERIC(addr), "l"(expected), "l"(value) : "memory"); \
-    return old; \
+      : "=l"(old_) : NVPTX_IN_GENERIC(addr_.address_), "l"(expected_), "l"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
 NVPTX_WRAP(ANY, ptx_atom_cas_b64, "atom.cas.b64")
@@ -322,12 +345,13 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_cas_b64, "atom.release.sys.cas.b64")
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], expected, value;
+// uint64_t <name>(uint64_t *addr, uint64_t expected, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t *addr, uint64_t expected, uint64_t value), { \
-    uint64_t old; \
+  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer addr_, uint64_t expected_, uint64_t value_), { \
+    uint64_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2, %3;" \
-      : "=l"(old) : NVPTX_IN_GLOBAL(addr), "l"(expected), "l"(value) : "memory"); \
-    return old; \
+      : "=l"(old_) : NVPTX_IN_GLOBAL(addr_.address_), "l"(expected_), "l"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_global_cas_b64, "atom.cta.global.cas.b64")
@@ -353,12 +377,13 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_cas_b64, "atom.release.sys.gl
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], expected, value;
+// uint64_t <name>(uint64_t *addr, uint64_t expected, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t *addr, uint64_t expected, uint64_t value), { \
-    uint64_t old; \
+  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer addr_, uint64_t expected_, uint64_t value_), { \
+    uint64_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2, %3;" \
-      : "=l"(old) : NVPTX_IN_SHARED(addr), "l"(expected), "l"(value) : "memory"); \
-    return old; \
+      : "=l"(old_) : NVPTX_IN_SHARED(addr_.address_), "l"(expected_), "l"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_shared_cas_b64, "atom.cta.shared.cas.b64")
@@ -384,11 +409,13 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_cas_b64, "atom.release.sys.sh
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], limit;
+// uint32_t <name>(uint32_t *addr, uint32_t limit)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t *addr, uint32_t limit), { \
-    uint32_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old) : NVPTX_IN_GENERIC(addr), "r"(limit) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t limit_), { \
+    uint32_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_GENERIC(addr_), "r"(limit_) : "memory"); \
+    return old_; \
   })
 /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_inc_u32, "atom.cta.inc.u32")
@@ -437,11 +464,12 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_dec_u32, "atom.release.sys.dec.u32")
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], limit;
+// uint32_t <name>(uint32_t *addr, uint32_t limit)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t *addr, uint32_t limit), { \
-    uint32_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old) : NVPTX_IN_GLOBAL(addr), "r"(limit) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t limit_), { \
+    uint32_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_GLOBAL(addr_), "r"(limit_) : "memory"); \
+    return old_; \
   })
 /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_global_inc_u32, "atom.cta.global.inc.u32")
@@ -490,11 +518,12 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_dec_u32, "atom.release.sys.gl
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], limit;
+// uint32_t <name>(uint32_t *addr, uint32_t limit)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t *addr, uint32_t limit), { \
-    uint32_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old) : NVPTX_IN_SHARED(addr), "r"(limit) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t limit_), { \
+    uint32_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_SHARED(addr_), "r"(limit_) : "memory"); \
+    return old_; \
   })
 /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_shared_inc_u32, "atom.cta.shared.inc.u32")
@@ -543,23 +572,24 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_dec_u32, "atom.release.sys.sh
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_bf16_x2 <name>(nvptx_bf16 *addr, nvptx_bf16_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16_x2 Name(nvptx_bf16 *addr, nvptx_bf16_x2 value), { \
-    nvptx_bf16_x2 old; \
+  NVPTX_FOR_##Needs(nvptx_bf16_x2 Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x2 value_), { \
+    nvptx_bf16_x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
-      : "=h"(old.v[0].bits), "=h"(old.v[1].bits) : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits) : "memory"); \
-    return old; \
+      : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits) : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_max_noftz_v2_bf16, "atom.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_max_noftz_v2_bf16, "atom.relaxed.cluster.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_max_noftz_v2_bf16, "atom.relaxed.cta.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_max_noftz_v2_bf16, "atom.relaxed.gpu.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_max_noftz_v2_bf16, "atom.relaxed.sys.max.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_max_noftz_v2_bf16, "atom.acq_rel.cluster.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_max_noftz_v2_bf16, "atom.acq_rel.cta.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_max_noftz_v2_bf16, "atom.acq_rel.gpu.max.noftz.v2.bf16")
@@ -572,15 +602,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_max_noftz_v2_bf16, "atom.release
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_max_noftz_v2_bf16, "atom.release.cta.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_max_noftz_v2_bf16, "atom.release.gpu.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_max_noftz_v2_bf16, "atom.release.sys.max.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_min_noftz_v2_bf16, "atom.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_min_noftz_v2_bf16, "atom.relaxed.cluster.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_min_noftz_v2_bf16, "atom.relaxed.cta.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_min_noftz_v2_bf16, "atom.relaxed.gpu.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_min_noftz_v2_bf16, "atom.relaxed.sys.min.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_min_noftz_v2_bf16, "atom.acq_rel.cluster.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_min_noftz_v2_bf16, "atom.acq_rel.cta.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_min_noftz_v2_bf16, "atom.acq_rel.gpu.min.noftz.v2.bf16")
@@ -593,15 +623,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_min_noftz_v2_bf16, "atom.release
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_min_noftz_v2_bf16, "atom.release.cta.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_min_noftz_v2_bf16, "atom.release.gpu.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_min_noftz_v2_bf16, "atom.release.sys.min.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_add_noftz_v2_bf16, "atom.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_add_noftz_v2_bf16, "atom.relaxed.cluster.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_add_noftz_v2_bf16, "atom.relaxed.cta.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_add_noftz_v2_bf16, "atom.relaxed.gpu.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_add_noftz_v2_bf16, "atom.relaxed.sys.add.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_add_noftz_v2_bf16, "atom.acq_rel.cluster.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_add_noftz_v2_bf16, "atom.acq_rel.cta.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_add_noftz_v2_bf16, "atom.acq_rel.gpu.add.noftz.v2.bf16")
@@ -617,23 +647,24 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v2_bf16, "atom.release.sys
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_bf16_x2 <name>(nvptx_bf16 *addr, nvptx_bf16_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16_x2 Name(nvptx_bf16 *addr, nvptx_bf16_x2 value), { \
-    nvptx_bf16_x2 old; \
+  NVPTX_FOR_##Needs(nvptx_bf16_x2 Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x2 value_), { \
+    nvptx_bf16_x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
-      : "=h"(old.v[0].bits), "=h"(old.v[1].bits) : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits) : "memory"); \
-    return old; \
+      : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits) : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_max_noftz_v2_bf16, "atom.global.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_max_noftz_v2_bf16, "atom.relaxed.cluster.global.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_max_noftz_v2_bf16, "atom.relaxed.cta.global.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_max_noftz_v2_bf16, "atom.relaxed.gpu.global.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_max_noftz_v2_bf16, "atom.relaxed.sys.global.max.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_max_noftz_v2_bf16, "atom.acq_rel.cluster.global.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_max_noftz_v2_bf16, "atom.acq_rel.cta.global.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_max_noftz_v2_bf16, "atom.acq_rel.gpu.global.max.noftz.v2.bf16")
@@ -646,15 +677,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_max_noftz_v2_bf16, "atom.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_max_noftz_v2_bf16, "atom.release.cta.global.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_max_noftz_v2_bf16, "atom.release.gpu.global.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_max_noftz_v2_bf16, "atom.release.sys.global.max.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_min_noftz_v2_bf16, "atom.global.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_min_noftz_v2_bf16, "atom.relaxed.cluster.global.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_min_noftz_v2_bf16, "atom.relaxed.cta.global.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_min_noftz_v2_bf16, "atom.relaxed.gpu.global.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_min_noftz_v2_bf16, "atom.relaxed.sys.global.min.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_min_noftz_v2_bf16, "atom.acq_rel.cluster.global.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_min_noftz_v2_bf16, "atom.acq_rel.cta.global.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_min_noftz_v2_bf16, "atom.acq_rel.gpu.global.min.noftz.v2.bf16")
@@ -667,15 +698,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_min_noftz_v2_bf16, "atom.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_min_noftz_v2_bf16, "atom.release.cta.global.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_min_noftz_v2_bf16, "atom.release.gpu.global.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_min_noftz_v2_bf16, "atom.release.sys.global.min.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_add_noftz_v2_bf16, "atom.global.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_add_noftz_v2_bf16, "atom.relaxed.cluster.global.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_add_noftz_v2_bf16, "atom.relaxed.cta.global.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_add_noftz_v2_bf16, "atom.relaxed.gpu.global.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_add_noftz_v2_bf16, "atom.relaxed.sys.global.add.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_add_noftz_v2_bf16, "atom.acq_rel.cluster.global.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_add_noftz_v2_bf16, "atom.acq_rel.cta.global.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_add_noftz_v2_bf16, "atom.acq_rel.gpu.global.add.noftz.v2.bf16")
@@ -691,23 +722,24 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v2_bf16, "atom.rele
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_bf16_x4 <name>(nvptx_bf16 *addr, nvptx_bf16_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16_x4 Name(nvptx_bf16 *addr, nvptx_bf16_x4 value), { \
-    nvptx_bf16_x4 old; \
+  NVPTX_FOR_##Needs(nvptx_bf16_x4 Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x4 value_), { \
+    nvptx_bf16_x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
-      : "=h"(old.v[0].bits), "=h"(old.v[1].bits), "=h"(old.v[2].bits), "=h"(old.v[3].bits) : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits) : "memory"); \
-    return old; \
+      : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits), "=h"(old_.v[2].bits), "=h"(old_.v[3].bits) : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_max_noftz_v4_bf16, "atom.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_max_noftz_v4_bf16, "atom.relaxed.cluster.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_max_noftz_v4_bf16, "atom.relaxed.cta.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_max_noftz_v4_bf16, "atom.relaxed.gpu.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_max_noftz_v4_bf16, "atom.relaxed.sys.max.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_max_noftz_v4_bf16, "atom.acq_rel.cluster.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_max_noftz_v4_bf16, "atom.acq_rel.cta.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_max_noftz_v4_bf16, "atom.acq_rel.gpu.max.noftz.v4.bf16")
@@ -720,15 +752,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_max_noftz_v4_bf16, "atom.release
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_max_noftz_v4_bf16, "atom.release.cta.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_max_noftz_v4_bf16, "atom.release.gpu.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_max_noftz_v4_bf16, "atom.release.sys.max.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_min_noftz_v4_bf16, "atom.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_min_noftz_v4_bf16, "atom.relaxed.cluster.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_min_noftz_v4_bf16, "atom.relaxed.cta.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_min_noftz_v4_bf16, "atom.relaxed.gpu.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_min_noftz_v4_bf16, "atom.relaxed.sys.min.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_min_noftz_v4_bf16, "atom.acq_rel.cluster.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_min_noftz_v4_bf16, "atom.acq_rel.cta.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_min_noftz_v4_bf16, "atom.acq_rel.gpu.min.noftz.v4.bf16")
@@ -741,15 +773,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_min_noftz_v4_bf16, "atom.release
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_min_noftz_v4_bf16, "atom.release.cta.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_min_noftz_v4_bf16, "atom.release.gpu.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_min_noftz_v4_bf16, "atom.release.sys.min.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_add_noftz_v4_bf16, "atom.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_add_noftz_v4_bf16, "atom.relaxed.cluster.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_add_noftz_v4_bf16, "atom.relaxed.cta.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_add_noftz_v4_bf16, "atom.relaxed.gpu.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_add_noftz_v4_bf16, "atom.relaxed.sys.add.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_add_noftz_v4_bf16, "atom.acq_rel.cluster.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_add_noftz_v4_bf16, "atom.acq_rel.cta.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_add_noftz_v4_bf16, "atom.acq_rel.gpu.add.noftz.v4.bf16")
@@ -765,23 +797,24 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v4_bf16, "atom.release.sys
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_bf16_x4 <name>(nvptx_bf16 *addr, nvptx_bf16_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16_x4 Name(nvptx_bf16 *addr, nvptx_bf16_x4 value), { \
-    nvptx_bf16_x4 old; \
+  NVPTX_FOR_##Needs(nvptx_bf16_x4 Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x4 value_), { \
+    nvptx_bf16_x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
-      : "=h"(old.v[0].bits), "=h"(old.v[1].bits), "=h"(old.v[2].bits), "=h"(old.v[3].bits) : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits) : "memory"); \
-    return old; \
+      : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits), "=h"(old_.v[2].bits), "=h"(old_.v[3].bits) : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_max_noftz_v4_bf16, "atom.global.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_max_noftz_v4_bf16, "atom.relaxed.cluster.global.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_max_noftz_v4_bf16, "atom.relaxed.cta.global.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_max_noftz_v4_bf16, "atom.relaxed.gpu.global.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_max_noftz_v4_bf16, "atom.relaxed.sys.global.max.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_max_noftz_v4_bf16, "atom.acq_rel.cluster.global.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_max_noftz_v4_bf16, "atom.acq_rel.cta.global.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_max_noftz_v4_bf16, "atom.acq_rel.gpu.global.max.noftz.v4.bf16")
@@ -794,15 +827,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_max_noftz_v4_bf16, "atom.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_max_noftz_v4_bf16, "atom.release.cta.global.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_max_noftz_v4_bf16, "atom.release.gpu.global.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_max_noftz_v4_bf16, "atom.release.sys.global.max.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_min_noftz_v4_bf16, "atom.global.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_min_noftz_v4_bf16, "atom.relaxed.cluster.global.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_min_noftz_v4_bf16, "atom.relaxed.cta.global.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_min_noftz_v4_bf16, "atom.relaxed.gpu.global.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_min_noftz_v4_bf16, "atom.relaxed.sys.global.min.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_min_noftz_v4_bf16, "atom.acq_rel.cluster.global.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_min_noftz_v4_bf16, "atom.acq_rel.cta.global.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_min_noftz_v4_bf16, "atom.acq_rel.gpu.global.min.noftz.v4.bf16")
@@ -815,15 +848,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_min_noftz_v4_bf16, "atom.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_min_noftz_v4_bf16, "atom.release.cta.global.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_min_noftz_v4_bf16, "atom.release.gpu.global.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_min_noftz_v4_bf16, "atom.release.sys.global.min.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_add_noftz_v4_bf16, "atom.global.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_add_noftz_v4_bf16, "atom.relaxed.cluster.global.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_add_noftz_v4_bf16, "atom.relaxed.cta.global.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_add_noftz_v4_bf16, "atom.relaxed.gpu.global.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_add_noftz_v4_bf16, "atom.relaxed.sys.global.add.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_add_noftz_v4_bf16, "atom.acq_rel.cluster.global.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_add_noftz_v4_bf16, "atom.acq_rel.cta.global.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_add_noftz_v4_bf16, "atom.acq_rel.gpu.global.add.noftz.v4.bf16")
@@ -839,23 +872,24 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v4_bf16, "atom.rele
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_bf16_x8 <name>(nvptx_bf16 *addr, nvptx_bf16_x8 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16_x8 Name(nvptx_bf16 *addr, nvptx_bf16_x8 value), { \
-    nvptx_bf16_x8 old; \
+  NVPTX_FOR_##Needs(nvptx_bf16_x8 Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x8 value_), { \
+    nvptx_bf16_x8 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};" \
-      : "=h"(old.v[0].bits), "=h"(old.v[1].bits), "=h"(old.v[2].bits), "=h"(old.v[3].bits), "=h"(old.v[4].bits), "=h"(old.v[5].bits), "=h"(old.v[6].bits), "=h"(old.v[7].bits) : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits), "h"(value.v[4].bits), "h"(value.v[5].bits), "h"(value.v[6].bits), "h"(value.v[7].bits) : "memory"); \
-    return old; \
+      : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits), "=h"(old_.v[2].bits), "=h"(old_.v[3].bits), "=h"(old_.v[4].bits), "=h"(old_.v[5].bits), "=h"(old_.v[6].bits), "=h"(old_.v[7].bits) : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits), "h"(value_.v[4].bits), "h"(value_.v[5].bits), "h"(value_.v[6].bits), "h"(value_.v[7].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_max_noftz_v8_bf16, "atom.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_max_noftz_v8_bf16, "atom.relaxed.cluster.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_max_noftz_v8_bf16, "atom.relaxed.cta.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_max_noftz_v8_bf16, "atom.relaxed.gpu.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_max_noftz_v8_bf16, "atom.relaxed.sys.max.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_max_noftz_v8_bf16, "atom.acq_rel.cluster.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_max_noftz_v8_bf16, "atom.acq_rel.cta.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_max_noftz_v8_bf16, "atom.acq_rel.gpu.max.noftz.v8.bf16")
@@ -868,15 +902,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_max_noftz_v8_bf16, "atom.release
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_max_noftz_v8_bf16, "atom.release.cta.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_max_noftz_v8_bf16, "atom.release.gpu.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_max_noftz_v8_bf16, "atom.release.sys.max.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_min_noftz_v8_bf16, "atom.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_min_noftz_v8_bf16, "atom.relaxed.cluster.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_min_noftz_v8_bf16, "atom.relaxed.cta.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_min_noftz_v8_bf16, "atom.relaxed.gpu.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_min_noftz_v8_bf16, "atom.relaxed.sys.min.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_min_noftz_v8_bf16, "atom.acq_rel.cluster.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_min_noftz_v8_bf16, "atom.acq_rel.cta.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_min_noftz_v8_bf16, "atom.acq_rel.gpu.min.noftz.v8.bf16")
@@ -889,15 +923,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_min_noftz_v8_bf16, "atom.release
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_min_noftz_v8_bf16, "atom.release.cta.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_min_noftz_v8_bf16, "atom.release.gpu.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_min_noftz_v8_bf16, "atom.release.sys.min.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_add_noftz_v8_bf16, "atom.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_add_noftz_v8_bf16, "atom.relaxed.cluster.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_add_noftz_v8_bf16, "atom.relaxed.cta.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_add_noftz_v8_bf16, "atom.relaxed.gpu.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_add_noftz_v8_bf16, "atom.relaxed.sys.add.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_add_noftz_v8_bf16, "atom.acq_rel.cluster.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_add_noftz_v8_bf16, "atom.acq_rel.cta.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_add_noftz_v8_bf16, "atom.acq_rel.gpu.add.noftz.v8.bf16")
@@ -913,23 +947,24 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v8_bf16, "atom.release.sys
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_bf16_x8 <name>(nvptx_bf16 *addr, nvptx_bf16_x8 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16_x8 Name(nvptx_bf16 *addr, nvptx_bf16_x8 value), { \
-    nvptx_bf16_x8 old; \
+  NVPTX_FOR_##Needs(nvptx_bf16_x8 Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x8 value_), { \
+    nvptx_bf16_x8 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};" \
-      : "=h"(old.v[0].bits), "=h"(old.v[1].bits), "=h"(old.v[2].bits), "=h"(old.v[3].bits), "=h"(old.v[4].bits), "=h"(old.v[5].bits), "=h"(old.v[6].bits), "=h"(old.v[7].bits) : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits), "h"(value.v[4].bits), "h"(value.v[5].bits), "h"(value.v[6].bits), "h"(value.v[7].bits) : "memory"); \
-    return old; \
+      : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits), "=h"(old_.v[2].bits), "=h"(old_.v[3].bits), "=h"(old_.v[4].bits), "=h"(old_.v[5].bits), "=h"(old_.v[6].bits), "=h"(old_.v[7].bits) : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits), "h"(value_.v[4].bits), "h"(value_.v[5].bits), "h"(value_.v[6].bits), "h"(value_.v[7].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_max_noftz_v8_bf16, "atom.global.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_max_noftz_v8_bf16, "atom.relaxed.cluster.global.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_max_noftz_v8_bf16, "atom.relaxed.cta.global.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_max_noftz_v8_bf16, "atom.relaxed.gpu.global.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_max_noftz_v8_bf16, "atom.relaxed.sys.global.max.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_max_noftz_v8_bf16, "atom.acq_rel.cluster.global.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_max_noftz_v8_bf16, "atom.acq_rel.cta.global.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_max_noftz_v8_bf16, "atom.acq_rel.gpu.global.max.noftz.v8.bf16")
@@ -942,15 +977,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_max_noftz_v8_bf16, "atom.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_max_noftz_v8_bf16, "atom.release.cta.global.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_max_noftz_v8_bf16, "atom.release.gpu.global.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_max_noftz_v8_bf16, "atom.release.sys.global.max.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_min_noftz_v8_bf16, "atom.global.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_min_noftz_v8_bf16, "atom.relaxed.cluster.global.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_min_noftz_v8_bf16, "atom.relaxed.cta.global.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_min_noftz_v8_bf16, "atom.relaxed.gpu.global.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_min_noftz_v8_bf16, "atom.relaxed.sys.global.min.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_min_noftz_v8_bf16, "atom.acq_rel.cluster.global.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_min_noftz_v8_bf16, "atom.acq_rel.cta.global.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_min_noftz_v8_bf16, "atom.acq_rel.gpu.global.min.noftz.v8.bf16")
@@ -963,15 +998,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_min_noftz_v8_bf16, "atom.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_min_noftz_v8_bf16, "atom.release.cta.global.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_min_noftz_v8_bf16, "atom.release.gpu.global.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_min_noftz_v8_bf16, "atom.release.sys.global.min.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_add_noftz_v8_bf16, "atom.global.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_add_noftz_v8_bf16, "atom.relaxed.cluster.global.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_add_noftz_v8_bf16, "atom.relaxed.cta.global.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_add_noftz_v8_bf16, "atom.relaxed.gpu.global.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_add_noftz_v8_bf16, "atom.relaxed.sys.global.add.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_add_noftz_v8_bf16, "atom.acq_rel.cluster.global.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_add_noftz_v8_bf16, "atom.acq_rel.cta.global.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_add_noftz_v8_bf16, "atom.acq_rel.gpu.global.add.noftz.v8.bf16")
@@ -987,23 +1022,24 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v8_bf16, "atom.rele
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_bf16x2_x2 <name>(nvptx_bf16x2 *addr, nvptx_bf16x2_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16x2_x2 Name(nvptx_bf16x2 *addr, nvptx_bf16x2_x2 value), { \
-    nvptx_bf16x2_x2 old; \
+  NVPTX_FOR_##Needs(nvptx_bf16x2_x2 Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x2 value_), { \
+    nvptx_bf16x2_x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
-      : "=r"(old.v[0].bits), "=r"(old.v[1].bits) : NVPTX_IN_GENERIC(addr), "r"(value.v[0].bits), "r"(value.v[1].bits) : "memory"); \
-    return old; \
+      : "=r"(old_.v[0].bits), "=r"(old_.v[1].bits) : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_max_noftz_v2_bf16x2, "atom.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_max_noftz_v2_bf16x2, "atom.relaxed.cluster.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_max_noftz_v2_bf16x2, "atom.relaxed.cta.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_max_noftz_v2_bf16x2, "atom.relaxed.gpu.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_max_noftz_v2_bf16x2, "atom.relaxed.sys.max.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_max_noftz_v2_bf16x2, "atom.acq_rel.cluster.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_max_noftz_v2_bf16x2, "atom.acq_rel.cta.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_max_noftz_v2_bf16x2, "atom.acq_rel.gpu.max.noftz.v2.bf16x2")
@@ -1016,15 +1052,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_max_noftz_v2_bf16x2, "atom.relea
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_max_noftz_v2_bf16x2, "atom.release.cta.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_max_noftz_v2_bf16x2, "atom.release.gpu.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_max_noftz_v2_bf16x2, "atom.release.sys.max.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_min_noftz_v2_bf16x2, "atom.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_min_noftz_v2_bf16x2, "atom.relaxed.cluster.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_min_noftz_v2_bf16x2, "atom.relaxed.cta.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_min_noftz_v2_bf16x2, "atom.relaxed.gpu.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_min_noftz_v2_bf16x2, "atom.relaxed.sys.min.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_min_noftz_v2_bf16x2, "atom.acq_rel.cluster.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_min_noftz_v2_bf16x2, "atom.acq_rel.cta.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_min_noftz_v2_bf16x2, "atom.acq_rel.gpu.min.noftz.v2.bf16x2")
@@ -1037,15 +1073,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_min_noftz_v2_bf16x2, "atom.relea
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_min_noftz_v2_bf16x2, "atom.release.cta.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_min_noftz_v2_bf16x2, "atom.release.gpu.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_min_noftz_v2_bf16x2, "atom.release.sys.min.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_add_noftz_v2_bf16x2, "atom.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_add_noftz_v2_bf16x2, "atom.relaxed.cluster.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_add_noftz_v2_bf16x2, "atom.relaxed.cta.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_add_noftz_v2_bf16x2, "atom.relaxed.gpu.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_add_noftz_v2_bf16x2, "atom.relaxed.sys.add.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_add_noftz_v2_bf16x2, "atom.acq_rel.cluster.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_add_noftz_v2_bf16x2, "atom.acq_rel.cta.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_add_noftz_v2_bf16x2, "atom.acq_rel.gpu.add.noftz.v2.bf16x2")
@@ -1061,23 +1097,24 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v2_bf16x2, "atom.release.s
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_bf16x2_x2 <name>(nvptx_bf16x2 *addr, nvptx_bf16x2_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16x2_x2 Name(nvptx_bf16x2 *addr, nvptx_bf16x2_x2 value), { \
-    nvptx_bf16x2_x2 old; \
+  NVPTX_FOR_##Needs(nvptx_bf16x2_x2 Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x2 value_), { \
+    nvptx_bf16x2_x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
-      : "=r"(old.v[0].bits), "=r"(old.v[1].bits) : NVPTX_IN_GLOBAL(addr), "r"(value.v[0].bits), "r"(value.v[1].bits) : "memory"); \
-    return old; \
+      : "=r"(old_.v[0].bits), "=r"(old_.v[1].bits) : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_max_noftz_v2_bf16x2, "atom.global.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_max_noftz_v2_bf16x2, "atom.relaxed.cluster.global.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_max_noftz_v2_bf16x2, "atom.relaxed.cta.global.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_max_noftz_v2_bf16x2, "atom.relaxed.gpu.global.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_max_noftz_v2_bf16x2, "atom.relaxed.sys.global.max.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_max_noftz_v2_bf16x2, "atom.acq_rel.cluster.global.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_max_noftz_v2_bf16x2, "atom.acq_rel.cta.global.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_max_noftz_v2_bf16x2, "atom.acq_rel.gpu.global.max.noftz.v2.bf16x2")
@@ -1090,15 +1127,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_max_noftz_v2_bf16x2, "ato
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_max_noftz_v2_bf16x2, "atom.release.cta.global.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_max_noftz_v2_bf16x2, "atom.release.gpu.global.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_max_noftz_v2_bf16x2, "atom.release.sys.global.max.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_min_noftz_v2_bf16x2, "atom.global.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_min_noftz_v2_bf16x2, "atom.relaxed.cluster.global.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_min_noftz_v2_bf16x2, "atom.relaxed.cta.global.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_min_noftz_v2_bf16x2, "atom.relaxed.gpu.global.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_min_noftz_v2_bf16x2, "atom.relaxed.sys.global.min.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_min_noftz_v2_bf16x2, "atom.acq_rel.cluster.global.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_min_noftz_v2_bf16x2, "atom.acq_rel.cta.global.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_min_noftz_v2_bf16x2, "atom.acq_rel.gpu.global.min.noftz.v2.bf16x2")
@@ -1111,15 +1148,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_min_noftz_v2_bf16x2, "ato
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_min_noftz_v2_bf16x2, "atom.release.cta.global.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_min_noftz_v2_bf16x2, "atom.release.gpu.global.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_min_noftz_v2_bf16x2, "atom.release.sys.global.min.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_add_noftz_v2_bf16x2, "atom.global.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_add_noftz_v2_bf16x2, "atom.relaxed.cluster.global.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_add_noftz_v2_bf16x2, "atom.relaxed.cta.global.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_add_noftz_v2_bf16x2, "atom.relaxed.gpu.global.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_add_noftz_v2_bf16x2, "atom.relaxed.sys.global.add.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_add_noftz_v2_bf16x2, "atom.acq_rel.cluster.global.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_add_noftz_v2_bf16x2, "atom.acq_rel.cta.global.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_add_noftz_v2_bf16x2, "atom.acq_rel.gpu.global.add.noftz.v2.bf16x2")
@@ -1135,23 +1172,24 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v2_bf16x2, "atom.re
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_bf16x2_x4 <name>(nvptx_bf16x2 *addr, nvptx_bf16x2_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16x2_x4 Name(nvptx_bf16x2 *addr, nvptx_bf16x2_x4 value), { \
-    nvptx_bf16x2_x4 old; \
+  NVPTX_FOR_##Needs(nvptx_bf16x2_x4 Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x4 value_), { \
+    nvptx_bf16x2_x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
-      : "=r"(old.v[0].bits), "=r"(old.v[1].bits), "=r"(old.v[2].bits), "=r"(old.v[3].bits) : NVPTX_IN_GENERIC(addr), "r"(value.v[0].bits), "r"(value.v[1].bits), "r"(value.v[2].bits), "r"(value.v[3].bits) : "memory"); \
-    return old; \
+      : "=r"(old_.v[0].bits), "=r"(old_.v[1].bits), "=r"(old_.v[2].bits), "=r"(old_.v[3].bits) : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits), "r"(value_.v[2].bits), "r"(value_.v[3].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_max_noftz_v4_bf16x2, "atom.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_max_noftz_v4_bf16x2, "atom.relaxed.cluster.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_max_noftz_v4_bf16x2, "atom.relaxed.cta.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_max_noftz_v4_bf16x2, "atom.relaxed.gpu.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_max_noftz_v4_bf16x2, "atom.relaxed.sys.max.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_max_noftz_v4_bf16x2, "atom.acq_rel.cluster.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_max_noftz_v4_bf16x2, "atom.acq_rel.cta.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_max_noftz_v4_bf16x2, "atom.acq_rel.gpu.max.noftz.v4.bf16x2")
@@ -1164,15 +1202,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_max_noftz_v4_bf16x2, "atom.relea
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_max_noftz_v4_bf16x2, "atom.release.cta.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_max_noftz_v4_bf16x2, "atom.release.gpu.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_max_noftz_v4_bf16x2, "atom.release.sys.max.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_min_noftz_v4_bf16x2, "atom.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_min_noftz_v4_bf16x2, "atom.relaxed.cluster.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_min_noftz_v4_bf16x2, "atom.relaxed.cta.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_min_noftz_v4_bf16x2, "atom.relaxed.gpu.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_min_noftz_v4_bf16x2, "atom.relaxed.sys.min.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_min_noftz_v4_bf16x2, "atom.acq_rel.cluster.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_min_noftz_v4_bf16x2, "atom.acq_rel.cta.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_min_noftz_v4_bf16x2, "atom.acq_rel.gpu.min.noftz.v4.bf16x2")
@@ -1185,15 +1223,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_min_noftz_v4_bf16x2, "atom.relea
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_min_noftz_v4_bf16x2, "atom.release.cta.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_min_noftz_v4_bf16x2, "atom.release.gpu.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_min_noftz_v4_bf16x2, "atom.release.sys.min.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_add_noftz_v4_bf16x2, "atom.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_add_noftz_v4_bf16x2, "atom.relaxed.cluster.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_add_noftz_v4_bf16x2, "atom.relaxed.cta.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_add_noftz_v4_bf16x2, "atom.relaxed.gpu.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_add_noftz_v4_bf16x2, "atom.relaxed.sys.add.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_add_noftz_v4_bf16x2, "atom.acq_rel.cluster.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_add_noftz_v4_bf16x2, "atom.acq_rel.cta.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_add_noftz_v4_bf16x2, "atom.acq_rel.gpu.add.noftz.v4.bf16x2")
@@ -1209,23 +1247,24 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v4_bf16x2, "atom.release.s
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_bf16x2_x4 <name>(nvptx_bf16x2 *addr, nvptx_bf16x2_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16x2_x4 Name(nvptx_bf16x2 *addr, nvptx_bf16x2_x4 value), { \
-    nvptx_bf16x2_x4 old; \
+  NVPTX_FOR_##Needs(nvptx_bf16x2_x4 Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x4 value_), { \
+    nvptx_bf16x2_x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
-      : "=r"(old.v[0].bits), "=r"(old.v[1].bits), "=r"(old.v[2].bits), "=r"(old.v[3].bits) : NVPTX_IN_GLOBAL(addr), "r"(value.v[0].bits), "r"(value.v[1].bits), "r"(value.v[2].bits), "r"(value.v[3].bits) : "memory"); \
-    return old; \
+      : "=r"(old_.v[0].bits), "=r"(old_.v[1].bits), "=r"(old_.v[2].bits), "=r"(old_.v[3].bits) : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits), "r"(value_.v[2].bits), "r"(value_.v[3].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_max_noftz_v4_bf16x2, "atom.global.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_max_noftz_v4_bf16x2, "atom.relaxed.cluster.global.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_max_noftz_v4_bf16x2, "atom.relaxed.cta.global.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_max_noftz_v4_bf16x2, "atom.relaxed.gpu.global.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_max_noftz_v4_bf16x2, "atom.relaxed.sys.global.max.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_max_noftz_v4_bf16x2, "atom.acq_rel.cluster.global.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_max_noftz_v4_bf16x2, "atom.acq_rel.cta.global.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_max_noftz_v4_bf16x2, "atom.acq_rel.gpu.global.max.noftz.v4.bf16x2")
@@ -1238,15 +1277,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_max_noftz_v4_bf16x2, "ato
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_max_noftz_v4_bf16x2, "atom.release.cta.global.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_max_noftz_v4_bf16x2, "atom.release.gpu.global.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_max_noftz_v4_bf16x2, "atom.release.sys.global.max.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_min_noftz_v4_bf16x2, "atom.global.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_min_noftz_v4_bf16x2, "atom.relaxed.cluster.global.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_min_noftz_v4_bf16x2, "atom.relaxed.cta.global.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_min_noftz_v4_bf16x2, "atom.relaxed.gpu.global.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_min_noftz_v4_bf16x2, "atom.relaxed.sys.global.min.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_min_noftz_v4_bf16x2, "atom.acq_rel.cluster.global.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_min_noftz_v4_bf16x2, "atom.acq_rel.cta.global.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_min_noftz_v4_bf16x2, "atom.acq_rel.gpu.global.min.noftz.v4.bf16x2")
@@ -1259,15 +1298,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_min_noftz_v4_bf16x2, "ato
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_min_noftz_v4_bf16x2, "atom.release.cta.global.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_min_noftz_v4_bf16x2, "atom.release.gpu.global.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_min_noftz_v4_bf16x2, "atom.release.sys.global.min.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_add_noftz_v4_bf16x2, "atom.global.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_add_noftz_v4_bf16x2, "atom.relaxed.cluster.global.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_add_noftz_v4_bf16x2, "atom.relaxed.cta.global.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_add_noftz_v4_bf16x2, "atom.relaxed.gpu.global.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_add_noftz_v4_bf16x2, "atom.relaxed.sys.global.add.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_add_noftz_v4_bf16x2, "atom.acq_rel.cluster.global.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_add_noftz_v4_bf16x2, "atom.acq_rel.cta.global.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_add_noftz_v4_bf16x2, "atom.acq_rel.gpu.global.add.noftz.v4.bf16x2")
@@ -1283,23 +1322,24 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v4_bf16x2, "atom.re
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f16_x2 <name>(nvptx_f16 *addr, nvptx_f16_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16_x2 Name(nvptx_f16 *addr, nvptx_f16_x2 value), { \
-    nvptx_f16_x2 old; \
+  NVPTX_FOR_##Needs(nvptx_f16_x2 Name(volatile nvptx_f16 *addr_, nvptx_f16_x2 value_), { \
+    nvptx_f16_x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
-      : "=h"(old.v[0].bits), "=h"(old.v[1].bits) : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits) : "memory"); \
-    return old; \
+      : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits) : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_max_noftz_v2_f16, "atom.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_max_noftz_v2_f16, "atom.relaxed.cluster.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_max_noftz_v2_f16, "atom.relaxed.cta.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_max_noftz_v2_f16, "atom.relaxed.gpu.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_max_noftz_v2_f16, "atom.relaxed.sys.max.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_max_noftz_v2_f16, "atom.acq_rel.cluster.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_max_noftz_v2_f16, "atom.acq_rel.cta.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_max_noftz_v2_f16, "atom.acq_rel.gpu.max.noftz.v2.f16")
@@ -1312,15 +1352,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_max_noftz_v2_f16, "atom.release.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_max_noftz_v2_f16, "atom.release.cta.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_max_noftz_v2_f16, "atom.release.gpu.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_max_noftz_v2_f16, "atom.release.sys.max.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_min_noftz_v2_f16, "atom.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_min_noftz_v2_f16, "atom.relaxed.cluster.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_min_noftz_v2_f16, "atom.relaxed.cta.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_min_noftz_v2_f16, "atom.relaxed.gpu.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_min_noftz_v2_f16, "atom.relaxed.sys.min.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_min_noftz_v2_f16, "atom.acq_rel.cluster.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_min_noftz_v2_f16, "atom.acq_rel.cta.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_min_noftz_v2_f16, "atom.acq_rel.gpu.min.noftz.v2.f16")
@@ -1333,15 +1373,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_min_noftz_v2_f16, "atom.release.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_min_noftz_v2_f16, "atom.release.cta.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_min_noftz_v2_f16, "atom.release.gpu.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_min_noftz_v2_f16, "atom.release.sys.min.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_add_noftz_v2_f16, "atom.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_add_noftz_v2_f16, "atom.relaxed.cluster.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_add_noftz_v2_f16, "atom.relaxed.cta.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_add_noftz_v2_f16, "atom.relaxed.gpu.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_add_noftz_v2_f16, "atom.relaxed.sys.add.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_add_noftz_v2_f16, "atom.acq_rel.cluster.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_add_noftz_v2_f16, "atom.acq_rel.cta.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_add_noftz_v2_f16, "atom.acq_rel.gpu.add.noftz.v2.f16")
@@ -1357,23 +1397,24 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v2_f16, "atom.release.sys.
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f16_x2 <name>(nvptx_f16 *addr, nvptx_f16_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16_x2 Name(nvptx_f16 *addr, nvptx_f16_x2 value), { \
-    nvptx_f16_x2 old; \
+  NVPTX_FOR_##Needs(nvptx_f16_x2 Name(volatile nvptx_f16 *addr_, nvptx_f16_x2 value_), { \
+    nvptx_f16_x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
-      : "=h"(old.v[0].bits), "=h"(old.v[1].bits) : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits) : "memory"); \
-    return old; \
+      : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits) : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_max_noftz_v2_f16, "atom.global.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_max_noftz_v2_f16, "atom.relaxed.cluster.global.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_max_noftz_v2_f16, "atom.relaxed.cta.global.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_max_noftz_v2_f16, "atom.relaxed.gpu.global.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_max_noftz_v2_f16, "atom.relaxed.sys.global.max.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_max_noftz_v2_f16, "atom.acq_rel.cluster.global.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_max_noftz_v2_f16, "atom.acq_rel.cta.global.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_max_noftz_v2_f16, "atom.acq_rel.gpu.global.max.noftz.v2.f16")
@@ -1386,15 +1427,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_max_noftz_v2_f16, "atom.r
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_max_noftz_v2_f16, "atom.release.cta.global.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_max_noftz_v2_f16, "atom.release.gpu.global.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_max_noftz_v2_f16, "atom.release.sys.global.max.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_min_noftz_v2_f16, "atom.global.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_min_noftz_v2_f16, "atom.relaxed.cluster.global.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_min_noftz_v2_f16, "atom.relaxed.cta.global.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_min_noftz_v2_f16, "atom.relaxed.gpu.global.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_min_noftz_v2_f16, "atom.relaxed.sys.global.min.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_min_noftz_v2_f16, "atom.acq_rel.cluster.global.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_min_noftz_v2_f16, "atom.acq_rel.cta.global.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_min_noftz_v2_f16, "atom.acq_rel.gpu.global.min.noftz.v2.f16")
@@ -1407,15 +1448,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_min_noftz_v2_f16, "atom.r
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_min_noftz_v2_f16, "atom.release.cta.global.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_min_noftz_v2_f16, "atom.release.gpu.global.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_min_noftz_v2_f16, "atom.release.sys.global.min.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_add_noftz_v2_f16, "atom.global.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_add_noftz_v2_f16, "atom.relaxed.cluster.global.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_add_noftz_v2_f16, "atom.relaxed.cta.global.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_add_noftz_v2_f16, "atom.relaxed.gpu.global.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_add_noftz_v2_f16, "atom.relaxed.sys.global.add.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_add_noftz_v2_f16, "atom.acq_rel.cluster.global.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_add_noftz_v2_f16, "atom.acq_rel.cta.global.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_add_noftz_v2_f16, "atom.acq_rel.gpu.global.add.noftz.v2.f16")
@@ -1431,23 +1472,24 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v2_f16, "atom.relea
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f16_x4 <name>(nvptx_f16 *addr, nvptx_f16_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16_x4 Name(nvptx_f16 *addr, nvptx_f16_x4 value), { \
-    nvptx_f16_x4 old; \
+  NVPTX_FOR_##Needs(nvptx_f16_x4 Name(volatile nvptx_f16 *addr_, nvptx_f16_x4 value_), { \
+    nvptx_f16_x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
-      : "=h"(old.v[0].bits), "=h"(old.v[1].bits), "=h"(old.v[2].bits), "=h"(old.v[3].bits) : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits) : "memory"); \
-    return old; \
+      : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits), "=h"(old_.v[2].bits), "=h"(old_.v[3].bits) : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_max_noftz_v4_f16, "atom.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_max_noftz_v4_f16, "atom.relaxed.cluster.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_max_noftz_v4_f16, "atom.relaxed.cta.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_max_noftz_v4_f16, "atom.relaxed.gpu.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_max_noftz_v4_f16, "atom.relaxed.sys.max.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_max_noftz_v4_f16, "atom.acq_rel.cluster.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_max_noftz_v4_f16, "atom.acq_rel.cta.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_max_noftz_v4_f16, "atom.acq_rel.gpu.max.noftz.v4.f16")
@@ -1460,15 +1502,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_max_noftz_v4_f16, "atom.release.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_max_noftz_v4_f16, "atom.release.cta.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_max_noftz_v4_f16, "atom.release.gpu.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_max_noftz_v4_f16, "atom.release.sys.max.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_min_noftz_v4_f16, "atom.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_min_noftz_v4_f16, "atom.relaxed.cluster.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_min_noftz_v4_f16, "atom.relaxed.cta.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_min_noftz_v4_f16, "atom.relaxed.gpu.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_min_noftz_v4_f16, "atom.relaxed.sys.min.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_min_noftz_v4_f16, "atom.acq_rel.cluster.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_min_noftz_v4_f16, "atom.acq_rel.cta.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_min_noftz_v4_f16, "atom.acq_rel.gpu.min.noftz.v4.f16")
@@ -1481,15 +1523,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_min_noftz_v4_f16, "atom.release.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_min_noftz_v4_f16, "atom.release.cta.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_min_noftz_v4_f16, "atom.release.gpu.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_min_noftz_v4_f16, "atom.release.sys.min.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_add_noftz_v4_f16, "atom.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_add_noftz_v4_f16, "atom.relaxed.cluster.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_add_noftz_v4_f16, "atom.relaxed.cta.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_add_noftz_v4_f16, "atom.relaxed.gpu.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_add_noftz_v4_f16, "atom.relaxed.sys.add.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_add_noftz_v4_f16, "atom.acq_rel.cluster.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_add_noftz_v4_f16, "atom.acq_rel.cta.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_add_noftz_v4_f16, "atom.acq_rel.gpu.add.noftz.v4.f16")
@@ -1505,23 +1547,24 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v4_f16, "atom.release.sys.
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f16_x4 <name>(nvptx_f16 *addr, nvptx_f16_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16_x4 Name(nvptx_f16 *addr, nvptx_f16_x4 value), { \
-    nvptx_f16_x4 old; \
+  NVPTX_FOR_##Needs(nvptx_f16_x4 Name(volatile nvptx_f16 *addr_, nvptx_f16_x4 value_), { \
+    nvptx_f16_x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
-      : "=h"(old.v[0].bits), "=h"(old.v[1].bits), "=h"(old.v[2].bits), "=h"(old.v[3].bits) : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits) : "memory"); \
-    return old; \
+      : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits), "=h"(old_.v[2].bits), "=h"(old_.v[3].bits) : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_max_noftz_v4_f16, "atom.global.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_max_noftz_v4_f16, "atom.relaxed.cluster.global.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_max_noftz_v4_f16, "atom.relaxed.cta.global.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_max_noftz_v4_f16, "atom.relaxed.gpu.global.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_max_noftz_v4_f16, "atom.relaxed.sys.global.max.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_max_noftz_v4_f16, "atom.acq_rel.cluster.global.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_max_noftz_v4_f16, "atom.acq_rel.cta.global.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_max_noftz_v4_f16, "atom.acq_rel.gpu.global.max.noftz.v4.f16")
@@ -1534,15 +1577,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_max_noftz_v4_f16, "atom.r
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_max_noftz_v4_f16, "atom.release.cta.global.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_max_noftz_v4_f16, "atom.release.gpu.global.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_max_noftz_v4_f16, "atom.release.sys.global.max.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_min_noftz_v4_f16, "atom.global.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_min_noftz_v4_f16, "atom.relaxed.cluster.global.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_min_noftz_v4_f16, "atom.relaxed.cta.global.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_min_noftz_v4_f16, "atom.relaxed.gpu.global.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_min_noftz_v4_f16, "atom.relaxed.sys.global.min.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_min_noftz_v4_f16, "atom.acq_rel.cluster.global.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_min_noftz_v4_f16, "atom.acq_rel.cta.global.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_min_noftz_v4_f16, "atom.acq_rel.gpu.global.min.noftz.v4.f16")
@@ -1555,15 +1598,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_min_noftz_v4_f16, "atom.r
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_min_noftz_v4_f16, "atom.release.cta.global.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_min_noftz_v4_f16, "atom.release.gpu.global.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_min_noftz_v4_f16, "atom.release.sys.global.min.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_add_noftz_v4_f16, "atom.global.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_add_noftz_v4_f16, "atom.relaxed.cluster.global.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_add_noftz_v4_f16, "atom.relaxed.cta.global.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_add_noftz_v4_f16, "atom.relaxed.gpu.global.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_add_noftz_v4_f16, "atom.relaxed.sys.global.add.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_add_noftz_v4_f16, "atom.acq_rel.cluster.global.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_add_noftz_v4_f16, "atom.acq_rel.cta.global.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_add_noftz_v4_f16, "atom.acq_rel.gpu.global.add.noftz.v4.f16")
@@ -1579,23 +1622,24 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v4_f16, "atom.relea
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f16_x8 <name>(nvptx_f16 *addr, nvptx_f16_x8 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16_x8 Name(nvptx_f16 *addr, nvptx_f16_x8 value), { \
-    nvptx_f16_x8 old; \
+  NVPTX_FOR_##Needs(nvptx_f16_x8 Name(volatile nvptx_f16 *addr_, nvptx_f16_x8 value_), { \
+    nvptx_f16_x8 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};" \
-      : "=h"(old.v[0].bits), "=h"(old.v[1].bits), "=h"(old.v[2].bits), "=h"(old.v[3].bits), "=h"(old.v[4].bits), "=h"(old.v[5].bits), "=h"(old.v[6].bits), "=h"(old.v[7].bits) : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits), "h"(value.v[4].bits), "h"(value.v[5].bits), "h"(value.v[6].bits), "h"(value.v[7].bits) : "memory"); \
-    return old; \
+      : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits), "=h"(old_.v[2].bits), "=h"(old_.v[3].bits), "=h"(old_.v[4].bits), "=h"(old_.v[5].bits), "=h"(old_.v[6].bits), "=h"(old_.v[7].bits) : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits), "h"(value_.v[4].bits), "h"(value_.v[5].bits), "h"(value_.v[6].bits), "h"(value_.v[7].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_max_noftz_v8_f16, "atom.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_max_noftz_v8_f16, "atom.relaxed.cluster.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_max_noftz_v8_f16, "atom.relaxed.cta.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_max_noftz_v8_f16, "atom.relaxed.gpu.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_max_noftz_v8_f16, "atom.relaxed.sys.max.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_max_noftz_v8_f16, "atom.acq_rel.cluster.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_max_noftz_v8_f16, "atom.acq_rel.cta.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_max_noftz_v8_f16, "atom.acq_rel.gpu.max.noftz.v8.f16")
@@ -1608,15 +1652,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_max_noftz_v8_f16, "atom.release.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_max_noftz_v8_f16, "atom.release.cta.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_max_noftz_v8_f16, "atom.release.gpu.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_max_noftz_v8_f16, "atom.release.sys.max.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_min_noftz_v8_f16, "atom.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_min_noftz_v8_f16, "atom.relaxed.cluster.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_min_noftz_v8_f16, "atom.relaxed.cta.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_min_noftz_v8_f16, "atom.relaxed.gpu.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_min_noftz_v8_f16, "atom.relaxed.sys.min.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_min_noftz_v8_f16, "atom.acq_rel.cluster.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_min_noftz_v8_f16, "atom.acq_rel.cta.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_min_noftz_v8_f16, "atom.acq_rel.gpu.min.noftz.v8.f16")
@@ -1629,15 +1673,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_min_noftz_v8_f16, "atom.release.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_min_noftz_v8_f16, "atom.release.cta.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_min_noftz_v8_f16, "atom.release.gpu.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_min_noftz_v8_f16, "atom.release.sys.min.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_add_noftz_v8_f16, "atom.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_add_noftz_v8_f16, "atom.relaxed.cluster.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_add_noftz_v8_f16, "atom.relaxed.cta.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_add_noftz_v8_f16, "atom.relaxed.gpu.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_add_noftz_v8_f16, "atom.relaxed.sys.add.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_add_noftz_v8_f16, "atom.acq_rel.cluster.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_add_noftz_v8_f16, "atom.acq_rel.cta.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_add_noftz_v8_f16, "atom.acq_rel.gpu.add.noftz.v8.f16")
@@ -1653,23 +1697,24 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v8_f16, "atom.release.sys.
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f16_x8 <name>(nvptx_f16 *addr, nvptx_f16_x8 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16_x8 Name(nvptx_f16 *addr, nvptx_f16_x8 value), { \
-    nvptx_f16_x8 old; \
+  NVPTX_FOR_##Needs(nvptx_f16_x8 Name(volatile nvptx_f16 *addr_, nvptx_f16_x8 value_), { \
+    nvptx_f16_x8 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};" \
-      : "=h"(old.v[0].bits), "=h"(old.v[1].bits), "=h"(old.v[2].bits), "=h"(old.v[3].bits), "=h"(old.v[4].bits), "=h"(old.v[5].bits), "=h"(old.v[6].bits), "=h"(old.v[7].bits) : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits), "h"(value.v[4].bits), "h"(value.v[5].bits), "h"(value.v[6].bits), "h"(value.v[7].bits) : "memory"); \
-    return old; \
+      : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits), "=h"(old_.v[2].bits), "=h"(old_.v[3].bits), "=h"(old_.v[4].bits), "=h"(old_.v[5].bits), "=h"(old_.v[6].bits), "=h"(old_.v[7].bits) : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits), "h"(value_.v[4].bits), "h"(value_.v[5].bits), "h"(value_.v[6].bits), "h"(value_.v[7].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_max_noftz_v8_f16, "atom.global.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_max_noftz_v8_f16, "atom.relaxed.cluster.global.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_max_noftz_v8_f16, "atom.relaxed.cta.global.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_max_noftz_v8_f16, "atom.relaxed.gpu.global.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_max_noftz_v8_f16, "atom.relaxed.sys.global.max.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_max_noftz_v8_f16, "atom.acq_rel.cluster.global.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_max_noftz_v8_f16, "atom.acq_rel.cta.global.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_max_noftz_v8_f16, "atom.acq_rel.gpu.global.max.noftz.v8.f16")
@@ -1682,15 +1727,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_max_noftz_v8_f16, "atom.r
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_max_noftz_v8_f16, "atom.release.cta.global.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_max_noftz_v8_f16, "atom.release.gpu.global.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_max_noftz_v8_f16, "atom.release.sys.global.max.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_min_noftz_v8_f16, "atom.global.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_min_noftz_v8_f16, "atom.relaxed.cluster.global.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_min_noftz_v8_f16, "atom.relaxed.cta.global.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_min_noftz_v8_f16, "atom.relaxed.gpu.global.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_min_noftz_v8_f16, "atom.relaxed.sys.global.min.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_min_noftz_v8_f16, "atom.acq_rel.cluster.global.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_min_noftz_v8_f16, "atom.acq_rel.cta.global.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_min_noftz_v8_f16, "atom.acq_rel.gpu.global.min.noftz.v8.f16")
@@ -1703,15 +1748,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_min_noftz_v8_f16, "atom.r
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_min_noftz_v8_f16, "atom.release.cta.global.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_min_noftz_v8_f16, "atom.release.gpu.global.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_min_noftz_v8_f16, "atom.release.sys.global.min.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_add_noftz_v8_f16, "atom.global.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_add_noftz_v8_f16, "atom.relaxed.cluster.global.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_add_noftz_v8_f16, "atom.relaxed.cta.global.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_add_noftz_v8_f16, "atom.relaxed.gpu.global.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_add_noftz_v8_f16, "atom.relaxed.sys.global.add.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_add_noftz_v8_f16, "atom.acq_rel.cluster.global.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_add_noftz_v8_f16, "atom.acq_rel.cta.global.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_add_noftz_v8_f16, "atom.acq_rel.gpu.global.add.noftz.v8.f16")
@@ -1727,23 +1772,24 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v8_f16, "atom.relea
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f16x2_x2 <name>(nvptx_f16x2 *addr, nvptx_f16x2_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16x2_x2 Name(nvptx_f16x2 *addr, nvptx_f16x2_x2 value), { \
-    nvptx_f16x2_x2 old; \
+  NVPTX_FOR_##Needs(nvptx_f16x2_x2 Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x2 value_), { \
+    nvptx_f16x2_x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
-      : "=r"(old.v[0].bits), "=r"(old.v[1].bits) : NVPTX_IN_GENERIC(addr), "r"(value.v[0].bits), "r"(value.v[1].bits) : "memory"); \
-    return old; \
+      : "=r"(old_.v[0].bits), "=r"(old_.v[1].bits) : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_max_noftz_v2_f16x2, "atom.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_max_noftz_v2_f16x2, "atom.relaxed.cluster.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_max_noftz_v2_f16x2, "atom.relaxed.cta.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_max_noftz_v2_f16x2, "atom.relaxed.gpu.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_max_noftz_v2_f16x2, "atom.relaxed.sys.max.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_max_noftz_v2_f16x2, "atom.acq_rel.cluster.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_max_noftz_v2_f16x2, "atom.acq_rel.cta.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_max_noftz_v2_f16x2, "atom.acq_rel.gpu.max.noftz.v2.f16x2")
@@ -1756,15 +1802,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_max_noftz_v2_f16x2, "atom.releas
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_max_noftz_v2_f16x2, "atom.release.cta.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_max_noftz_v2_f16x2, "atom.release.gpu.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_max_noftz_v2_f16x2, "atom.release.sys.max.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_min_noftz_v2_f16x2, "atom.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_min_noftz_v2_f16x2, "atom.relaxed.cluster.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_min_noftz_v2_f16x2, "atom.relaxed.cta.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_min_noftz_v2_f16x2, "atom.relaxed.gpu.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_min_noftz_v2_f16x2, "atom.relaxed.sys.min.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_min_noftz_v2_f16x2, "atom.acq_rel.cluster.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_min_noftz_v2_f16x2, "atom.acq_rel.cta.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_min_noftz_v2_f16x2, "atom.acq_rel.gpu.min.noftz.v2.f16x2")
@@ -1777,15 +1823,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_min_noftz_v2_f16x2, "atom.releas
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_min_noftz_v2_f16x2, "atom.release.cta.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_min_noftz_v2_f16x2, "atom.release.gpu.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_min_noftz_v2_f16x2, "atom.release.sys.min.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_add_noftz_v2_f16x2, "atom.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_add_noftz_v2_f16x2, "atom.relaxed.cluster.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_add_noftz_v2_f16x2, "atom.relaxed.cta.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_add_noftz_v2_f16x2, "atom.relaxed.gpu.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_add_noftz_v2_f16x2, "atom.relaxed.sys.add.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_add_noftz_v2_f16x2, "atom.acq_rel.cluster.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_add_noftz_v2_f16x2, "atom.acq_rel.cta.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_add_noftz_v2_f16x2, "atom.acq_rel.gpu.add.noftz.v2.f16x2")
@@ -1801,23 +1847,24 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v2_f16x2, "atom.release.sy
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f16x2_x2 <name>(nvptx_f16x2 *addr, nvptx_f16x2_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16x2_x2 Name(nvptx_f16x2 *addr, nvptx_f16x2_x2 value), { \
-    nvptx_f16x2_x2 old; \
+  NVPTX_FOR_##Needs(nvptx_f16x2_x2 Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x2 value_), { \
+    nvptx_f16x2_x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
-      : "=r"(old.v[0].bits), "=r"(old.v[1].bits) : NVPTX_IN_GLOBAL(addr), "r"(value.v[0].bits), "r"(value.v[1].bits) : "memory"); \
-    return old; \
+      : "=r"(old_.v[0].bits), "=r"(old_.v[1].bits) : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_max_noftz_v2_f16x2, "atom.global.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_max_noftz_v2_f16x2, "atom.relaxed.cluster.global.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_max_noftz_v2_f16x2, "atom.relaxed.cta.global.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_max_noftz_v2_f16x2, "atom.relaxed.gpu.global.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_max_noftz_v2_f16x2, "atom.relaxed.sys.global.max.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_max_noftz_v2_f16x2, "atom.acq_rel.cluster.global.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_max_noftz_v2_f16x2, "atom.acq_rel.cta.global.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_max_noftz_v2_f16x2, "atom.acq_rel.gpu.global.max.noftz.v2.f16x2")
@@ -1830,15 +1877,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_max_noftz_v2_f16x2, "atom
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_max_noftz_v2_f16x2, "atom.release.cta.global.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_max_noftz_v2_f16x2, "atom.release.gpu.global.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_max_noftz_v2_f16x2, "atom.release.sys.global.max.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_min_noftz_v2_f16x2, "atom.global.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_min_noftz_v2_f16x2, "atom.relaxed.cluster.global.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_min_noftz_v2_f16x2, "atom.relaxed.cta.global.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_min_noftz_v2_f16x2, "atom.relaxed.gpu.global.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_min_noftz_v2_f16x2, "atom.relaxed.sys.global.min.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_min_noftz_v2_f16x2, "atom.acq_rel.cluster.global.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_min_noftz_v2_f16x2, "atom.acq_rel.cta.global.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_min_noftz_v2_f16x2, "atom.acq_rel.gpu.global.min.noftz.v2.f16x2")
@@ -1851,15 +1898,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_min_noftz_v2_f16x2, "atom
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_min_noftz_v2_f16x2, "atom.release.cta.global.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_min_noftz_v2_f16x2, "atom.release.gpu.global.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_min_noftz_v2_f16x2, "atom.release.sys.global.min.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_add_noftz_v2_f16x2, "atom.global.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_add_noftz_v2_f16x2, "atom.relaxed.cluster.global.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_add_noftz_v2_f16x2, "atom.relaxed.cta.global.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_add_noftz_v2_f16x2, "atom.relaxed.gpu.global.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_add_noftz_v2_f16x2, "atom.relaxed.sys.global.add.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_add_noftz_v2_f16x2, "atom.acq_rel.cluster.global.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_add_noftz_v2_f16x2, "atom.acq_rel.cta.global.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_add_noftz_v2_f16x2, "atom.acq_rel.gpu.global.add.noftz.v2.f16x2")
@@ -1875,23 +1922,24 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v2_f16x2, "atom.rel
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f16x2_x4 <name>(nvptx_f16x2 *addr, nvptx_f16x2_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16x2_x4 Name(nvptx_f16x2 *addr, nvptx_f16x2_x4 value), { \
-    nvptx_f16x2_x4 old; \
+  NVPTX_FOR_##Needs(nvptx_f16x2_x4 Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x4 value_), { \
+    nvptx_f16x2_x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
-      : "=r"(old.v[0].bits), "=r"(old.v[1].bits), "=r"(old.v[2].bits), "=r"(old.v[3].bits) : NVPTX_IN_GENERIC(addr), "r"(value.v[0].bits), "r"(value.v[1].bits), "r"(value.v[2].bits), "r"(value.v[3].bits) : "memory"); \
-    return old; \
+      : "=r"(old_.v[0].bits), "=r"(old_.v[1].bits), "=r"(old_.v[2].bits), "=r"(old_.v[3].bits) : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits), "r"(value_.v[2].bits), "r"(value_.v[3].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_max_noftz_v4_f16x2, "atom.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_max_noftz_v4_f16x2, "atom.relaxed.cluster.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_max_noftz_v4_f16x2, "atom.relaxed.cta.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_max_noftz_v4_f16x2, "atom.relaxed.gpu.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_max_noftz_v4_f16x2, "atom.relaxed.sys.max.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_max_noftz_v4_f16x2, "atom.acq_rel.cluster.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_max_noftz_v4_f16x2, "atom.acq_rel.cta.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_max_noftz_v4_f16x2, "atom.acq_rel.gpu.max.noftz.v4.f16x2")
@@ -1904,15 +1952,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_max_noftz_v4_f16x2, "atom.releas
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_max_noftz_v4_f16x2, "atom.release.cta.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_max_noftz_v4_f16x2, "atom.release.gpu.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_max_noftz_v4_f16x2, "atom.release.sys.max.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_min_noftz_v4_f16x2, "atom.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_min_noftz_v4_f16x2, "atom.relaxed.cluster.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_min_noftz_v4_f16x2, "atom.relaxed.cta.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_min_noftz_v4_f16x2, "atom.relaxed.gpu.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_min_noftz_v4_f16x2, "atom.relaxed.sys.min.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_min_noftz_v4_f16x2, "atom.acq_rel.cluster.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_min_noftz_v4_f16x2, "atom.acq_rel.cta.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_min_noftz_v4_f16x2, "atom.acq_rel.gpu.min.noftz.v4.f16x2")
@@ -1925,15 +1973,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_min_noftz_v4_f16x2, "atom.releas
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_min_noftz_v4_f16x2, "atom.release.cta.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_min_noftz_v4_f16x2, "atom.release.gpu.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_min_noftz_v4_f16x2, "atom.release.sys.min.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_add_noftz_v4_f16x2, "atom.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_add_noftz_v4_f16x2, "atom.relaxed.cluster.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_add_noftz_v4_f16x2, "atom.relaxed.cta.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_add_noftz_v4_f16x2, "atom.relaxed.gpu.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_add_noftz_v4_f16x2, "atom.relaxed.sys.add.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_add_noftz_v4_f16x2, "atom.acq_rel.cluster.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_add_noftz_v4_f16x2, "atom.acq_rel.cta.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_add_noftz_v4_f16x2, "atom.acq_rel.gpu.add.noftz.v4.f16x2")
@@ -1949,23 +1997,24 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v4_f16x2, "atom.release.sy
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f16x2_x4 <name>(nvptx_f16x2 *addr, nvptx_f16x2_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16x2_x4 Name(nvptx_f16x2 *addr, nvptx_f16x2_x4 value), { \
-    nvptx_f16x2_x4 old; \
+  NVPTX_FOR_##Needs(nvptx_f16x2_x4 Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x4 value_), { \
+    nvptx_f16x2_x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
-      : "=r"(old.v[0].bits), "=r"(old.v[1].bits), "=r"(old.v[2].bits), "=r"(old.v[3].bits) : NVPTX_IN_GLOBAL(addr), "r"(value.v[0].bits), "r"(value.v[1].bits), "r"(value.v[2].bits), "r"(value.v[3].bits) : "memory"); \
-    return old; \
+      : "=r"(old_.v[0].bits), "=r"(old_.v[1].bits), "=r"(old_.v[2].bits), "=r"(old_.v[3].bits) : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits), "r"(value_.v[2].bits), "r"(value_.v[3].bits) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_max_noftz_v4_f16x2, "atom.global.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_max_noftz_v4_f16x2, "atom.relaxed.cluster.global.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_max_noftz_v4_f16x2, "atom.relaxed.cta.global.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_max_noftz_v4_f16x2, "atom.relaxed.gpu.global.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_max_noftz_v4_f16x2, "atom.relaxed.sys.global.max.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_max_noftz_v4_f16x2, "atom.acq_rel.cluster.global.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_max_noftz_v4_f16x2, "atom.acq_rel.cta.global.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_max_noftz_v4_f16x2, "atom.acq_rel.gpu.global.max.noftz.v4.f16x2")
@@ -1978,15 +2027,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_max_noftz_v4_f16x2, "atom
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_max_noftz_v4_f16x2, "atom.release.cta.global.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_max_noftz_v4_f16x2, "atom.release.gpu.global.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_max_noftz_v4_f16x2, "atom.release.sys.global.max.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_min_noftz_v4_f16x2, "atom.global.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_min_noftz_v4_f16x2, "atom.relaxed.cluster.global.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_min_noftz_v4_f16x2, "atom.relaxed.cta.global.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_min_noftz_v4_f16x2, "atom.relaxed.gpu.global.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_min_noftz_v4_f16x2, "atom.relaxed.sys.global.min.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements.
+/// Each element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_min_noftz_v4_f16x2, "atom.acq_rel.cluster.global.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_min_noftz_v4_f16x2, "atom.acq_rel.cta.global.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_min_noftz_v4_f16x2, "atom.acq_rel.gpu.global.min.noftz.v4.f16x2")
@@ -1999,15 +2048,15 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cluster_global_min_noftz_v4_f16x2, "atom
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_cta_global_min_noftz_v4_f16x2, "atom.release.cta.global.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_gpu_global_min_noftz_v4_f16x2, "atom.release.gpu.global.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_min_noftz_v4_f16x2, "atom.release.sys.global.min.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_add_noftz_v4_f16x2, "atom.global.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_add_noftz_v4_f16x2, "atom.relaxed.cluster.global.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_add_noftz_v4_f16x2, "atom.relaxed.cta.global.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_add_noftz_v4_f16x2, "atom.relaxed.gpu.global.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_add_noftz_v4_f16x2, "atom.relaxed.sys.global.add.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_add_noftz_v4_f16x2, "atom.acq_rel.cluster.global.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_add_noftz_v4_f16x2, "atom.acq_rel.cta.global.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_add_noftz_v4_f16x2, "atom.acq_rel.gpu.global.add.noftz.v4.f16x2")
@@ -2023,23 +2072,26 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v4_f16x2, "atom.rel
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f32x2 <name>(float *addr, nvptx_f32x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x2 Name(float *addr, nvptx_f32x2 value), { \
-    nvptx_f32x2 old; \
+  NVPTX_FOR_##Needs(nvptx_f32x2 Name(volatile float *addr_, nvptx_f32x2 value_), { \
+    nvptx_f32x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
-      : "=f"(old.v[0]), "=f"(old.v[1]) : NVPTX_IN_GENERIC(addr), "f"(value.v[0]), "f"(value.v[1]) : "memory"); \
-    return old; \
+      : "=f"(old_.v[0]), "=f"(old_.v[1]) : NVPTX_IN_GENERIC(addr_), "f"(value_.v[0]), "f"(value_.v[1]) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results
+/// become zero.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_add_v2_f32, "atom.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_add_v2_f32, "atom.relaxed.cluster.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_add_v2_f32, "atom.relaxed.cta.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_add_v2_f32, "atom.relaxed.gpu.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_add_v2_f32, "atom.relaxed.sys.add.v2.f32")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results
+/// become zero.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_add_v2_f32, "atom.acq_rel.cluster.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_add_v2_f32, "atom.acq_rel.cta.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_add_v2_f32, "atom.acq_rel.gpu.add.v2.f32")
@@ -2055,23 +2107,26 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_v2_f32, "atom.release.sys.add.v2
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f32x2 <name>(float *addr, nvptx_f32x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x2 Name(float *addr, nvptx_f32x2 value), { \
-    nvptx_f32x2 old; \
+  NVPTX_FOR_##Needs(nvptx_f32x2 Name(volatile float *addr_, nvptx_f32x2 value_), { \
+    nvptx_f32x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
-      : "=f"(old.v[0]), "=f"(old.v[1]) : NVPTX_IN_GLOBAL(addr), "f"(value.v[0]), "f"(value.v[1]) : "memory"); \
-    return old; \
+      : "=f"(old_.v[0]), "=f"(old_.v[1]) : NVPTX_IN_GLOBAL(addr_), "f"(value_.v[0]), "f"(value_.v[1]) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results
+/// become zero.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_add_v2_f32, "atom.global.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_add_v2_f32, "atom.relaxed.cluster.global.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_add_v2_f32, "atom.relaxed.cta.global.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_add_v2_f32, "atom.relaxed.gpu.global.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_add_v2_f32, "atom.relaxed.sys.global.add.v2.f32")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results
+/// become zero.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_add_v2_f32, "atom.acq_rel.cluster.global.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_add_v2_f32, "atom.acq_rel.cta.global.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_add_v2_f32, "atom.acq_rel.gpu.global.add.v2.f32")
@@ -2087,23 +2142,26 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_v2_f32, "atom.release.sys
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f32x4 <name>(float *addr, nvptx_f32x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(float *addr, nvptx_f32x4 value), { \
-    nvptx_f32x4 old; \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name(volatile float *addr_, nvptx_f32x4 value_), { \
+    nvptx_f32x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
-      : "=f"(old.v[0]), "=f"(old.v[1]), "=f"(old.v[2]), "=f"(old.v[3]) : NVPTX_IN_GENERIC(addr), "f"(value.v[0]), "f"(value.v[1]), "f"(value.v[2]), "f"(value.v[3]) : "memory"); \
-    return old; \
+      : "=f"(old_.v[0]), "=f"(old_.v[1]), "=f"(old_.v[2]), "=f"(old_.v[3]) : NVPTX_IN_GENERIC(addr_), "f"(value_.v[0]), "f"(value_.v[1]), "f"(value_.v[2]), "f"(value_.v[3]) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results
+/// become zero.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_add_v4_f32, "atom.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_add_v4_f32, "atom.relaxed.cluster.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_add_v4_f32, "atom.relaxed.cta.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_add_v4_f32, "atom.relaxed.gpu.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_add_v4_f32, "atom.relaxed.sys.add.v4.f32")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results
+/// become zero.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_add_v4_f32, "atom.acq_rel.cluster.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_add_v4_f32, "atom.acq_rel.cta.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_add_v4_f32, "atom.acq_rel.gpu.add.v4.f32")
@@ -2119,23 +2177,26 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_v4_f32, "atom.release.sys.add.v4
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f32x4 <name>(float *addr, nvptx_f32x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(float *addr, nvptx_f32x4 value), { \
-    nvptx_f32x4 old; \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name(volatile float *addr_, nvptx_f32x4 value_), { \
+    nvptx_f32x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
-      : "=f"(old.v[0]), "=f"(old.v[1]), "=f"(old.v[2]), "=f"(old.v[3]) : NVPTX_IN_GLOBAL(addr), "f"(value.v[0]), "f"(value.v[1]), "f"(value.v[2]), "f"(value.v[3]) : "memory"); \
-    return old; \
+      : "=f"(old_.v[0]), "=f"(old_.v[1]), "=f"(old_.v[2]), "=f"(old_.v[3]) : NVPTX_IN_GLOBAL(addr_), "f"(value_.v[0]), "f"(value_.v[1]), "f"(value_.v[2]), "f"(value_.v[3]) : "memory"); \
+    return old_; \
   })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results
+/// become zero.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_global_add_v4_f32, "atom.global.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cluster_global_add_v4_f32, "atom.relaxed.cluster.global.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_cta_global_add_v4_f32, "atom.relaxed.cta.global.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_gpu_global_add_v4_f32, "atom.relaxed.gpu.global.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_relaxed_sys_global_add_v4_f32, "atom.relaxed.sys.global.add.v4.f32")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the
-/// old elements. Each element is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each
+/// element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results
+/// become zero.
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cluster_global_add_v4_f32, "atom.acq_rel.cluster.global.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_cta_global_add_v4_f32, "atom.acq_rel.cta.global.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_atom_acq_rel_gpu_global_add_v4_f32, "atom.acq_rel.gpu.global.add.v4.f32")
@@ -2151,12 +2212,14 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_v4_f32, "atom.release.sys
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_b128 <name>(nvptx_b128 *addr, nvptx_b128 value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(nvptx_b128 *addr, nvptx_b128 value), { \
-    nvptx_b128 old; \
+  NVPTX_FOR_##Needs(nvptx_b128 Name(volatile nvptx_b128 *addr_, nvptx_b128 value_), { \
+    nvptx_b128 old_; \
     NVPTX_ASM volatile("{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {%3, %4}; " Opcode " old_, [%2], value_; mov.b128 {%0, %1}, old_; }" \
-      : "=l"(old.lo), "=l"(old.hi) : NVPTX_IN_GENERIC(addr), "l"(value.lo), "l"(value.hi) : "memory"); \
-    return old; \
+      : "=l"(old_.lo), "=l"(old_.hi) : NVPTX_IN_GENERIC(addr_), "l"(value_.lo), "l"(value_.hi) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value`, and returns the old value.
 NVPTX_WRAP(SM90_PTX83, ptx_atom_cta_exch_b128, "atom.cta.exch.b128")
@@ -2182,12 +2245,13 @@ NVPTX_WRAP(SM90_PTX84, ptx_atom_release_sys_exch_b128, "atom.release.sys.exch.b1
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_b128 <name>(nvptx_b128 *addr, nvptx_b128 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(nvptx_b128 *addr, nvptx_b128 value), { \
-    nvptx_b128 old; \
+  NVPTX_FOR_##Needs(nvptx_b128 Name(volatile nvptx_b128 *addr_, nvptx_b128 value_), { \
+    nvptx_b128 old_; \
     NVPTX_ASM volatile("{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {%3, %4}; " Opcode " old_, [%2], value_; mov.b128 {%0, %1}, old_; }" \
-      : "=l"(old.lo), "=l"(old.hi) : NVPTX_IN_GLOBAL(addr), "l"(value.lo), "l"(value.hi) : "memory"); \
-    return old; \
+      : "=l"(old_.lo), "=l"(old_.hi) : NVPTX_IN_GLOBAL(addr_), "l"(value_.lo), "l"(value_.hi) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value`, and returns the old value.
 NVPTX_WRAP(SM90_PTX83, ptx_atom_cta_global_exch_b128, "atom.cta.global.exch.b128")
@@ -2213,12 +2277,13 @@ NVPTX_WRAP(SM90_PTX84, ptx_atom_release_sys_global_exch_b128, "atom.release.sys.
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_b128 <name>(nvptx_b128 *addr, nvptx_b128 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(nvptx_b128 *addr, nvptx_b128 value), { \
-    nvptx_b128 old; \
+  NVPTX_FOR_##Needs(nvptx_b128 Name(volatile nvptx_b128 *addr_, nvptx_b128 value_), { \
+    nvptx_b128 old_; \
     NVPTX_ASM volatile("{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {%3, %4}; " Opcode " old_, [%2], value_; mov.b128 {%0, %1}, old_; }" \
-      : "=l"(old.lo), "=l"(old.hi) : NVPTX_IN_SHARED(addr), "l"(value.lo), "l"(value.hi) : "memory"); \
-    return old; \
+      : "=l"(old_.lo), "=l"(old_.hi) : NVPTX_IN_SHARED(addr_), "l"(value_.lo), "l"(value_.hi) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value`, and returns the old value.
 NVPTX_WRAP(SM90_PTX83, ptx_atom_cta_shared_exch_b128, "atom.cta.shared.exch.b128")
@@ -2244,11 +2309,13 @@ NVPTX_WRAP(SM90_PTX84, ptx_atom_release_sys_shared_exch_b128, "atom.release.sys.
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// uint32_t <name>(uint32_t *addr, uint32_t value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t *addr, uint32_t value), { \
-    uint32_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old) : NVPTX_IN_GENERIC(addr), "r"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t value_), { \
+    uint32_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_GENERIC(addr_), "r"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_exch_b32, "atom.cta.exch.b32")
@@ -2337,11 +2404,12 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_or_b32, "atom.release.sys.or.b32")
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// uint32_t <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t *addr, uint32_t value), { \
-    uint32_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old) : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t value_), { \
+    uint32_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_global_exch_b32, "atom.cta.global.exch.b32")
@@ -2430,11 +2498,12 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_or_b32, "atom.release.sys.glo
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// uint32_t <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t *addr, uint32_t value), { \
-    uint32_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old) : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t value_), { \
+    uint32_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_shared_exch_b32, "atom.cta.shared.exch.b32")
@@ -2523,11 +2592,13 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_or_b32, "atom.release.sys.sha
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// uint64_t <name>(uint64_t *addr, uint64_t value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t *addr, uint64_t value), { \
-    uint64_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old) : NVPTX_IN_GENERIC(addr), "l"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+    uint64_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old_) : NVPTX_IN_GENERIC(addr_.address_), "l"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_exch_b64, "atom.cta.exch.b64")
@@ -2616,11 +2687,12 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_or_b64, "atom.release.sys.or.b64")
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// uint64_t <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t *addr, uint64_t value), { \
-    uint64_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old) : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+    uint64_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old_) : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_global_exch_b64, "atom.cta.global.exch.b64")
@@ -2709,11 +2781,12 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_or_b64, "atom.release.sys.glo
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// uint64_t <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t *addr, uint64_t value), { \
-    uint64_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old) : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+    uint64_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old_) : NVPTX_IN_SHARED(addr_.address_), "l"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_shared_exch_b64, "atom.cta.shared.exch.b64")
@@ -2802,11 +2875,13 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_or_b64, "atom.release.sys.sha
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_bf16 <name>(nvptx_bf16 *addr, nvptx_bf16 value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16 Name(nvptx_bf16 *addr, nvptx_bf16 value), { \
-    nvptx_bf16 old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(old.bits) : NVPTX_IN_GENERIC(addr), "h"(value.bits) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(nvptx_bf16 Name(volatile nvptx_bf16 *addr_, nvptx_bf16 value_), { \
+    nvptx_bf16 old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(old_.bits) : NVPTX_IN_GENERIC(addr_), "h"(value_.bits) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_add_noftz_bf16, "atom.add.noftz.bf16")
@@ -2832,11 +2907,12 @@ NVPTX_WRAP(SM90_PTX78, ptx_atom_release_sys_add_noftz_bf16, "atom.release.sys.ad
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_bf16 <name>(nvptx_bf16 *addr, nvptx_bf16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16 Name(nvptx_bf16 *addr, nvptx_bf16 value), { \
-    nvptx_bf16 old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(old.bits) : NVPTX_IN_GLOBAL(addr), "h"(value.bits) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(nvptx_bf16 Name(volatile nvptx_bf16 *addr_, nvptx_bf16 value_), { \
+    nvptx_bf16 old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(old_.bits) : NVPTX_IN_GLOBAL(addr_), "h"(value_.bits) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_cta_global_add_noftz_bf16, "atom.cta.global.add.noftz.bf16")
@@ -2862,11 +2938,12 @@ NVPTX_WRAP(SM90_PTX78, ptx_atom_release_sys_global_add_noftz_bf16, "atom.release
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_bf16 <name>(nvptx_bf16 *addr, nvptx_bf16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16 Name(nvptx_bf16 *addr, nvptx_bf16 value), { \
-    nvptx_bf16 old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(old.bits) : NVPTX_IN_SHARED(addr), "h"(value.bits) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(nvptx_bf16 Name(volatile nvptx_bf16 *addr_, nvptx_bf16 value_), { \
+    nvptx_bf16 old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(old_.bits) : NVPTX_IN_SHARED(addr_), "h"(value_.bits) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_cta_shared_add_noftz_bf16, "atom.cta.shared.add.noftz.bf16")
@@ -2892,13 +2969,15 @@ NVPTX_WRAP(SM90_PTX78, ptx_atom_release_sys_shared_add_noftz_bf16, "atom.release
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_bf16x2 <name>(nvptx_bf16x2 *addr, nvptx_bf16x2 value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16x2 Name(nvptx_bf16x2 *addr, nvptx_bf16x2 value), { \
-    nvptx_bf16x2 old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old.bits) : NVPTX_IN_GENERIC(addr), "r"(value.bits) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(nvptx_bf16x2 Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
+    nvptx_bf16x2 old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_.bits) : NVPTX_IN_GENERIC(addr_), "r"(value_.bits) : "memory"); \
+    return old_; \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+/// Adds `value` to `*addr`, each half atomically, and returns the old value.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_add_noftz_bf16x2, "atom.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_cta_add_noftz_bf16x2, "atom.cta.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_add_noftz_bf16x2, "atom.relaxed.cluster.add.noftz.bf16x2")
@@ -2906,7 +2985,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cta_add_noftz_bf16x2, "atom.relaxed.cta.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_gpu_add_noftz_bf16x2, "atom.relaxed.gpu.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_sys_add_noftz_bf16x2, "atom.relaxed.sys.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_sys_add_noftz_bf16x2, "atom.sys.add.noftz.bf16x2")
-/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+/// Adds `value` to `*addr`, each half atomically, and returns the old value.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cluster_add_noftz_bf16x2, "atom.acq_rel.cluster.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cta_add_noftz_bf16x2, "atom.acq_rel.cta.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_gpu_add_noftz_bf16x2, "atom.acq_rel.gpu.add.noftz.bf16x2")
@@ -2922,13 +3001,14 @@ NVPTX_WRAP(SM90_PTX78, ptx_atom_release_sys_add_noftz_bf16x2, "atom.release.sys.
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_bf16x2 <name>(nvptx_bf16x2 *addr, nvptx_bf16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16x2 Name(nvptx_bf16x2 *addr, nvptx_bf16x2 value), { \
-    nvptx_bf16x2 old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old.bits) : NVPTX_IN_GLOBAL(addr), "r"(value.bits) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(nvptx_bf16x2 Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
+    nvptx_bf16x2 old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_.bits) : NVPTX_IN_GLOBAL(addr_), "r"(value_.bits) : "memory"); \
+    return old_; \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+/// Adds `value` to `*addr`, each half atomically, and returns the old value.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_cta_global_add_noftz_bf16x2, "atom.cta.global.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_global_add_noftz_bf16x2, "atom.global.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_global_add_noftz_bf16x2, "atom.relaxed.cluster.global.add.noftz.bf16x2")
@@ -2936,7 +3016,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cta_global_add_noftz_bf16x2, "atom.relax
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_gpu_global_add_noftz_bf16x2, "atom.relaxed.gpu.global.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_sys_global_add_noftz_bf16x2, "atom.relaxed.sys.global.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_sys_global_add_noftz_bf16x2, "atom.sys.global.add.noftz.bf16x2")
-/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+/// Adds `value` to `*addr`, each half atomically, and returns the old value.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cluster_global_add_noftz_bf16x2, "atom.acq_rel.cluster.global.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cta_global_add_noftz_bf16x2, "atom.acq_rel.cta.global.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_gpu_global_add_noftz_bf16x2, "atom.acq_rel.gpu.global.add.noftz.bf16x2")
@@ -2952,13 +3032,14 @@ NVPTX_WRAP(SM90_PTX78, ptx_atom_release_sys_global_add_noftz_bf16x2, "atom.relea
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_bf16x2 <name>(nvptx_bf16x2 *addr, nvptx_bf16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16x2 Name(nvptx_bf16x2 *addr, nvptx_bf16x2 value), { \
-    nvptx_bf16x2 old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old.bits) : NVPTX_IN_SHARED(addr), "r"(value.bits) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(nvptx_bf16x2 Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
+    nvptx_bf16x2 old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_.bits) : NVPTX_IN_SHARED(addr_), "r"(value_.bits) : "memory"); \
+    return old_; \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+/// Adds `value` to `*addr`, each half atomically, and returns the old value.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_cta_shared_add_noftz_bf16x2, "atom.cta.shared.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_shared_add_noftz_bf16x2, "atom.relaxed.cluster.shared.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cta_shared_add_noftz_bf16x2, "atom.relaxed.cta.shared.add.noftz.bf16x2")
@@ -2966,7 +3047,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_gpu_shared_add_noftz_bf16x2, "atom.relax
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_sys_shared_add_noftz_bf16x2, "atom.relaxed.sys.shared.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_shared_add_noftz_bf16x2, "atom.shared.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_sys_shared_add_noftz_bf16x2, "atom.sys.shared.add.noftz.bf16x2")
-/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+/// Adds `value` to `*addr`, each half atomically, and returns the old value.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cluster_shared_add_noftz_bf16x2, "atom.acq_rel.cluster.shared.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cta_shared_add_noftz_bf16x2, "atom.acq_rel.cta.shared.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_gpu_shared_add_noftz_bf16x2, "atom.acq_rel.gpu.shared.add.noftz.bf16x2")
@@ -2982,11 +3063,13 @@ NVPTX_WRAP(SM90_PTX78, ptx_atom_release_sys_shared_add_noftz_bf16x2, "atom.relea
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f16 <name>(nvptx_f16 *addr, nvptx_f16 value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16 Name(nvptx_f16 *addr, nvptx_f16 value), { \
-    nvptx_f16 old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(old.bits) : NVPTX_IN_GENERIC(addr), "h"(value.bits) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(nvptx_f16 Name(volatile nvptx_f16 *addr_, nvptx_f16 value_), { \
+    nvptx_f16 old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(old_.bits) : NVPTX_IN_GENERIC(addr_), "h"(value_.bits) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM70_PTX63, ptx_atom_add_noftz_f16, "atom.add.noftz.f16")
@@ -3012,11 +3095,12 @@ NVPTX_WRAP(SM70_PTX63, ptx_atom_release_sys_add_noftz_f16, "atom.release.sys.add
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f16 <name>(nvptx_f16 *addr, nvptx_f16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16 Name(nvptx_f16 *addr, nvptx_f16 value), { \
-    nvptx_f16 old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(old.bits) : NVPTX_IN_GLOBAL(addr), "h"(value.bits) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(nvptx_f16 Name(volatile nvptx_f16 *addr_, nvptx_f16 value_), { \
+    nvptx_f16 old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(old_.bits) : NVPTX_IN_GLOBAL(addr_), "h"(value_.bits) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM70_PTX63, ptx_atom_cta_global_add_noftz_f16, "atom.cta.global.add.noftz.f16")
@@ -3042,11 +3126,12 @@ NVPTX_WRAP(SM70_PTX63, ptx_atom_release_sys_global_add_noftz_f16, "atom.release.
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f16 <name>(nvptx_f16 *addr, nvptx_f16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16 Name(nvptx_f16 *addr, nvptx_f16 value), { \
-    nvptx_f16 old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(old.bits) : NVPTX_IN_SHARED(addr), "h"(value.bits) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(nvptx_f16 Name(volatile nvptx_f16 *addr_, nvptx_f16 value_), { \
+    nvptx_f16 old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(old_.bits) : NVPTX_IN_SHARED(addr_), "h"(value_.bits) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM70_PTX63, ptx_atom_cta_shared_add_noftz_f16, "atom.cta.shared.add.noftz.f16")
@@ -3072,13 +3157,15 @@ NVPTX_WRAP(SM70_PTX63, ptx_atom_release_sys_shared_add_noftz_f16, "atom.release.
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f16x2 <name>(nvptx_f16x2 *addr, nvptx_f16x2 value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16x2 Name(nvptx_f16x2 *addr, nvptx_f16x2 value), { \
-    nvptx_f16x2 old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old.bits) : NVPTX_IN_GENERIC(addr), "r"(value.bits) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(nvptx_f16x2 Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
+    nvptx_f16x2 old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_.bits) : NVPTX_IN_GENERIC(addr_), "r"(value_.bits) : "memory"); \
+    return old_; \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+/// Adds `value` to `*addr`, each half atomically, and returns the old value.
 NVPTX_WRAP(SM60_PTX62, ptx_atom_add_noftz_f16x2, "atom.add.noftz.f16x2")
 NVPTX_WRAP(SM60_PTX62, ptx_atom_cta_add_noftz_f16x2, "atom.cta.add.noftz.f16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_add_noftz_f16x2, "atom.relaxed.cluster.add.noftz.f16x2")
@@ -3086,7 +3173,7 @@ NVPTX_WRAP(SM70_PTX62, ptx_atom_relaxed_cta_add_noftz_f16x2, "atom.relaxed.cta.a
 NVPTX_WRAP(SM70_PTX62, ptx_atom_relaxed_gpu_add_noftz_f16x2, "atom.relaxed.gpu.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_atom_relaxed_sys_add_noftz_f16x2, "atom.relaxed.sys.add.noftz.f16x2")
 NVPTX_WRAP(SM60_PTX62, ptx_atom_sys_add_noftz_f16x2, "atom.sys.add.noftz.f16x2")
-/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+/// Adds `value` to `*addr`, each half atomically, and returns the old value.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cluster_add_noftz_f16x2, "atom.acq_rel.cluster.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_atom_acq_rel_cta_add_noftz_f16x2, "atom.acq_rel.cta.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_atom_acq_rel_gpu_add_noftz_f16x2, "atom.acq_rel.gpu.add.noftz.f16x2")
@@ -3102,13 +3189,14 @@ NVPTX_WRAP(SM70_PTX62, ptx_atom_release_sys_add_noftz_f16x2, "atom.release.sys.a
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f16x2 <name>(nvptx_f16x2 *addr, nvptx_f16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16x2 Name(nvptx_f16x2 *addr, nvptx_f16x2 value), { \
-    nvptx_f16x2 old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old.bits) : NVPTX_IN_GLOBAL(addr), "r"(value.bits) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(nvptx_f16x2 Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
+    nvptx_f16x2 old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_.bits) : NVPTX_IN_GLOBAL(addr_), "r"(value_.bits) : "memory"); \
+    return old_; \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+/// Adds `value` to `*addr`, each half atomically, and returns the old value.
 NVPTX_WRAP(SM60_PTX62, ptx_atom_cta_global_add_noftz_f16x2, "atom.cta.global.add.noftz.f16x2")
 NVPTX_WRAP(SM60_PTX62, ptx_atom_global_add_noftz_f16x2, "atom.global.add.noftz.f16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_global_add_noftz_f16x2, "atom.relaxed.cluster.global.add.noftz.f16x2")
@@ -3116,7 +3204,7 @@ NVPTX_WRAP(SM70_PTX62, ptx_atom_relaxed_cta_global_add_noftz_f16x2, "atom.relaxe
 NVPTX_WRAP(SM70_PTX62, ptx_atom_relaxed_gpu_global_add_noftz_f16x2, "atom.relaxed.gpu.global.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_atom_relaxed_sys_global_add_noftz_f16x2, "atom.relaxed.sys.global.add.noftz.f16x2")
 NVPTX_WRAP(SM60_PTX62, ptx_atom_sys_global_add_noftz_f16x2, "atom.sys.global.add.noftz.f16x2")
-/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+/// Adds `value` to `*addr`, each half atomically, and returns the old value.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cluster_global_add_noftz_f16x2, "atom.acq_rel.cluster.global.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_atom_acq_rel_cta_global_add_noftz_f16x2, "atom.acq_rel.cta.global.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_atom_acq_rel_gpu_global_add_noftz_f16x2, "atom.acq_rel.gpu.global.add.noftz.f16x2")
@@ -3132,13 +3220,14 @@ NVPTX_WRAP(SM70_PTX62, ptx_atom_release_sys_global_add_noftz_f16x2, "atom.releas
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// nvptx_f16x2 <name>(nvptx_f16x2 *addr, nvptx_f16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16x2 Name(nvptx_f16x2 *addr, nvptx_f16x2 value), { \
-    nvptx_f16x2 old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old.bits) : NVPTX_IN_SHARED(addr), "r"(value.bits) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(nvptx_f16x2 Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
+    nvptx_f16x2 old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_.bits) : NVPTX_IN_SHARED(addr_), "r"(value_.bits) : "memory"); \
+    return old_; \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+/// Adds `value` to `*addr`, each half atomically, and returns the old value.
 NVPTX_WRAP(SM60_PTX62, ptx_atom_cta_shared_add_noftz_f16x2, "atom.cta.shared.add.noftz.f16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_shared_add_noftz_f16x2, "atom.relaxed.cluster.shared.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_atom_relaxed_cta_shared_add_noftz_f16x2, "atom.relaxed.cta.shared.add.noftz.f16x2")
@@ -3146,7 +3235,7 @@ NVPTX_WRAP(SM70_PTX62, ptx_atom_relaxed_gpu_shared_add_noftz_f16x2, "atom.relaxe
 NVPTX_WRAP(SM70_PTX62, ptx_atom_relaxed_sys_shared_add_noftz_f16x2, "atom.relaxed.sys.shared.add.noftz.f16x2")
 NVPTX_WRAP(SM60_PTX62, ptx_atom_shared_add_noftz_f16x2, "atom.shared.add.noftz.f16x2")
 NVPTX_WRAP(SM60_PTX62, ptx_atom_sys_shared_add_noftz_f16x2, "atom.sys.shared.add.noftz.f16x2")
-/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+/// Adds `value` to `*addr`, each half atomically, and returns the old value.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cluster_shared_add_noftz_f16x2, "atom.acq_rel.cluster.shared.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_atom_acq_rel_cta_shared_add_noftz_f16x2, "atom.acq_rel.cta.shared.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_atom_acq_rel_gpu_shared_add_noftz_f16x2, "atom.acq_rel.gpu.shared.add.noftz.f16x2")
@@ -3162,21 +3251,26 @@ NVPTX_WRAP(SM70_PTX62, ptx_atom_release_sys_shared_add_noftz_f16x2, "atom.releas
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// float <name>(float *addr, float value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(float *addr, float value), { \
-    float old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=f"(old) : NVPTX_IN_GENERIC(addr), "f"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(float Name(volatile float *addr_, float value_), { \
+    float old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=f"(old_) : NVPTX_IN_GENERIC(addr_), "f"(value_) : "memory"); \
+    return old_; \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. In global memory,
+/// subnormal inputs and results become zero.
 NVPTX_WRAP(ANY, ptx_atom_add_f32, "atom.add.f32")
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_add_f32, "atom.cta.add.f32")
+NVPTX_WRAP(SM60_PTX50, ptx_atom_gpu_add_f32, "atom.gpu.add.f32")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_add_f32, "atom.relaxed.cluster.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_cta_add_f32, "atom.relaxed.cta.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_gpu_add_f32, "atom.relaxed.gpu.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_sys_add_f32, "atom.relaxed.sys.add.f32")
 NVPTX_WRAP(SM60_PTX50, ptx_atom_sys_add_f32, "atom.sys.add.f32")
-/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. In global memory,
+/// subnormal inputs and results become zero.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cluster_add_f32, "atom.acq_rel.cluster.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_acq_rel_cta_add_f32, "atom.acq_rel.cta.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_acq_rel_gpu_add_f32, "atom.acq_rel.gpu.add.f32")
@@ -3192,21 +3286,25 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_add_f32, "atom.release.sys.add.f32")
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// float <name>(float *addr, float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(float *addr, float value), { \
-    float old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=f"(old) : NVPTX_IN_GLOBAL(addr), "f"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(float Name(volatile float *addr_, float value_), { \
+    float old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=f"(old_) : NVPTX_IN_GLOBAL(addr_), "f"(value_) : "memory"); \
+    return old_; \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. In global memory,
+/// subnormal inputs and results become zero.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_global_add_f32, "atom.cta.global.add.f32")
 NVPTX_WRAP(ANY, ptx_atom_global_add_f32, "atom.global.add.f32")
+NVPTX_WRAP(SM60_PTX50, ptx_atom_gpu_global_add_f32, "atom.gpu.global.add.f32")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_global_add_f32, "atom.relaxed.cluster.global.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_cta_global_add_f32, "atom.relaxed.cta.global.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_gpu_global_add_f32, "atom.relaxed.gpu.global.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_sys_global_add_f32, "atom.relaxed.sys.global.add.f32")
 NVPTX_WRAP(SM60_PTX50, ptx_atom_sys_global_add_f32, "atom.sys.global.add.f32")
-/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. In global memory,
+/// subnormal inputs and results become zero.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cluster_global_add_f32, "atom.acq_rel.cluster.global.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_acq_rel_cta_global_add_f32, "atom.acq_rel.cta.global.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_acq_rel_gpu_global_add_f32, "atom.acq_rel.gpu.global.add.f32")
@@ -3222,11 +3320,12 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_add_f32, "atom.release.sys.gl
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// float <name>(float *addr, float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(float *addr, float value), { \
-    float old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=f"(old) : NVPTX_IN_SHARED(addr), "f"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(float Name(volatile float *addr_, float value_), { \
+    float old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=f"(old_) : NVPTX_IN_SHARED(addr_), "f"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_shared_add_f32, "atom.cta.shared.add.f32")
@@ -3252,11 +3351,13 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_add_f32, "atom.release.sys.sh
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// double <name>(double *addr, double value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(double *addr, double value), { \
-    double old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=d"(old) : NVPTX_IN_GENERIC(addr), "d"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(double Name(volatile double *addr_, double value_), { \
+    double old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=d"(old_) : NVPTX_IN_GENERIC(addr_), "d"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_add_f64, "atom.add.f64")
@@ -3282,11 +3383,12 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_add_f64, "atom.release.sys.add.f64")
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// double <name>(double *addr, double value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(double *addr, double value), { \
-    double old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=d"(old) : NVPTX_IN_GLOBAL(addr), "d"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(double Name(volatile double *addr_, double value_), { \
+    double old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=d"(old_) : NVPTX_IN_GLOBAL(addr_), "d"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_global_add_f64, "atom.cta.global.add.f64")
@@ -3312,11 +3414,12 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_add_f64, "atom.release.sys.gl
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// double <name>(double *addr, double value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(double *addr, double value), { \
-    double old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=d"(old) : NVPTX_IN_SHARED(addr), "d"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(double Name(volatile double *addr_, double value_), { \
+    double old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=d"(old_) : NVPTX_IN_SHARED(addr_), "d"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_shared_add_f64, "atom.cta.shared.add.f64")
@@ -3342,11 +3445,13 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_add_f64, "atom.release.sys.sh
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// int32_t <name>(int32_t *addr, int32_t value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(int32_t *addr, int32_t value), { \
-    int32_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old) : NVPTX_IN_GENERIC(addr), "r"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(int32_t Name(volatile int32_t *addr_, int32_t value_), { \
+    int32_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_GENERIC(addr_), "r"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_max_s32, "atom.cta.max.s32")
@@ -3393,6 +3498,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_min_s32, "atom.release.sys.min.s32")
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
 NVPTX_WRAP(ANY, ptx_atom_add_s32, "atom.add.s32")
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_add_s32, "atom.cta.add.s32")
+NVPTX_WRAP(SM60_PTX50, ptx_atom_gpu_add_s32, "atom.gpu.add.s32")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_add_s32, "atom.relaxed.cluster.add.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_cta_add_s32, "atom.relaxed.cta.add.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_gpu_add_s32, "atom.relaxed.gpu.add.s32")
@@ -3414,11 +3520,12 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_add_s32, "atom.release.sys.add.s32")
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// int32_t <name>(int32_t *addr, int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(int32_t *addr, int32_t value), { \
-    int32_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old) : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(int32_t Name(volatile int32_t *addr_, int32_t value_), { \
+    int32_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_global_max_s32, "atom.cta.global.max.s32")
@@ -3465,6 +3572,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_min_s32, "atom.release.sys.gl
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_global_add_s32, "atom.cta.global.add.s32")
 NVPTX_WRAP(ANY, ptx_atom_global_add_s32, "atom.global.add.s32")
+NVPTX_WRAP(SM60_PTX50, ptx_atom_gpu_global_add_s32, "atom.gpu.global.add.s32")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_global_add_s32, "atom.relaxed.cluster.global.add.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_cta_global_add_s32, "atom.relaxed.cta.global.add.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_gpu_global_add_s32, "atom.relaxed.gpu.global.add.s32")
@@ -3486,11 +3594,12 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_add_s32, "atom.release.sys.gl
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// int32_t <name>(int32_t *addr, int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(int32_t *addr, int32_t value), { \
-    int32_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old) : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(int32_t Name(volatile int32_t *addr_, int32_t value_), { \
+    int32_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_shared_max_s32, "atom.cta.shared.max.s32")
@@ -3557,12 +3666,23 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_gpu_shared_add_s32, "atom.release.gpu.sh
 NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_add_s32, "atom.release.sys.shared.add.s32")
 #undef NVPTX_WRAP
 
+/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+///     atom.shared::cluster.add.s32 old, [addr], value;
+NVPTX_FOR_SM90_PTX78(int32_t ptx_atom_shared_cluster_add_s32(volatile int32_t *addr_, int32_t value_), {
+  int32_t old_;
+  NVPTX_ASM volatile("atom.shared::cluster.add.s32 %0, [%1], %2;"
+    : "=r"(old_) : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory");
+  return old_;
+})
+
 // <opcode> old, [addr], value;
+// int64_t <name>(int64_t *addr, int64_t value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(int64_t *addr, int64_t value), { \
-    int64_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old) : NVPTX_IN_GENERIC(addr), "l"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(int64_t Name(nvptx_int64_pointer addr_, int64_t value_), { \
+    int64_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old_) : NVPTX_IN_GENERIC(addr_.address_), "l"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_max_s64, "atom.cta.max.s64")
@@ -3609,11 +3729,12 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_min_s64, "atom.release.sys.min.s64")
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// int64_t <name>(int64_t *addr, int64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(int64_t *addr, int64_t value), { \
-    int64_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old) : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(int64_t Name(nvptx_int64_pointer addr_, int64_t value_), { \
+    int64_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old_) : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_global_max_s64, "atom.cta.global.max.s64")
@@ -3660,11 +3781,12 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_min_s64, "atom.release.sys.gl
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// int64_t <name>(int64_t *addr, int64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(int64_t *addr, int64_t value), { \
-    int64_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old) : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(int64_t Name(nvptx_int64_pointer addr_, int64_t value_), { \
+    int64_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old_) : NVPTX_IN_SHARED(addr_.address_), "l"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_shared_max_s64, "atom.cta.shared.max.s64")
@@ -3711,11 +3833,13 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_min_s64, "atom.release.sys.sh
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// uint32_t <name>(uint32_t *addr, uint32_t value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t *addr, uint32_t value), { \
-    uint32_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old) : NVPTX_IN_GENERIC(addr), "r"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t value_), { \
+    uint32_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_GENERIC(addr_), "r"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_max_u32, "atom.cta.max.u32")
@@ -3762,6 +3886,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_min_u32, "atom.release.sys.min.u32")
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
 NVPTX_WRAP(ANY, ptx_atom_add_u32, "atom.add.u32")
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_add_u32, "atom.cta.add.u32")
+NVPTX_WRAP(SM60_PTX50, ptx_atom_gpu_add_u32, "atom.gpu.add.u32")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_add_u32, "atom.relaxed.cluster.add.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_cta_add_u32, "atom.relaxed.cta.add.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_gpu_add_u32, "atom.relaxed.gpu.add.u32")
@@ -3783,11 +3908,12 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_add_u32, "atom.release.sys.add.u32")
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// uint32_t <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t *addr, uint32_t value), { \
-    uint32_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old) : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t value_), { \
+    uint32_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_global_max_u32, "atom.cta.global.max.u32")
@@ -3834,6 +3960,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_min_u32, "atom.release.sys.gl
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_global_add_u32, "atom.cta.global.add.u32")
 NVPTX_WRAP(ANY, ptx_atom_global_add_u32, "atom.global.add.u32")
+NVPTX_WRAP(SM60_PTX50, ptx_atom_gpu_global_add_u32, "atom.gpu.global.add.u32")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_global_add_u32, "atom.relaxed.cluster.global.add.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_cta_global_add_u32, "atom.relaxed.cta.global.add.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_gpu_global_add_u32, "atom.relaxed.gpu.global.add.u32")
@@ -3855,11 +3982,12 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_add_u32, "atom.release.sys.gl
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// uint32_t <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t *addr, uint32_t value), { \
-    uint32_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old) : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t value_), { \
+    uint32_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_shared_max_u32, "atom.cta.shared.max.u32")
@@ -3926,12 +4054,23 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_gpu_shared_add_u32, "atom.release.gpu.sh
 NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_add_u32, "atom.release.sys.shared.add.u32")
 #undef NVPTX_WRAP
 
+/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+///     atom.shared::cluster.add.u32 old, [addr], value;
+NVPTX_FOR_SM90_PTX78(uint32_t ptx_atom_shared_cluster_add_u32(volatile uint32_t *addr_, uint32_t value_), {
+  uint32_t old_;
+  NVPTX_ASM volatile("atom.shared::cluster.add.u32 %0, [%1], %2;"
+    : "=r"(old_) : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory");
+  return old_;
+})
+
 // <opcode> old, [addr], value;
+// uint64_t <name>(uint64_t *addr, uint64_t value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t *addr, uint64_t value), { \
-    uint64_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old) : NVPTX_IN_GENERIC(addr), "l"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+    uint64_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old_) : NVPTX_IN_GENERIC(addr_.address_), "l"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_max_u64, "atom.cta.max.u64")
@@ -3978,6 +4117,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_min_u64, "atom.release.sys.min.u64")
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
 NVPTX_WRAP(ANY, ptx_atom_add_u64, "atom.add.u64")
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_add_u64, "atom.cta.add.u64")
+NVPTX_WRAP(SM60_PTX50, ptx_atom_gpu_add_u64, "atom.gpu.add.u64")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_add_u64, "atom.relaxed.cluster.add.u64")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_cta_add_u64, "atom.relaxed.cta.add.u64")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_gpu_add_u64, "atom.relaxed.gpu.add.u64")
@@ -3999,11 +4139,12 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_add_u64, "atom.release.sys.add.u64")
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// uint64_t <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t *addr, uint64_t value), { \
-    uint64_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old) : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+    uint64_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old_) : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_global_max_u64, "atom.cta.global.max.u64")
@@ -4050,6 +4191,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_min_u64, "atom.release.sys.gl
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_global_add_u64, "atom.cta.global.add.u64")
 NVPTX_WRAP(ANY, ptx_atom_global_add_u64, "atom.global.add.u64")
+NVPTX_WRAP(SM60_PTX50, ptx_atom_gpu_global_add_u64, "atom.gpu.global.add.u64")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_global_add_u64, "atom.relaxed.cluster.global.add.u64")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_cta_global_add_u64, "atom.relaxed.cta.global.add.u64")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_gpu_global_add_u64, "atom.relaxed.gpu.global.add.u64")
@@ -4071,11 +4213,12 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_add_u64, "atom.release.sys.gl
 #undef NVPTX_WRAP
 
 // <opcode> old, [addr], value;
+// uint64_t <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t *addr, uint64_t value), { \
-    uint64_t old; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old) : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
-    return old; \
+  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+    uint64_t old_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old_) : NVPTX_IN_SHARED(addr_.address_), "l"(value_) : "memory"); \
+    return old_; \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_shared_max_u64, "atom.cta.shared.max.u64")
@@ -4141,6 +4284,30 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_cta_shared_add_u64, "atom.release.cta.sh
 NVPTX_WRAP(SM70_PTX60, ptx_atom_release_gpu_shared_add_u64, "atom.release.gpu.shared.add.u64")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_add_u64, "atom.release.sys.shared.add.u64")
 #undef NVPTX_WRAP
+
+/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. In global memory,
+/// subnormal inputs and results become zero. It does nothing unless `guard` is true.
+///     @guard atom.global.add.f32 old, [addr], value;
+NVPTX_FOR_ANY(void ptx_atom_global_add_f32_if(bool guard_, float *old_, volatile float *addr_, float value_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ atom.global.add.f32 %0, [%2], %3; }"
+    : "+f"((*old_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "f"(value_) : "memory");
+})
+
+/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. It does nothing
+/// unless `guard` is true.
+///     @guard atom.global.add.s32 old, [addr], value;
+NVPTX_FOR_ANY(void ptx_atom_global_add_s32_if(bool guard_, int32_t *old_, volatile int32_t *addr_, int32_t value_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ atom.global.add.s32 %0, [%2], %3; }"
+    : "+r"((*old_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory");
+})
+
+/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. It does nothing
+/// unless `guard` is true.
+///     @guard atom.global.add.u32 old, [addr], value;
+NVPTX_FOR_ANY(void ptx_atom_global_add_u32_if(bool guard_, uint32_t *old_, volatile uint32_t *addr_, uint32_t value_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ atom.global.add.u32 %0, [%2], %3; }"
+    : "+r"((*old_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory");
+})
 
 #endif
 #endif

@@ -5,6 +5,15 @@
 #ifndef NVPTX_FAMILY_CONTROL_H
 #define NVPTX_FAMILY_CONTROL_H
 
+// A part of the family may have defined some of these macros, in other words.
+#if defined(NVPTX_PART_OF_CONTROL) && defined(__CUDACC_RTC__)
+#pragma nv_diag_suppress 47
+#elif defined(NVPTX_PART_OF_CONTROL) && defined(_MSC_VER)
+#pragma warning(disable : 4005)
+#elif defined(NVPTX_PART_OF_CONTROL)
+#pragma GCC system_header
+#endif
+
 #include "detail/targets.h"
 #include "detail/types.h"
 
@@ -16,56 +25,119 @@ NVPTX_FOR_ANY(void ptx_brkpt(void), {
   NVPTX_ASM volatile("brkpt;" : : : "memory");
 })
 
-/// Ends the thread. No other thread may rely on this one to go on.
+/// Ends the thread. Barriers no longer wait for it. No other thread may rely on this one to go on.
 ///     exit;
 NVPTX_FOR_ANY(void ptx_exit(void), {
   NVPTX_ASM volatile("exit;" : : : "memory");
-  __builtin_unreachable();
+  NVPTX_UNREACHABLE;
+})
+
+/// Waits until the grids that this one depends on have ended, and their writes are visible. Returns 0, which no
+/// compiler can foresee: a load stays after the wait if that is added to its address.
+///     .reg .u32 ticks; griddepcontrol.wait; mov.u32 ticks, %clock_hi; mul.lo.u32 ticks, ticks, ticks; and.b32 zero, ticks, 2;
+NVPTX_FOR_SM90_PTX78(uint32_t ptx_griddepcontrol_wait_zero(void), {
+  uint32_t zero_;
+  NVPTX_ASM volatile("{ .reg .b32 zero_; .reg .u32 ticks; griddepcontrol.wait; mov.u32 ticks, %%clock_hi; mul.lo.u32 ticks, ticks, ticks; and.b32 zero_, ticks, 2; mov.b32 %0, zero_; }"
+    : "=r"(zero_) : : "memory");
+  return zero_;
 })
 
 // <opcode>;
+// void <name>(void)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(void), { \
     NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
   })
 /// Lets the grids that depend on this one start, once all its blocks have said so or ended.
 NVPTX_WRAP(SM90_PTX78, ptx_griddepcontrol_launch_dependents, "griddepcontrol.launch_dependents")
-/// Waits until the grids that this one depends on have ended, and their writes are visible.
+/// Waits until the grids that this one depends on have ended, and their writes are visible. A load through the
+/// read-only cache can still move above it, unless its pointer comes from `wait_for_grids`.
 NVPTX_WRAP(SM90_PTX78, ptx_griddepcontrol_wait, "griddepcontrol.wait")
 #undef NVPTX_WRAP
 
-/// Suspends the thread for up to twice `nanoseconds`.
+/// Suspends the thread for about `nanoseconds`: at most twice that, and at most a millisecond.
 ///     nanosleep.u32 nanoseconds;
-NVPTX_FOR_SM70_PTX63(void ptx_nanosleep_u32(uint32_t nanoseconds), {
-  NVPTX_ASM volatile("nanosleep.u32 %0;" : : "r"(nanoseconds));
+NVPTX_FOR_SM70_PTX63(void ptx_nanosleep_u32(uint32_t nanoseconds_), {
+  NVPTX_ASM volatile("nanosleep.u32 %0;" : : "r"(nanoseconds_));
 })
 
+// <opcode> event;
+// void <name>(uint32_t event)
+#define NVPTX_control_pmevent(Needs, Opcode, ...) NVPTX_BEGIN \
+  NVPTX_CONSTANT(nvptx_event_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_event_), 0, 15, 1, "event", "0..=15"); \
+  NVPTX_ASM volatile(Opcode " %0;" : : "n"(NVPTX_VALUE(nvptx_event_))); \
+  NVPTX_END((void)0)
+/// Raises the performance monitor's `event`.
+#define ptx_pmevent(/* event */ ...) NVPTX_control_pmevent(ANY, "pmevent", __VA_ARGS__)
+
 // <opcode> events;
-#define NVPTX_control_cd03a93801(Needs, Opcode, EVENTS) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  NVPTX_CHECK_RANGE(EVENTS, 0, 65535, 1, "events", "0..=65535"); \
-  NVPTX_ASM volatile(Opcode " %0;" : : "n"((long long)(EVENTS))); \
+// void <name>(uint16_t events)
+#define NVPTX_control_pmevent_mask(Needs, Opcode, ...) NVPTX_BEGIN \
+  NVPTX_CONSTANT(nvptx_events_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_events_), 0, 65535, 1, "events", "0..=65535"); \
+  NVPTX_ASM volatile(Opcode " %0;" : : "n"(NVPTX_VALUE(nvptx_events_))); \
   NVPTX_END((void)0)
 /// Raises the performance monitor's `events`, one for each set bit.
-#define ptx_pmevent_mask(...) NVPTX_control_cd03a93801(ANY, "pmevent.mask", __VA_ARGS__)
+#define ptx_pmevent_mask(/* events */ ...) NVPTX_control_pmevent_mask(ANY, "pmevent.mask", __VA_ARGS__)
 
 // <opcode> registers;
-#define NVPTX_control_43f4794167(Needs, Opcode, REGISTERS) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  NVPTX_CHECK_RANGE(REGISTERS, 24, 256, 8, "registers", "24..=256 step 8"); \
-  NVPTX_ASM volatile(Opcode " %0;" : : "n"((long long)(REGISTERS))); \
+// void <name>(uint32_t registers)
+// Each thread must have at least `registers` before. The whole warpgroup must make the same call, and synchronise
+// between one `setmaxnreg` and the next.
+#define NVPTX_control_setmaxnreg_dec_sync_aligned_u32(Needs, Opcode, ...) NVPTX_BEGIN \
+  NVPTX_CONSTANT(nvptx_registers_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_registers_), 24, 256, 8, "registers", "24..=256 step 8"); \
+  NVPTX_ASM volatile(Opcode " %0;" : : "n"(NVPTX_VALUE(nvptx_registers_))); \
   NVPTX_END((void)0)
-/// Returns registers to the block's pool, leaving `registers` for each thread of the warpgroup.
-#define ptx_setmaxnreg_dec_sync_aligned_u32(...) NVPTX_control_43f4794167(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80, "setmaxnreg.dec.sync.aligned.u32", __VA_ARGS__)
-/// Waits for registers from the block's pool until there are `registers` for each thread of the warpgroup.
-#define ptx_setmaxnreg_inc_sync_aligned_u32(...) NVPTX_control_43f4794167(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80, "setmaxnreg.inc.sync.aligned.u32", __VA_ARGS__)
+/// Returns registers to the block's pool, leaving `registers` for each thread of the warpgroup. It may do nothing
+/// unless the kernel was compiled with a limit on its registers.
+#define ptx_setmaxnreg_dec_sync_aligned_u32(/* registers */ ...) NVPTX_control_setmaxnreg_dec_sync_aligned_u32(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80, "setmaxnreg.dec.sync.aligned.u32", __VA_ARGS__)
+
+// <opcode> registers;
+// void <name>(uint32_t registers)
+// Each thread must have at most `registers` before. The whole warpgroup must make the same call, and synchronise
+// between one `setmaxnreg` and the next.
+#define NVPTX_control_setmaxnreg_inc_sync_aligned_u32(Needs, Opcode, ...) NVPTX_BEGIN \
+  NVPTX_CONSTANT(nvptx_registers_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_registers_), 24, 256, 8, "registers", "24..=256 step 8"); \
+  NVPTX_ASM volatile(Opcode " %0;" : : "n"(NVPTX_VALUE(nvptx_registers_))); \
+  NVPTX_END((void)0)
+/// Waits for registers from the block's pool until there are `registers` for each thread of the warpgroup. It may
+/// do nothing unless the kernel was compiled with a limit on its registers.
+#define ptx_setmaxnreg_inc_sync_aligned_u32(/* registers */ ...) NVPTX_control_setmaxnreg_inc_sync_aligned_u32(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80, "setmaxnreg.inc.sync.aligned.u32", __VA_ARGS__)
 
 /// Aborts the kernel with an error.
 ///     trap;
 NVPTX_FOR_ANY(void ptx_trap(void), {
   NVPTX_ASM volatile("trap;" : : : "memory");
-  __builtin_unreachable();
+  NVPTX_UNREACHABLE;
 })
+
+#ifndef nvptx_wait_for_grids
+/// Waits for the grids that this one depends on. No load through the variable `pointer` moves above the wait.
+#define nvptx_wait_for_grids(pointer) ((void)((pointer) += ptx_griddepcontrol_wait_zero()))
+#endif
+
+#if defined(__cplusplus) && !defined(NVPTX_HAVE_wait_for_grids)
+#define NVPTX_HAVE_wait_for_grids
+namespace nvptx {
+namespace detail {
+template <class T_> NVPTX_FUNCTION T_ *add_bytes_(T_ *pointer_, uint32_t bytes_) { return (T_ *)((const volatile char *)pointer_ + bytes_); }
+} // namespace detail
+
+/// Waits for the grids that this one depends on. No load through the variables `pointers_` moves above the wait.
+template <class... Pointers_> NVPTX_TEMPLATE_FOR(SM90_PTX78, void wait_for_grids(Pointers_ &...pointers_), {
+  uint32_t zero_ = ptx_griddepcontrol_wait_zero();
+  uint32_t for_each_[] = {zero_, (pointers_ = detail::add_bytes_(pointers_, zero_), zero_)...};
+  (void)for_each_;
+})
+} // namespace nvptx
+#endif
 
 #endif
 #endif

@@ -5,97 +5,257 @@
 #ifndef NVPTX_FAMILY_CP_ASYNC_H
 #define NVPTX_FAMILY_CP_ASYNC_H
 
+// A part of the family may have defined some of these macros, in other words.
+#if defined(NVPTX_PART_OF_CP_ASYNC) && defined(__CUDACC_RTC__)
+#pragma nv_diag_suppress 47
+#elif defined(NVPTX_PART_OF_CP_ASYNC) && defined(_MSC_VER)
+#pragma warning(disable : 4005)
+#elif defined(NVPTX_PART_OF_CP_ASYNC)
+#pragma GCC system_header
+#endif
+
 #include "detail/targets.h"
 #include "detail/types.h"
 
 #if NVPTX_ON_GPU
 
 // <opcode> pending;
-#define NVPTX_cp_async_1fc386a8af(Needs, Opcode, PENDING) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
-  NVPTX_ASM volatile(Opcode " %0;" : : "n"((long long)(PENDING)) : "memory"); \
+// void <name>(uint32_t pending)
+#define NVPTX_cp_async_cp_async_wait_group(Needs, Opcode, ...) NVPTX_BEGIN \
+  NVPTX_CONSTANT(nvptx_pending_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_pending_), 0, 4294967295, 1, "pending", "0..=4294967295"); \
+  NVPTX_ASM volatile(Opcode " %0;" : : "n"(NVPTX_VALUE(nvptx_pending_)) : "memory"); \
   NVPTX_END((void)0)
 /// Waits until at most `pending` of the thread's latest groups are still running.
-#define ptx_cp_async_wait_group(...) NVPTX_cp_async_1fc386a8af(SM80_PTX70, "cp.async.wait_group", __VA_ARGS__)
+#define ptx_cp_async_wait_group(/* pending */ ...) NVPTX_cp_async_cp_async_wait_group(SM80_PTX70, "cp.async.wait_group", __VA_ARGS__)
+
+// <opcode> [dst], [src], 16, ignore_src;
+// void <name>(void *dst, const void *src, bool ignore_src)
+// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
+// another copy.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_, bool ignore_src_), { \
+    NVPTX_ASM volatile("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; " Opcode " [%0], [%1], 16, ignore_src_; }" \
+      : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"((uint32_t)ignore_src_) : "memory"); \
+  })
+/// Starts to copy 16 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and
+/// all of it is zero.
+NVPTX_WRAP(SM80_PTX75, ptx_cp_async_ca_shared_global_16_ignore_src, "cp.async.ca.shared.global")
+NVPTX_WRAP(SM80_PTX75, ptx_cp_async_ca_shared_global_l2_128b_16_ignore_src, "cp.async.ca.shared.global.L2::128B")
+/// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. If `ignore_src` is true, nothing is read and
+/// all of it is zero.
+NVPTX_WRAP(SM80_PTX75, ptx_cp_async_cg_shared_global_16_ignore_src, "cp.async.cg.shared.global")
+NVPTX_WRAP(SM80_PTX75, ptx_cp_async_cg_shared_global_l2_128b_16_ignore_src, "cp.async.cg.shared.global.L2::128B")
+#undef NVPTX_WRAP
+
+/// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. `policy` steers L2 eviction. Until a wait or an
+/// mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.
+///     cp.async.cg.shared.global.L2::cache_hint [dst], [src], 16, policy;
+NVPTX_FOR_SM80_PTX74(void ptx_cp_async_cg_shared_global_l2_cache_hint_16(volatile void *dst_, const volatile void *src_, uint64_t policy_), {
+  NVPTX_ASM volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;"
+    : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "l"(policy_) : "memory");
+})
+
+/// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. Only `src_size` bytes are read; the rest is
+/// zero. `policy` steers L2 eviction. Until a wait or an mbarrier shows that the copy is complete, nothing may
+/// write `src` or access `dst`, not even another copy. `src_size` must not exceed the size of the copy.
+///     cp.async.cg.shared.global.L2::cache_hint [dst], [src], 16, src_size, policy;
+NVPTX_FOR_SM80_PTX74(void ptx_cp_async_cg_shared_global_l2_cache_hint_16_partial(volatile void *dst_, const volatile void *src_, uint32_t src_size_, uint64_t policy_), {
+  NVPTX_ASM volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, %3;"
+    : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(src_size_), "l"(policy_) : "memory");
+})
 
 // <opcode> [dst], [src], 16, src_size;
+// void <name>(void *dst, const void *src, uint32_t src_size)
+// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
+// another copy. `src_size` must not exceed the size of the copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *src, uint32_t src_size), { \
+  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_, uint32_t src_size_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], 16, %2;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src), "r"(src_size) : "memory"); \
+      : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(src_size_) : "memory"); \
   })
 /// Starts to copy 16 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is
 /// zero.
+NVPTX_WRAP(SM80_PTX78, ptx_cp_async_ca_shared_cta_global_16_partial, "cp.async.ca.shared::cta.global")
+NVPTX_WRAP(SM80_PTX78, ptx_cp_async_ca_shared_cta_global_l2_128b_16_partial, "cp.async.ca.shared::cta.global.L2::128B")
 NVPTX_WRAP(SM80_PTX70, ptx_cp_async_ca_shared_global_16_partial, "cp.async.ca.shared.global")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_ca_shared_global_l2_128b_16_partial, "cp.async.ca.shared.global.L2::128B")
 /// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. Only `src_size` bytes are read; the rest is
 /// zero.
+NVPTX_WRAP(SM80_PTX78, ptx_cp_async_cg_shared_cta_global_16_partial, "cp.async.cg.shared::cta.global")
+NVPTX_WRAP(SM80_PTX78, ptx_cp_async_cg_shared_cta_global_l2_128b_16_partial, "cp.async.cg.shared::cta.global.L2::128B")
 NVPTX_WRAP(SM80_PTX70, ptx_cp_async_cg_shared_global_16_partial, "cp.async.cg.shared.global")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_cg_shared_global_l2_128b_16_partial, "cp.async.cg.shared.global.L2::128B")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_cg_shared_global_l2_256b_16_partial, "cp.async.cg.shared.global.L2::256B")
 #undef NVPTX_WRAP
 
 // <opcode> [dst], [src], 16;
+// void <name>(void *dst, const void *src)
+// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
+// another copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *src), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1], 16;" : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1], 16;" : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_) : "memory"); \
   })
 /// Starts to copy 16 bytes from `src` to `dst`, caching at all levels.
+NVPTX_WRAP(SM80_PTX78, ptx_cp_async_ca_shared_cta_global_16, "cp.async.ca.shared::cta.global")
+NVPTX_WRAP(SM80_PTX78, ptx_cp_async_ca_shared_cta_global_l2_128b_16, "cp.async.ca.shared::cta.global.L2::128B")
 NVPTX_WRAP(SM80_PTX70, ptx_cp_async_ca_shared_global_16, "cp.async.ca.shared.global")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_ca_shared_global_l2_128b_16, "cp.async.ca.shared.global.L2::128B")
 /// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only.
+NVPTX_WRAP(SM80_PTX78, ptx_cp_async_cg_shared_cta_global_16, "cp.async.cg.shared::cta.global")
+NVPTX_WRAP(SM80_PTX78, ptx_cp_async_cg_shared_cta_global_l2_128b_16, "cp.async.cg.shared::cta.global.L2::128B")
 NVPTX_WRAP(SM80_PTX70, ptx_cp_async_cg_shared_global_16, "cp.async.cg.shared.global")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_cg_shared_global_l2_128b_16, "cp.async.cg.shared.global.L2::128B")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_cg_shared_global_l2_256b_16, "cp.async.cg.shared.global.L2::256B")
 #undef NVPTX_WRAP
 
+// <opcode> [dst], [src], 4, ignore_src;
+// void <name>(void *dst, const void *src, bool ignore_src)
+// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
+// another copy.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_, bool ignore_src_), { \
+    NVPTX_ASM volatile("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; " Opcode " [%0], [%1], 4, ignore_src_; }" \
+      : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"((uint32_t)ignore_src_) : "memory"); \
+  })
+/// Starts to copy 4 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and
+/// all of it is zero.
+NVPTX_WRAP(SM80_PTX75, ptx_cp_async_ca_shared_global_4_ignore_src, "cp.async.ca.shared.global")
+NVPTX_WRAP(SM80_PTX75, ptx_cp_async_ca_shared_global_l2_128b_4_ignore_src, "cp.async.ca.shared.global.L2::128B")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [src], 4, src_size;
+// void <name>(void *dst, const void *src, uint32_t src_size)
+// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
+// another copy. `src_size` must not exceed the size of the copy.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_, uint32_t src_size_), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1], 4, %2;" \
+      : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(src_size_) : "memory"); \
+  })
 /// Starts to copy 4 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is
 /// zero.
-///     cp.async.ca.shared.global [dst], [src], 4, src_size;
-NVPTX_FOR_SM80_PTX70(void ptx_cp_async_ca_shared_global_4_partial(void *dst, const void *src, uint32_t src_size), {
-  NVPTX_ASM volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;"
-    : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src), "r"(src_size) : "memory");
-})
+NVPTX_WRAP(SM80_PTX78, ptx_cp_async_ca_shared_cta_global_4_partial, "cp.async.ca.shared::cta.global")
+NVPTX_WRAP(SM80_PTX78, ptx_cp_async_ca_shared_cta_global_l2_128b_4_partial, "cp.async.ca.shared::cta.global.L2::128B")
+NVPTX_WRAP(SM80_PTX70, ptx_cp_async_ca_shared_global_4_partial, "cp.async.ca.shared.global")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_ca_shared_global_l2_128b_4_partial, "cp.async.ca.shared.global.L2::128B")
+#undef NVPTX_WRAP
 
+// <opcode> [dst], [src], 4;
+// void <name>(void *dst, const void *src)
+// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
+// another copy.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1], 4;" : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_) : "memory"); \
+  })
 /// Starts to copy 4 bytes from `src` to `dst`, caching at all levels.
-///     cp.async.ca.shared.global [dst], [src], 4;
-NVPTX_FOR_SM80_PTX70(void ptx_cp_async_ca_shared_global_4(void *dst, const void *src), {
-  NVPTX_ASM volatile("cp.async.ca.shared.global [%0], [%1], 4;" : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src) : "memory");
-})
+NVPTX_WRAP(SM80_PTX78, ptx_cp_async_ca_shared_cta_global_4, "cp.async.ca.shared::cta.global")
+NVPTX_WRAP(SM80_PTX78, ptx_cp_async_ca_shared_cta_global_l2_128b_4, "cp.async.ca.shared::cta.global.L2::128B")
+NVPTX_WRAP(SM80_PTX70, ptx_cp_async_ca_shared_global_4, "cp.async.ca.shared.global")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_ca_shared_global_l2_128b_4, "cp.async.ca.shared.global.L2::128B")
+#undef NVPTX_WRAP
 
+// <opcode> [dst], [src], 8, ignore_src;
+// void <name>(void *dst, const void *src, bool ignore_src)
+// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
+// another copy.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_, bool ignore_src_), { \
+    NVPTX_ASM volatile("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; " Opcode " [%0], [%1], 8, ignore_src_; }" \
+      : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"((uint32_t)ignore_src_) : "memory"); \
+  })
+/// Starts to copy 8 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and
+/// all of it is zero.
+NVPTX_WRAP(SM80_PTX75, ptx_cp_async_ca_shared_global_8_ignore_src, "cp.async.ca.shared.global")
+NVPTX_WRAP(SM80_PTX75, ptx_cp_async_ca_shared_global_l2_128b_8_ignore_src, "cp.async.ca.shared.global.L2::128B")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [src], 8, src_size;
+// void <name>(void *dst, const void *src, uint32_t src_size)
+// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
+// another copy. `src_size` must not exceed the size of the copy.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_, uint32_t src_size_), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1], 8, %2;" \
+      : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(src_size_) : "memory"); \
+  })
 /// Starts to copy 8 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is
 /// zero.
-///     cp.async.ca.shared.global [dst], [src], 8, src_size;
-NVPTX_FOR_SM80_PTX70(void ptx_cp_async_ca_shared_global_8_partial(void *dst, const void *src, uint32_t src_size), {
-  NVPTX_ASM volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;"
-    : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src), "r"(src_size) : "memory");
-})
+NVPTX_WRAP(SM80_PTX78, ptx_cp_async_ca_shared_cta_global_8_partial, "cp.async.ca.shared::cta.global")
+NVPTX_WRAP(SM80_PTX78, ptx_cp_async_ca_shared_cta_global_l2_128b_8_partial, "cp.async.ca.shared::cta.global.L2::128B")
+NVPTX_WRAP(SM80_PTX70, ptx_cp_async_ca_shared_global_8_partial, "cp.async.ca.shared.global")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_ca_shared_global_l2_128b_8_partial, "cp.async.ca.shared.global.L2::128B")
+#undef NVPTX_WRAP
 
+// <opcode> [dst], [src], 8;
+// void <name>(void *dst, const void *src)
+// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
+// another copy.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1], 8;" : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_) : "memory"); \
+  })
 /// Starts to copy 8 bytes from `src` to `dst`, caching at all levels.
-///     cp.async.ca.shared.global [dst], [src], 8;
-NVPTX_FOR_SM80_PTX70(void ptx_cp_async_ca_shared_global_8(void *dst, const void *src), {
-  NVPTX_ASM volatile("cp.async.ca.shared.global [%0], [%1], 8;" : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src) : "memory");
+NVPTX_WRAP(SM80_PTX78, ptx_cp_async_ca_shared_cta_global_8, "cp.async.ca.shared::cta.global")
+NVPTX_WRAP(SM80_PTX78, ptx_cp_async_ca_shared_cta_global_l2_128b_8, "cp.async.ca.shared::cta.global.L2::128B")
+NVPTX_WRAP(SM80_PTX70, ptx_cp_async_ca_shared_global_8, "cp.async.ca.shared.global")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_ca_shared_global_l2_128b_8, "cp.async.ca.shared.global.L2::128B")
+#undef NVPTX_WRAP
+
+/// Arrives at `mbarrier` once the thread's earlier copies are done, and expects one more arrival until then.
+/// `mbarrier` must be an initialised mbarrier in the block's shared memory, and stay one until the arrival. It must
+/// expect fewer than 1048575 arrivals.
+///     cp.async.mbarrier.arrive.b64 [mbarrier];
+NVPTX_FOR_SM80_PTX70(void ptx_cp_async_mbarrier_arrive_b64(nvptx_uint64_pointer mbarrier_), {
+  NVPTX_ASM volatile("cp.async.mbarrier.arrive.b64 [%0];" : : NVPTX_IN_GENERIC(mbarrier_.address_) : "memory");
 })
 
-// <opcode> [mbarrier];
-// `mbarrier` must point into shared memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *mbarrier), { \
-    NVPTX_ASM volatile(Opcode " [%0];" : : NVPTX_IN_GENERIC(mbarrier) : "memory"); \
-  })
-/// Arrives at `mbarrier` once the thread's earlier copies are done, and expects one more arrival until then.
-NVPTX_WRAP(SM80_PTX70, ptx_cp_async_mbarrier_arrive_b64, "cp.async.mbarrier.arrive.b64")
-/// Arrives at `mbarrier` once the thread's earlier copies are done, as one of the expected arrivals.
-NVPTX_WRAP(SM80_PTX70, ptx_cp_async_mbarrier_arrive_noinc_b64, "cp.async.mbarrier.arrive.noinc.b64")
-#undef NVPTX_WRAP
+/// Arrives at `mbarrier` once the thread's earlier copies are done, as one of the expected arrivals. `mbarrier`
+/// must be an initialised mbarrier in the block's shared memory, and stay one until the arrival. Its count must
+/// include this arrival.
+///     cp.async.mbarrier.arrive.noinc.b64 [mbarrier];
+NVPTX_FOR_SM80_PTX70(void ptx_cp_async_mbarrier_arrive_noinc_b64(nvptx_uint64_pointer mbarrier_), {
+  NVPTX_ASM volatile("cp.async.mbarrier.arrive.noinc.b64 [%0];" : : NVPTX_IN_GENERIC(mbarrier_.address_) : "memory");
+})
 
-// <opcode> [mbarrier];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *mbarrier), { \
-    NVPTX_ASM volatile(Opcode " [%0];" : : NVPTX_IN_SHARED(mbarrier) : "memory"); \
-  })
 /// Arrives at `mbarrier` once the thread's earlier copies are done, and expects one more arrival until then.
-NVPTX_WRAP(SM80_PTX70, ptx_cp_async_mbarrier_arrive_shared_b64, "cp.async.mbarrier.arrive.shared.b64")
-/// Arrives at `mbarrier` once the thread's earlier copies are done, as one of the expected arrivals.
-NVPTX_WRAP(SM80_PTX70, ptx_cp_async_mbarrier_arrive_noinc_shared_b64, "cp.async.mbarrier.arrive.noinc.shared.b64")
-#undef NVPTX_WRAP
+/// `mbarrier` must be an initialised mbarrier in the block's shared memory, and stay one until the arrival. It must
+/// expect fewer than 1048575 arrivals.
+///     cp.async.mbarrier.arrive.shared.b64 [mbarrier];
+NVPTX_FOR_SM80_PTX70(void ptx_cp_async_mbarrier_arrive_shared_b64(nvptx_uint64_pointer mbarrier_), {
+  NVPTX_ASM volatile("cp.async.mbarrier.arrive.shared.b64 [%0];" : : NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
+})
+
+/// Arrives at `mbarrier` once the thread's earlier copies are done, as one of the expected arrivals. `mbarrier`
+/// must be an initialised mbarrier in the block's shared memory, and stay one until the arrival. Its count must
+/// include this arrival.
+///     cp.async.mbarrier.arrive.noinc.shared.b64 [mbarrier];
+NVPTX_FOR_SM80_PTX70(void ptx_cp_async_mbarrier_arrive_noinc_shared_b64(nvptx_uint64_pointer mbarrier_), {
+  NVPTX_ASM volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" : : NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
+})
+
+/// Arrives at `mbarrier` once the thread's earlier copies are done, and expects one more arrival until then.
+/// `mbarrier` must be an initialised mbarrier in the block's shared memory, and stay one until the arrival. It must
+/// expect fewer than 1048575 arrivals.
+///     cp.async.mbarrier.arrive.shared::cta.b64 [mbarrier];
+NVPTX_FOR_SM80_PTX78(void ptx_cp_async_mbarrier_arrive_shared_cta_b64(nvptx_uint64_pointer mbarrier_), {
+  NVPTX_ASM volatile("cp.async.mbarrier.arrive.shared::cta.b64 [%0];" : : NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
+})
+
+/// Arrives at `mbarrier` once the thread's earlier copies are done, as one of the expected arrivals. `mbarrier`
+/// must be an initialised mbarrier in the block's shared memory, and stay one until the arrival. Its count must
+/// include this arrival.
+///     cp.async.mbarrier.arrive.noinc.shared::cta.b64 [mbarrier];
+NVPTX_FOR_SM80_PTX78(void ptx_cp_async_mbarrier_arrive_noinc_shared_cta_b64(nvptx_uint64_pointer mbarrier_), {
+  NVPTX_ASM volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];"
+    : : NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
+})
 
 // <opcode>;
+// void <name>(void)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(void), { \
     NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
@@ -104,6 +264,170 @@ NVPTX_WRAP(SM80_PTX70, ptx_cp_async_mbarrier_arrive_noinc_shared_b64, "cp.async.
 NVPTX_WRAP(SM80_PTX70, ptx_cp_async_commit_group, "cp.async.commit_group")
 /// Waits for all copies that the thread has started.
 NVPTX_WRAP(SM80_PTX70, ptx_cp_async_wait_all, "cp.async.wait_all")
+#undef NVPTX_WRAP
+
+// @guard <opcode> [dst], [src], 16, ignore_src;
+// void <name>(bool guard, void *dst, const void *src, bool ignore_src)
+// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
+// another copy.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(bool guard_, volatile void *dst_, const volatile void *src_, bool ignore_src_), { \
+    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ " Opcode " [%1], [%2], 16, ignore_src_; }" \
+      : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"((uint32_t)ignore_src_) : "memory"); \
+  })
+/// Starts to copy 16 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and
+/// all of it is zero. It does nothing unless `guard` is true.
+NVPTX_WRAP(SM80_PTX75, ptx_cp_async_ca_shared_global_16_ignore_src_if, "cp.async.ca.shared.global")
+NVPTX_WRAP(SM80_PTX75, ptx_cp_async_ca_shared_global_l2_128b_16_ignore_src_if, "cp.async.ca.shared.global.L2::128B")
+/// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. If `ignore_src` is true, nothing is read and
+/// all of it is zero. It does nothing unless `guard` is true.
+NVPTX_WRAP(SM80_PTX75, ptx_cp_async_cg_shared_global_16_ignore_src_if, "cp.async.cg.shared.global")
+NVPTX_WRAP(SM80_PTX75, ptx_cp_async_cg_shared_global_l2_128b_16_ignore_src_if, "cp.async.cg.shared.global.L2::128B")
+#undef NVPTX_WRAP
+
+/// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. `policy` steers L2 eviction. It does nothing
+/// unless `guard` is true. Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or
+/// access `dst`, not even another copy.
+///     @guard cp.async.cg.shared.global.L2::cache_hint [dst], [src], 16, policy;
+NVPTX_FOR_SM80_PTX74(void ptx_cp_async_cg_shared_global_l2_cache_hint_16_if(bool guard_, volatile void *dst_, const volatile void *src_, uint64_t policy_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.cg.shared.global.L2::cache_hint [%1], [%2], 16, %3; }"
+    : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "l"(policy_) : "memory");
+})
+
+/// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. Only `src_size` bytes are read; the rest is
+/// zero. `policy` steers L2 eviction. It does nothing unless `guard` is true. Until a wait or an mbarrier shows
+/// that the copy is complete, nothing may write `src` or access `dst`, not even another copy. `src_size` must not
+/// exceed the size of the copy.
+///     @guard cp.async.cg.shared.global.L2::cache_hint [dst], [src], 16, src_size, policy;
+NVPTX_FOR_SM80_PTX74(void ptx_cp_async_cg_shared_global_l2_cache_hint_16_partial_if(bool guard_, volatile void *dst_, const volatile void *src_, uint32_t src_size_, uint64_t policy_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.cg.shared.global.L2::cache_hint [%1], [%2], 16, %3, %4; }"
+    : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(src_size_), "l"(policy_) : "memory");
+})
+
+// @guard <opcode> [dst], [src], 16, src_size;
+// void <name>(bool guard, void *dst, const void *src, uint32_t src_size)
+// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
+// another copy. `src_size` must not exceed the size of the copy.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(bool guard_, volatile void *dst_, const volatile void *src_, uint32_t src_size_), { \
+    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], [%2], 16, %3; }" \
+      : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(src_size_) : "memory"); \
+  })
+/// Starts to copy 16 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is
+/// zero. It does nothing unless `guard` is true.
+NVPTX_WRAP(SM80_PTX70, ptx_cp_async_ca_shared_global_16_partial_if, "cp.async.ca.shared.global")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_ca_shared_global_l2_128b_16_partial_if, "cp.async.ca.shared.global.L2::128B")
+/// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. Only `src_size` bytes are read; the rest is
+/// zero. It does nothing unless `guard` is true.
+NVPTX_WRAP(SM80_PTX70, ptx_cp_async_cg_shared_global_16_partial_if, "cp.async.cg.shared.global")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_cg_shared_global_l2_128b_16_partial_if, "cp.async.cg.shared.global.L2::128B")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_cg_shared_global_l2_256b_16_partial_if, "cp.async.cg.shared.global.L2::256B")
+#undef NVPTX_WRAP
+
+// @guard <opcode> [dst], [src], 16;
+// void <name>(bool guard, void *dst, const void *src)
+// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
+// another copy.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(bool guard_, volatile void *dst_, const volatile void *src_), { \
+    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], [%2], 16; }" \
+      : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_) : "memory"); \
+  })
+/// Starts to copy 16 bytes from `src` to `dst`, caching at all levels. It does nothing unless `guard` is true.
+NVPTX_WRAP(SM80_PTX70, ptx_cp_async_ca_shared_global_16_if, "cp.async.ca.shared.global")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_ca_shared_global_l2_128b_16_if, "cp.async.ca.shared.global.L2::128B")
+/// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. It does nothing unless `guard` is true.
+NVPTX_WRAP(SM80_PTX70, ptx_cp_async_cg_shared_global_16_if, "cp.async.cg.shared.global")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_cg_shared_global_l2_128b_16_if, "cp.async.cg.shared.global.L2::128B")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_cg_shared_global_l2_256b_16_if, "cp.async.cg.shared.global.L2::256B")
+#undef NVPTX_WRAP
+
+// @guard <opcode> [dst], [src], 4, ignore_src;
+// void <name>(bool guard, void *dst, const void *src, bool ignore_src)
+// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
+// another copy.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(bool guard_, volatile void *dst_, const volatile void *src_, bool ignore_src_), { \
+    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ " Opcode " [%1], [%2], 4, ignore_src_; }" \
+      : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"((uint32_t)ignore_src_) : "memory"); \
+  })
+/// Starts to copy 4 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and
+/// all of it is zero. It does nothing unless `guard` is true.
+NVPTX_WRAP(SM80_PTX75, ptx_cp_async_ca_shared_global_4_ignore_src_if, "cp.async.ca.shared.global")
+NVPTX_WRAP(SM80_PTX75, ptx_cp_async_ca_shared_global_l2_128b_4_ignore_src_if, "cp.async.ca.shared.global.L2::128B")
+#undef NVPTX_WRAP
+
+// @guard <opcode> [dst], [src], 4, src_size;
+// void <name>(bool guard, void *dst, const void *src, uint32_t src_size)
+// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
+// another copy. `src_size` must not exceed the size of the copy.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(bool guard_, volatile void *dst_, const volatile void *src_, uint32_t src_size_), { \
+    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], [%2], 4, %3; }" \
+      : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(src_size_) : "memory"); \
+  })
+/// Starts to copy 4 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is
+/// zero. It does nothing unless `guard` is true.
+NVPTX_WRAP(SM80_PTX70, ptx_cp_async_ca_shared_global_4_partial_if, "cp.async.ca.shared.global")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_ca_shared_global_l2_128b_4_partial_if, "cp.async.ca.shared.global.L2::128B")
+#undef NVPTX_WRAP
+
+// @guard <opcode> [dst], [src], 4;
+// void <name>(bool guard, void *dst, const void *src)
+// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
+// another copy.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(bool guard_, volatile void *dst_, const volatile void *src_), { \
+    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], [%2], 4; }" \
+      : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_) : "memory"); \
+  })
+/// Starts to copy 4 bytes from `src` to `dst`, caching at all levels. It does nothing unless `guard` is true.
+NVPTX_WRAP(SM80_PTX70, ptx_cp_async_ca_shared_global_4_if, "cp.async.ca.shared.global")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_ca_shared_global_l2_128b_4_if, "cp.async.ca.shared.global.L2::128B")
+#undef NVPTX_WRAP
+
+// @guard <opcode> [dst], [src], 8, ignore_src;
+// void <name>(bool guard, void *dst, const void *src, bool ignore_src)
+// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
+// another copy.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(bool guard_, volatile void *dst_, const volatile void *src_, bool ignore_src_), { \
+    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ " Opcode " [%1], [%2], 8, ignore_src_; }" \
+      : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"((uint32_t)ignore_src_) : "memory"); \
+  })
+/// Starts to copy 8 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and
+/// all of it is zero. It does nothing unless `guard` is true.
+NVPTX_WRAP(SM80_PTX75, ptx_cp_async_ca_shared_global_8_ignore_src_if, "cp.async.ca.shared.global")
+NVPTX_WRAP(SM80_PTX75, ptx_cp_async_ca_shared_global_l2_128b_8_ignore_src_if, "cp.async.ca.shared.global.L2::128B")
+#undef NVPTX_WRAP
+
+// @guard <opcode> [dst], [src], 8, src_size;
+// void <name>(bool guard, void *dst, const void *src, uint32_t src_size)
+// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
+// another copy. `src_size` must not exceed the size of the copy.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(bool guard_, volatile void *dst_, const volatile void *src_, uint32_t src_size_), { \
+    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], [%2], 8, %3; }" \
+      : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(src_size_) : "memory"); \
+  })
+/// Starts to copy 8 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is
+/// zero. It does nothing unless `guard` is true.
+NVPTX_WRAP(SM80_PTX70, ptx_cp_async_ca_shared_global_8_partial_if, "cp.async.ca.shared.global")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_ca_shared_global_l2_128b_8_partial_if, "cp.async.ca.shared.global.L2::128B")
+#undef NVPTX_WRAP
+
+// @guard <opcode> [dst], [src], 8;
+// void <name>(bool guard, void *dst, const void *src)
+// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
+// another copy.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(bool guard_, volatile void *dst_, const volatile void *src_), { \
+    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], [%2], 8; }" \
+      : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_) : "memory"); \
+  })
+/// Starts to copy 8 bytes from `src` to `dst`, caching at all levels. It does nothing unless `guard` is true.
+NVPTX_WRAP(SM80_PTX70, ptx_cp_async_ca_shared_global_8_if, "cp.async.ca.shared.global")
+NVPTX_WRAP(SM80_PTX74, ptx_cp_async_ca_shared_global_l2_128b_8_if, "cp.async.ca.shared.global.L2::128B")
 #undef NVPTX_WRAP
 
 #endif

@@ -5,175 +5,245 @@
 #ifndef NVPTX_FAMILY_MATH_H
 #define NVPTX_FAMILY_MATH_H
 
+// A part of the family may have defined some of these macros, in other words.
+#if defined(NVPTX_PART_OF_MATH) && defined(__CUDACC_RTC__)
+#pragma nv_diag_suppress 47
+#elif defined(NVPTX_PART_OF_MATH) && defined(_MSC_VER)
+#pragma warning(disable : 4005)
+#elif defined(NVPTX_PART_OF_MATH)
+#pragma GCC system_header
+#endif
+
 #include "detail/targets.h"
 #include "detail/types.h"
 
 #if NVPTX_ON_GPU
 
-/// Returns the magnitude of `a`.
+/// Returns the magnitude of `a`. A NaN gives an unspecified NaN.
 ///     abs.bf16 result, a;
-NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16 ptx_abs_bf16(nvptx_bf16 a), {
-  nvptx_bf16 result;
-  NVPTX_ASM("abs.bf16 %0, %1;" : "=h"(result.bits) : "h"(a.bits));
-  return result;
+NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16 ptx_abs_bf16(nvptx_bf16 a_), {
+  nvptx_bf16 result_;
+  NVPTX_ASM("abs.bf16 %0, %1;" : "=h"(result_.bits) : "h"(a_.bits));
+  return result_;
 })
 
-/// Returns the magnitude of `a`. It works on both halves.
+/// Returns the magnitude of `a`. A NaN gives an unspecified NaN. It works on both halves.
 ///     abs.bf16x2 result, a;
-NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16x2 ptx_abs_bf16x2(nvptx_bf16x2 a), {
-  nvptx_bf16x2 result;
-  NVPTX_ASM("abs.bf16x2 %0, %1;" : "=r"(result.bits) : "r"(a.bits));
-  return result;
+NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16x2 ptx_abs_bf16x2(nvptx_bf16x2 a_), {
+  nvptx_bf16x2 result_;
+  NVPTX_ASM("abs.bf16x2 %0, %1;" : "=r"(result_.bits) : "r"(a_.bits));
+  return result_;
 })
 
 // <opcode> result, a;
+// nvptx_f16 <name>(nvptx_f16 a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a), { \
-    nvptx_f16 result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=h"(result.bits) : "h"(a.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a_), { \
+    nvptx_f16 result_; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_.bits) : "h"(a_.bits)); \
+    return result_; \
   })
-/// Returns the magnitude of `a`.
+/// Returns the magnitude of `a`. A NaN gives an unspecified NaN.
 NVPTX_WRAP(SM53_PTX65, ptx_abs_f16, "abs.f16")
-/// Returns the magnitude of `a`. Subnormal numbers count as zero.
+/// Returns the magnitude of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.
 NVPTX_WRAP(SM53_PTX65, ptx_abs_ftz_f16, "abs.ftz.f16")
 #undef NVPTX_WRAP
 
 // <opcode> result, a;
+// nvptx_f16x2 <name>(nvptx_f16x2 a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a), { \
-    nvptx_f16x2 result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=r"(result.bits) : "r"(a.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a_), { \
+    nvptx_f16x2 result_; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_.bits) : "r"(a_.bits)); \
+    return result_; \
   })
-/// Returns the magnitude of `a`. It works on both halves.
+/// Returns the magnitude of `a`. A NaN gives an unspecified NaN. It works on both halves.
 NVPTX_WRAP(SM53_PTX65, ptx_abs_f16x2, "abs.f16x2")
-/// Returns the magnitude of `a`. Subnormal numbers count as zero. It works on both halves.
+/// Returns the magnitude of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero. It works on both
+/// halves.
 NVPTX_WRAP(SM53_PTX65, ptx_abs_ftz_f16x2, "abs.ftz.f16x2")
 #undef NVPTX_WRAP
 
 // <opcode> result, a;
+// float <name>(float a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "f"(a)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_), { \
+    float result_; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "f"(a_)); \
+    return result_; \
   })
-/// Returns the magnitude of `a`.
+/// Returns the magnitude of `a`. A NaN gives an unspecified NaN.
 NVPTX_WRAP(ANY, ptx_abs_f32, "abs.f32")
-/// Returns the magnitude of `a`. Subnormal numbers count as zero.
+/// Returns the magnitude of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_abs_ftz_f32, "abs.ftz.f32")
 #undef NVPTX_WRAP
 
-/// Returns the magnitude of `a`.
+/// Returns the magnitude of `a`. A NaN stays as it is.
 ///     abs.f64 result, a;
-NVPTX_FOR_ANY(NVPTX_PURE double ptx_abs_f64(double a), {
-  double result;
-  NVPTX_ASM("abs.f64 %0, %1;" : "=d"(result) : "d"(a));
-  return result;
-})
-
-/// Returns `a` + `b`, rounded to nearest even.
-///     add.rn.bf16 result, a, b;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_add_rn_bf16(nvptx_bf16 a, nvptx_bf16 b), {
-  nvptx_bf16 result;
-  NVPTX_ASM("add.rn.bf16 %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits));
-  return result;
-})
-
-/// Returns `a` + `b`, rounded to nearest even. It works on both halves.
-///     add.rn.bf16x2 result, a, b;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16x2 ptx_add_rn_bf16x2(nvptx_bf16x2 a, nvptx_bf16x2 b), {
-  nvptx_bf16x2 result;
-  NVPTX_ASM("add.rn.bf16x2 %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits));
-  return result;
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_abs_f64(double a_), {
+  double result_;
+  NVPTX_ASM("abs.f64 %0, %1;" : "=d"(result_) : "d"(a_));
+  return result_;
 })
 
 // <opcode> result, a, b;
+// nvptx_bf16 <name>(nvptx_bf16 a, nvptx_bf16 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a, nvptx_f16 b), { \
-    nvptx_f16 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a_, nvptx_bf16 b_), { \
+    nvptx_bf16 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
+    return result_; \
   })
+/// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+NVPTX_WRAP(SM90_PTX78, ptx_add_bf16, "add.bf16")
+/// Returns `a` + `b`, rounded to nearest even.
+NVPTX_WRAP(SM90_PTX78, ptx_add_rn_bf16, "add.rn.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+// nvptx_bf16x2 <name>(nvptx_bf16x2 a, nvptx_bf16x2 b)
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
+    nvptx_bf16x2 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
+    return result_; \
+  })
+/// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. It works on both halves.
+NVPTX_WRAP(SM90_PTX78, ptx_add_bf16x2, "add.bf16x2")
+/// Returns `a` + `b`, rounded to nearest even. It works on both halves.
+NVPTX_WRAP(SM90_PTX78, ptx_add_rn_bf16x2, "add.rn.bf16x2")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+// nvptx_f16 <name>(nvptx_f16 a, nvptx_f16 b)
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a_, nvptx_f16 b_), { \
+    nvptx_f16 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
+    return result_; \
+  })
+/// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+NVPTX_WRAP(SM53_PTX42, ptx_add_f16, "add.f16")
+/// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as
+/// zero.
+NVPTX_WRAP(SM53_PTX42, ptx_add_ftz_f16, "add.ftz.f16")
+/// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as
+/// zero. The result is clamped to [0, 1], and NaN becomes 0.
+NVPTX_WRAP(SM53_PTX42, ptx_add_ftz_sat_f16, "add.ftz.sat.f16")
+/// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0,
+/// 1], and NaN becomes 0.
+NVPTX_WRAP(SM53_PTX42, ptx_add_sat_f16, "add.sat.f16")
 /// Returns `a` + `b`, rounded to nearest even.
 NVPTX_WRAP(SM53_PTX42, ptx_add_rn_f16, "add.rn.f16")
 /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero.
 NVPTX_WRAP(SM53_PTX42, ptx_add_rn_ftz_f16, "add.rn.ftz.f16")
-/// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1].
+/// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1],
+/// and NaN becomes 0.
 NVPTX_WRAP(SM53_PTX42, ptx_add_rn_ftz_sat_f16, "add.rn.ftz.sat.f16")
-/// Returns `a` + `b`, rounded to nearest even. The result is clamped to [0, 1].
+/// Returns `a` + `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0.
 NVPTX_WRAP(SM53_PTX42, ptx_add_rn_sat_f16, "add.rn.sat.f16")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// nvptx_f16x2 <name>(nvptx_f16x2 a, nvptx_f16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a, nvptx_f16x2 b), { \
-    nvptx_f16x2 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
+    nvptx_f16x2 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
+    return result_; \
   })
+/// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_add_f16x2, "add.f16x2")
+/// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as
+/// zero. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_add_ftz_f16x2, "add.ftz.f16x2")
+/// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as
+/// zero. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_add_ftz_sat_f16x2, "add.ftz.sat.f16x2")
+/// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0,
+/// 1], and NaN becomes 0. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_add_sat_f16x2, "add.sat.f16x2")
 /// Returns `a` + `b`, rounded to nearest even. It works on both halves.
 NVPTX_WRAP(SM53_PTX42, ptx_add_rn_f16x2, "add.rn.f16x2")
 /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.
 NVPTX_WRAP(SM53_PTX42, ptx_add_rn_ftz_f16x2, "add.rn.ftz.f16x2")
-/// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1]. It
-/// works on both halves.
+/// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1],
+/// and NaN becomes 0. It works on both halves.
 NVPTX_WRAP(SM53_PTX42, ptx_add_rn_ftz_sat_f16x2, "add.rn.ftz.sat.f16x2")
-/// Returns `a` + `b`, rounded to nearest even. The result is clamped to [0, 1]. It works on both halves.
+/// Returns `a` + `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0. It works on both
+/// halves.
 NVPTX_WRAP(SM53_PTX42, ptx_add_rn_sat_f16x2, "add.rn.sat.f16x2")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// float <name>(float a, float b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a, float b), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_, float b_), { \
+    float result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result_) : "f"(a_), "f"(b_)); \
+    return result_; \
   })
 /// Returns `a` + `b`, rounded down.
 NVPTX_WRAP(ANY, ptx_add_rm_f32, "add.rm.f32")
 /// Returns `a` + `b`, rounded down. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_add_rm_ftz_f32, "add.rm.ftz.f32")
-/// Returns `a` + `b`, rounded down. Subnormal numbers count as zero. The result is clamped to [0, 1].
+/// Returns `a` + `b`, rounded down. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN
+/// becomes 0.
 NVPTX_WRAP(ANY, ptx_add_rm_ftz_sat_f32, "add.rm.ftz.sat.f32")
-/// Returns `a` + `b`, rounded down. The result is clamped to [0, 1].
+/// Returns `a` + `b`, rounded down. The result is clamped to [0, 1], and NaN becomes 0.
 NVPTX_WRAP(ANY, ptx_add_rm_sat_f32, "add.rm.sat.f32")
+/// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+NVPTX_WRAP(ANY, ptx_add_f32, "add.f32")
+/// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as
+/// zero.
+NVPTX_WRAP(ANY, ptx_add_ftz_f32, "add.ftz.f32")
+/// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as
+/// zero. The result is clamped to [0, 1], and NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_add_ftz_sat_f32, "add.ftz.sat.f32")
+/// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0,
+/// 1], and NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_add_sat_f32, "add.sat.f32")
 /// Returns `a` + `b`, rounded to nearest even.
 NVPTX_WRAP(ANY, ptx_add_rn_f32, "add.rn.f32")
 /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_add_rn_ftz_f32, "add.rn.ftz.f32")
-/// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1].
+/// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1],
+/// and NaN becomes 0.
 NVPTX_WRAP(ANY, ptx_add_rn_ftz_sat_f32, "add.rn.ftz.sat.f32")
-/// Returns `a` + `b`, rounded to nearest even. The result is clamped to [0, 1].
+/// Returns `a` + `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0.
 NVPTX_WRAP(ANY, ptx_add_rn_sat_f32, "add.rn.sat.f32")
 /// Returns `a` + `b`, rounded toward zero.
 NVPTX_WRAP(ANY, ptx_add_rz_f32, "add.rz.f32")
 /// Returns `a` + `b`, rounded toward zero. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_add_rz_ftz_f32, "add.rz.ftz.f32")
-/// Returns `a` + `b`, rounded toward zero. Subnormal numbers count as zero. The result is clamped to [0, 1].
+/// Returns `a` + `b`, rounded toward zero. Subnormal numbers count as zero. The result is clamped to [0, 1], and
+/// NaN becomes 0.
 NVPTX_WRAP(ANY, ptx_add_rz_ftz_sat_f32, "add.rz.ftz.sat.f32")
-/// Returns `a` + `b`, rounded toward zero. The result is clamped to [0, 1].
+/// Returns `a` + `b`, rounded toward zero. The result is clamped to [0, 1], and NaN becomes 0.
 NVPTX_WRAP(ANY, ptx_add_rz_sat_f32, "add.rz.sat.f32")
 /// Returns `a` + `b`, rounded up.
 NVPTX_WRAP(ANY, ptx_add_rp_f32, "add.rp.f32")
 /// Returns `a` + `b`, rounded up. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_add_rp_ftz_f32, "add.rp.ftz.f32")
-/// Returns `a` + `b`, rounded up. Subnormal numbers count as zero. The result is clamped to [0, 1].
+/// Returns `a` + `b`, rounded up. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes
+/// 0.
 NVPTX_WRAP(ANY, ptx_add_rp_ftz_sat_f32, "add.rp.ftz.sat.f32")
-/// Returns `a` + `b`, rounded up. The result is clamped to [0, 1].
+/// Returns `a` + `b`, rounded up. The result is clamped to [0, 1], and NaN becomes 0.
 NVPTX_WRAP(ANY, ptx_add_rp_sat_f32, "add.rp.sat.f32")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// double <name>(double a, double b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a, double b), { \
-    double result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=d"(result) : "d"(a), "d"(b)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a_, double b_), { \
+    double result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=d"(result_) : "d"(a_), "d"(b_)); \
+    return result_; \
   })
 /// Returns `a` + `b`, rounded down.
 NVPTX_WRAP(ANY, ptx_add_rm_f64, "add.rm.f64")
+/// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+NVPTX_WRAP(ANY, ptx_add_f64, "add.f64")
 /// Returns `a` + `b`, rounded to nearest even.
 NVPTX_WRAP(ANY, ptx_add_rn_f64, "add.rn.f64")
 /// Returns `a` + `b`, rounded toward zero.
@@ -182,12 +252,61 @@ NVPTX_WRAP(ANY, ptx_add_rz_f64, "add.rz.f64")
 NVPTX_WRAP(ANY, ptx_add_rp_f64, "add.rp.f64")
 #undef NVPTX_WRAP
 
-// <opcode> result, a;
+// .reg .b64 a2, b2, result2; mov.b64 a2, a; mov.b64 b2, b; <opcode> result2, a2, b2; mov.b64 result, result2;
+// nvptx_f32x2 <name>(nvptx_f32x2 a, nvptx_f32x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "f"(a)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f32x2 Name(nvptx_f32x2 a_, nvptx_f32x2 b_), { \
+    nvptx_f32x2 result_; \
+    NVPTX_ASM("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5}; " Opcode " result2, a2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }" \
+      : "=f"(result_.v[0]), "=f"(result_.v[1]) : "f"(a_.v[0]), "f"(a_.v[1]), "f"(b_.v[0]), "f"(b_.v[1])); \
+    return result_; \
+  })
+/// Returns `a` + `b` for both elements, rounded down.
+NVPTX_WRAP(SM100_PTX86, ptx_add_rm_f32x2, "add.rm.f32x2")
+/// Returns `a` + `b` for both elements, rounded down. Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX86, ptx_add_rm_ftz_f32x2, "add.rm.ftz.f32x2")
+/// Returns `a` + `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`.
+NVPTX_WRAP(SM100_PTX86, ptx_add_f32x2, "add.f32x2")
+/// Returns `a` + `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal
+/// numbers count as zero.
+NVPTX_WRAP(SM100_PTX86, ptx_add_ftz_f32x2, "add.ftz.f32x2")
+/// Returns `a` + `b` for both elements, rounded to nearest even.
+NVPTX_WRAP(SM100_PTX86, ptx_add_rn_f32x2, "add.rn.f32x2")
+/// Returns `a` + `b` for both elements, rounded to nearest even. Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX86, ptx_add_rn_ftz_f32x2, "add.rn.ftz.f32x2")
+/// Returns `a` + `b` for both elements, rounded toward zero.
+NVPTX_WRAP(SM100_PTX86, ptx_add_rz_f32x2, "add.rz.f32x2")
+/// Returns `a` + `b` for both elements, rounded toward zero. Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX86, ptx_add_rz_ftz_f32x2, "add.rz.ftz.f32x2")
+/// Returns `a` + `b` for both elements, rounded up.
+NVPTX_WRAP(SM100_PTX86, ptx_add_rp_f32x2, "add.rp.f32x2")
+/// Returns `a` + `b` for both elements, rounded up. Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX86, ptx_add_rp_ftz_f32x2, "add.rp.ftz.f32x2")
+#undef NVPTX_WRAP
+
+/// Returns `value` with the sign of `sign`. C's `copysign` takes them the other way round.
+///     copysign.f32 result, sign, value;
+NVPTX_FOR_ANY(NVPTX_PURE float ptx_copysign_f32(float sign_, float value_), {
+  float result_;
+  NVPTX_ASM("copysign.f32 %0, %1, %2;" : "=f"(result_) : "f"(sign_), "f"(value_));
+  return result_;
+})
+
+/// Returns `value` with the sign of `sign`. C's `copysign` takes them the other way round.
+///     copysign.f64 result, sign, value;
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_copysign_f64(double sign_, double value_), {
+  double result_;
+  NVPTX_ASM("copysign.f64 %0, %1, %2;" : "=d"(result_) : "d"(sign_), "d"(value_));
+  return result_;
+})
+
+// <opcode> result, a;
+// float <name>(float a)
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_), { \
+    float result_; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "f"(a_)); \
+    return result_; \
   })
 /// Approximates the cosine of `a`.
 NVPTX_WRAP(ANY, ptx_cos_approx_f32, "cos.approx.f32")
@@ -196,20 +315,23 @@ NVPTX_WRAP(ANY, ptx_cos_approx_ftz_f32, "cos.approx.ftz.f32")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// float <name>(float a, float b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a, float b), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_, float b_), { \
+    float result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result_) : "f"(a_), "f"(b_)); \
+    return result_; \
   })
-/// Approximates `a` / `b` over the full range.
-NVPTX_WRAP(ANY, ptx_div_full_f32, "div.full.f32")
-/// Approximates `a` / `b` over the full range. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_div_full_ftz_f32, "div.full.ftz.f32")
-/// Approximates `a` / `b`, for `b` up to 2^126.
+/// Approximates `a` / `b` to 2 units in the last place, for a magnitude of `b` from 2^−126 to 2^126. A larger
+/// finite one gives zero, or NaN if `a` is infinite.
 NVPTX_WRAP(ANY, ptx_div_approx_f32, "div.approx.f32")
-/// Approximates `a` / `b`, for `b` up to 2^126. Subnormal numbers count as zero.
+/// Approximates `a` / `b` to 2 units in the last place, for a magnitude of `b` from 2^−126 to 2^126. A larger
+/// finite one gives zero, or NaN if `a` is infinite. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_div_approx_ftz_f32, "div.approx.ftz.f32")
+/// Approximates `a` / `b` to 2 units in the last place, over the full range.
+NVPTX_WRAP(ANY, ptx_div_full_f32, "div.full.f32")
+/// Approximates `a` / `b` to 2 units in the last place, over the full range. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_div_full_ftz_f32, "div.full.ftz.f32")
 /// Returns `a` / `b`, rounded down.
 NVPTX_WRAP(ANY, ptx_div_rm_f32, "div.rm.f32")
 /// Returns `a` / `b`, rounded down. Subnormal numbers count as zero.
@@ -229,11 +351,12 @@ NVPTX_WRAP(ANY, ptx_div_rp_ftz_f32, "div.rp.ftz.f32")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// double <name>(double a, double b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a, double b), { \
-    double result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=d"(result) : "d"(a), "d"(b)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a_, double b_), { \
+    double result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=d"(result_) : "d"(a_), "d"(b_)); \
+    return result_; \
   })
 /// Returns `a` / `b`, rounded down.
 NVPTX_WRAP(ANY, ptx_div_rm_f64, "div.rm.f64")
@@ -247,42 +370,43 @@ NVPTX_WRAP(ANY, ptx_div_rp_f64, "div.rp.f64")
 
 /// Approximates 2 to the power of `a`. Subnormal numbers count as zero.
 ///     ex2.approx.ftz.bf16 result, a;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_ex2_approx_ftz_bf16(nvptx_bf16 a), {
-  nvptx_bf16 result;
-  NVPTX_ASM("ex2.approx.ftz.bf16 %0, %1;" : "=h"(result.bits) : "h"(a.bits));
-  return result;
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_ex2_approx_ftz_bf16(nvptx_bf16 a_), {
+  nvptx_bf16 result_;
+  NVPTX_ASM("ex2.approx.ftz.bf16 %0, %1;" : "=h"(result_.bits) : "h"(a_.bits));
+  return result_;
 })
 
 /// Approximates 2 to the power of `a`. Subnormal numbers count as zero. It works on both halves.
 ///     ex2.approx.ftz.bf16x2 result, a;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16x2 ptx_ex2_approx_ftz_bf16x2(nvptx_bf16x2 a), {
-  nvptx_bf16x2 result;
-  NVPTX_ASM("ex2.approx.ftz.bf16x2 %0, %1;" : "=r"(result.bits) : "r"(a.bits));
-  return result;
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16x2 ptx_ex2_approx_ftz_bf16x2(nvptx_bf16x2 a_), {
+  nvptx_bf16x2 result_;
+  NVPTX_ASM("ex2.approx.ftz.bf16x2 %0, %1;" : "=r"(result_.bits) : "r"(a_.bits));
+  return result_;
 })
 
 /// Approximates 2 to the power of `a`.
 ///     ex2.approx.f16 result, a;
-NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16 ptx_ex2_approx_f16(nvptx_f16 a), {
-  nvptx_f16 result;
-  NVPTX_ASM("ex2.approx.f16 %0, %1;" : "=h"(result.bits) : "h"(a.bits));
-  return result;
+NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16 ptx_ex2_approx_f16(nvptx_f16 a_), {
+  nvptx_f16 result_;
+  NVPTX_ASM("ex2.approx.f16 %0, %1;" : "=h"(result_.bits) : "h"(a_.bits));
+  return result_;
 })
 
 /// Approximates 2 to the power of `a`. It works on both halves.
 ///     ex2.approx.f16x2 result, a;
-NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16x2 ptx_ex2_approx_f16x2(nvptx_f16x2 a), {
-  nvptx_f16x2 result;
-  NVPTX_ASM("ex2.approx.f16x2 %0, %1;" : "=r"(result.bits) : "r"(a.bits));
-  return result;
+NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16x2 ptx_ex2_approx_f16x2(nvptx_f16x2 a_), {
+  nvptx_f16x2 result_;
+  NVPTX_ASM("ex2.approx.f16x2 %0, %1;" : "=r"(result_.bits) : "r"(a_.bits));
+  return result_;
 })
 
 // <opcode> result, a;
+// float <name>(float a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "f"(a)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_), { \
+    float result_; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "f"(a_)); \
+    return result_; \
   })
 /// Approximates 2 to the power of `a`.
 NVPTX_WRAP(ANY, ptx_ex2_approx_f32, "ex2.approx.f32")
@@ -291,65 +415,97 @@ NVPTX_WRAP(ANY, ptx_ex2_approx_ftz_f32, "ex2.approx.ftz.f32")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b, c;
+// nvptx_bf16 <name>(nvptx_bf16 a, nvptx_bf16 b, nvptx_bf16 c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a, nvptx_bf16 b, nvptx_bf16 c), { \
-    nvptx_bf16 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits), "h"(c.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a_, nvptx_bf16 b_, nvptx_bf16 c_), { \
+    nvptx_bf16 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2, %3;" \
+      : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits), "h"(c_.bits)); \
+    return result_; \
   })
 /// Returns `a` × `b` + `c`, rounded once, to nearest even.
 NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_bf16, "fma.rn.bf16")
 /// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
 NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_relu_bf16, "fma.rn.relu.bf16")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy
+/// gives out of bounds.
+NVPTX_WRAP(SM90_PTX81, ptx_fma_rn_oob_bf16, "fma.rn.oob.bf16")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy
+/// gives out of bounds. A negative result becomes zero.
+NVPTX_WRAP(SM90_PTX81, ptx_fma_rn_oob_relu_bf16, "fma.rn.oob.relu.bf16")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b, c;
+// nvptx_bf16x2 <name>(nvptx_bf16x2 a, nvptx_bf16x2 b, nvptx_bf16x2 c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a, nvptx_bf16x2 b, nvptx_bf16x2 c), { \
-    nvptx_bf16x2 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits), "r"(c.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a_, nvptx_bf16x2 b_, nvptx_bf16x2 c_), { \
+    nvptx_bf16x2 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2, %3;" \
+      : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits), "r"(c_.bits)); \
+    return result_; \
   })
 /// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero. It works on both
 /// halves.
 NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_relu_bf16x2, "fma.rn.relu.bf16x2")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy
+/// gives out of bounds. A negative result becomes zero. It works on both halves.
+NVPTX_WRAP(SM90_PTX81, ptx_fma_rn_oob_relu_bf16x2, "fma.rn.oob.relu.bf16x2")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy
+/// gives out of bounds. It works on both halves.
+NVPTX_WRAP(SM90_PTX81, ptx_fma_rn_oob_bf16x2, "fma.rn.oob.bf16x2")
 /// Returns `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
 NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_bf16x2, "fma.rn.bf16x2")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b, c;
+// nvptx_f16 <name>(nvptx_f16 a, nvptx_f16 b, nvptx_f16 c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a, nvptx_f16 b, nvptx_f16 c), { \
-    nvptx_f16 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits), "h"(c.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a_, nvptx_f16 b_, nvptx_f16 c_), { \
+    nvptx_f16 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2, %3;" \
+      : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits), "h"(c_.bits)); \
+    return result_; \
   })
 /// Returns `a` × `b` + `c`, rounded once, to nearest even.
 NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_f16, "fma.rn.f16")
 /// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
 NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_relu_f16, "fma.rn.relu.f16")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy
+/// gives out of bounds.
+NVPTX_WRAP(SM90_PTX81, ptx_fma_rn_oob_f16, "fma.rn.oob.f16")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy
+/// gives out of bounds. A negative result becomes zero.
+NVPTX_WRAP(SM90_PTX81, ptx_fma_rn_oob_relu_f16, "fma.rn.oob.relu.f16")
 /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
 NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_ftz_f16, "fma.rn.ftz.f16")
 /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result
 /// becomes zero.
 NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_ftz_relu_f16, "fma.rn.ftz.relu.f16")
 /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped
-/// to [0, 1].
+/// to [0, 1], and NaN becomes 0.
 NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_ftz_sat_f16, "fma.rn.ftz.sat.f16")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1].
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1], and NaN becomes 0.
 NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_sat_f16, "fma.rn.sat.f16")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b, c;
+// nvptx_f16x2 <name>(nvptx_f16x2 a, nvptx_f16x2 b, nvptx_f16x2 c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a, nvptx_f16x2 b, nvptx_f16x2 c), { \
-    nvptx_f16x2 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits), "r"(c.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a_, nvptx_f16x2 b_, nvptx_f16x2 c_), { \
+    nvptx_f16x2 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2, %3;" \
+      : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits), "r"(c_.bits)); \
+    return result_; \
   })
 /// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero. It works on both
 /// halves.
 NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_relu_f16x2, "fma.rn.relu.f16x2")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy
+/// gives out of bounds. A negative result becomes zero. It works on both halves.
+NVPTX_WRAP(SM90_PTX81, ptx_fma_rn_oob_relu_f16x2, "fma.rn.oob.relu.f16x2")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy
+/// gives out of bounds. It works on both halves.
+NVPTX_WRAP(SM90_PTX81, ptx_fma_rn_oob_f16x2, "fma.rn.oob.f16x2")
 /// Returns `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
 NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_f16x2, "fma.rn.f16x2")
 /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result
@@ -359,62 +515,66 @@ NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_ftz_relu_f16x2, "fma.rn.ftz.relu.f16x2")
 /// halves.
 NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_ftz_f16x2, "fma.rn.ftz.f16x2")
 /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped
-/// to [0, 1]. It works on both halves.
+/// to [0, 1], and NaN becomes 0. It works on both halves.
 NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_ftz_sat_f16x2, "fma.rn.ftz.sat.f16x2")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1]. It works on both
-/// halves.
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1], and NaN becomes 0. It
+/// works on both halves.
 NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_sat_f16x2, "fma.rn.sat.f16x2")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b, c;
+// float <name>(float a, float b, float c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a, float b, float c), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=f"(result) : "f"(a), "f"(b), "f"(c)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_, float b_, float c_), { \
+    float result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=f"(result_) : "f"(a_), "f"(b_), "f"(c_)); \
+    return result_; \
   })
 /// Returns `a` × `b` + `c`, rounded once, down.
 NVPTX_WRAP(ANY, ptx_fma_rm_f32, "fma.rm.f32")
 /// Returns `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_fma_rm_ftz_f32, "fma.rm.ftz.f32")
-/// Returns `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero. The result is clamped to [0, 1].
+/// Returns `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero. The result is clamped to [0, 1],
+/// and NaN becomes 0.
 NVPTX_WRAP(ANY, ptx_fma_rm_ftz_sat_f32, "fma.rm.ftz.sat.f32")
-/// Returns `a` × `b` + `c`, rounded once, down. The result is clamped to [0, 1].
+/// Returns `a` × `b` + `c`, rounded once, down. The result is clamped to [0, 1], and NaN becomes 0.
 NVPTX_WRAP(ANY, ptx_fma_rm_sat_f32, "fma.rm.sat.f32")
 /// Returns `a` × `b` + `c`, rounded once, to nearest even.
 NVPTX_WRAP(ANY, ptx_fma_rn_f32, "fma.rn.f32")
 /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_fma_rn_ftz_f32, "fma.rn.ftz.f32")
 /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped
-/// to [0, 1].
+/// to [0, 1], and NaN becomes 0.
 NVPTX_WRAP(ANY, ptx_fma_rn_ftz_sat_f32, "fma.rn.ftz.sat.f32")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1].
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1], and NaN becomes 0.
 NVPTX_WRAP(ANY, ptx_fma_rn_sat_f32, "fma.rn.sat.f32")
 /// Returns `a` × `b` + `c`, rounded once, toward zero.
 NVPTX_WRAP(ANY, ptx_fma_rz_f32, "fma.rz.f32")
 /// Returns `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_fma_rz_ftz_f32, "fma.rz.ftz.f32")
 /// Returns `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero. The result is clamped to
-/// [0, 1].
+/// [0, 1], and NaN becomes 0.
 NVPTX_WRAP(ANY, ptx_fma_rz_ftz_sat_f32, "fma.rz.ftz.sat.f32")
-/// Returns `a` × `b` + `c`, rounded once, toward zero. The result is clamped to [0, 1].
+/// Returns `a` × `b` + `c`, rounded once, toward zero. The result is clamped to [0, 1], and NaN becomes 0.
 NVPTX_WRAP(ANY, ptx_fma_rz_sat_f32, "fma.rz.sat.f32")
 /// Returns `a` × `b` + `c`, rounded once, up.
 NVPTX_WRAP(ANY, ptx_fma_rp_f32, "fma.rp.f32")
 /// Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_fma_rp_ftz_f32, "fma.rp.ftz.f32")
-/// Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero. The result is clamped to [0, 1].
+/// Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero. The result is clamped to [0, 1],
+/// and NaN becomes 0.
 NVPTX_WRAP(ANY, ptx_fma_rp_ftz_sat_f32, "fma.rp.ftz.sat.f32")
-/// Returns `a` × `b` + `c`, rounded once, up. The result is clamped to [0, 1].
+/// Returns `a` × `b` + `c`, rounded once, up. The result is clamped to [0, 1], and NaN becomes 0.
 NVPTX_WRAP(ANY, ptx_fma_rp_sat_f32, "fma.rp.sat.f32")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b, c;
+// double <name>(double a, double b, double c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a, double b, double c), { \
-    double result; \
-    NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=d"(result) : "d"(a), "d"(b), "d"(c)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a_, double b_, double c_), { \
+    double result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=d"(result_) : "d"(a_), "d"(b_), "d"(c_)); \
+    return result_; \
   })
 /// Returns `a` × `b` + `c`, rounded once, down.
 NVPTX_WRAP(ANY, ptx_fma_rm_f64, "fma.rm.f64")
@@ -426,12 +586,40 @@ NVPTX_WRAP(ANY, ptx_fma_rz_f64, "fma.rz.f64")
 NVPTX_WRAP(ANY, ptx_fma_rp_f64, "fma.rp.f64")
 #undef NVPTX_WRAP
 
-// <opcode> result, a;
+// .reg .b64 a2, b2, c2, result2; mov.b64 a2, a; mov.b64 b2, b; mov.b64 c2, c; <opcode> result2, a2, b2, c2; mov.b64 result, result2;
+// nvptx_f32x2 <name>(nvptx_f32x2 a, nvptx_f32x2 b, nvptx_f32x2 c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "f"(a)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f32x2 Name(nvptx_f32x2 a_, nvptx_f32x2 b_, nvptx_f32x2 c_), { \
+    nvptx_f32x2 result_; \
+    NVPTX_ASM("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, c2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5}; mov.b64 c2, {%6, %7}; " Opcode " result2, a2, b2, c2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }" \
+      : "=f"(result_.v[0]), "=f"(result_.v[1]) : "f"(a_.v[0]), "f"(a_.v[1]), "f"(b_.v[0]), "f"(b_.v[1]), "f"(c_.v[0]), "f"(c_.v[1])); \
+    return result_; \
+  })
+/// Returns `a` × `b` + `c` for both elements, rounded once, down.
+NVPTX_WRAP(SM100_PTX86, ptx_fma_rm_f32x2, "fma.rm.f32x2")
+/// Returns `a` × `b` + `c` for both elements, rounded once, down. Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX86, ptx_fma_rm_ftz_f32x2, "fma.rm.ftz.f32x2")
+/// Returns `a` × `b` + `c` for both elements, rounded once, to nearest even.
+NVPTX_WRAP(SM100_PTX86, ptx_fma_rn_f32x2, "fma.rn.f32x2")
+/// Returns `a` × `b` + `c` for both elements, rounded once, to nearest even. Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX86, ptx_fma_rn_ftz_f32x2, "fma.rn.ftz.f32x2")
+/// Returns `a` × `b` + `c` for both elements, rounded once, toward zero.
+NVPTX_WRAP(SM100_PTX86, ptx_fma_rz_f32x2, "fma.rz.f32x2")
+/// Returns `a` × `b` + `c` for both elements, rounded once, toward zero. Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX86, ptx_fma_rz_ftz_f32x2, "fma.rz.ftz.f32x2")
+/// Returns `a` × `b` + `c` for both elements, rounded once, up.
+NVPTX_WRAP(SM100_PTX86, ptx_fma_rp_f32x2, "fma.rp.f32x2")
+/// Returns `a` × `b` + `c` for both elements, rounded once, up. Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX86, ptx_fma_rp_ftz_f32x2, "fma.rp.ftz.f32x2")
+#undef NVPTX_WRAP
+
+// <opcode> result, a;
+// float <name>(float a)
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_), { \
+    float result_; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "f"(a_)); \
+    return result_; \
   })
 /// Approximates the binary logarithm of `a`.
 NVPTX_WRAP(ANY, ptx_lg2_approx_f32, "lg2.approx.f32")
@@ -439,355 +627,534 @@ NVPTX_WRAP(ANY, ptx_lg2_approx_f32, "lg2.approx.f32")
 NVPTX_WRAP(ANY, ptx_lg2_approx_ftz_f32, "lg2.approx.ftz.f32")
 #undef NVPTX_WRAP
 
-// <opcode> result, a, b;
+/// Returns `a` × `b` + `c`, rounded once, to nearest even, as `fma` does.
+///     mad.rn.f32 result, a, b, c;
+NVPTX_FOR_ANY(NVPTX_PURE float ptx_mad_rn_f32(float a_, float b_, float c_), {
+  float result_;
+  NVPTX_ASM("mad.rn.f32 %0, %1, %2, %3;" : "=f"(result_) : "f"(a_), "f"(b_), "f"(c_));
+  return result_;
+})
+
+/// Returns `a` × `b` + `c`, rounded once, to nearest even, as `fma` does.
+///     mad.rn.f64 result, a, b, c;
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_mad_rn_f64(double a_, double b_, double c_), {
+  double result_;
+  NVPTX_ASM("mad.rn.f64 %0, %1, %2, %3;" : "=d"(result_) : "d"(a_), "d"(b_), "d"(c_));
+  return result_;
+})
+
+// <opcode> result, a, b, c;
+// float <name>(float a, float b, float c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a, nvptx_bf16 b), { \
-    nvptx_bf16 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_, float b_, float c_), { \
+    float result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=f"(result_) : "f"(a_), "f"(b_), "f"(c_)); \
+    return result_; \
   })
-/// Returns the maximum of `a` and `b`. A NaN counts only if both are.
+/// Returns the maximum of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number.
+NVPTX_WRAP(SM100_PTX88, ptx_max_f32_of3, "max.f32")
+/// Returns the maximum of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number.
+/// Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX88, ptx_max_ftz_f32_of3, "max.ftz.f32")
+/// Returns the maximum of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN.
+NVPTX_WRAP(SM100_PTX88, ptx_max_nan_f32_of3, "max.NaN.f32")
+/// Returns the maximum of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers
+/// count as zero.
+NVPTX_WRAP(SM100_PTX88, ptx_max_ftz_nan_f32_of3, "max.ftz.NaN.f32")
+/// Returns the maximum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is
+/// no number.
+NVPTX_WRAP(SM100_PTX88, ptx_max_abs_f32_of3, "max.abs.f32")
+/// Returns the maximum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is
+/// no number. Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX88, ptx_max_ftz_abs_f32_of3, "max.ftz.abs.f32")
+/// Returns the maximum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN.
+NVPTX_WRAP(SM100_PTX88, ptx_max_nan_abs_f32_of3, "max.NaN.abs.f32")
+/// Returns the maximum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN.
+/// Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX88, ptx_max_ftz_nan_abs_f32_of3, "max.ftz.NaN.abs.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+// nvptx_bf16 <name>(nvptx_bf16 a, nvptx_bf16 b)
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a_, nvptx_bf16 b_), { \
+    nvptx_bf16 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
+    return result_; \
+  })
+/// Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.
 NVPTX_WRAP(SM80_PTX70, ptx_max_bf16, "max.bf16")
-/// Returns the maximum of `a` and `b`. It is NaN if either is.
+/// Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN.
 NVPTX_WRAP(SM80_PTX70, ptx_max_nan_bf16, "max.NaN.bf16")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are.
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A
+/// NaN counts only if there is no number.
 NVPTX_WRAP(SM86_PTX72, ptx_max_xorsign_abs_bf16, "max.xorsign.abs.bf16")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any
+/// NaN makes the result NaN.
 NVPTX_WRAP(SM86_PTX72, ptx_max_nan_xorsign_abs_bf16, "max.NaN.xorsign.abs.bf16")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// nvptx_bf16x2 <name>(nvptx_bf16x2 a, nvptx_bf16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a, nvptx_bf16x2 b), { \
-    nvptx_bf16x2 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
+    nvptx_bf16x2 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
+    return result_; \
   })
-/// Returns the maximum of `a` and `b`. A NaN counts only if both are. It works on both halves.
+/// Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. It works on
+/// both halves.
 NVPTX_WRAP(SM80_PTX70, ptx_max_bf16x2, "max.bf16x2")
-/// Returns the maximum of `a` and `b`. It is NaN if either is. It works on both halves.
+/// Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.
 NVPTX_WRAP(SM80_PTX70, ptx_max_nan_bf16x2, "max.NaN.bf16x2")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. It works on both halves.
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A
+/// NaN counts only if there is no number. It works on both halves.
 NVPTX_WRAP(SM86_PTX72, ptx_max_xorsign_abs_bf16x2, "max.xorsign.abs.bf16x2")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It
-/// works on both halves.
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any
+/// NaN makes the result NaN. It works on both halves.
 NVPTX_WRAP(SM86_PTX72, ptx_max_nan_xorsign_abs_bf16x2, "max.NaN.xorsign.abs.bf16x2")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// nvptx_f16 <name>(nvptx_f16 a, nvptx_f16 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a, nvptx_f16 b), { \
-    nvptx_f16 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a_, nvptx_f16 b_), { \
+    nvptx_f16 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
+    return result_; \
   })
-/// Returns the maximum of `a` and `b`. A NaN counts only if both are.
+/// Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.
 NVPTX_WRAP(SM80_PTX70, ptx_max_f16, "max.f16")
-/// Returns the maximum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
+/// Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal
+/// numbers count as zero.
 NVPTX_WRAP(SM80_PTX70, ptx_max_ftz_f16, "max.ftz.f16")
-/// Returns the maximum of `a` and `b`. It is NaN if either is.
+/// Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN.
 NVPTX_WRAP(SM80_PTX70, ptx_max_nan_f16, "max.NaN.f16")
-/// Returns the maximum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
+/// Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count
+/// as zero.
 NVPTX_WRAP(SM80_PTX70, ptx_max_ftz_nan_f16, "max.ftz.NaN.f16")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are.
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A
+/// NaN counts only if there is no number.
 NVPTX_WRAP(SM86_PTX72, ptx_max_xorsign_abs_f16, "max.xorsign.abs.f16")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. Subnormal numbers count as zero.
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A
+/// NaN counts only if there is no number. Subnormal numbers count as zero.
 NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_xorsign_abs_f16, "max.ftz.xorsign.abs.f16")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any
+/// NaN makes the result NaN.
 NVPTX_WRAP(SM86_PTX72, ptx_max_nan_xorsign_abs_f16, "max.NaN.xorsign.abs.f16")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-/// Subnormal numbers count as zero.
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any
+/// NaN makes the result NaN. Subnormal numbers count as zero.
 NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_nan_xorsign_abs_f16, "max.ftz.NaN.xorsign.abs.f16")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// nvptx_f16x2 <name>(nvptx_f16x2 a, nvptx_f16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a, nvptx_f16x2 b), { \
-    nvptx_f16x2 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
+    nvptx_f16x2 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
+    return result_; \
   })
-/// Returns the maximum of `a` and `b`. A NaN counts only if both are. It works on both halves.
-NVPTX_WRAP(SM80_PTX70, ptx_max_f16x2, "max.f16x2")
-/// Returns the maximum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero. It works on
+/// Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. It works on
 /// both halves.
+NVPTX_WRAP(SM80_PTX70, ptx_max_f16x2, "max.f16x2")
+/// Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal
+/// numbers count as zero. It works on both halves.
 NVPTX_WRAP(SM80_PTX70, ptx_max_ftz_f16x2, "max.ftz.f16x2")
-/// Returns the maximum of `a` and `b`. It is NaN if either is. It works on both halves.
+/// Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.
 NVPTX_WRAP(SM80_PTX70, ptx_max_nan_f16x2, "max.NaN.f16x2")
-/// Returns the maximum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero. It works on both
-/// halves.
+/// Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count
+/// as zero. It works on both halves.
 NVPTX_WRAP(SM80_PTX70, ptx_max_ftz_nan_f16x2, "max.ftz.NaN.f16x2")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. It works on both halves.
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A
+/// NaN counts only if there is no number. It works on both halves.
 NVPTX_WRAP(SM86_PTX72, ptx_max_xorsign_abs_f16x2, "max.xorsign.abs.f16x2")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. Subnormal numbers count as zero. It works on both halves.
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A
+/// NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.
 NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_xorsign_abs_f16x2, "max.ftz.xorsign.abs.f16x2")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It
-/// works on both halves.
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any
+/// NaN makes the result NaN. It works on both halves.
 NVPTX_WRAP(SM86_PTX72, ptx_max_nan_xorsign_abs_f16x2, "max.NaN.xorsign.abs.f16x2")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-/// Subnormal numbers count as zero. It works on both halves.
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any
+/// NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.
 NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_nan_xorsign_abs_f16x2, "max.ftz.NaN.xorsign.abs.f16x2")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// float <name>(float a, float b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a, float b), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_, float b_), { \
+    float result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result_) : "f"(a_), "f"(b_)); \
+    return result_; \
   })
-/// Returns the maximum of `a` and `b`. A NaN counts only if both are.
+/// Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.
 NVPTX_WRAP(ANY, ptx_max_f32, "max.f32")
-/// Returns the maximum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
+/// Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal
+/// numbers count as zero.
 NVPTX_WRAP(ANY, ptx_max_ftz_f32, "max.ftz.f32")
-/// Returns the maximum of `a` and `b`. It is NaN if either is.
+/// Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN.
 NVPTX_WRAP(SM80_PTX70, ptx_max_nan_f32, "max.NaN.f32")
-/// Returns the maximum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
+/// Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count
+/// as zero.
 NVPTX_WRAP(SM80_PTX70, ptx_max_ftz_nan_f32, "max.ftz.NaN.f32")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are.
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A
+/// NaN counts only if there is no number.
 NVPTX_WRAP(SM86_PTX72, ptx_max_xorsign_abs_f32, "max.xorsign.abs.f32")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. Subnormal numbers count as zero.
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A
+/// NaN counts only if there is no number. Subnormal numbers count as zero.
 NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_xorsign_abs_f32, "max.ftz.xorsign.abs.f32")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any
+/// NaN makes the result NaN.
 NVPTX_WRAP(SM86_PTX72, ptx_max_nan_xorsign_abs_f32, "max.NaN.xorsign.abs.f32")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-/// Subnormal numbers count as zero.
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any
+/// NaN makes the result NaN. Subnormal numbers count as zero.
 NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_nan_xorsign_abs_f32, "max.ftz.NaN.xorsign.abs.f32")
 #undef NVPTX_WRAP
 
-/// Returns the maximum of `a` and `b`. A NaN counts only if both are.
+/// Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.
 ///     max.f64 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE double ptx_max_f64(double a, double b), {
-  double result;
-  NVPTX_ASM("max.f64 %0, %1, %2;" : "=d"(result) : "d"(a), "d"(b));
-  return result;
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_max_f64(double a_, double b_), {
+  double result_;
+  NVPTX_ASM("max.f64 %0, %1, %2;" : "=d"(result_) : "d"(a_), "d"(b_));
+  return result_;
 })
 
-// <opcode> result, a, b;
+// <opcode> result, a, b, c;
+// float <name>(float a, float b, float c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a, nvptx_bf16 b), { \
-    nvptx_bf16 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_, float b_, float c_), { \
+    float result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=f"(result_) : "f"(a_), "f"(b_), "f"(c_)); \
+    return result_; \
   })
-/// Returns the minimum of `a` and `b`. A NaN counts only if both are.
+/// Returns the minimum of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number.
+NVPTX_WRAP(SM100_PTX88, ptx_min_f32_of3, "min.f32")
+/// Returns the minimum of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number.
+/// Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX88, ptx_min_ftz_f32_of3, "min.ftz.f32")
+/// Returns the minimum of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN.
+NVPTX_WRAP(SM100_PTX88, ptx_min_nan_f32_of3, "min.NaN.f32")
+/// Returns the minimum of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers
+/// count as zero.
+NVPTX_WRAP(SM100_PTX88, ptx_min_ftz_nan_f32_of3, "min.ftz.NaN.f32")
+/// Returns the minimum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is
+/// no number.
+NVPTX_WRAP(SM100_PTX88, ptx_min_abs_f32_of3, "min.abs.f32")
+/// Returns the minimum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is
+/// no number. Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX88, ptx_min_ftz_abs_f32_of3, "min.ftz.abs.f32")
+/// Returns the minimum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN.
+NVPTX_WRAP(SM100_PTX88, ptx_min_nan_abs_f32_of3, "min.NaN.abs.f32")
+/// Returns the minimum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN.
+/// Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX88, ptx_min_ftz_nan_abs_f32_of3, "min.ftz.NaN.abs.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+// nvptx_bf16 <name>(nvptx_bf16 a, nvptx_bf16 b)
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a_, nvptx_bf16 b_), { \
+    nvptx_bf16 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
+    return result_; \
+  })
+/// Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.
 NVPTX_WRAP(SM80_PTX70, ptx_min_bf16, "min.bf16")
-/// Returns the minimum of `a` and `b`. It is NaN if either is.
+/// Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN.
 NVPTX_WRAP(SM80_PTX70, ptx_min_nan_bf16, "min.NaN.bf16")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are.
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A
+/// NaN counts only if there is no number.
 NVPTX_WRAP(SM86_PTX72, ptx_min_xorsign_abs_bf16, "min.xorsign.abs.bf16")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any
+/// NaN makes the result NaN.
 NVPTX_WRAP(SM86_PTX72, ptx_min_nan_xorsign_abs_bf16, "min.NaN.xorsign.abs.bf16")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// nvptx_bf16x2 <name>(nvptx_bf16x2 a, nvptx_bf16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a, nvptx_bf16x2 b), { \
-    nvptx_bf16x2 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
+    nvptx_bf16x2 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
+    return result_; \
   })
-/// Returns the minimum of `a` and `b`. A NaN counts only if both are. It works on both halves.
+/// Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. It works on
+/// both halves.
 NVPTX_WRAP(SM80_PTX70, ptx_min_bf16x2, "min.bf16x2")
-/// Returns the minimum of `a` and `b`. It is NaN if either is. It works on both halves.
+/// Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.
 NVPTX_WRAP(SM80_PTX70, ptx_min_nan_bf16x2, "min.NaN.bf16x2")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. It works on both halves.
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A
+/// NaN counts only if there is no number. It works on both halves.
 NVPTX_WRAP(SM86_PTX72, ptx_min_xorsign_abs_bf16x2, "min.xorsign.abs.bf16x2")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It
-/// works on both halves.
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any
+/// NaN makes the result NaN. It works on both halves.
 NVPTX_WRAP(SM86_PTX72, ptx_min_nan_xorsign_abs_bf16x2, "min.NaN.xorsign.abs.bf16x2")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// nvptx_f16 <name>(nvptx_f16 a, nvptx_f16 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a, nvptx_f16 b), { \
-    nvptx_f16 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a_, nvptx_f16 b_), { \
+    nvptx_f16 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
+    return result_; \
   })
-/// Returns the minimum of `a` and `b`. A NaN counts only if both are.
+/// Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.
 NVPTX_WRAP(SM80_PTX70, ptx_min_f16, "min.f16")
-/// Returns the minimum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
+/// Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal
+/// numbers count as zero.
 NVPTX_WRAP(SM80_PTX70, ptx_min_ftz_f16, "min.ftz.f16")
-/// Returns the minimum of `a` and `b`. It is NaN if either is.
+/// Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN.
 NVPTX_WRAP(SM80_PTX70, ptx_min_nan_f16, "min.NaN.f16")
-/// Returns the minimum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
+/// Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count
+/// as zero.
 NVPTX_WRAP(SM80_PTX70, ptx_min_ftz_nan_f16, "min.ftz.NaN.f16")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are.
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A
+/// NaN counts only if there is no number.
 NVPTX_WRAP(SM86_PTX72, ptx_min_xorsign_abs_f16, "min.xorsign.abs.f16")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. Subnormal numbers count as zero.
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A
+/// NaN counts only if there is no number. Subnormal numbers count as zero.
 NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_xorsign_abs_f16, "min.ftz.xorsign.abs.f16")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any
+/// NaN makes the result NaN.
 NVPTX_WRAP(SM86_PTX72, ptx_min_nan_xorsign_abs_f16, "min.NaN.xorsign.abs.f16")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-/// Subnormal numbers count as zero.
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any
+/// NaN makes the result NaN. Subnormal numbers count as zero.
 NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_nan_xorsign_abs_f16, "min.ftz.NaN.xorsign.abs.f16")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// nvptx_f16x2 <name>(nvptx_f16x2 a, nvptx_f16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a, nvptx_f16x2 b), { \
-    nvptx_f16x2 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
+    nvptx_f16x2 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
+    return result_; \
   })
-/// Returns the minimum of `a` and `b`. A NaN counts only if both are. It works on both halves.
-NVPTX_WRAP(SM80_PTX70, ptx_min_f16x2, "min.f16x2")
-/// Returns the minimum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero. It works on
+/// Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. It works on
 /// both halves.
+NVPTX_WRAP(SM80_PTX70, ptx_min_f16x2, "min.f16x2")
+/// Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal
+/// numbers count as zero. It works on both halves.
 NVPTX_WRAP(SM80_PTX70, ptx_min_ftz_f16x2, "min.ftz.f16x2")
-/// Returns the minimum of `a` and `b`. It is NaN if either is. It works on both halves.
+/// Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.
 NVPTX_WRAP(SM80_PTX70, ptx_min_nan_f16x2, "min.NaN.f16x2")
-/// Returns the minimum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero. It works on both
-/// halves.
+/// Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count
+/// as zero. It works on both halves.
 NVPTX_WRAP(SM80_PTX70, ptx_min_ftz_nan_f16x2, "min.ftz.NaN.f16x2")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. It works on both halves.
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A
+/// NaN counts only if there is no number. It works on both halves.
 NVPTX_WRAP(SM86_PTX72, ptx_min_xorsign_abs_f16x2, "min.xorsign.abs.f16x2")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. Subnormal numbers count as zero. It works on both halves.
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A
+/// NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.
 NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_xorsign_abs_f16x2, "min.ftz.xorsign.abs.f16x2")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It
-/// works on both halves.
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any
+/// NaN makes the result NaN. It works on both halves.
 NVPTX_WRAP(SM86_PTX72, ptx_min_nan_xorsign_abs_f16x2, "min.NaN.xorsign.abs.f16x2")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-/// Subnormal numbers count as zero. It works on both halves.
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any
+/// NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.
 NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_nan_xorsign_abs_f16x2, "min.ftz.NaN.xorsign.abs.f16x2")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// float <name>(float a, float b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a, float b), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_, float b_), { \
+    float result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result_) : "f"(a_), "f"(b_)); \
+    return result_; \
   })
-/// Returns the minimum of `a` and `b`. A NaN counts only if both are.
+/// Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.
 NVPTX_WRAP(ANY, ptx_min_f32, "min.f32")
-/// Returns the minimum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
+/// Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal
+/// numbers count as zero.
 NVPTX_WRAP(ANY, ptx_min_ftz_f32, "min.ftz.f32")
-/// Returns the minimum of `a` and `b`. It is NaN if either is.
+/// Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN.
 NVPTX_WRAP(SM80_PTX70, ptx_min_nan_f32, "min.NaN.f32")
-/// Returns the minimum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
+/// Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count
+/// as zero.
 NVPTX_WRAP(SM80_PTX70, ptx_min_ftz_nan_f32, "min.ftz.NaN.f32")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are.
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A
+/// NaN counts only if there is no number.
 NVPTX_WRAP(SM86_PTX72, ptx_min_xorsign_abs_f32, "min.xorsign.abs.f32")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. Subnormal numbers count as zero.
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A
+/// NaN counts only if there is no number. Subnormal numbers count as zero.
 NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_xorsign_abs_f32, "min.ftz.xorsign.abs.f32")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any
+/// NaN makes the result NaN.
 NVPTX_WRAP(SM86_PTX72, ptx_min_nan_xorsign_abs_f32, "min.NaN.xorsign.abs.f32")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-/// Subnormal numbers count as zero.
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any
+/// NaN makes the result NaN. Subnormal numbers count as zero.
 NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_nan_xorsign_abs_f32, "min.ftz.NaN.xorsign.abs.f32")
 #undef NVPTX_WRAP
 
-/// Returns the minimum of `a` and `b`. A NaN counts only if both are.
+/// Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.
 ///     min.f64 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE double ptx_min_f64(double a, double b), {
-  double result;
-  NVPTX_ASM("min.f64 %0, %1, %2;" : "=d"(result) : "d"(a), "d"(b));
-  return result;
-})
-
-/// Returns `a` × `b`, rounded to nearest even.
-///     mul.rn.bf16 result, a, b;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_mul_rn_bf16(nvptx_bf16 a, nvptx_bf16 b), {
-  nvptx_bf16 result;
-  NVPTX_ASM("mul.rn.bf16 %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits));
-  return result;
-})
-
-/// Returns `a` × `b`, rounded to nearest even. It works on both halves.
-///     mul.rn.bf16x2 result, a, b;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16x2 ptx_mul_rn_bf16x2(nvptx_bf16x2 a, nvptx_bf16x2 b), {
-  nvptx_bf16x2 result;
-  NVPTX_ASM("mul.rn.bf16x2 %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits));
-  return result;
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_min_f64(double a_, double b_), {
+  double result_;
+  NVPTX_ASM("min.f64 %0, %1, %2;" : "=d"(result_) : "d"(a_), "d"(b_));
+  return result_;
 })
 
 // <opcode> result, a, b;
+// nvptx_bf16 <name>(nvptx_bf16 a, nvptx_bf16 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a, nvptx_f16 b), { \
-    nvptx_f16 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a_, nvptx_bf16 b_), { \
+    nvptx_bf16 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
+    return result_; \
   })
+/// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+NVPTX_WRAP(SM90_PTX78, ptx_mul_bf16, "mul.bf16")
+/// Returns `a` × `b`, rounded to nearest even.
+NVPTX_WRAP(SM90_PTX78, ptx_mul_rn_bf16, "mul.rn.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+// nvptx_bf16x2 <name>(nvptx_bf16x2 a, nvptx_bf16x2 b)
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
+    nvptx_bf16x2 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
+    return result_; \
+  })
+/// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. It works on both halves.
+NVPTX_WRAP(SM90_PTX78, ptx_mul_bf16x2, "mul.bf16x2")
+/// Returns `a` × `b`, rounded to nearest even. It works on both halves.
+NVPTX_WRAP(SM90_PTX78, ptx_mul_rn_bf16x2, "mul.rn.bf16x2")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+// nvptx_f16 <name>(nvptx_f16 a, nvptx_f16 b)
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a_, nvptx_f16 b_), { \
+    nvptx_f16 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
+    return result_; \
+  })
+/// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+NVPTX_WRAP(SM53_PTX42, ptx_mul_f16, "mul.f16")
+/// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as
+/// zero.
+NVPTX_WRAP(SM53_PTX42, ptx_mul_ftz_f16, "mul.ftz.f16")
+/// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as
+/// zero. The result is clamped to [0, 1], and NaN becomes 0.
+NVPTX_WRAP(SM53_PTX42, ptx_mul_ftz_sat_f16, "mul.ftz.sat.f16")
+/// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0,
+/// 1], and NaN becomes 0.
+NVPTX_WRAP(SM53_PTX42, ptx_mul_sat_f16, "mul.sat.f16")
 /// Returns `a` × `b`, rounded to nearest even.
 NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_f16, "mul.rn.f16")
 /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero.
 NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_ftz_f16, "mul.rn.ftz.f16")
-/// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1].
+/// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1],
+/// and NaN becomes 0.
 NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_ftz_sat_f16, "mul.rn.ftz.sat.f16")
-/// Returns `a` × `b`, rounded to nearest even. The result is clamped to [0, 1].
+/// Returns `a` × `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0.
 NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_sat_f16, "mul.rn.sat.f16")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// nvptx_f16x2 <name>(nvptx_f16x2 a, nvptx_f16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a, nvptx_f16x2 b), { \
-    nvptx_f16x2 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
+    nvptx_f16x2 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
+    return result_; \
   })
+/// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_mul_f16x2, "mul.f16x2")
+/// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as
+/// zero. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_mul_ftz_f16x2, "mul.ftz.f16x2")
+/// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as
+/// zero. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_mul_ftz_sat_f16x2, "mul.ftz.sat.f16x2")
+/// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0,
+/// 1], and NaN becomes 0. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_mul_sat_f16x2, "mul.sat.f16x2")
 /// Returns `a` × `b`, rounded to nearest even. It works on both halves.
 NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_f16x2, "mul.rn.f16x2")
 /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.
 NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_ftz_f16x2, "mul.rn.ftz.f16x2")
-/// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1].
-/// It works on both halves.
+/// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1],
+/// and NaN becomes 0. It works on both halves.
 NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_ftz_sat_f16x2, "mul.rn.ftz.sat.f16x2")
-/// Returns `a` × `b`, rounded to nearest even. The result is clamped to [0, 1]. It works on both halves.
+/// Returns `a` × `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0. It works on
+/// both halves.
 NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_sat_f16x2, "mul.rn.sat.f16x2")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// float <name>(float a, float b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a, float b), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_, float b_), { \
+    float result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result_) : "f"(a_), "f"(b_)); \
+    return result_; \
   })
 /// Returns `a` × `b`, rounded down.
 NVPTX_WRAP(ANY, ptx_mul_rm_f32, "mul.rm.f32")
 /// Returns `a` × `b`, rounded down. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_mul_rm_ftz_f32, "mul.rm.ftz.f32")
+/// Returns `a` × `b`, rounded down. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN
+/// becomes 0.
+NVPTX_WRAP(ANY, ptx_mul_rm_ftz_sat_f32, "mul.rm.ftz.sat.f32")
+/// Returns `a` × `b`, rounded down. The result is clamped to [0, 1], and NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_mul_rm_sat_f32, "mul.rm.sat.f32")
+/// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+NVPTX_WRAP(ANY, ptx_mul_f32, "mul.f32")
+/// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as
+/// zero.
+NVPTX_WRAP(ANY, ptx_mul_ftz_f32, "mul.ftz.f32")
+/// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as
+/// zero. The result is clamped to [0, 1], and NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_mul_ftz_sat_f32, "mul.ftz.sat.f32")
+/// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0,
+/// 1], and NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_mul_sat_f32, "mul.sat.f32")
 /// Returns `a` × `b`, rounded to nearest even.
 NVPTX_WRAP(ANY, ptx_mul_rn_f32, "mul.rn.f32")
 /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_mul_rn_ftz_f32, "mul.rn.ftz.f32")
+/// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1],
+/// and NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_mul_rn_ftz_sat_f32, "mul.rn.ftz.sat.f32")
+/// Returns `a` × `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_mul_rn_sat_f32, "mul.rn.sat.f32")
 /// Returns `a` × `b`, rounded toward zero.
 NVPTX_WRAP(ANY, ptx_mul_rz_f32, "mul.rz.f32")
 /// Returns `a` × `b`, rounded toward zero. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_mul_rz_ftz_f32, "mul.rz.ftz.f32")
+/// Returns `a` × `b`, rounded toward zero. Subnormal numbers count as zero. The result is clamped to [0, 1], and
+/// NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_mul_rz_ftz_sat_f32, "mul.rz.ftz.sat.f32")
+/// Returns `a` × `b`, rounded toward zero. The result is clamped to [0, 1], and NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_mul_rz_sat_f32, "mul.rz.sat.f32")
 /// Returns `a` × `b`, rounded up.
 NVPTX_WRAP(ANY, ptx_mul_rp_f32, "mul.rp.f32")
 /// Returns `a` × `b`, rounded up. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_mul_rp_ftz_f32, "mul.rp.ftz.f32")
+/// Returns `a` × `b`, rounded up. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN
+/// becomes 0.
+NVPTX_WRAP(ANY, ptx_mul_rp_ftz_sat_f32, "mul.rp.ftz.sat.f32")
+/// Returns `a` × `b`, rounded up. The result is clamped to [0, 1], and NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_mul_rp_sat_f32, "mul.rp.sat.f32")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// double <name>(double a, double b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a, double b), { \
-    double result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=d"(result) : "d"(a), "d"(b)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a_, double b_), { \
+    double result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=d"(result_) : "d"(a_), "d"(b_)); \
+    return result_; \
   })
 /// Returns `a` × `b`, rounded down.
 NVPTX_WRAP(ANY, ptx_mul_rm_f64, "mul.rm.f64")
+/// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+NVPTX_WRAP(ANY, ptx_mul_f64, "mul.f64")
 /// Returns `a` × `b`, rounded to nearest even.
 NVPTX_WRAP(ANY, ptx_mul_rn_f64, "mul.rn.f64")
 /// Returns `a` × `b`, rounded toward zero.
@@ -796,44 +1163,111 @@ NVPTX_WRAP(ANY, ptx_mul_rz_f64, "mul.rz.f64")
 NVPTX_WRAP(ANY, ptx_mul_rp_f64, "mul.rp.f64")
 #undef NVPTX_WRAP
 
-/// Returns −`a`.
+// .reg .b64 a2, b2, result2; mov.b64 a2, a; mov.b64 b2, b; <opcode> result2, a2, b2; mov.b64 result, result2;
+// nvptx_f32x2 <name>(nvptx_f32x2 a, nvptx_f32x2 b)
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f32x2 Name(nvptx_f32x2 a_, nvptx_f32x2 b_), { \
+    nvptx_f32x2 result_; \
+    NVPTX_ASM("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5}; " Opcode " result2, a2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }" \
+      : "=f"(result_.v[0]), "=f"(result_.v[1]) : "f"(a_.v[0]), "f"(a_.v[1]), "f"(b_.v[0]), "f"(b_.v[1])); \
+    return result_; \
+  })
+/// Returns `a` × `b` for both elements, rounded down.
+NVPTX_WRAP(SM100_PTX86, ptx_mul_rm_f32x2, "mul.rm.f32x2")
+/// Returns `a` × `b` for both elements, rounded down. Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX86, ptx_mul_rm_ftz_f32x2, "mul.rm.ftz.f32x2")
+/// Returns `a` × `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`.
+NVPTX_WRAP(SM100_PTX86, ptx_mul_f32x2, "mul.f32x2")
+/// Returns `a` × `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal
+/// numbers count as zero.
+NVPTX_WRAP(SM100_PTX86, ptx_mul_ftz_f32x2, "mul.ftz.f32x2")
+/// Returns `a` × `b` for both elements, rounded to nearest even.
+NVPTX_WRAP(SM100_PTX86, ptx_mul_rn_f32x2, "mul.rn.f32x2")
+/// Returns `a` × `b` for both elements, rounded to nearest even. Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX86, ptx_mul_rn_ftz_f32x2, "mul.rn.ftz.f32x2")
+/// Returns `a` × `b` for both elements, rounded toward zero.
+NVPTX_WRAP(SM100_PTX86, ptx_mul_rz_f32x2, "mul.rz.f32x2")
+/// Returns `a` × `b` for both elements, rounded toward zero. Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX86, ptx_mul_rz_ftz_f32x2, "mul.rz.ftz.f32x2")
+/// Returns `a` × `b` for both elements, rounded up.
+NVPTX_WRAP(SM100_PTX86, ptx_mul_rp_f32x2, "mul.rp.f32x2")
+/// Returns `a` × `b` for both elements, rounded up. Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX86, ptx_mul_rp_ftz_f32x2, "mul.rp.ftz.f32x2")
+#undef NVPTX_WRAP
+
+/// Returns −`a`. A NaN gives an unspecified NaN.
 ///     neg.bf16 result, a;
-NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16 ptx_neg_bf16(nvptx_bf16 a), {
-  nvptx_bf16 result;
-  NVPTX_ASM("neg.bf16 %0, %1;" : "=h"(result.bits) : "h"(a.bits));
-  return result;
+NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16 ptx_neg_bf16(nvptx_bf16 a_), {
+  nvptx_bf16 result_;
+  NVPTX_ASM("neg.bf16 %0, %1;" : "=h"(result_.bits) : "h"(a_.bits));
+  return result_;
 })
 
-/// Returns −`a`. It works on both halves.
+/// Returns −`a`. A NaN gives an unspecified NaN. It works on both halves.
 ///     neg.bf16x2 result, a;
-NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16x2 ptx_neg_bf16x2(nvptx_bf16x2 a), {
-  nvptx_bf16x2 result;
-  NVPTX_ASM("neg.bf16x2 %0, %1;" : "=r"(result.bits) : "r"(a.bits));
-  return result;
-})
-
-/// Returns −`a`.
-///     neg.f16 result, a;
-NVPTX_FOR_SM53_PTX60(NVPTX_PURE nvptx_f16 ptx_neg_f16(nvptx_f16 a), {
-  nvptx_f16 result;
-  NVPTX_ASM("neg.f16 %0, %1;" : "=h"(result.bits) : "h"(a.bits));
-  return result;
-})
-
-/// Returns −`a`. It works on both halves.
-///     neg.f16x2 result, a;
-NVPTX_FOR_SM53_PTX60(NVPTX_PURE nvptx_f16x2 ptx_neg_f16x2(nvptx_f16x2 a), {
-  nvptx_f16x2 result;
-  NVPTX_ASM("neg.f16x2 %0, %1;" : "=r"(result.bits) : "r"(a.bits));
-  return result;
+NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16x2 ptx_neg_bf16x2(nvptx_bf16x2 a_), {
+  nvptx_bf16x2 result_;
+  NVPTX_ASM("neg.bf16x2 %0, %1;" : "=r"(result_.bits) : "r"(a_.bits));
+  return result_;
 })
 
 // <opcode> result, a;
+// nvptx_f16 <name>(nvptx_f16 a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "f"(a)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a_), { \
+    nvptx_f16 result_; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_.bits) : "h"(a_.bits)); \
+    return result_; \
+  })
+/// Returns −`a`. A NaN gives an unspecified NaN.
+NVPTX_WRAP(SM53_PTX60, ptx_neg_f16, "neg.f16")
+/// Returns −`a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.
+NVPTX_WRAP(SM53_PTX60, ptx_neg_ftz_f16, "neg.ftz.f16")
+#undef NVPTX_WRAP
+
+// <opcode> result, a;
+// nvptx_f16x2 <name>(nvptx_f16x2 a)
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a_), { \
+    nvptx_f16x2 result_; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_.bits) : "r"(a_.bits)); \
+    return result_; \
+  })
+/// Returns −`a`. A NaN gives an unspecified NaN. It works on both halves.
+NVPTX_WRAP(SM53_PTX60, ptx_neg_f16x2, "neg.f16x2")
+/// Returns −`a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero. It works on both halves.
+NVPTX_WRAP(SM53_PTX60, ptx_neg_ftz_f16x2, "neg.ftz.f16x2")
+#undef NVPTX_WRAP
+
+// <opcode> result, a;
+// float <name>(float a)
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_), { \
+    float result_; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "f"(a_)); \
+    return result_; \
+  })
+/// Returns −`a`. A NaN gives an unspecified NaN.
+NVPTX_WRAP(ANY, ptx_neg_f32, "neg.f32")
+/// Returns −`a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_neg_ftz_f32, "neg.ftz.f32")
+#undef NVPTX_WRAP
+
+/// Returns −`a`. A NaN gives an unspecified NaN.
+///     neg.f64 result, a;
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_neg_f64(double a_), {
+  double result_;
+  NVPTX_ASM("neg.f64 %0, %1;" : "=d"(result_) : "d"(a_));
+  return result_;
+})
+
+// <opcode> result, a;
+// float <name>(float a)
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_), { \
+    float result_; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "f"(a_)); \
+    return result_; \
   })
 /// Approximates 1 / `a`.
 NVPTX_WRAP(ANY, ptx_rcp_approx_f32, "rcp.approx.f32")
@@ -858,13 +1292,15 @@ NVPTX_WRAP(ANY, ptx_rcp_rp_ftz_f32, "rcp.rp.ftz.f32")
 #undef NVPTX_WRAP
 
 // <opcode> result, a;
+// double <name>(double a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a), { \
-    double result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result) : "d"(a)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a_), { \
+    double result_; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result_) : "d"(a_)); \
+    return result_; \
   })
-/// Approximates 1 / `a`. Subnormal numbers count as zero.
+/// Approximates 1 / `a`. It ignores the lower 32 bits of `a`, and those of the result are zero. Subnormal numbers
+/// count as zero.
 NVPTX_WRAP(ANY, ptx_rcp_approx_ftz_f64, "rcp.approx.ftz.f64")
 /// Returns 1 / `a`, rounded down.
 NVPTX_WRAP(ANY, ptx_rcp_rm_f64, "rcp.rm.f64")
@@ -877,11 +1313,12 @@ NVPTX_WRAP(ANY, ptx_rcp_rp_f64, "rcp.rp.f64")
 #undef NVPTX_WRAP
 
 // <opcode> result, a;
+// float <name>(float a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "f"(a)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_), { \
+    float result_; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "f"(a_)); \
+    return result_; \
   })
 /// Approximates 1 over the square root of `a`.
 NVPTX_WRAP(ANY, ptx_rsqrt_approx_f32, "rsqrt.approx.f32")
@@ -890,24 +1327,27 @@ NVPTX_WRAP(ANY, ptx_rsqrt_approx_ftz_f32, "rsqrt.approx.ftz.f32")
 #undef NVPTX_WRAP
 
 // <opcode> result, a;
+// double <name>(double a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a), { \
-    double result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result) : "d"(a)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a_), { \
+    double result_; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result_) : "d"(a_)); \
+    return result_; \
   })
 /// Approximates 1 over the square root of `a`.
 NVPTX_WRAP(ANY, ptx_rsqrt_approx_f64, "rsqrt.approx.f64")
-/// Approximates 1 over the square root of `a`. Subnormal numbers count as zero.
+/// Approximates 1 over the square root of `a`. It ignores the lower 32 bits of `a`, and those of the result are
+/// zero. Subnormal numbers count as zero.
 NVPTX_WRAP(PTX40, ptx_rsqrt_approx_ftz_f64, "rsqrt.approx.ftz.f64")
 #undef NVPTX_WRAP
 
 // <opcode> result, a;
+// float <name>(float a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "f"(a)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_), { \
+    float result_; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "f"(a_)); \
+    return result_; \
   })
 /// Approximates the sine of `a`.
 NVPTX_WRAP(ANY, ptx_sin_approx_f32, "sin.approx.f32")
@@ -916,11 +1356,12 @@ NVPTX_WRAP(ANY, ptx_sin_approx_ftz_f32, "sin.approx.ftz.f32")
 #undef NVPTX_WRAP
 
 // <opcode> result, a;
+// float <name>(float a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "f"(a)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_), { \
+    float result_; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "f"(a_)); \
+    return result_; \
   })
 /// Approximates the square root of `a`.
 NVPTX_WRAP(ANY, ptx_sqrt_approx_f32, "sqrt.approx.f32")
@@ -945,11 +1386,12 @@ NVPTX_WRAP(ANY, ptx_sqrt_rp_ftz_f32, "sqrt.rp.ftz.f32")
 #undef NVPTX_WRAP
 
 // <opcode> result, a;
+// double <name>(double a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a), { \
-    double result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result) : "d"(a)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a_), { \
+    double result_; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result_) : "d"(a_)); \
+    return result_; \
   })
 /// Returns the square root of `a`, rounded down.
 NVPTX_WRAP(ANY, ptx_sqrt_rm_f64, "sqrt.rm.f64")
@@ -961,91 +1403,164 @@ NVPTX_WRAP(ANY, ptx_sqrt_rz_f64, "sqrt.rz.f64")
 NVPTX_WRAP(ANY, ptx_sqrt_rp_f64, "sqrt.rp.f64")
 #undef NVPTX_WRAP
 
+// <opcode> result, a, b;
+// nvptx_bf16 <name>(nvptx_bf16 a, nvptx_bf16 b)
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a_, nvptx_bf16 b_), { \
+    nvptx_bf16 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
+    return result_; \
+  })
+/// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+NVPTX_WRAP(SM90_PTX78, ptx_sub_bf16, "sub.bf16")
 /// Returns `a` − `b`, rounded to nearest even.
-///     sub.rn.bf16 result, a, b;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_sub_rn_bf16(nvptx_bf16 a, nvptx_bf16 b), {
-  nvptx_bf16 result;
-  NVPTX_ASM("sub.rn.bf16 %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits));
-  return result;
-})
-
-/// Returns `a` − `b`, rounded to nearest even. It works on both halves.
-///     sub.rn.bf16x2 result, a, b;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16x2 ptx_sub_rn_bf16x2(nvptx_bf16x2 a, nvptx_bf16x2 b), {
-  nvptx_bf16x2 result;
-  NVPTX_ASM("sub.rn.bf16x2 %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits));
-  return result;
-})
+NVPTX_WRAP(SM90_PTX78, ptx_sub_rn_bf16, "sub.rn.bf16")
+#undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// nvptx_bf16x2 <name>(nvptx_bf16x2 a, nvptx_bf16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a, nvptx_f16 b), { \
-    nvptx_f16 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
+    nvptx_bf16x2 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
+    return result_; \
   })
+/// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. It works on both halves.
+NVPTX_WRAP(SM90_PTX78, ptx_sub_bf16x2, "sub.bf16x2")
+/// Returns `a` − `b`, rounded to nearest even. It works on both halves.
+NVPTX_WRAP(SM90_PTX78, ptx_sub_rn_bf16x2, "sub.rn.bf16x2")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+// nvptx_f16 <name>(nvptx_f16 a, nvptx_f16 b)
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a_, nvptx_f16 b_), { \
+    nvptx_f16 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
+    return result_; \
+  })
+/// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+NVPTX_WRAP(SM53_PTX42, ptx_sub_f16, "sub.f16")
+/// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as
+/// zero.
+NVPTX_WRAP(SM53_PTX42, ptx_sub_ftz_f16, "sub.ftz.f16")
+/// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as
+/// zero. The result is clamped to [0, 1], and NaN becomes 0.
+NVPTX_WRAP(SM53_PTX42, ptx_sub_ftz_sat_f16, "sub.ftz.sat.f16")
+/// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0,
+/// 1], and NaN becomes 0.
+NVPTX_WRAP(SM53_PTX42, ptx_sub_sat_f16, "sub.sat.f16")
 /// Returns `a` − `b`, rounded to nearest even.
 NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_f16, "sub.rn.f16")
 /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero.
 NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_ftz_f16, "sub.rn.ftz.f16")
-/// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1].
+/// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1],
+/// and NaN becomes 0.
 NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_ftz_sat_f16, "sub.rn.ftz.sat.f16")
-/// Returns `a` − `b`, rounded to nearest even. The result is clamped to [0, 1].
+/// Returns `a` − `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0.
 NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_sat_f16, "sub.rn.sat.f16")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// nvptx_f16x2 <name>(nvptx_f16x2 a, nvptx_f16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a, nvptx_f16x2 b), { \
-    nvptx_f16x2 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
+    nvptx_f16x2 result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
+    return result_; \
   })
+/// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_sub_f16x2, "sub.f16x2")
+/// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as
+/// zero. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_sub_ftz_f16x2, "sub.ftz.f16x2")
+/// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as
+/// zero. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_sub_ftz_sat_f16x2, "sub.ftz.sat.f16x2")
+/// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0,
+/// 1], and NaN becomes 0. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_sub_sat_f16x2, "sub.sat.f16x2")
 /// Returns `a` − `b`, rounded to nearest even. It works on both halves.
 NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_f16x2, "sub.rn.f16x2")
 /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.
 NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_ftz_f16x2, "sub.rn.ftz.f16x2")
-/// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1].
-/// It works on both halves.
+/// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1],
+/// and NaN becomes 0. It works on both halves.
 NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_ftz_sat_f16x2, "sub.rn.ftz.sat.f16x2")
-/// Returns `a` − `b`, rounded to nearest even. The result is clamped to [0, 1]. It works on both halves.
+/// Returns `a` − `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0. It works on
+/// both halves.
 NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_sat_f16x2, "sub.rn.sat.f16x2")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// float <name>(float a, float b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a, float b), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_, float b_), { \
+    float result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result_) : "f"(a_), "f"(b_)); \
+    return result_; \
   })
 /// Returns `a` − `b`, rounded down.
 NVPTX_WRAP(ANY, ptx_sub_rm_f32, "sub.rm.f32")
 /// Returns `a` − `b`, rounded down. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_sub_rm_ftz_f32, "sub.rm.ftz.f32")
+/// Returns `a` − `b`, rounded down. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN
+/// becomes 0.
+NVPTX_WRAP(ANY, ptx_sub_rm_ftz_sat_f32, "sub.rm.ftz.sat.f32")
+/// Returns `a` − `b`, rounded down. The result is clamped to [0, 1], and NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_sub_rm_sat_f32, "sub.rm.sat.f32")
+/// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+NVPTX_WRAP(ANY, ptx_sub_f32, "sub.f32")
+/// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as
+/// zero.
+NVPTX_WRAP(ANY, ptx_sub_ftz_f32, "sub.ftz.f32")
+/// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as
+/// zero. The result is clamped to [0, 1], and NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_sub_ftz_sat_f32, "sub.ftz.sat.f32")
+/// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0,
+/// 1], and NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_sub_sat_f32, "sub.sat.f32")
 /// Returns `a` − `b`, rounded to nearest even.
 NVPTX_WRAP(ANY, ptx_sub_rn_f32, "sub.rn.f32")
 /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_sub_rn_ftz_f32, "sub.rn.ftz.f32")
+/// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1],
+/// and NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_sub_rn_ftz_sat_f32, "sub.rn.ftz.sat.f32")
+/// Returns `a` − `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_sub_rn_sat_f32, "sub.rn.sat.f32")
 /// Returns `a` − `b`, rounded toward zero.
 NVPTX_WRAP(ANY, ptx_sub_rz_f32, "sub.rz.f32")
 /// Returns `a` − `b`, rounded toward zero. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_sub_rz_ftz_f32, "sub.rz.ftz.f32")
+/// Returns `a` − `b`, rounded toward zero. Subnormal numbers count as zero. The result is clamped to [0, 1], and
+/// NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_sub_rz_ftz_sat_f32, "sub.rz.ftz.sat.f32")
+/// Returns `a` − `b`, rounded toward zero. The result is clamped to [0, 1], and NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_sub_rz_sat_f32, "sub.rz.sat.f32")
 /// Returns `a` − `b`, rounded up.
 NVPTX_WRAP(ANY, ptx_sub_rp_f32, "sub.rp.f32")
 /// Returns `a` − `b`, rounded up. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_sub_rp_ftz_f32, "sub.rp.ftz.f32")
+/// Returns `a` − `b`, rounded up. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN
+/// becomes 0.
+NVPTX_WRAP(ANY, ptx_sub_rp_ftz_sat_f32, "sub.rp.ftz.sat.f32")
+/// Returns `a` − `b`, rounded up. The result is clamped to [0, 1], and NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_sub_rp_sat_f32, "sub.rp.sat.f32")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
+// double <name>(double a, double b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a, double b), { \
-    double result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=d"(result) : "d"(a), "d"(b)); \
-    return result; \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a_, double b_), { \
+    double result_; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=d"(result_) : "d"(a_), "d"(b_)); \
+    return result_; \
   })
 /// Returns `a` − `b`, rounded down.
 NVPTX_WRAP(ANY, ptx_sub_rm_f64, "sub.rm.f64")
+/// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+NVPTX_WRAP(ANY, ptx_sub_f64, "sub.f64")
 /// Returns `a` − `b`, rounded to nearest even.
 NVPTX_WRAP(ANY, ptx_sub_rn_f64, "sub.rn.f64")
 /// Returns `a` − `b`, rounded toward zero.
@@ -1054,44 +1569,76 @@ NVPTX_WRAP(ANY, ptx_sub_rz_f64, "sub.rz.f64")
 NVPTX_WRAP(ANY, ptx_sub_rp_f64, "sub.rp.f64")
 #undef NVPTX_WRAP
 
+// .reg .b64 a2, b2, result2; mov.b64 a2, a; mov.b64 b2, b; <opcode> result2, a2, b2; mov.b64 result, result2;
+// nvptx_f32x2 <name>(nvptx_f32x2 a, nvptx_f32x2 b)
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f32x2 Name(nvptx_f32x2 a_, nvptx_f32x2 b_), { \
+    nvptx_f32x2 result_; \
+    NVPTX_ASM("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5}; " Opcode " result2, a2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }" \
+      : "=f"(result_.v[0]), "=f"(result_.v[1]) : "f"(a_.v[0]), "f"(a_.v[1]), "f"(b_.v[0]), "f"(b_.v[1])); \
+    return result_; \
+  })
+/// Returns `a` − `b` for both elements, rounded down.
+NVPTX_WRAP(SM100_PTX86, ptx_sub_rm_f32x2, "sub.rm.f32x2")
+/// Returns `a` − `b` for both elements, rounded down. Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX86, ptx_sub_rm_ftz_f32x2, "sub.rm.ftz.f32x2")
+/// Returns `a` − `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`.
+NVPTX_WRAP(SM100_PTX86, ptx_sub_f32x2, "sub.f32x2")
+/// Returns `a` − `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal
+/// numbers count as zero.
+NVPTX_WRAP(SM100_PTX86, ptx_sub_ftz_f32x2, "sub.ftz.f32x2")
+/// Returns `a` − `b` for both elements, rounded to nearest even.
+NVPTX_WRAP(SM100_PTX86, ptx_sub_rn_f32x2, "sub.rn.f32x2")
+/// Returns `a` − `b` for both elements, rounded to nearest even. Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX86, ptx_sub_rn_ftz_f32x2, "sub.rn.ftz.f32x2")
+/// Returns `a` − `b` for both elements, rounded toward zero.
+NVPTX_WRAP(SM100_PTX86, ptx_sub_rz_f32x2, "sub.rz.f32x2")
+/// Returns `a` − `b` for both elements, rounded toward zero. Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX86, ptx_sub_rz_ftz_f32x2, "sub.rz.ftz.f32x2")
+/// Returns `a` − `b` for both elements, rounded up.
+NVPTX_WRAP(SM100_PTX86, ptx_sub_rp_f32x2, "sub.rp.f32x2")
+/// Returns `a` − `b` for both elements, rounded up. Subnormal numbers count as zero.
+NVPTX_WRAP(SM100_PTX86, ptx_sub_rp_ftz_f32x2, "sub.rp.ftz.f32x2")
+#undef NVPTX_WRAP
+
 /// Approximates the hyperbolic tangent of `a`.
 ///     tanh.approx.bf16 result, a;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_tanh_approx_bf16(nvptx_bf16 a), {
-  nvptx_bf16 result;
-  NVPTX_ASM("tanh.approx.bf16 %0, %1;" : "=h"(result.bits) : "h"(a.bits));
-  return result;
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_tanh_approx_bf16(nvptx_bf16 a_), {
+  nvptx_bf16 result_;
+  NVPTX_ASM("tanh.approx.bf16 %0, %1;" : "=h"(result_.bits) : "h"(a_.bits));
+  return result_;
 })
 
 /// Approximates the hyperbolic tangent of `a`. It works on both halves.
 ///     tanh.approx.bf16x2 result, a;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16x2 ptx_tanh_approx_bf16x2(nvptx_bf16x2 a), {
-  nvptx_bf16x2 result;
-  NVPTX_ASM("tanh.approx.bf16x2 %0, %1;" : "=r"(result.bits) : "r"(a.bits));
-  return result;
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16x2 ptx_tanh_approx_bf16x2(nvptx_bf16x2 a_), {
+  nvptx_bf16x2 result_;
+  NVPTX_ASM("tanh.approx.bf16x2 %0, %1;" : "=r"(result_.bits) : "r"(a_.bits));
+  return result_;
 })
 
 /// Approximates the hyperbolic tangent of `a`.
 ///     tanh.approx.f16 result, a;
-NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16 ptx_tanh_approx_f16(nvptx_f16 a), {
-  nvptx_f16 result;
-  NVPTX_ASM("tanh.approx.f16 %0, %1;" : "=h"(result.bits) : "h"(a.bits));
-  return result;
+NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16 ptx_tanh_approx_f16(nvptx_f16 a_), {
+  nvptx_f16 result_;
+  NVPTX_ASM("tanh.approx.f16 %0, %1;" : "=h"(result_.bits) : "h"(a_.bits));
+  return result_;
 })
 
 /// Approximates the hyperbolic tangent of `a`. It works on both halves.
 ///     tanh.approx.f16x2 result, a;
-NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16x2 ptx_tanh_approx_f16x2(nvptx_f16x2 a), {
-  nvptx_f16x2 result;
-  NVPTX_ASM("tanh.approx.f16x2 %0, %1;" : "=r"(result.bits) : "r"(a.bits));
-  return result;
+NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16x2 ptx_tanh_approx_f16x2(nvptx_f16x2 a_), {
+  nvptx_f16x2 result_;
+  NVPTX_ASM("tanh.approx.f16x2 %0, %1;" : "=r"(result_.bits) : "r"(a_.bits));
+  return result_;
 })
 
 /// Approximates the hyperbolic tangent of `a`.
 ///     tanh.approx.f32 result, a;
-NVPTX_FOR_SM75_PTX70(NVPTX_PURE float ptx_tanh_approx_f32(float a), {
-  float result;
-  NVPTX_ASM("tanh.approx.f32 %0, %1;" : "=f"(result) : "f"(a));
-  return result;
+NVPTX_FOR_SM75_PTX70(NVPTX_PURE float ptx_tanh_approx_f32(float a_), {
+  float result_;
+  NVPTX_ASM("tanh.approx.f32 %0, %1;" : "=f"(result_) : "f"(a_));
+  return result_;
 })
 
 #endif

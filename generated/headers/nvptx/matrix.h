@@ -5,209 +5,382 @@
 #ifndef NVPTX_FAMILY_MATRIX_H
 #define NVPTX_FAMILY_MATRIX_H
 
+// A part of the family may have defined some of these macros, in other words.
+#if defined(NVPTX_PART_OF_MATRIX) && defined(__CUDACC_RTC__)
+#pragma nv_diag_suppress 47
+#elif defined(NVPTX_PART_OF_MATRIX) && defined(_MSC_VER)
+#pragma warning(disable : 4005)
+#elif defined(NVPTX_PART_OF_MATRIX)
+#pragma GCC system_header
+#endif
+
 #include "detail/targets.h"
 #include "detail/types.h"
 
 #if NVPTX_ON_GPU
 
 // <opcode> fragment, [row];
-// `row` must point into shared memory.
+// nvptx_b32x2 <name>(const void *row)
+// `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const void *row), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile void *row_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(row) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GENERIC(row_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x1_trans_b8, "ldmatrix.sync.aligned.m16n16.x1.trans.b8")
+/// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds
+/// sixteen 4-bit elements and then padding, and each becomes a byte.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m16n16.x1.trans.b8x16.b4x16_p64")
+/// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds
+/// sixteen 6-bit elements and then padding, and each becomes a byte.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m16n16.x1.trans.b8x16.b6x16_p32")
 /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x2_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m8n16.x2.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x2_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m8n16.x2.b8x16.b6x16_p32")
 NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x2_b16, "ldmatrix.sync.aligned.m8n8.x2.b16")
+/// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen
+/// 4-bit elements and then padding, and each becomes a byte.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x2_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m8n16.x2.b8x16.b4x16_p64")
+/// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen
+/// 6-bit elements and then padding, and each becomes a byte.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x2_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m8n16.x2.b8x16.b6x16_p32")
+/// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. Each signed 4-bit
+/// element becomes a signed byte.
+NVPTX_WRAP(SM90A_SM100F_SM110F_SM120F_PTX94, ptx_ldmatrix_sync_aligned_m8n16_x2_s8_s4, "ldmatrix.sync.aligned.m8n16.x2.s8.s4")
 /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row.
 NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x2_trans_b16, "ldmatrix.sync.aligned.m8n8.x2.trans.b16")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [row];
+// nvptx_b32x2 <name>(const void *row)
+// `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const void *row), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile void *row_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(row) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(row_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8, "ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8")
+/// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds
+/// sixteen 4-bit elements and then padding, and each becomes a byte.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8x16.b4x16_p64")
+/// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds
+/// sixteen 6-bit elements and then padding, and each becomes a byte.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8x16.b6x16_p32")
 /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b6x16_p32")
 NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x2_shared_b16, "ldmatrix.sync.aligned.m8n8.x2.shared.b16")
+/// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen
+/// 4-bit elements and then padding, and each becomes a byte.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b4x16_p64")
+/// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen
+/// 6-bit elements and then padding, and each becomes a byte.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b6x16_p32")
+/// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. Each signed 4-bit
+/// element becomes a signed byte.
+NVPTX_WRAP(SM90A_SM100F_SM110F_SM120F_PTX94, ptx_ldmatrix_sync_aligned_m8n16_x2_shared_s8_s4, "ldmatrix.sync.aligned.m8n16.x2.shared.s8.s4")
 /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row.
 NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x2_trans_shared_b16, "ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [row];
-// `row` must point into shared memory.
+// nvptx_b32x2 <name>(const void *row)
+// `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const void *row), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile void *row_), { \
+    nvptx_b32x2 fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(row_) : "memory"); \
+    return fragment_; \
+  })
+/// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row.
+NVPTX_WRAP(SM75_PTX78, ptx_ldmatrix_sync_aligned_m8n8_x2_shared_cta_b16, "ldmatrix.sync.aligned.m8n8.x2.shared::cta.b16")
+/// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row.
+NVPTX_WRAP(SM75_PTX78, ptx_ldmatrix_sync_aligned_m8n8_x2_trans_shared_cta_b16, "ldmatrix.sync.aligned.m8n8.x2.trans.shared::cta.b16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [row];
+// nvptx_b32x4 <name>(const void *row)
+// `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile void *row_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(row) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(row_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x2_trans_b8, "ldmatrix.sync.aligned.m16n16.x2.trans.b8")
+/// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds
+/// sixteen 4-bit elements and then padding, and each becomes a byte.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m16n16.x2.trans.b8x16.b4x16_p64")
+/// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds
+/// sixteen 6-bit elements and then padding, and each becomes a byte.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m16n16.x2.trans.b8x16.b6x16_p32")
 /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m8n16.x4.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x4_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m8n16.x4.b8x16.b6x16_p32")
 NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x4_b16, "ldmatrix.sync.aligned.m8n8.x4.b16")
+/// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen
+/// 4-bit elements and then padding, and each becomes a byte.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m8n16.x4.b8x16.b4x16_p64")
+/// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen
+/// 6-bit elements and then padding, and each becomes a byte.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x4_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m8n16.x4.b8x16.b6x16_p32")
+/// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. Each signed 4-bit
+/// element becomes a signed byte.
+NVPTX_WRAP(SM90A_SM100F_SM110F_SM120F_PTX94, ptx_ldmatrix_sync_aligned_m8n16_x4_s8_s4, "ldmatrix.sync.aligned.m8n16.x4.s8.s4")
 /// Loads this thread's fragment of 4 matrices in shared memory, transposed, of which `row` is one row.
 NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x4_trans_b16, "ldmatrix.sync.aligned.m8n8.x4.trans.b16")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [row];
+// nvptx_b32x4 <name>(const void *row)
+// `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const void *row), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile void *row_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(row) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(row_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8, "ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8")
+/// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds
+/// sixteen 4-bit elements and then padding, and each becomes a byte.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8x16.b4x16_p64")
+/// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds
+/// sixteen 6-bit elements and then padding, and each becomes a byte.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8x16.b6x16_p32")
 /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b6x16_p32")
 NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x4_shared_b16, "ldmatrix.sync.aligned.m8n8.x4.shared.b16")
+/// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen
+/// 4-bit elements and then padding, and each becomes a byte.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b4x16_p64")
+/// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen
+/// 6-bit elements and then padding, and each becomes a byte.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b6x16_p32")
+/// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. Each signed 4-bit
+/// element becomes a signed byte.
+NVPTX_WRAP(SM90A_SM100F_SM110F_SM120F_PTX94, ptx_ldmatrix_sync_aligned_m8n16_x4_shared_s8_s4, "ldmatrix.sync.aligned.m8n16.x4.shared.s8.s4")
 /// Loads this thread's fragment of 4 matrices in shared memory, transposed, of which `row` is one row.
 NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x4_trans_shared_b16, "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [row];
-// `row` must point into shared memory.
+// nvptx_b32x4 <name>(const void *row)
+// `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const void *row), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_GENERIC(row) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile void *row_), { \
+    nvptx_b32x4 fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(row_) : "memory"); \
+    return fragment_; \
+  })
+/// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row.
+NVPTX_WRAP(SM75_PTX78, ptx_ldmatrix_sync_aligned_m8n8_x4_shared_cta_b16, "ldmatrix.sync.aligned.m8n8.x4.shared::cta.b16")
+/// Loads this thread's fragment of 4 matrices in shared memory, transposed, of which `row` is one row.
+NVPTX_WRAP(SM75_PTX78, ptx_ldmatrix_sync_aligned_m8n8_x4_trans_shared_cta_b16, "ldmatrix.sync.aligned.m8n8.x4.trans.shared::cta.b16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [row];
+// uint32_t <name>(const void *row)
+// `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile void *row_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_GENERIC(row_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m8n16.x1.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m8n16.x1.b8x16.b6x16_p32")
 NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x1_b16, "ldmatrix.sync.aligned.m8n8.x1.b16")
+/// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 4-bit
+/// elements and then padding, and each becomes a byte.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m8n16.x1.b8x16.b4x16_p64")
+/// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 6-bit
+/// elements and then padding, and each becomes a byte.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m8n16.x1.b8x16.b6x16_p32")
+/// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. Each signed 4-bit element
+/// becomes a signed byte.
+NVPTX_WRAP(SM90A_SM100F_SM110F_SM120F_PTX94, ptx_ldmatrix_sync_aligned_m8n16_x1_s8_s4, "ldmatrix.sync.aligned.m8n16.x1.s8.s4")
 /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row.
 NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x1_trans_b16, "ldmatrix.sync.aligned.m8n8.x1.trans.b16")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [row];
+// uint32_t <name>(const void *row)
+// `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const void *row), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_SHARED(row) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile void *row_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_SHARED(row_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b6x16_p32")
 NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x1_shared_b16, "ldmatrix.sync.aligned.m8n8.x1.shared.b16")
+/// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 4-bit
+/// elements and then padding, and each becomes a byte.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b4x16_p64")
+/// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 6-bit
+/// elements and then padding, and each becomes a byte.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b6x16_p32")
+/// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. Each signed 4-bit element
+/// becomes a signed byte.
+NVPTX_WRAP(SM90A_SM100F_SM110F_SM120F_PTX94, ptx_ldmatrix_sync_aligned_m8n16_x1_shared_s8_s4, "ldmatrix.sync.aligned.m8n16.x1.shared.s8.s4")
 /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row.
 NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x1_trans_shared_b16, "ldmatrix.sync.aligned.m8n8.x1.trans.shared.b16")
 #undef NVPTX_WRAP
 
+// <opcode> fragment, [row];
+// uint32_t <name>(const void *row)
+// `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile void *row_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_SHARED(row_) : "memory"); \
+    return fragment_; \
+  })
+/// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row.
+NVPTX_WRAP(SM75_PTX78, ptx_ldmatrix_sync_aligned_m8n8_x1_shared_cta_b16, "ldmatrix.sync.aligned.m8n8.x1.shared::cta.b16")
+/// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row.
+NVPTX_WRAP(SM75_PTX78, ptx_ldmatrix_sync_aligned_m8n8_x1_trans_shared_cta_b16, "ldmatrix.sync.aligned.m8n8.x1.trans.shared::cta.b16")
+#undef NVPTX_WRAP
+
 /// Transposes the 8×8 matrix of which the thread holds `fragment`.
 ///     movmatrix.sync.aligned.m8n8.trans.b16 transposed, fragment;
-NVPTX_FOR_SM75_PTX78(uint32_t ptx_movmatrix_sync_aligned_m8n8_trans_b16(uint32_t fragment), {
-  uint32_t transposed;
-  NVPTX_ASM volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(transposed) : "r"(fragment));
-  return transposed;
+NVPTX_FOR_SM75_PTX78(uint32_t ptx_movmatrix_sync_aligned_m8n8_trans_b16(uint32_t fragment_), {
+  uint32_t transposed_;
+  NVPTX_ASM volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(transposed_) : "r"(fragment_));
+  return transposed_;
 })
 
 // <opcode> [row], fragment;
-// `row` must point into shared memory.
+// void <name>(void *row, nvptx_b32x2 fragment)
+// `row` must point to 16 bytes of the block's shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *row, nvptx_b32x2 fragment), { \
+  NVPTX_FOR_##Needs(void Name(volatile void *row_, nvptx_b32x2 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GENERIC(row), "r"(fragment.v[0]), "r"(fragment.v[1]) : "memory"); \
+      : : NVPTX_IN_GENERIC(row_), "r"(fragment_.v[0]), "r"(fragment_.v[1]) : "memory"); \
   })
 /// Stores this thread's `fragment` of 2 matrices in shared memory, of which `row` is one row.
 NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x2_b16, "stmatrix.sync.aligned.m8n8.x2.b16")
 /// Stores this thread's `fragment` of 2 matrices in shared memory, transposed, of which `row` is one row.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x2_trans_b8, "stmatrix.sync.aligned.m16n8.x2.trans.b8")
 NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x2_trans_b16, "stmatrix.sync.aligned.m8n8.x2.trans.b16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x2_trans_b8, "stmatrix.sync.aligned.m16n8.x2.trans.b8")
 #undef NVPTX_WRAP
 
 // <opcode> [row], fragment;
-// `row` must point into shared memory.
+// void <name>(void *row, nvptx_b32x4 fragment)
+// `row` must point to 16 bytes of the block's shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *row, nvptx_b32x4 fragment), { \
+  NVPTX_FOR_##Needs(void Name(volatile void *row_, nvptx_b32x4 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GENERIC(row), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]) : "memory"); \
+      : : NVPTX_IN_GENERIC(row_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]) : "memory"); \
   })
 /// Stores this thread's `fragment` of 4 matrices in shared memory, of which `row` is one row.
 NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x4_b16, "stmatrix.sync.aligned.m8n8.x4.b16")
 /// Stores this thread's `fragment` of 4 matrices in shared memory, transposed, of which `row` is one row.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x4_trans_b8, "stmatrix.sync.aligned.m16n8.x4.trans.b8")
 NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x4_trans_b16, "stmatrix.sync.aligned.m8n8.x4.trans.b16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x4_trans_b8, "stmatrix.sync.aligned.m16n8.x4.trans.b8")
 #undef NVPTX_WRAP
 
 // <opcode> [row], fragment;
-// `row` must point into shared memory.
+// void <name>(void *row, uint32_t fragment)
+// `row` must point to 16 bytes of the block's shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *row, uint32_t fragment), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1};" : : NVPTX_IN_GENERIC(row), "r"(fragment) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile void *row_, uint32_t fragment_), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1};" : : NVPTX_IN_GENERIC(row_), "r"(fragment_) : "memory"); \
   })
 /// Stores this thread's `fragment` of 1 matrix in shared memory, of which `row` is one row.
 NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x1_b16, "stmatrix.sync.aligned.m8n8.x1.b16")
 /// Stores this thread's `fragment` of 1 matrix in shared memory, transposed, of which `row` is one row.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x1_trans_b8, "stmatrix.sync.aligned.m16n8.x1.trans.b8")
 NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x1_trans_b16, "stmatrix.sync.aligned.m8n8.x1.trans.b16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x1_trans_b8, "stmatrix.sync.aligned.m16n8.x1.trans.b8")
 #undef NVPTX_WRAP
 
 // <opcode> [row], fragment;
+// void <name>(void *row, nvptx_b32x2 fragment)
+// `row` must point to 16 bytes of the block's shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *row, nvptx_b32x2 fragment), { \
+  NVPTX_FOR_##Needs(void Name(volatile void *row_, nvptx_b32x2 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_SHARED(row), "r"(fragment.v[0]), "r"(fragment.v[1]) : "memory"); \
+      : : NVPTX_IN_SHARED(row_), "r"(fragment_.v[0]), "r"(fragment_.v[1]) : "memory"); \
   })
 /// Stores this thread's `fragment` of 2 matrices in shared memory, of which `row` is one row.
 NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x2_shared_b16, "stmatrix.sync.aligned.m8n8.x2.shared.b16")
 /// Stores this thread's `fragment` of 2 matrices in shared memory, transposed, of which `row` is one row.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x2_trans_shared_b8, "stmatrix.sync.aligned.m16n8.x2.trans.shared.b8")
 NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x2_trans_shared_b16, "stmatrix.sync.aligned.m8n8.x2.trans.shared.b16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x2_trans_shared_b8, "stmatrix.sync.aligned.m16n8.x2.trans.shared.b8")
 #undef NVPTX_WRAP
 
 // <opcode> [row], fragment;
+// void <name>(void *row, nvptx_b32x4 fragment)
+// `row` must point to 16 bytes of the block's shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *row, nvptx_b32x4 fragment), { \
+  NVPTX_FOR_##Needs(void Name(volatile void *row_, nvptx_b32x4 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_SHARED(row), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]) : "memory"); \
+      : : NVPTX_IN_SHARED(row_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]) : "memory"); \
   })
 /// Stores this thread's `fragment` of 4 matrices in shared memory, of which `row` is one row.
 NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x4_shared_b16, "stmatrix.sync.aligned.m8n8.x4.shared.b16")
 /// Stores this thread's `fragment` of 4 matrices in shared memory, transposed, of which `row` is one row.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x4_trans_shared_b8, "stmatrix.sync.aligned.m16n8.x4.trans.shared.b8")
 NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x4_trans_shared_b16, "stmatrix.sync.aligned.m8n8.x4.trans.shared.b16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x4_trans_shared_b8, "stmatrix.sync.aligned.m16n8.x4.trans.shared.b8")
 #undef NVPTX_WRAP
 
 // <opcode> [row], fragment;
+// void <name>(void *row, uint32_t fragment)
+// `row` must point to 16 bytes of the block's shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *row, uint32_t fragment), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1};" : : NVPTX_IN_SHARED(row), "r"(fragment) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile void *row_, uint32_t fragment_), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1};" : : NVPTX_IN_SHARED(row_), "r"(fragment_) : "memory"); \
   })
 /// Stores this thread's `fragment` of 1 matrix in shared memory, of which `row` is one row.
 NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x1_shared_b16, "stmatrix.sync.aligned.m8n8.x1.shared.b16")
 /// Stores this thread's `fragment` of 1 matrix in shared memory, transposed, of which `row` is one row.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x1_trans_shared_b8, "stmatrix.sync.aligned.m16n8.x1.trans.shared.b8")
 NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x1_trans_shared_b16, "stmatrix.sync.aligned.m8n8.x1.trans.shared.b16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x1_trans_shared_b8, "stmatrix.sync.aligned.m16n8.x1.trans.shared.b8")
+#undef NVPTX_WRAP
+
+// <opcode> [row], fragment;
+// void <name>(void *row, nvptx_b32x2 fragment)
+// `row` must point to 16 bytes of the block's shared memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(volatile void *row_, nvptx_b32x2 fragment_), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
+      : : NVPTX_IN_SHARED(row_), "r"(fragment_.v[0]), "r"(fragment_.v[1]) : "memory"); \
+  })
+/// Stores this thread's `fragment` of 2 matrices in shared memory, of which `row` is one row.
+NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x2_shared_cta_b16, "stmatrix.sync.aligned.m8n8.x2.shared::cta.b16")
+/// Stores this thread's `fragment` of 2 matrices in shared memory, transposed, of which `row` is one row.
+NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x2_trans_shared_cta_b16, "stmatrix.sync.aligned.m8n8.x2.trans.shared::cta.b16")
+#undef NVPTX_WRAP
+
+// <opcode> [row], fragment;
+// void <name>(void *row, nvptx_b32x4 fragment)
+// `row` must point to 16 bytes of the block's shared memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(volatile void *row_, nvptx_b32x4 fragment_), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
+      : : NVPTX_IN_SHARED(row_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]) : "memory"); \
+  })
+/// Stores this thread's `fragment` of 4 matrices in shared memory, of which `row` is one row.
+NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x4_shared_cta_b16, "stmatrix.sync.aligned.m8n8.x4.shared::cta.b16")
+/// Stores this thread's `fragment` of 4 matrices in shared memory, transposed, of which `row` is one row.
+NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x4_trans_shared_cta_b16, "stmatrix.sync.aligned.m8n8.x4.trans.shared::cta.b16")
+#undef NVPTX_WRAP
+
+// <opcode> [row], fragment;
+// void <name>(void *row, uint32_t fragment)
+// `row` must point to 16 bytes of the block's shared memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(volatile void *row_, uint32_t fragment_), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1};" : : NVPTX_IN_SHARED(row_), "r"(fragment_) : "memory"); \
+  })
+/// Stores this thread's `fragment` of 1 matrix in shared memory, of which `row` is one row.
+NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x1_shared_cta_b16, "stmatrix.sync.aligned.m8n8.x1.shared::cta.b16")
+/// Stores this thread's `fragment` of 1 matrix in shared memory, transposed, of which `row` is one row.
+NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x1_trans_shared_cta_b16, "stmatrix.sync.aligned.m8n8.x1.trans.shared::cta.b16")
 #undef NVPTX_WRAP
 
 #endif

@@ -5,53 +5,63 @@
 #ifndef NVPTX_FAMILY_RED_H
 #define NVPTX_FAMILY_RED_H
 
+// A part of the family may have defined some of these macros, in other words.
+#if defined(NVPTX_PART_OF_RED) && defined(__CUDACC_RTC__)
+#pragma nv_diag_suppress 47
+#elif defined(NVPTX_PART_OF_RED) && defined(_MSC_VER)
+#pragma warning(disable : 4005)
+#elif defined(NVPTX_PART_OF_RED)
+#pragma GCC system_header
+#endif
+
 #include "detail/targets.h"
 #include "detail/types.h"
 
 #if NVPTX_ON_GPU
 
 // <opcode> [addr], value;
+// void <name>(nvptx_bf16 *addr, nvptx_bf16_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16_x2 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v2_bf16, "red.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v2_bf16, "red.relaxed.cluster.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v2_bf16, "red.relaxed.cta.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v2_bf16, "red.relaxed.gpu.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v2_bf16, "red.relaxed.sys.max.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v2_bf16, "red.release.cluster.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v2_bf16, "red.release.cta.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v2_bf16, "red.release.gpu.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v2_bf16, "red.release.sys.max.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v2_bf16, "red.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v2_bf16, "red.relaxed.cluster.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v2_bf16, "red.relaxed.cta.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v2_bf16, "red.relaxed.gpu.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v2_bf16, "red.relaxed.sys.min.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v2_bf16, "red.release.cluster.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v2_bf16, "red.release.cta.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v2_bf16, "red.release.gpu.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v2_bf16, "red.release.sys.min.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v2_bf16, "red.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v2_bf16, "red.relaxed.cluster.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v2_bf16, "red.relaxed.cta.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v2_bf16, "red.relaxed.gpu.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v2_bf16, "red.relaxed.sys.add.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v2_bf16, "red.release.cluster.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v2_bf16, "red.release.cta.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v2_bf16, "red.release.gpu.add.noftz.v2.bf16")
@@ -59,47 +69,48 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v2_bf16, "red.release.sys.a
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_bf16 *addr, nvptx_bf16_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16_x4 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v4_bf16, "red.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v4_bf16, "red.relaxed.cluster.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v4_bf16, "red.relaxed.cta.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v4_bf16, "red.relaxed.gpu.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v4_bf16, "red.relaxed.sys.max.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v4_bf16, "red.release.cluster.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v4_bf16, "red.release.cta.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v4_bf16, "red.release.gpu.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v4_bf16, "red.release.sys.max.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v4_bf16, "red.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v4_bf16, "red.relaxed.cluster.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v4_bf16, "red.relaxed.cta.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v4_bf16, "red.relaxed.gpu.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v4_bf16, "red.relaxed.sys.min.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v4_bf16, "red.release.cluster.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v4_bf16, "red.release.cta.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v4_bf16, "red.release.gpu.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v4_bf16, "red.release.sys.min.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v4_bf16, "red.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v4_bf16, "red.relaxed.cluster.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v4_bf16, "red.relaxed.cta.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v4_bf16, "red.relaxed.gpu.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v4_bf16, "red.relaxed.sys.add.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v4_bf16, "red.release.cluster.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v4_bf16, "red.release.cta.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v4_bf16, "red.release.gpu.add.noftz.v4.bf16")
@@ -107,47 +118,48 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v4_bf16, "red.release.sys.a
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_bf16 *addr, nvptx_bf16_x8 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16_x8 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x8 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits), "h"(value.v[4].bits), "h"(value.v[5].bits), "h"(value.v[6].bits), "h"(value.v[7].bits) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits), "h"(value_.v[4].bits), "h"(value_.v[5].bits), "h"(value_.v[6].bits), "h"(value_.v[7].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v8_bf16, "red.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v8_bf16, "red.relaxed.cluster.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v8_bf16, "red.relaxed.cta.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v8_bf16, "red.relaxed.gpu.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v8_bf16, "red.relaxed.sys.max.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v8_bf16, "red.release.cluster.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v8_bf16, "red.release.cta.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v8_bf16, "red.release.gpu.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v8_bf16, "red.release.sys.max.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v8_bf16, "red.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v8_bf16, "red.relaxed.cluster.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v8_bf16, "red.relaxed.cta.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v8_bf16, "red.relaxed.gpu.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v8_bf16, "red.relaxed.sys.min.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v8_bf16, "red.release.cluster.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v8_bf16, "red.release.cta.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v8_bf16, "red.release.gpu.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v8_bf16, "red.release.sys.min.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v8_bf16, "red.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v8_bf16, "red.relaxed.cluster.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v8_bf16, "red.relaxed.cta.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v8_bf16, "red.relaxed.gpu.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v8_bf16, "red.relaxed.sys.add.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v8_bf16, "red.release.cluster.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v8_bf16, "red.release.cta.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v8_bf16, "red.release.gpu.add.noftz.v8.bf16")
@@ -155,47 +167,48 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v8_bf16, "red.release.sys.a
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_bf16x2 *addr, nvptx_bf16x2_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16x2 *addr, nvptx_bf16x2_x2 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GENERIC(addr), "r"(value.v[0].bits), "r"(value.v[1].bits) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v2_bf16x2, "red.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v2_bf16x2, "red.relaxed.cluster.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v2_bf16x2, "red.relaxed.cta.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v2_bf16x2, "red.relaxed.gpu.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v2_bf16x2, "red.relaxed.sys.max.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v2_bf16x2, "red.release.cluster.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v2_bf16x2, "red.release.cta.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v2_bf16x2, "red.release.gpu.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v2_bf16x2, "red.release.sys.max.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v2_bf16x2, "red.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v2_bf16x2, "red.relaxed.cluster.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v2_bf16x2, "red.relaxed.cta.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v2_bf16x2, "red.relaxed.gpu.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v2_bf16x2, "red.relaxed.sys.min.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v2_bf16x2, "red.release.cluster.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v2_bf16x2, "red.release.cta.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v2_bf16x2, "red.release.gpu.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v2_bf16x2, "red.release.sys.min.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v2_bf16x2, "red.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v2_bf16x2, "red.relaxed.cluster.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v2_bf16x2, "red.relaxed.cta.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v2_bf16x2, "red.relaxed.gpu.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v2_bf16x2, "red.relaxed.sys.add.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v2_bf16x2, "red.release.cluster.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v2_bf16x2, "red.release.cta.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v2_bf16x2, "red.release.gpu.add.noftz.v2.bf16x2")
@@ -203,47 +216,48 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v2_bf16x2, "red.release.sys
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_bf16x2 *addr, nvptx_bf16x2_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16x2 *addr, nvptx_bf16x2_x4 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GENERIC(addr), "r"(value.v[0].bits), "r"(value.v[1].bits), "r"(value.v[2].bits), "r"(value.v[3].bits) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits), "r"(value_.v[2].bits), "r"(value_.v[3].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v4_bf16x2, "red.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v4_bf16x2, "red.relaxed.cluster.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v4_bf16x2, "red.relaxed.cta.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v4_bf16x2, "red.relaxed.gpu.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v4_bf16x2, "red.relaxed.sys.max.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v4_bf16x2, "red.release.cluster.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v4_bf16x2, "red.release.cta.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v4_bf16x2, "red.release.gpu.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v4_bf16x2, "red.release.sys.max.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v4_bf16x2, "red.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v4_bf16x2, "red.relaxed.cluster.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v4_bf16x2, "red.relaxed.cta.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v4_bf16x2, "red.relaxed.gpu.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v4_bf16x2, "red.relaxed.sys.min.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v4_bf16x2, "red.release.cluster.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v4_bf16x2, "red.release.cta.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v4_bf16x2, "red.release.gpu.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v4_bf16x2, "red.release.sys.min.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v4_bf16x2, "red.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v4_bf16x2, "red.relaxed.cluster.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v4_bf16x2, "red.relaxed.cta.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v4_bf16x2, "red.relaxed.gpu.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v4_bf16x2, "red.relaxed.sys.add.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v4_bf16x2, "red.release.cluster.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v4_bf16x2, "red.release.cta.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v4_bf16x2, "red.release.gpu.add.noftz.v4.bf16x2")
@@ -251,47 +265,48 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v4_bf16x2, "red.release.sys
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_f16 *addr, nvptx_f16_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16_x2 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_f16_x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v2_f16, "red.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v2_f16, "red.relaxed.cluster.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v2_f16, "red.relaxed.cta.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v2_f16, "red.relaxed.gpu.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v2_f16, "red.relaxed.sys.max.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v2_f16, "red.release.cluster.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v2_f16, "red.release.cta.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v2_f16, "red.release.gpu.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v2_f16, "red.release.sys.max.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v2_f16, "red.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v2_f16, "red.relaxed.cluster.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v2_f16, "red.relaxed.cta.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v2_f16, "red.relaxed.gpu.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v2_f16, "red.relaxed.sys.min.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v2_f16, "red.release.cluster.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v2_f16, "red.release.cta.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v2_f16, "red.release.gpu.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v2_f16, "red.release.sys.min.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v2_f16, "red.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v2_f16, "red.relaxed.cluster.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v2_f16, "red.relaxed.cta.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v2_f16, "red.relaxed.gpu.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v2_f16, "red.relaxed.sys.add.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v2_f16, "red.release.cluster.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v2_f16, "red.release.cta.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v2_f16, "red.release.gpu.add.noftz.v2.f16")
@@ -299,47 +314,48 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v2_f16, "red.release.sys.ad
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_f16 *addr, nvptx_f16_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16_x4 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_f16_x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v4_f16, "red.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v4_f16, "red.relaxed.cluster.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v4_f16, "red.relaxed.cta.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v4_f16, "red.relaxed.gpu.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v4_f16, "red.relaxed.sys.max.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v4_f16, "red.release.cluster.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v4_f16, "red.release.cta.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v4_f16, "red.release.gpu.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v4_f16, "red.release.sys.max.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v4_f16, "red.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v4_f16, "red.relaxed.cluster.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v4_f16, "red.relaxed.cta.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v4_f16, "red.relaxed.gpu.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v4_f16, "red.relaxed.sys.min.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v4_f16, "red.release.cluster.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v4_f16, "red.release.cta.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v4_f16, "red.release.gpu.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v4_f16, "red.release.sys.min.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v4_f16, "red.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v4_f16, "red.relaxed.cluster.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v4_f16, "red.relaxed.cta.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v4_f16, "red.relaxed.gpu.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v4_f16, "red.relaxed.sys.add.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v4_f16, "red.release.cluster.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v4_f16, "red.release.cta.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v4_f16, "red.release.gpu.add.noftz.v4.f16")
@@ -347,47 +363,48 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v4_f16, "red.release.sys.ad
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_f16 *addr, nvptx_f16_x8 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16_x8 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_f16_x8 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits), "h"(value.v[4].bits), "h"(value.v[5].bits), "h"(value.v[6].bits), "h"(value.v[7].bits) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits), "h"(value_.v[4].bits), "h"(value_.v[5].bits), "h"(value_.v[6].bits), "h"(value_.v[7].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v8_f16, "red.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v8_f16, "red.relaxed.cluster.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v8_f16, "red.relaxed.cta.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v8_f16, "red.relaxed.gpu.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v8_f16, "red.relaxed.sys.max.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v8_f16, "red.release.cluster.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v8_f16, "red.release.cta.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v8_f16, "red.release.gpu.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v8_f16, "red.release.sys.max.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v8_f16, "red.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v8_f16, "red.relaxed.cluster.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v8_f16, "red.relaxed.cta.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v8_f16, "red.relaxed.gpu.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v8_f16, "red.relaxed.sys.min.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v8_f16, "red.release.cluster.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v8_f16, "red.release.cta.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v8_f16, "red.release.gpu.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v8_f16, "red.release.sys.min.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v8_f16, "red.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v8_f16, "red.relaxed.cluster.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v8_f16, "red.relaxed.cta.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v8_f16, "red.relaxed.gpu.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v8_f16, "red.relaxed.sys.add.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v8_f16, "red.release.cluster.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v8_f16, "red.release.cta.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v8_f16, "red.release.gpu.add.noftz.v8.f16")
@@ -395,47 +412,48 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v8_f16, "red.release.sys.ad
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_f16x2 *addr, nvptx_f16x2_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16x2 *addr, nvptx_f16x2_x2 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GENERIC(addr), "r"(value.v[0].bits), "r"(value.v[1].bits) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v2_f16x2, "red.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v2_f16x2, "red.relaxed.cluster.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v2_f16x2, "red.relaxed.cta.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v2_f16x2, "red.relaxed.gpu.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v2_f16x2, "red.relaxed.sys.max.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v2_f16x2, "red.release.cluster.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v2_f16x2, "red.release.cta.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v2_f16x2, "red.release.gpu.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v2_f16x2, "red.release.sys.max.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v2_f16x2, "red.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v2_f16x2, "red.relaxed.cluster.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v2_f16x2, "red.relaxed.cta.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v2_f16x2, "red.relaxed.gpu.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v2_f16x2, "red.relaxed.sys.min.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v2_f16x2, "red.release.cluster.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v2_f16x2, "red.release.cta.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v2_f16x2, "red.release.gpu.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v2_f16x2, "red.release.sys.min.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v2_f16x2, "red.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v2_f16x2, "red.relaxed.cluster.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v2_f16x2, "red.relaxed.cta.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v2_f16x2, "red.relaxed.gpu.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v2_f16x2, "red.relaxed.sys.add.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v2_f16x2, "red.release.cluster.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v2_f16x2, "red.release.cta.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v2_f16x2, "red.release.gpu.add.noftz.v2.f16x2")
@@ -443,47 +461,48 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v2_f16x2, "red.release.sys.
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_f16x2 *addr, nvptx_f16x2_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16x2 *addr, nvptx_f16x2_x4 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GENERIC(addr), "r"(value.v[0].bits), "r"(value.v[1].bits), "r"(value.v[2].bits), "r"(value.v[3].bits) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits), "r"(value_.v[2].bits), "r"(value_.v[3].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v4_f16x2, "red.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v4_f16x2, "red.relaxed.cluster.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v4_f16x2, "red.relaxed.cta.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v4_f16x2, "red.relaxed.gpu.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v4_f16x2, "red.relaxed.sys.max.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v4_f16x2, "red.release.cluster.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v4_f16x2, "red.release.cta.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v4_f16x2, "red.release.gpu.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v4_f16x2, "red.release.sys.max.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v4_f16x2, "red.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v4_f16x2, "red.relaxed.cluster.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v4_f16x2, "red.relaxed.cta.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v4_f16x2, "red.relaxed.gpu.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v4_f16x2, "red.relaxed.sys.min.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v4_f16x2, "red.release.cluster.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v4_f16x2, "red.release.cta.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v4_f16x2, "red.release.gpu.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v4_f16x2, "red.release.sys.min.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v4_f16x2, "red.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v4_f16x2, "red.relaxed.cluster.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v4_f16x2, "red.relaxed.cta.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v4_f16x2, "red.relaxed.gpu.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v4_f16x2, "red.relaxed.sys.add.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v4_f16x2, "red.release.cluster.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v4_f16x2, "red.release.cta.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v4_f16x2, "red.release.gpu.add.noftz.v4.f16x2")
@@ -491,20 +510,22 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v4_f16x2, "red.release.sys.
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(float *addr, nvptx_f32x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GENERIC(addr), "f"(value.v[0]), "f"(value.v[1]) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x2 value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
+      : : NVPTX_IN_GENERIC(addr_), "f"(value_.v[0]), "f"(value_.v[1]) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not. In global memory, subnormal inputs and results become zero.
 NVPTX_WRAP(SM90_PTX81, ptx_red_add_v2_f32, "red.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_v2_f32, "red.relaxed.cluster.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_v2_f32, "red.relaxed.cta.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_v2_f32, "red.relaxed.gpu.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_v2_f32, "red.relaxed.sys.add.v2.f32")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not. In global memory, subnormal inputs and results become zero.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_v2_f32, "red.release.cluster.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_v2_f32, "red.release.cta.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_v2_f32, "red.release.gpu.add.v2.f32")
@@ -512,21 +533,22 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_v2_f32, "red.release.sys.add.v2.f
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(float *addr, nvptx_f32x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x4 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GENERIC(addr), "f"(value.v[0]), "f"(value.v[1]), "f"(value.v[2]), "f"(value.v[3]) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "f"(value_.v[0]), "f"(value_.v[1]), "f"(value_.v[2]), "f"(value_.v[3]) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not. In global memory, subnormal inputs and results become zero.
 NVPTX_WRAP(SM90_PTX81, ptx_red_add_v4_f32, "red.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_v4_f32, "red.relaxed.cluster.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_v4_f32, "red.relaxed.cta.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_v4_f32, "red.relaxed.gpu.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_v4_f32, "red.relaxed.sys.add.v4.f32")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not. In global memory, subnormal inputs and results become zero.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_v4_f32, "red.release.cluster.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_v4_f32, "red.release.cta.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_v4_f32, "red.release.gpu.add.v4.f32")
@@ -534,9 +556,11 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_v4_f32, "red.release.sys.add.v4.f
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(uint32_t *addr, uint32_t value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "r"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "r"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
 NVPTX_WRAP(ANY, ptx_red_and_b32, "red.and.b32")
@@ -574,9 +598,11 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_or_b32, "red.release.sys.or.b32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(uint64_t *addr, uint64_t value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "l"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
 NVPTX_WRAP(SM32, ptx_red_and_b64, "red.and.b64")
@@ -614,9 +640,11 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_or_b64, "red.release.sys.or.b64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_bf16 *addr, nvptx_bf16 value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "h"(value.bits) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *addr_, nvptx_bf16 value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "h"(value_.bits) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_add_noftz_bf16, "red.add.noftz.bf16")
@@ -632,17 +660,19 @@ NVPTX_WRAP(SM90_PTX78, ptx_red_release_sys_add_noftz_bf16, "red.release.sys.add.
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_bf16x2 *addr, nvptx_bf16x2 value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16x2 *addr, nvptx_bf16x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "r"(value.bits) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "r"(value_.bits) : "memory"); \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
+/// Adds `value` to `*addr`, each half atomically.
 NVPTX_WRAP(SM90_PTX78, ptx_red_add_noftz_bf16x2, "red.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_add_noftz_bf16x2, "red.relaxed.cluster.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cta_add_noftz_bf16x2, "red.relaxed.cta.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_gpu_add_noftz_bf16x2, "red.relaxed.gpu.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_sys_add_noftz_bf16x2, "red.relaxed.sys.add.noftz.bf16x2")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
+/// Adds `value` to `*addr`, each half atomically.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_add_noftz_bf16x2, "red.release.cluster.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cta_add_noftz_bf16x2, "red.release.cta.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_gpu_add_noftz_bf16x2, "red.release.gpu.add.noftz.bf16x2")
@@ -650,9 +680,11 @@ NVPTX_WRAP(SM90_PTX78, ptx_red_release_sys_add_noftz_bf16x2, "red.release.sys.ad
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_f16 *addr, nvptx_f16 value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "h"(value.bits) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_f16 value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "h"(value_.bits) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 NVPTX_WRAP(SM70_PTX63, ptx_red_add_noftz_f16, "red.add.noftz.f16")
@@ -668,17 +700,19 @@ NVPTX_WRAP(SM70_PTX63, ptx_red_release_sys_add_noftz_f16, "red.release.sys.add.n
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_f16x2 *addr, nvptx_f16x2 value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16x2 *addr, nvptx_f16x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "r"(value.bits) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "r"(value_.bits) : "memory"); \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
+/// Adds `value` to `*addr`, each half atomically.
 NVPTX_WRAP(SM60_PTX62, ptx_red_add_noftz_f16x2, "red.add.noftz.f16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_add_noftz_f16x2, "red.relaxed.cluster.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_red_relaxed_cta_add_noftz_f16x2, "red.relaxed.cta.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_red_relaxed_gpu_add_noftz_f16x2, "red.relaxed.gpu.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_red_relaxed_sys_add_noftz_f16x2, "red.relaxed.sys.add.noftz.f16x2")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
+/// Adds `value` to `*addr`, each half atomically.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_add_noftz_f16x2, "red.release.cluster.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_red_release_cta_add_noftz_f16x2, "red.release.cta.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_red_release_gpu_add_noftz_f16x2, "red.release.gpu.add.noftz.f16x2")
@@ -686,17 +720,21 @@ NVPTX_WRAP(SM70_PTX62, ptx_red_release_sys_add_noftz_f16x2, "red.release.sys.add
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(float *addr, float value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, float value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "f"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile float *addr_, float value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "f"(value_) : "memory"); \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
+/// Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results
+/// become zero.
 NVPTX_WRAP(ANY, ptx_red_add_f32, "red.add.f32")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_add_f32, "red.relaxed.cluster.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_add_f32, "red.relaxed.cta.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_add_f32, "red.relaxed.gpu.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_add_f32, "red.relaxed.sys.add.f32")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
+/// Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results
+/// become zero.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_add_f32, "red.release.cluster.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_add_f32, "red.release.cta.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_add_f32, "red.release.gpu.add.f32")
@@ -704,9 +742,11 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_add_f32, "red.release.sys.add.f32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(double *addr, double value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, double value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "d"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile double *addr_, double value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "d"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 NVPTX_WRAP(SM60_PTX50, ptx_red_add_f64, "red.add.f64")
@@ -722,9 +762,11 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_add_f64, "red.release.sys.add.f64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(int32_t *addr, int32_t value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, int32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "r"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, int32_t value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "r"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
 NVPTX_WRAP(ANY, ptx_red_max_s32, "red.max.s32")
@@ -762,9 +804,11 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_add_s32, "red.release.sys.add.s32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(int64_t *addr, int64_t value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int64_t *addr, int64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "l"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(nvptx_int64_pointer addr_, int64_t value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
 NVPTX_WRAP(SM32, ptx_red_max_s64, "red.max.s64")
@@ -791,28 +835,19 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_min_s64, "red.release.sys.min.s64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(uint32_t *addr, uint32_t value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "r"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "r"(value_) : "memory"); \
   })
-/// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
-NVPTX_WRAP(ANY, ptx_red_dec_u32, "red.dec.u32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_dec_u32, "red.relaxed.cluster.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_dec_u32, "red.relaxed.cta.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_dec_u32, "red.relaxed.gpu.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_dec_u32, "red.relaxed.sys.dec.u32")
-/// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_dec_u32, "red.release.cluster.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_dec_u32, "red.release.cta.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_dec_u32, "red.release.gpu.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_dec_u32, "red.release.sys.dec.u32")
-/// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
+/// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.
 NVPTX_WRAP(ANY, ptx_red_inc_u32, "red.inc.u32")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_inc_u32, "red.relaxed.cluster.inc.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_inc_u32, "red.relaxed.cta.inc.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_inc_u32, "red.relaxed.gpu.inc.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_inc_u32, "red.relaxed.sys.inc.u32")
-/// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
+/// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_inc_u32, "red.release.cluster.inc.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_inc_u32, "red.release.cta.inc.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_inc_u32, "red.release.gpu.inc.u32")
@@ -850,12 +885,25 @@ NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_add_u32, "red.release.cluster.add
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_add_u32, "red.release.cta.add.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_add_u32, "red.release.gpu.add.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_add_u32, "red.release.sys.add.u32")
+/// Atomically subtracts 1 from `*addr`, or sets it to `value` if it is 0 or above `value`.
+NVPTX_WRAP(ANY, ptx_red_dec_u32, "red.dec.u32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_dec_u32, "red.relaxed.cluster.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_dec_u32, "red.relaxed.cta.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_dec_u32, "red.relaxed.gpu.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_dec_u32, "red.relaxed.sys.dec.u32")
+/// Atomically subtracts 1 from `*addr`, or sets it to `value` if it is 0 or above `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_dec_u32, "red.release.cluster.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_dec_u32, "red.release.cta.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_dec_u32, "red.release.gpu.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_dec_u32, "red.release.sys.dec.u32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(uint64_t *addr, uint64_t value)
+// `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "l"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
 NVPTX_WRAP(SM32, ptx_red_max_u64, "red.max.u64")
@@ -893,47 +941,48 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_add_u64, "red.release.sys.add.u64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_bf16 *addr, nvptx_bf16_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16_x2 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v2_bf16, "red.global.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v2_bf16, "red.relaxed.cluster.global.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v2_bf16, "red.relaxed.cta.global.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v2_bf16, "red.relaxed.gpu.global.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v2_bf16, "red.relaxed.sys.global.max.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v2_bf16, "red.release.cluster.global.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v2_bf16, "red.release.cta.global.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v2_bf16, "red.release.gpu.global.max.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v2_bf16, "red.release.sys.global.max.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v2_bf16, "red.global.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v2_bf16, "red.relaxed.cluster.global.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v2_bf16, "red.relaxed.cta.global.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v2_bf16, "red.relaxed.gpu.global.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v2_bf16, "red.relaxed.sys.global.min.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v2_bf16, "red.release.cluster.global.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v2_bf16, "red.release.cta.global.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v2_bf16, "red.release.gpu.global.min.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v2_bf16, "red.release.sys.global.min.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v2_bf16, "red.global.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v2_bf16, "red.relaxed.cluster.global.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v2_bf16, "red.relaxed.cta.global.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v2_bf16, "red.relaxed.gpu.global.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v2_bf16, "red.relaxed.sys.global.add.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v2_bf16, "red.release.cluster.global.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v2_bf16, "red.release.cta.global.add.noftz.v2.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v2_bf16, "red.release.gpu.global.add.noftz.v2.bf16")
@@ -941,47 +990,48 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v2_bf16, "red.releas
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_bf16 *addr, nvptx_bf16_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16_x4 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v4_bf16, "red.global.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v4_bf16, "red.relaxed.cluster.global.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v4_bf16, "red.relaxed.cta.global.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v4_bf16, "red.relaxed.gpu.global.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v4_bf16, "red.relaxed.sys.global.max.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v4_bf16, "red.release.cluster.global.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v4_bf16, "red.release.cta.global.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v4_bf16, "red.release.gpu.global.max.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v4_bf16, "red.release.sys.global.max.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v4_bf16, "red.global.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v4_bf16, "red.relaxed.cluster.global.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v4_bf16, "red.relaxed.cta.global.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v4_bf16, "red.relaxed.gpu.global.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v4_bf16, "red.relaxed.sys.global.min.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v4_bf16, "red.release.cluster.global.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v4_bf16, "red.release.cta.global.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v4_bf16, "red.release.gpu.global.min.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v4_bf16, "red.release.sys.global.min.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v4_bf16, "red.global.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v4_bf16, "red.relaxed.cluster.global.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v4_bf16, "red.relaxed.cta.global.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v4_bf16, "red.relaxed.gpu.global.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v4_bf16, "red.relaxed.sys.global.add.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v4_bf16, "red.release.cluster.global.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v4_bf16, "red.release.cta.global.add.noftz.v4.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v4_bf16, "red.release.gpu.global.add.noftz.v4.bf16")
@@ -989,47 +1039,48 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v4_bf16, "red.releas
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_bf16 *addr, nvptx_bf16_x8 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16_x8 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x8 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits), "h"(value.v[4].bits), "h"(value.v[5].bits), "h"(value.v[6].bits), "h"(value.v[7].bits) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits), "h"(value_.v[4].bits), "h"(value_.v[5].bits), "h"(value_.v[6].bits), "h"(value_.v[7].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v8_bf16, "red.global.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v8_bf16, "red.relaxed.cluster.global.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v8_bf16, "red.relaxed.cta.global.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v8_bf16, "red.relaxed.gpu.global.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v8_bf16, "red.relaxed.sys.global.max.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v8_bf16, "red.release.cluster.global.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v8_bf16, "red.release.cta.global.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v8_bf16, "red.release.gpu.global.max.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v8_bf16, "red.release.sys.global.max.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v8_bf16, "red.global.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v8_bf16, "red.relaxed.cluster.global.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v8_bf16, "red.relaxed.cta.global.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v8_bf16, "red.relaxed.gpu.global.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v8_bf16, "red.relaxed.sys.global.min.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v8_bf16, "red.release.cluster.global.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v8_bf16, "red.release.cta.global.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v8_bf16, "red.release.gpu.global.min.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v8_bf16, "red.release.sys.global.min.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v8_bf16, "red.global.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v8_bf16, "red.relaxed.cluster.global.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v8_bf16, "red.relaxed.cta.global.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v8_bf16, "red.relaxed.gpu.global.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v8_bf16, "red.relaxed.sys.global.add.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v8_bf16, "red.release.cluster.global.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v8_bf16, "red.release.cta.global.add.noftz.v8.bf16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v8_bf16, "red.release.gpu.global.add.noftz.v8.bf16")
@@ -1037,47 +1088,48 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v8_bf16, "red.releas
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_bf16x2 *addr, nvptx_bf16x2_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16x2 *addr, nvptx_bf16x2_x2 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(value.v[0].bits), "r"(value.v[1].bits) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v2_bf16x2, "red.global.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v2_bf16x2, "red.relaxed.cluster.global.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v2_bf16x2, "red.relaxed.cta.global.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v2_bf16x2, "red.relaxed.gpu.global.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v2_bf16x2, "red.relaxed.sys.global.max.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v2_bf16x2, "red.release.cluster.global.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v2_bf16x2, "red.release.cta.global.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v2_bf16x2, "red.release.gpu.global.max.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v2_bf16x2, "red.release.sys.global.max.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v2_bf16x2, "red.global.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v2_bf16x2, "red.relaxed.cluster.global.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v2_bf16x2, "red.relaxed.cta.global.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v2_bf16x2, "red.relaxed.gpu.global.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v2_bf16x2, "red.relaxed.sys.global.min.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v2_bf16x2, "red.release.cluster.global.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v2_bf16x2, "red.release.cta.global.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v2_bf16x2, "red.release.gpu.global.min.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v2_bf16x2, "red.release.sys.global.min.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v2_bf16x2, "red.global.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v2_bf16x2, "red.relaxed.cluster.global.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v2_bf16x2, "red.relaxed.cta.global.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v2_bf16x2, "red.relaxed.gpu.global.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v2_bf16x2, "red.relaxed.sys.global.add.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v2_bf16x2, "red.release.cluster.global.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v2_bf16x2, "red.release.cta.global.add.noftz.v2.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v2_bf16x2, "red.release.gpu.global.add.noftz.v2.bf16x2")
@@ -1085,47 +1137,48 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v2_bf16x2, "red.rele
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_bf16x2 *addr, nvptx_bf16x2_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16x2 *addr, nvptx_bf16x2_x4 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(value.v[0].bits), "r"(value.v[1].bits), "r"(value.v[2].bits), "r"(value.v[3].bits) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits), "r"(value_.v[2].bits), "r"(value_.v[3].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v4_bf16x2, "red.global.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v4_bf16x2, "red.relaxed.cluster.global.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v4_bf16x2, "red.relaxed.cta.global.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v4_bf16x2, "red.relaxed.gpu.global.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v4_bf16x2, "red.relaxed.sys.global.max.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v4_bf16x2, "red.release.cluster.global.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v4_bf16x2, "red.release.cta.global.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v4_bf16x2, "red.release.gpu.global.max.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v4_bf16x2, "red.release.sys.global.max.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v4_bf16x2, "red.global.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v4_bf16x2, "red.relaxed.cluster.global.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v4_bf16x2, "red.relaxed.cta.global.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v4_bf16x2, "red.relaxed.gpu.global.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v4_bf16x2, "red.relaxed.sys.global.min.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v4_bf16x2, "red.release.cluster.global.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v4_bf16x2, "red.release.cta.global.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v4_bf16x2, "red.release.gpu.global.min.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v4_bf16x2, "red.release.sys.global.min.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v4_bf16x2, "red.global.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v4_bf16x2, "red.relaxed.cluster.global.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v4_bf16x2, "red.relaxed.cta.global.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v4_bf16x2, "red.relaxed.gpu.global.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v4_bf16x2, "red.relaxed.sys.global.add.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v4_bf16x2, "red.release.cluster.global.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v4_bf16x2, "red.release.cta.global.add.noftz.v4.bf16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v4_bf16x2, "red.release.gpu.global.add.noftz.v4.bf16x2")
@@ -1133,47 +1186,48 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v4_bf16x2, "red.rele
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_f16 *addr, nvptx_f16_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16_x2 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_f16_x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v2_f16, "red.global.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v2_f16, "red.relaxed.cluster.global.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v2_f16, "red.relaxed.cta.global.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v2_f16, "red.relaxed.gpu.global.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v2_f16, "red.relaxed.sys.global.max.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v2_f16, "red.release.cluster.global.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v2_f16, "red.release.cta.global.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v2_f16, "red.release.gpu.global.max.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v2_f16, "red.release.sys.global.max.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v2_f16, "red.global.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v2_f16, "red.relaxed.cluster.global.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v2_f16, "red.relaxed.cta.global.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v2_f16, "red.relaxed.gpu.global.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v2_f16, "red.relaxed.sys.global.min.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v2_f16, "red.release.cluster.global.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v2_f16, "red.release.cta.global.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v2_f16, "red.release.gpu.global.min.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v2_f16, "red.release.sys.global.min.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v2_f16, "red.global.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v2_f16, "red.relaxed.cluster.global.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v2_f16, "red.relaxed.cta.global.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v2_f16, "red.relaxed.gpu.global.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v2_f16, "red.relaxed.sys.global.add.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v2_f16, "red.release.cluster.global.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v2_f16, "red.release.cta.global.add.noftz.v2.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v2_f16, "red.release.gpu.global.add.noftz.v2.f16")
@@ -1181,47 +1235,48 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v2_f16, "red.release
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_f16 *addr, nvptx_f16_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16_x4 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_f16_x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v4_f16, "red.global.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v4_f16, "red.relaxed.cluster.global.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v4_f16, "red.relaxed.cta.global.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v4_f16, "red.relaxed.gpu.global.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v4_f16, "red.relaxed.sys.global.max.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v4_f16, "red.release.cluster.global.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v4_f16, "red.release.cta.global.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v4_f16, "red.release.gpu.global.max.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v4_f16, "red.release.sys.global.max.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v4_f16, "red.global.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v4_f16, "red.relaxed.cluster.global.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v4_f16, "red.relaxed.cta.global.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v4_f16, "red.relaxed.gpu.global.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v4_f16, "red.relaxed.sys.global.min.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v4_f16, "red.release.cluster.global.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v4_f16, "red.release.cta.global.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v4_f16, "red.release.gpu.global.min.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v4_f16, "red.release.sys.global.min.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v4_f16, "red.global.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v4_f16, "red.relaxed.cluster.global.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v4_f16, "red.relaxed.cta.global.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v4_f16, "red.relaxed.gpu.global.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v4_f16, "red.relaxed.sys.global.add.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v4_f16, "red.release.cluster.global.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v4_f16, "red.release.cta.global.add.noftz.v4.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v4_f16, "red.release.gpu.global.add.noftz.v4.f16")
@@ -1229,47 +1284,48 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v4_f16, "red.release
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_f16 *addr, nvptx_f16_x8 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16_x8 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_f16_x8 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits), "h"(value.v[4].bits), "h"(value.v[5].bits), "h"(value.v[6].bits), "h"(value.v[7].bits) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits), "h"(value_.v[4].bits), "h"(value_.v[5].bits), "h"(value_.v[6].bits), "h"(value_.v[7].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v8_f16, "red.global.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v8_f16, "red.relaxed.cluster.global.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v8_f16, "red.relaxed.cta.global.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v8_f16, "red.relaxed.gpu.global.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v8_f16, "red.relaxed.sys.global.max.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v8_f16, "red.release.cluster.global.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v8_f16, "red.release.cta.global.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v8_f16, "red.release.gpu.global.max.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v8_f16, "red.release.sys.global.max.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v8_f16, "red.global.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v8_f16, "red.relaxed.cluster.global.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v8_f16, "red.relaxed.cta.global.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v8_f16, "red.relaxed.gpu.global.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v8_f16, "red.relaxed.sys.global.min.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v8_f16, "red.release.cluster.global.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v8_f16, "red.release.cta.global.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v8_f16, "red.release.gpu.global.min.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v8_f16, "red.release.sys.global.min.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v8_f16, "red.global.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v8_f16, "red.relaxed.cluster.global.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v8_f16, "red.relaxed.cta.global.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v8_f16, "red.relaxed.gpu.global.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v8_f16, "red.relaxed.sys.global.add.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v8_f16, "red.release.cluster.global.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v8_f16, "red.release.cta.global.add.noftz.v8.f16")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v8_f16, "red.release.gpu.global.add.noftz.v8.f16")
@@ -1277,47 +1333,48 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v8_f16, "red.release
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_f16x2 *addr, nvptx_f16x2_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16x2 *addr, nvptx_f16x2_x2 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(value.v[0].bits), "r"(value.v[1].bits) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v2_f16x2, "red.global.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v2_f16x2, "red.relaxed.cluster.global.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v2_f16x2, "red.relaxed.cta.global.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v2_f16x2, "red.relaxed.gpu.global.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v2_f16x2, "red.relaxed.sys.global.max.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v2_f16x2, "red.release.cluster.global.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v2_f16x2, "red.release.cta.global.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v2_f16x2, "red.release.gpu.global.max.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v2_f16x2, "red.release.sys.global.max.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v2_f16x2, "red.global.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v2_f16x2, "red.relaxed.cluster.global.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v2_f16x2, "red.relaxed.cta.global.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v2_f16x2, "red.relaxed.gpu.global.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v2_f16x2, "red.relaxed.sys.global.min.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v2_f16x2, "red.release.cluster.global.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v2_f16x2, "red.release.cta.global.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v2_f16x2, "red.release.gpu.global.min.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v2_f16x2, "red.release.sys.global.min.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v2_f16x2, "red.global.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v2_f16x2, "red.relaxed.cluster.global.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v2_f16x2, "red.relaxed.cta.global.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v2_f16x2, "red.relaxed.gpu.global.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v2_f16x2, "red.relaxed.sys.global.add.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v2_f16x2, "red.release.cluster.global.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v2_f16x2, "red.release.cta.global.add.noftz.v2.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v2_f16x2, "red.release.gpu.global.add.noftz.v2.f16x2")
@@ -1325,47 +1382,48 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v2_f16x2, "red.relea
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_f16x2 *addr, nvptx_f16x2_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16x2 *addr, nvptx_f16x2_x4 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(value.v[0].bits), "r"(value.v[1].bits), "r"(value.v[2].bits), "r"(value.v[3].bits) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits), "r"(value_.v[2].bits), "r"(value_.v[3].bits) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v4_f16x2, "red.global.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v4_f16x2, "red.relaxed.cluster.global.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v4_f16x2, "red.relaxed.cta.global.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v4_f16x2, "red.relaxed.gpu.global.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v4_f16x2, "red.relaxed.sys.global.max.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v4_f16x2, "red.release.cluster.global.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v4_f16x2, "red.release.cta.global.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v4_f16x2, "red.release.gpu.global.max.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v4_f16x2, "red.release.sys.global.max.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v4_f16x2, "red.global.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v4_f16x2, "red.relaxed.cluster.global.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v4_f16x2, "red.relaxed.cta.global.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v4_f16x2, "red.relaxed.gpu.global.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v4_f16x2, "red.relaxed.sys.global.min.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated
+/// atomically, the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v4_f16x2, "red.release.cluster.global.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v4_f16x2, "red.release.cta.global.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v4_f16x2, "red.release.gpu.global.min.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v4_f16x2, "red.release.sys.global.min.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v4_f16x2, "red.global.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v4_f16x2, "red.relaxed.cluster.global.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v4_f16x2, "red.relaxed.cta.global.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v4_f16x2, "red.relaxed.gpu.global.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v4_f16x2, "red.relaxed.sys.global.add.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v4_f16x2, "red.release.cluster.global.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v4_f16x2, "red.release.cta.global.add.noftz.v4.f16x2")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v4_f16x2, "red.release.gpu.global.add.noftz.v4.f16x2")
@@ -1373,20 +1431,22 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v4_f16x2, "red.relea
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(float *addr, nvptx_f32x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GLOBAL(addr), "f"(value.v[0]), "f"(value.v[1]) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x2 value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
+      : : NVPTX_IN_GLOBAL(addr_), "f"(value_.v[0]), "f"(value_.v[1]) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not. In global memory, subnormal inputs and results become zero.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_v2_f32, "red.global.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_v2_f32, "red.relaxed.cluster.global.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_v2_f32, "red.relaxed.cta.global.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_v2_f32, "red.relaxed.gpu.global.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_v2_f32, "red.relaxed.sys.global.add.v2.f32")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not. In global memory, subnormal inputs and results become zero.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_v2_f32, "red.release.cluster.global.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_v2_f32, "red.release.cta.global.add.v2.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_v2_f32, "red.release.gpu.global.add.v2.f32")
@@ -1394,21 +1454,22 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_v2_f32, "red.release.sys.g
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(float *addr, nvptx_f32x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x4 value), { \
+  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GLOBAL(addr), "f"(value.v[0]), "f"(value.v[1]), "f"(value.v[2]), "f"(value.v[3]) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "f"(value_.v[0]), "f"(value_.v[1]), "f"(value_.v[2]), "f"(value_.v[3]) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not. In global memory, subnormal inputs and results become zero.
 NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_v4_f32, "red.global.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_v4_f32, "red.relaxed.cluster.global.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_v4_f32, "red.relaxed.cta.global.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_v4_f32, "red.relaxed.gpu.global.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_v4_f32, "red.relaxed.sys.global.add.v4.f32")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
+/// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically,
+/// the vector as a whole is not. In global memory, subnormal inputs and results become zero.
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_v4_f32, "red.release.cluster.global.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_v4_f32, "red.release.cta.global.add.v4.f32")
 NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_v4_f32, "red.release.gpu.global.add.v4.f32")
@@ -1416,9 +1477,10 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_v4_f32, "red.release.sys.g
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
 NVPTX_WRAP(ANY, ptx_red_global_and_b32, "red.global.and.b32")
@@ -1456,9 +1518,10 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_or_b32, "red.release.sys.globa
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
 NVPTX_WRAP(SM32, ptx_red_global_and_b64, "red.global.and.b64")
@@ -1496,16 +1559,19 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_or_b64, "red.release.sys.globa
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_bf16 *addr, nvptx_bf16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "h"(value.bits) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *addr_, nvptx_bf16 value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "h"(value_.bits) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_global_add_noftz_bf16, "red.global.add.noftz.bf16")
+NVPTX_WRAP(SM90_PTX78, ptx_red_gpu_global_add_noftz_bf16, "red.gpu.global.add.noftz.bf16")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_add_noftz_bf16, "red.relaxed.cluster.global.add.noftz.bf16")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cta_global_add_noftz_bf16, "red.relaxed.cta.global.add.noftz.bf16")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_gpu_global_add_noftz_bf16, "red.relaxed.gpu.global.add.noftz.bf16")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_sys_global_add_noftz_bf16, "red.relaxed.sys.global.add.noftz.bf16")
+NVPTX_WRAP(SM90_PTX78, ptx_red_sys_global_add_noftz_bf16, "red.sys.global.add.noftz.bf16")
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_add_noftz_bf16, "red.release.cluster.global.add.noftz.bf16")
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cta_global_add_noftz_bf16, "red.release.cta.global.add.noftz.bf16")
@@ -1514,17 +1580,20 @@ NVPTX_WRAP(SM90_PTX78, ptx_red_release_sys_global_add_noftz_bf16, "red.release.s
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_bf16x2 *addr, nvptx_bf16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16x2 *addr, nvptx_bf16x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value.bits) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_.bits) : "memory"); \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
+/// Adds `value` to `*addr`, each half atomically.
 NVPTX_WRAP(SM90_PTX78, ptx_red_global_add_noftz_bf16x2, "red.global.add.noftz.bf16x2")
+NVPTX_WRAP(SM90_PTX78, ptx_red_gpu_global_add_noftz_bf16x2, "red.gpu.global.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_add_noftz_bf16x2, "red.relaxed.cluster.global.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cta_global_add_noftz_bf16x2, "red.relaxed.cta.global.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_gpu_global_add_noftz_bf16x2, "red.relaxed.gpu.global.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_sys_global_add_noftz_bf16x2, "red.relaxed.sys.global.add.noftz.bf16x2")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_sys_global_add_noftz_bf16x2, "red.sys.global.add.noftz.bf16x2")
+/// Adds `value` to `*addr`, each half atomically.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_add_noftz_bf16x2, "red.release.cluster.global.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cta_global_add_noftz_bf16x2, "red.release.cta.global.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_gpu_global_add_noftz_bf16x2, "red.release.gpu.global.add.noftz.bf16x2")
@@ -1532,16 +1601,19 @@ NVPTX_WRAP(SM90_PTX78, ptx_red_release_sys_global_add_noftz_bf16x2, "red.release
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_f16 *addr, nvptx_f16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "h"(value.bits) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_f16 value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "h"(value_.bits) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 NVPTX_WRAP(SM70_PTX63, ptx_red_global_add_noftz_f16, "red.global.add.noftz.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_red_gpu_global_add_noftz_f16, "red.gpu.global.add.noftz.f16")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_add_noftz_f16, "red.relaxed.cluster.global.add.noftz.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_red_relaxed_cta_global_add_noftz_f16, "red.relaxed.cta.global.add.noftz.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_red_relaxed_gpu_global_add_noftz_f16, "red.relaxed.gpu.global.add.noftz.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_red_relaxed_sys_global_add_noftz_f16, "red.relaxed.sys.global.add.noftz.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_red_sys_global_add_noftz_f16, "red.sys.global.add.noftz.f16")
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_add_noftz_f16, "red.release.cluster.global.add.noftz.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_red_release_cta_global_add_noftz_f16, "red.release.cta.global.add.noftz.f16")
@@ -1550,17 +1622,20 @@ NVPTX_WRAP(SM70_PTX63, ptx_red_release_sys_global_add_noftz_f16, "red.release.sy
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_f16x2 *addr, nvptx_f16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16x2 *addr, nvptx_f16x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value.bits) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_.bits) : "memory"); \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
+/// Adds `value` to `*addr`, each half atomically.
 NVPTX_WRAP(SM60_PTX62, ptx_red_global_add_noftz_f16x2, "red.global.add.noftz.f16x2")
+NVPTX_WRAP(SM60_PTX62, ptx_red_gpu_global_add_noftz_f16x2, "red.gpu.global.add.noftz.f16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_add_noftz_f16x2, "red.relaxed.cluster.global.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_red_relaxed_cta_global_add_noftz_f16x2, "red.relaxed.cta.global.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_red_relaxed_gpu_global_add_noftz_f16x2, "red.relaxed.gpu.global.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_red_relaxed_sys_global_add_noftz_f16x2, "red.relaxed.sys.global.add.noftz.f16x2")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM60_PTX62, ptx_red_sys_global_add_noftz_f16x2, "red.sys.global.add.noftz.f16x2")
+/// Adds `value` to `*addr`, each half atomically.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_add_noftz_f16x2, "red.release.cluster.global.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_red_release_cta_global_add_noftz_f16x2, "red.release.cta.global.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_red_release_gpu_global_add_noftz_f16x2, "red.release.gpu.global.add.noftz.f16x2")
@@ -1568,17 +1643,22 @@ NVPTX_WRAP(SM70_PTX62, ptx_red_release_sys_global_add_noftz_f16x2, "red.release.
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(float *addr, float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, float value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "f"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile float *addr_, float value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "f"(value_) : "memory"); \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
+/// Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results
+/// become zero.
 NVPTX_WRAP(ANY, ptx_red_global_add_f32, "red.global.add.f32")
+NVPTX_WRAP(SM60_PTX50, ptx_red_gpu_global_add_f32, "red.gpu.global.add.f32")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_add_f32, "red.relaxed.cluster.global.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_add_f32, "red.relaxed.cta.global.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_add_f32, "red.relaxed.gpu.global.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_add_f32, "red.relaxed.sys.global.add.f32")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM60_PTX50, ptx_red_sys_global_add_f32, "red.sys.global.add.f32")
+/// Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results
+/// become zero.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_add_f32, "red.release.cluster.global.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_add_f32, "red.release.cta.global.add.f32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_add_f32, "red.release.gpu.global.add.f32")
@@ -1586,16 +1666,19 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_add_f32, "red.release.sys.glob
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(double *addr, double value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, double value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "d"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile double *addr_, double value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "d"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 NVPTX_WRAP(SM60_PTX50, ptx_red_global_add_f64, "red.global.add.f64")
+NVPTX_WRAP(SM60_PTX50, ptx_red_gpu_global_add_f64, "red.gpu.global.add.f64")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_add_f64, "red.relaxed.cluster.global.add.f64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_add_f64, "red.relaxed.cta.global.add.f64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_add_f64, "red.relaxed.gpu.global.add.f64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_add_f64, "red.relaxed.sys.global.add.f64")
+NVPTX_WRAP(SM60_PTX50, ptx_red_sys_global_add_f64, "red.sys.global.add.f64")
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_add_f64, "red.release.cluster.global.add.f64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_add_f64, "red.release.cta.global.add.f64")
@@ -1604,9 +1687,10 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_add_f64, "red.release.sys.glob
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(int32_t *addr, int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, int32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, int32_t value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
 NVPTX_WRAP(ANY, ptx_red_global_max_s32, "red.global.max.s32")
@@ -1632,10 +1716,12 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_min_s32, "red.release.gpu.glob
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_min_s32, "red.release.sys.global.min.s32")
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 NVPTX_WRAP(ANY, ptx_red_global_add_s32, "red.global.add.s32")
+NVPTX_WRAP(SM60_PTX50, ptx_red_gpu_global_add_s32, "red.gpu.global.add.s32")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_add_s32, "red.relaxed.cluster.global.add.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_add_s32, "red.relaxed.cta.global.add.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_add_s32, "red.relaxed.gpu.global.add.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_add_s32, "red.relaxed.sys.global.add.s32")
+NVPTX_WRAP(SM60_PTX50, ptx_red_sys_global_add_s32, "red.sys.global.add.s32")
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_add_s32, "red.release.cluster.global.add.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_add_s32, "red.release.cta.global.add.s32")
@@ -1644,9 +1730,10 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_add_s32, "red.release.sys.glob
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(int64_t *addr, int64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int64_t *addr, int64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(nvptx_int64_pointer addr_, int64_t value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
 NVPTX_WRAP(SM32, ptx_red_global_max_s64, "red.global.max.s64")
@@ -1673,28 +1760,18 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_min_s64, "red.release.sys.glob
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
   })
-/// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
-NVPTX_WRAP(ANY, ptx_red_global_dec_u32, "red.global.dec.u32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_dec_u32, "red.relaxed.cluster.global.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_dec_u32, "red.relaxed.cta.global.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_dec_u32, "red.relaxed.gpu.global.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_dec_u32, "red.relaxed.sys.global.dec.u32")
-/// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_dec_u32, "red.release.cluster.global.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_dec_u32, "red.release.cta.global.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_dec_u32, "red.release.gpu.global.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_dec_u32, "red.release.sys.global.dec.u32")
-/// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
+/// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.
 NVPTX_WRAP(ANY, ptx_red_global_inc_u32, "red.global.inc.u32")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_inc_u32, "red.relaxed.cluster.global.inc.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_inc_u32, "red.relaxed.cta.global.inc.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_inc_u32, "red.relaxed.gpu.global.inc.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_inc_u32, "red.relaxed.sys.global.inc.u32")
-/// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
+/// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_inc_u32, "red.release.cluster.global.inc.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_inc_u32, "red.release.cta.global.inc.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_inc_u32, "red.release.gpu.global.inc.u32")
@@ -1723,21 +1800,35 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_min_u32, "red.release.gpu.glob
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_min_u32, "red.release.sys.global.min.u32")
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 NVPTX_WRAP(ANY, ptx_red_global_add_u32, "red.global.add.u32")
+NVPTX_WRAP(SM60_PTX50, ptx_red_gpu_global_add_u32, "red.gpu.global.add.u32")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_add_u32, "red.relaxed.cluster.global.add.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_add_u32, "red.relaxed.cta.global.add.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_add_u32, "red.relaxed.gpu.global.add.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_add_u32, "red.relaxed.sys.global.add.u32")
+NVPTX_WRAP(SM60_PTX50, ptx_red_sys_global_add_u32, "red.sys.global.add.u32")
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_add_u32, "red.release.cluster.global.add.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_add_u32, "red.release.cta.global.add.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_add_u32, "red.release.gpu.global.add.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_add_u32, "red.release.sys.global.add.u32")
+/// Atomically subtracts 1 from `*addr`, or sets it to `value` if it is 0 or above `value`.
+NVPTX_WRAP(ANY, ptx_red_global_dec_u32, "red.global.dec.u32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_dec_u32, "red.relaxed.cluster.global.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_dec_u32, "red.relaxed.cta.global.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_dec_u32, "red.relaxed.gpu.global.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_dec_u32, "red.relaxed.sys.global.dec.u32")
+/// Atomically subtracts 1 from `*addr`, or sets it to `value` if it is 0 or above `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_dec_u32, "red.release.cluster.global.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_dec_u32, "red.release.cta.global.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_dec_u32, "red.release.gpu.global.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_dec_u32, "red.release.sys.global.dec.u32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
 NVPTX_WRAP(SM32, ptx_red_global_max_u64, "red.global.max.u64")
@@ -1763,10 +1854,12 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_min_u64, "red.release.gpu.glob
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_min_u64, "red.release.sys.global.min.u64")
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 NVPTX_WRAP(ANY, ptx_red_global_add_u64, "red.global.add.u64")
+NVPTX_WRAP(SM60_PTX50, ptx_red_gpu_global_add_u64, "red.gpu.global.add.u64")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_add_u64, "red.relaxed.cluster.global.add.u64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_add_u64, "red.relaxed.cta.global.add.u64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_add_u64, "red.relaxed.gpu.global.add.u64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_add_u64, "red.relaxed.sys.global.add.u64")
+NVPTX_WRAP(SM60_PTX50, ptx_red_sys_global_add_u64, "red.sys.global.add.u64")
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_add_u64, "red.release.cluster.global.add.u64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_add_u64, "red.release.cta.global.add.u64")
@@ -1775,9 +1868,10 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_add_u64, "red.release.sys.glob
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_and_b32, "red.relaxed.cluster.shared.and.b32")
@@ -1815,9 +1909,10 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_or_b32, "red.release.sys.share
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_and_b64, "red.relaxed.cluster.shared.and.b64")
@@ -1855,9 +1950,10 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_or_b64, "red.release.sys.share
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_bf16 *addr, nvptx_bf16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "h"(value.bits) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *addr_, nvptx_bf16 value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "h"(value_.bits) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_add_noftz_bf16, "red.relaxed.cluster.shared.add.noftz.bf16")
@@ -1873,17 +1969,18 @@ NVPTX_WRAP(SM90_PTX78, ptx_red_release_sys_shared_add_noftz_bf16, "red.release.s
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_bf16x2 *addr, nvptx_bf16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16x2 *addr, nvptx_bf16x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value.bits) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_.bits) : "memory"); \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
+/// Adds `value` to `*addr`, each half atomically.
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_add_noftz_bf16x2, "red.relaxed.cluster.shared.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cta_shared_add_noftz_bf16x2, "red.relaxed.cta.shared.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_gpu_shared_add_noftz_bf16x2, "red.relaxed.gpu.shared.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_sys_shared_add_noftz_bf16x2, "red.relaxed.sys.shared.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_shared_add_noftz_bf16x2, "red.shared.add.noftz.bf16x2")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
+/// Adds `value` to `*addr`, each half atomically.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_add_noftz_bf16x2, "red.release.cluster.shared.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cta_shared_add_noftz_bf16x2, "red.release.cta.shared.add.noftz.bf16x2")
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_gpu_shared_add_noftz_bf16x2, "red.release.gpu.shared.add.noftz.bf16x2")
@@ -1891,9 +1988,10 @@ NVPTX_WRAP(SM90_PTX78, ptx_red_release_sys_shared_add_noftz_bf16x2, "red.release
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_f16 *addr, nvptx_f16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "h"(value.bits) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_f16 value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "h"(value_.bits) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_add_noftz_f16, "red.relaxed.cluster.shared.add.noftz.f16")
@@ -1909,17 +2007,18 @@ NVPTX_WRAP(SM70_PTX63, ptx_red_release_sys_shared_add_noftz_f16, "red.release.sy
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(nvptx_f16x2 *addr, nvptx_f16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16x2 *addr, nvptx_f16x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value.bits) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_.bits) : "memory"); \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
+/// Adds `value` to `*addr`, each half atomically.
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_add_noftz_f16x2, "red.relaxed.cluster.shared.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_red_relaxed_cta_shared_add_noftz_f16x2, "red.relaxed.cta.shared.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_red_relaxed_gpu_shared_add_noftz_f16x2, "red.relaxed.gpu.shared.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_red_relaxed_sys_shared_add_noftz_f16x2, "red.relaxed.sys.shared.add.noftz.f16x2")
 NVPTX_WRAP(SM60_PTX62, ptx_red_shared_add_noftz_f16x2, "red.shared.add.noftz.f16x2")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
+/// Adds `value` to `*addr`, each half atomically.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_add_noftz_f16x2, "red.release.cluster.shared.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_red_release_cta_shared_add_noftz_f16x2, "red.release.cta.shared.add.noftz.f16x2")
 NVPTX_WRAP(SM70_PTX62, ptx_red_release_gpu_shared_add_noftz_f16x2, "red.release.gpu.shared.add.noftz.f16x2")
@@ -1927,9 +2026,10 @@ NVPTX_WRAP(SM70_PTX62, ptx_red_release_sys_shared_add_noftz_f16x2, "red.release.
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(float *addr, float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, float value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "f"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile float *addr_, float value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "f"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_add_f32, "red.relaxed.cluster.shared.add.f32")
@@ -1945,9 +2045,10 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_add_f32, "red.release.sys.shar
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(double *addr, double value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, double value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "d"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile double *addr_, double value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "d"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_add_f64, "red.relaxed.cluster.shared.add.f64")
@@ -1963,9 +2064,10 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_add_f64, "red.release.sys.shar
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(int32_t *addr, int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, int32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, int32_t value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_max_s32, "red.relaxed.cluster.shared.max.s32")
@@ -2003,9 +2105,10 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_add_s32, "red.release.sys.shar
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(int64_t *addr, int64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int64_t *addr, int64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(nvptx_int64_pointer addr_, int64_t value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_max_s64, "red.relaxed.cluster.shared.max.s64")
@@ -2032,28 +2135,18 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_min_s64, "red.release.sys.shar
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory"); \
   })
-/// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_dec_u32, "red.relaxed.cluster.shared.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_dec_u32, "red.relaxed.cta.shared.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_dec_u32, "red.relaxed.gpu.shared.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_dec_u32, "red.relaxed.sys.shared.dec.u32")
-NVPTX_WRAP(ANY, ptx_red_shared_dec_u32, "red.shared.dec.u32")
-/// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_dec_u32, "red.release.cluster.shared.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_dec_u32, "red.release.cta.shared.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_dec_u32, "red.release.gpu.shared.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_dec_u32, "red.release.sys.shared.dec.u32")
-/// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
+/// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_inc_u32, "red.relaxed.cluster.shared.inc.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_inc_u32, "red.relaxed.cta.shared.inc.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_inc_u32, "red.relaxed.gpu.shared.inc.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_inc_u32, "red.relaxed.sys.shared.inc.u32")
 NVPTX_WRAP(ANY, ptx_red_shared_inc_u32, "red.shared.inc.u32")
-/// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
+/// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_inc_u32, "red.release.cluster.shared.inc.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_inc_u32, "red.release.cta.shared.inc.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_inc_u32, "red.release.gpu.shared.inc.u32")
@@ -2091,12 +2184,24 @@ NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_add_u32, "red.release.clus
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_add_u32, "red.release.cta.shared.add.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_add_u32, "red.release.gpu.shared.add.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_add_u32, "red.release.sys.shared.add.u32")
+/// Atomically subtracts 1 from `*addr`, or sets it to `value` if it is 0 or above `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_dec_u32, "red.relaxed.cluster.shared.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_dec_u32, "red.relaxed.cta.shared.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_dec_u32, "red.relaxed.gpu.shared.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_dec_u32, "red.relaxed.sys.shared.dec.u32")
+NVPTX_WRAP(ANY, ptx_red_shared_dec_u32, "red.shared.dec.u32")
+/// Atomically subtracts 1 from `*addr`, or sets it to `value` if it is 0 or above `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_dec_u32, "red.release.cluster.shared.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_dec_u32, "red.release.cta.shared.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_dec_u32, "red.release.gpu.shared.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_dec_u32, "red.release.sys.shared.dec.u32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
+// void <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_max_u64, "red.relaxed.cluster.shared.max.u64")
@@ -2132,6 +2237,88 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_add_u64, "red.release.cta.shar
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_add_u64, "red.release.gpu.shared.add.u64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_add_u64, "red.release.sys.shared.add.u64")
 #undef NVPTX_WRAP
+
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+///     red.shared::cluster.add.f32 [addr], value;
+NVPTX_FOR_SM90_PTX78(void ptx_red_shared_cluster_add_f32(volatile float *addr_, float value_), {
+  NVPTX_ASM volatile("red.shared::cluster.add.f32 [%0], %1;" : : NVPTX_IN_SHARED(addr_), "f"(value_) : "memory");
+})
+
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+///     red.shared::cluster.add.s32 [addr], value;
+NVPTX_FOR_SM90_PTX78(void ptx_red_shared_cluster_add_s32(volatile int32_t *addr_, int32_t value_), {
+  NVPTX_ASM volatile("red.shared::cluster.add.s32 [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory");
+})
+
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+///     red.shared::cluster.add.u32 [addr], value;
+NVPTX_FOR_SM90_PTX78(void ptx_red_shared_cluster_add_u32(volatile uint32_t *addr_, uint32_t value_), {
+  NVPTX_ASM volatile("red.shared::cluster.add.u32 [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory");
+})
+
+/// Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.
+///     @guard red.global.add.noftz.bf16 [addr], value;
+NVPTX_FOR_SM90_PTX78(void ptx_red_global_add_noftz_bf16_if(bool guard_, volatile nvptx_bf16 *addr_, nvptx_bf16 value_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ red.global.add.noftz.bf16 [%1], %2; }"
+    : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "h"(value_.bits) : "memory");
+})
+
+/// Adds `value` to `*addr`, each half atomically. It does nothing unless `guard` is true.
+///     @guard red.global.add.noftz.bf16x2 [addr], value;
+NVPTX_FOR_SM90_PTX78(void ptx_red_global_add_noftz_bf16x2_if(bool guard_, volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ red.global.add.noftz.bf16x2 [%1], %2; }"
+    : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_.bits) : "memory");
+})
+
+/// Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.
+///     @guard red.global.add.noftz.f16 [addr], value;
+NVPTX_FOR_SM70_PTX63(void ptx_red_global_add_noftz_f16_if(bool guard_, volatile nvptx_f16 *addr_, nvptx_f16 value_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ red.global.add.noftz.f16 [%1], %2; }"
+    : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "h"(value_.bits) : "memory");
+})
+
+/// Adds `value` to `*addr`, each half atomically. It does nothing unless `guard` is true.
+///     @guard red.global.add.noftz.f16x2 [addr], value;
+NVPTX_FOR_SM60_PTX62(void ptx_red_global_add_noftz_f16x2_if(bool guard_, volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ red.global.add.noftz.f16x2 [%1], %2; }"
+    : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_.bits) : "memory");
+})
+
+/// Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results
+/// become zero. It does nothing unless `guard` is true.
+///     @guard red.global.add.f32 [addr], value;
+NVPTX_FOR_ANY(void ptx_red_global_add_f32_if(bool guard_, volatile float *addr_, float value_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ red.global.add.f32 [%1], %2; }"
+    : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "f"(value_) : "memory");
+})
+
+/// Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.
+///     @guard red.global.add.f64 [addr], value;
+NVPTX_FOR_SM60_PTX50(void ptx_red_global_add_f64_if(bool guard_, volatile double *addr_, double value_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ red.global.add.f64 [%1], %2; }"
+    : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "d"(value_) : "memory");
+})
+
+/// Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.
+///     @guard red.global.add.s32 [addr], value;
+NVPTX_FOR_ANY(void ptx_red_global_add_s32_if(bool guard_, volatile int32_t *addr_, int32_t value_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ red.global.add.s32 [%1], %2; }"
+    : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory");
+})
+
+/// Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.
+///     @guard red.global.add.u32 [addr], value;
+NVPTX_FOR_ANY(void ptx_red_global_add_u32_if(bool guard_, volatile uint32_t *addr_, uint32_t value_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ red.global.add.u32 [%1], %2; }"
+    : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory");
+})
+
+/// Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.
+///     @guard red.global.add.u64 [addr], value;
+NVPTX_FOR_ANY(void ptx_red_global_add_u64_if(bool guard_, nvptx_uint64_pointer addr_, uint64_t value_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ red.global.add.u64 [%1], %2; }"
+    : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory");
+})
 
 #endif
 #endif

@@ -4,6 +4,15 @@
 #ifndef NVPTX_FAMILY_SREG_H
 #define NVPTX_FAMILY_SREG_H
 
+// A part of the family may have defined some of these macros, in other words.
+#if defined(NVPTX_PART_OF_SREG) && defined(__CUDACC_RTC__)
+#pragma nv_diag_suppress 47
+#elif defined(NVPTX_PART_OF_SREG) && defined(_MSC_VER)
+#pragma warning(disable : 4005)
+#elif defined(NVPTX_PART_OF_SREG)
+#pragma GCC system_header
+#endif
+
 #include "detail/targets.h"
 #include "detail/types.h"
 
@@ -12,790 +21,926 @@
 /// Returns the bytes of the block's shared memory, with what the system reserves.
 ///     mov.u32 value, %aggr_smem_size;
 NVPTX_FOR_SM90_PTX81(NVPTX_PURE uint32_t ptx_sreg_aggr_smem_size(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%aggr_smem_size;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%aggr_smem_size;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns the multiprocessor's cycle count.
 ///     mov.u64 value, %clock64;
 NVPTX_FOR_ANY(uint64_t ptx_sreg_clock64(void), {
-  uint64_t value;
-  NVPTX_ASM volatile("mov.u64 %0, %%clock64;" : "=l"(value));
-  return value;
+  uint64_t value_;
+  NVPTX_ASM volatile("mov.u64 %0, %%clock64;" : "=l"(value_));
+  return value_;
 })
 
 /// Returns the low half of the multiprocessor's cycle count.
 ///     mov.u32 value, %clock;
 NVPTX_FOR_ANY(uint32_t ptx_sreg_clock(void), {
-  uint32_t value;
-  NVPTX_ASM volatile("mov.u32 %0, %%clock;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM volatile("mov.u32 %0, %%clock;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns the high half of the multiprocessor's cycle count.
 ///     mov.u32 value, %clock_hi;
 NVPTX_FOR_PTX50(uint32_t ptx_sreg_clock_hi(void), {
-  uint32_t value;
-  NVPTX_ASM volatile("mov.u32 %0, %%clock_hi;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM volatile("mov.u32 %0, %%clock_hi;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns zero, the unused fourth component of the block's index within its cluster.
 ///     mov.u32 value, %cluster_ctaid.w;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctaid_w(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%cluster_ctaid.w;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 0);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%cluster_ctaid.w;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 0);
+  return value_;
 })
 
 /// Returns the block's index within its cluster in the x dimension.
 ///     mov.u32 value, %cluster_ctaid.x;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctaid_x(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%cluster_ctaid.x;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 2147483646);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%cluster_ctaid.x;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 2147483646);
+  return value_;
 })
 
 /// Returns the block's index within its cluster in the y dimension.
 ///     mov.u32 value, %cluster_ctaid.y;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctaid_y(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%cluster_ctaid.y;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 65534);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%cluster_ctaid.y;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 65534);
+  return value_;
 })
 
 /// Returns the block's index within its cluster in the z dimension.
 ///     mov.u32 value, %cluster_ctaid.z;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctaid_z(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%cluster_ctaid.z;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 65534);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%cluster_ctaid.z;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 65534);
+  return value_;
 })
 
 /// Returns the block's linear index within its cluster.
 ///     mov.u32 value, %cluster_ctarank;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctarank(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%cluster_ctarank;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%cluster_ctarank;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns zero, the unused fourth component of the number of blocks in a cluster.
 ///     mov.u32 value, %cluster_nctaid.w;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctaid_w(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%cluster_nctaid.w;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 0);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%cluster_nctaid.w;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 0);
+  return value_;
 })
 
 /// Returns the number of blocks in a cluster in the x dimension.
 ///     mov.u32 value, %cluster_nctaid.x;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctaid_x(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%cluster_nctaid.x;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 1, 2147483647);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%cluster_nctaid.x;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 1, 2147483647);
+  return value_;
 })
 
 /// Returns the number of blocks in a cluster in the y dimension.
 ///     mov.u32 value, %cluster_nctaid.y;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctaid_y(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%cluster_nctaid.y;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 1, 65535);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%cluster_nctaid.y;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 1, 65535);
+  return value_;
 })
 
 /// Returns the number of blocks in a cluster in the z dimension.
 ///     mov.u32 value, %cluster_nctaid.z;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctaid_z(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%cluster_nctaid.z;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 1, 65535);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%cluster_nctaid.z;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 1, 65535);
+  return value_;
 })
 
 /// Returns the number of blocks in a cluster.
 ///     mov.u32 value, %cluster_nctarank;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctarank(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%cluster_nctarank;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%cluster_nctarank;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns zero, the unused fourth component of the cluster's index within the grid.
 ///     mov.u32 value, %clusterid.w;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_clusterid_w(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%clusterid.w;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 0);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%clusterid.w;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 0);
+  return value_;
 })
 
 /// Returns the cluster's index within the grid in the x dimension.
 ///     mov.u32 value, %clusterid.x;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_clusterid_x(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%clusterid.x;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 2147483646);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%clusterid.x;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 2147483646);
+  return value_;
 })
 
 /// Returns the cluster's index within the grid in the y dimension.
 ///     mov.u32 value, %clusterid.y;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_clusterid_y(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%clusterid.y;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 65534);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%clusterid.y;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 65534);
+  return value_;
 })
 
 /// Returns the cluster's index within the grid in the z dimension.
 ///     mov.u32 value, %clusterid.z;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_clusterid_z(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%clusterid.z;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 65534);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%clusterid.z;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 65534);
+  return value_;
 })
 
 /// Returns zero, the unused fourth component of the block's index within the grid.
 ///     mov.u32 value, %ctaid.w;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ctaid_w(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%ctaid.w;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 0);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%ctaid.w;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 0);
+  return value_;
 })
 
 /// Returns the block's index within the grid in the x dimension.
 ///     mov.u32 value, %ctaid.x;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ctaid_x(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%ctaid.x;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 2147483646);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%ctaid.x;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 2147483646);
+  return value_;
 })
 
 /// Returns the block's index within the grid in the y dimension.
 ///     mov.u32 value, %ctaid.y;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ctaid_y(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%ctaid.y;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 65534);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%ctaid.y;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 65534);
+  return value_;
 })
 
 /// Returns the block's index within the grid in the z dimension.
 ///     mov.u32 value, %ctaid.z;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ctaid_z(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%ctaid.z;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 65534);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%ctaid.z;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 65534);
+  return value_;
 })
 
 /// Returns the device graph that is running, or zero.
 ///     mov.u64 value, %current_graph_exec;
 NVPTX_FOR_SM50_PTX80(NVPTX_PURE uint64_t ptx_sreg_current_graph_exec(void), {
-  uint64_t value;
-  NVPTX_ASM("mov.u64 %0, %%current_graph_exec;" : "=l"(value));
-  return value;
+  uint64_t value_;
+  NVPTX_ASM("mov.u64 %0, %%current_graph_exec;" : "=l"(value_));
+  return value_;
 })
 
 /// Returns the bytes of shared memory given at the launch.
 ///     mov.u32 value, %dynamic_smem_size;
 NVPTX_FOR_PTX41(NVPTX_PURE uint32_t ptx_sreg_dynamic_smem_size(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%dynamic_smem_size;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%dynamic_smem_size;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg0;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg0(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg0;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg0;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg10;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg10(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg10;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg10;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg11;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg11(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg11;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg11;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg12;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg12(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg12;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg12;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg13;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg13(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg13;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg13;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg14;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg14(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg14;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg14;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg15;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg15(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg15;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg15;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg16;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg16(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg16;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg16;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg17;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg17(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg17;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg17;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg18;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg18(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg18;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg18;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg19;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg19(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg19;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg19;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg1;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg1(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg1;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg1;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg20;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg20(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg20;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg20;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg21;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg21(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg21;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg21;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg22;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg22(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg22;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg22;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg23;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg23(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg23;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg23;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg24;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg24(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg24;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg24;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg25;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg25(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg25;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg25;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg26;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg26(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg26;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg26;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg27;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg27(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg27;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg27;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg28;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg28(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg28;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg28;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg29;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg29(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg29;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg29;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg2;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg2(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg2;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg2;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg30;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg30(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg30;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg30;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg31;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg31(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg31;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg31;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg3;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg3(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg3;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg3;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg4;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg4(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg4;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg4;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg5;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg5(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg5;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg5;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg6;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg6(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg6;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg6;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg7;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg7(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg7;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg7;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg8;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg8(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg8;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg8;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg9;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg9(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg9;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%envreg9;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns the time in nanoseconds.
 ///     mov.u64 value, %globaltimer;
 NVPTX_FOR_SM30(uint64_t ptx_sreg_globaltimer(void), {
-  uint64_t value;
-  NVPTX_ASM volatile("mov.u64 %0, %%globaltimer;" : "=l"(value));
-  return value;
+  uint64_t value_;
+  NVPTX_ASM volatile("mov.u64 %0, %%globaltimer;" : "=l"(value_));
+  return value_;
 })
 
 /// Returns the high half of the time in nanoseconds.
 ///     mov.u32 value, %globaltimer_hi;
 NVPTX_FOR_SM30(uint32_t ptx_sreg_globaltimer_hi(void), {
-  uint32_t value;
-  NVPTX_ASM volatile("mov.u32 %0, %%globaltimer_hi;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM volatile("mov.u32 %0, %%globaltimer_hi;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns the low half of the time in nanoseconds.
 ///     mov.u32 value, %globaltimer_lo;
 NVPTX_FOR_SM30(uint32_t ptx_sreg_globaltimer_lo(void), {
-  uint32_t value;
-  NVPTX_ASM volatile("mov.u32 %0, %%globaltimer_lo;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM volatile("mov.u32 %0, %%globaltimer_lo;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns the low half of the number of this launch.
 ///     mov.u32 value, %gridid;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_gridid_lo(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%gridid;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%gridid;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns the number of this launch within its context.
 ///     mov.u64 value, %gridid;
 NVPTX_FOR_SM30(NVPTX_PURE uint64_t ptx_sreg_gridid(void), {
-  uint64_t value;
-  NVPTX_ASM("mov.u64 %0, %%gridid;" : "=l"(value));
-  return value;
+  uint64_t value_;
+  NVPTX_ASM("mov.u64 %0, %%gridid;" : "=l"(value_));
+  return value_;
 })
 
 /// Tests whether the kernel was launched with a cluster size.
 ///     mov.pred value, %is_explicit_cluster;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE bool ptx_sreg_is_explicit_cluster(void), {
-  bool value;
+  bool value_;
   uint32_t nvptx_0;
   NVPTX_ASM("{ .reg .pred value_; mov.pred value_, %%is_explicit_cluster; selp.b32 %0, 1, 0, value_; }"
     : "=r"(nvptx_0));
-  value = (bool)nvptx_0;
-  return value;
+  value_ = (bool)nvptx_0;
+  return value_;
 })
 
 /// Returns the thread's index within its warp.
 ///     mov.u32 value, %laneid;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_laneid(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%laneid;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 31);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%laneid;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 31);
+  return value_;
 })
 
 /// Returns a mask of the thread's own lane.
 ///     mov.u32 value, %lanemask_eq;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_eq(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%lanemask_eq;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%lanemask_eq;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a mask of the lanes from the thread's own up.
 ///     mov.u32 value, %lanemask_ge;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_ge(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%lanemask_ge;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%lanemask_ge;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a mask of the lanes above the thread's own.
 ///     mov.u32 value, %lanemask_gt;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_gt(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%lanemask_gt;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%lanemask_gt;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a mask of the lanes up to the thread's own.
 ///     mov.u32 value, %lanemask_le;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_le(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%lanemask_le;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%lanemask_le;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a mask of the lanes below the thread's own.
 ///     mov.u32 value, %lanemask_lt;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_lt(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%lanemask_lt;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%lanemask_lt;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns zero, the unused fourth component of the number of clusters in the grid.
 ///     mov.u32 value, %nclusterid.w;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_nclusterid_w(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%nclusterid.w;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 0);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%nclusterid.w;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 0);
+  return value_;
 })
 
 /// Returns the number of clusters in the grid in the x dimension.
 ///     mov.u32 value, %nclusterid.x;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_nclusterid_x(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%nclusterid.x;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 1, 2147483647);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%nclusterid.x;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 1, 2147483647);
+  return value_;
 })
 
 /// Returns the number of clusters in the grid in the y dimension.
 ///     mov.u32 value, %nclusterid.y;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_nclusterid_y(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%nclusterid.y;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 1, 65535);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%nclusterid.y;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 1, 65535);
+  return value_;
 })
 
 /// Returns the number of clusters in the grid in the z dimension.
 ///     mov.u32 value, %nclusterid.z;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_nclusterid_z(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%nclusterid.z;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 1, 65535);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%nclusterid.z;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 1, 65535);
+  return value_;
 })
 
 /// Returns zero, the unused fourth component of the number of blocks in the grid.
 ///     mov.u32 value, %nctaid.w;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nctaid_w(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%nctaid.w;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 0);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%nctaid.w;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 0);
+  return value_;
 })
 
 /// Returns the number of blocks in the grid in the x dimension.
 ///     mov.u32 value, %nctaid.x;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nctaid_x(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%nctaid.x;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 1, 2147483647);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%nctaid.x;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 1, 2147483647);
+  return value_;
 })
 
 /// Returns the number of blocks in the grid in the y dimension.
 ///     mov.u32 value, %nctaid.y;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nctaid_y(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%nctaid.y;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 1, 65535);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%nctaid.y;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 1, 65535);
+  return value_;
 })
 
 /// Returns the number of blocks in the grid in the z dimension.
 ///     mov.u32 value, %nctaid.z;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nctaid_z(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%nctaid.z;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 1, 65535);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%nctaid.z;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 1, 65535);
+  return value_;
 })
 
 /// Returns an upper bound on the numbers of multiprocessors.
 ///     mov.u32 value, %nsmid;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nsmid(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%nsmid;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%nsmid;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns zero, the unused fourth component of the number of threads in a block.
 ///     mov.u32 value, %ntid.w;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ntid_w(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%ntid.w;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 0);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%ntid.w;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 0);
+  return value_;
 })
 
 /// Returns the number of threads in a block in the x dimension.
 ///     mov.u32 value, %ntid.x;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ntid_x(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%ntid.x;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 1, 1024);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%ntid.x;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 1, 1024);
+  return value_;
 })
 
 /// Returns the number of threads in a block in the y dimension.
 ///     mov.u32 value, %ntid.y;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ntid_y(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%ntid.y;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 1, 1024);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%ntid.y;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 1, 1024);
+  return value_;
 })
 
 /// Returns the number of threads in a block in the z dimension.
 ///     mov.u32 value, %ntid.z;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ntid_z(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%ntid.z;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 1, 64);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%ntid.z;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 1, 64);
+  return value_;
 })
 
 /// Returns the number of slots for warps.
 ///     mov.u32 value, %nwarpid;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nwarpid(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%nwarpid;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%nwarpid;" : "=r"(value_));
+  return value_;
 })
 
-/// Returns a performance counter.
+/// Returns the low half of a performance counter.
 ///     mov.u32 value, %pm0;
 NVPTX_FOR_ANY(uint32_t ptx_sreg_pm0(void), {
-  uint32_t value;
-  NVPTX_ASM volatile("mov.u32 %0, %%pm0;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM volatile("mov.u32 %0, %%pm0;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a performance counter.
+///     mov.u64 value, %pm0_64;
+NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm0_64(void), {
+  uint64_t value_;
+  NVPTX_ASM volatile("mov.u64 %0, %%pm0_64;" : "=l"(value_));
+  return value_;
+})
+
+/// Returns the low half of a performance counter.
 ///     mov.u32 value, %pm1;
 NVPTX_FOR_ANY(uint32_t ptx_sreg_pm1(void), {
-  uint32_t value;
-  NVPTX_ASM volatile("mov.u32 %0, %%pm1;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM volatile("mov.u32 %0, %%pm1;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a performance counter.
+///     mov.u64 value, %pm1_64;
+NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm1_64(void), {
+  uint64_t value_;
+  NVPTX_ASM volatile("mov.u64 %0, %%pm1_64;" : "=l"(value_));
+  return value_;
+})
+
+/// Returns the low half of a performance counter.
 ///     mov.u32 value, %pm2;
 NVPTX_FOR_ANY(uint32_t ptx_sreg_pm2(void), {
-  uint32_t value;
-  NVPTX_ASM volatile("mov.u32 %0, %%pm2;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM volatile("mov.u32 %0, %%pm2;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns a performance counter.
+///     mov.u64 value, %pm2_64;
+NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm2_64(void), {
+  uint64_t value_;
+  NVPTX_ASM volatile("mov.u64 %0, %%pm2_64;" : "=l"(value_));
+  return value_;
+})
+
+/// Returns the low half of a performance counter.
 ///     mov.u32 value, %pm3;
 NVPTX_FOR_ANY(uint32_t ptx_sreg_pm3(void), {
-  uint32_t value;
-  NVPTX_ASM volatile("mov.u32 %0, %%pm3;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM volatile("mov.u32 %0, %%pm3;" : "=r"(value_));
+  return value_;
+})
+
+/// Returns a performance counter.
+///     mov.u64 value, %pm3_64;
+NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm3_64(void), {
+  uint64_t value_;
+  NVPTX_ASM volatile("mov.u64 %0, %%pm3_64;" : "=l"(value_));
+  return value_;
+})
+
+/// Returns the low half of a performance counter.
+///     mov.u32 value, %pm4;
+NVPTX_FOR_ANY(uint32_t ptx_sreg_pm4(void), {
+  uint32_t value_;
+  NVPTX_ASM volatile("mov.u32 %0, %%pm4;" : "=r"(value_));
+  return value_;
+})
+
+/// Returns a performance counter.
+///     mov.u64 value, %pm4_64;
+NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm4_64(void), {
+  uint64_t value_;
+  NVPTX_ASM volatile("mov.u64 %0, %%pm4_64;" : "=l"(value_));
+  return value_;
+})
+
+/// Returns the low half of a performance counter.
+///     mov.u32 value, %pm5;
+NVPTX_FOR_ANY(uint32_t ptx_sreg_pm5(void), {
+  uint32_t value_;
+  NVPTX_ASM volatile("mov.u32 %0, %%pm5;" : "=r"(value_));
+  return value_;
+})
+
+/// Returns a performance counter.
+///     mov.u64 value, %pm5_64;
+NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm5_64(void), {
+  uint64_t value_;
+  NVPTX_ASM volatile("mov.u64 %0, %%pm5_64;" : "=l"(value_));
+  return value_;
+})
+
+/// Returns the low half of a performance counter.
+///     mov.u32 value, %pm6;
+NVPTX_FOR_ANY(uint32_t ptx_sreg_pm6(void), {
+  uint32_t value_;
+  NVPTX_ASM volatile("mov.u32 %0, %%pm6;" : "=r"(value_));
+  return value_;
+})
+
+/// Returns a performance counter.
+///     mov.u64 value, %pm6_64;
+NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm6_64(void), {
+  uint64_t value_;
+  NVPTX_ASM volatile("mov.u64 %0, %%pm6_64;" : "=l"(value_));
+  return value_;
+})
+
+/// Returns the low half of a performance counter.
+///     mov.u32 value, %pm7;
+NVPTX_FOR_ANY(uint32_t ptx_sreg_pm7(void), {
+  uint32_t value_;
+  NVPTX_ASM volatile("mov.u32 %0, %%pm7;" : "=r"(value_));
+  return value_;
+})
+
+/// Returns a performance counter.
+///     mov.u64 value, %pm7_64;
+NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm7_64(void), {
+  uint64_t value_;
+  NVPTX_ASM volatile("mov.u64 %0, %%pm7_64;" : "=l"(value_));
+  return value_;
+})
+
+/// Returns an offset in the shared memory that the system reserves, and that a kernel must not access.
+///     mov.b32 value, %reserved_smem_offset_0;
+NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_0(void), {
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%reserved_smem_offset_0;" : "=r"(value_));
+  return value_;
+})
+
+/// Returns an offset in the shared memory that the system reserves, and that a kernel must not access.
+///     mov.b32 value, %reserved_smem_offset_1;
+NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_1(void), {
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%reserved_smem_offset_1;" : "=r"(value_));
+  return value_;
+})
+
+/// Returns the start of the shared memory that the system reserves, and that a kernel must not access.
+///     mov.b32 value, %reserved_smem_offset_begin;
+NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_begin(void), {
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%reserved_smem_offset_begin;" : "=r"(value_));
+  return value_;
+})
+
+/// Returns the size of the shared memory that the system reserves, and that a kernel must not access.
+///     mov.b32 value, %reserved_smem_offset_cap;
+NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_cap(void), {
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%reserved_smem_offset_cap;" : "=r"(value_));
+  return value_;
+})
+
+/// Returns the end of the shared memory that the system reserves, and that a kernel must not access.
+///     mov.b32 value, %reserved_smem_offset_end;
+NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_end(void), {
+  uint32_t value_;
+  NVPTX_ASM("mov.b32 %0, %%reserved_smem_offset_end;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns the multiprocessor on which the thread runs just now.
 ///     mov.u32 value, %smid;
 NVPTX_FOR_ANY(uint32_t ptx_sreg_smid(void), {
-  uint32_t value;
-  NVPTX_ASM volatile("mov.u32 %0, %%smid;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM volatile("mov.u32 %0, %%smid;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns zero, the unused fourth component of the thread's index within its block.
 ///     mov.u32 value, %tid.w;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_tid_w(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%tid.w;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 0);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%tid.w;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 0);
+  return value_;
 })
 
 /// Returns the thread's index within its block in the x dimension.
 ///     mov.u32 value, %tid.x;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_tid_x(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%tid.x;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 1023);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%tid.x;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 1023);
+  return value_;
 })
 
 /// Returns the thread's index within its block in the y dimension.
 ///     mov.u32 value, %tid.y;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_tid_y(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%tid.y;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 1023);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%tid.y;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 1023);
+  return value_;
 })
 
 /// Returns the thread's index within its block in the z dimension.
 ///     mov.u32 value, %tid.z;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_tid_z(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%tid.z;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 0, 63);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%tid.z;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 0, 63);
+  return value_;
 })
 
-/// Returns the bytes of the block's static and dynamic shared memory.
+/// Returns the bytes of the block's static and dynamic shared memory, rounded up.
 ///     mov.u32 value, %total_smem_size;
 NVPTX_FOR_PTX41(NVPTX_PURE uint32_t ptx_sreg_total_smem_size(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, %%total_smem_size;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, %%total_smem_size;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns the slot in which the warp runs just now.
 ///     mov.u32 value, %warpid;
 NVPTX_FOR_ANY(uint32_t ptx_sreg_warpid(void), {
-  uint32_t value;
-  NVPTX_ASM volatile("mov.u32 %0, %%warpid;" : "=r"(value));
-  return value;
+  uint32_t value_;
+  NVPTX_ASM volatile("mov.u32 %0, %%warpid;" : "=r"(value_));
+  return value_;
 })
 
 /// Returns the number of threads in a warp.
 ///     mov.u32 value, WARP_SZ;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_warpsize(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.u32 %0, WARP_SZ;" : "=r"(value));
-  NVPTX_ASSUME_WITHIN(value, 32, 32);
-  return value;
+  uint32_t value_;
+  NVPTX_ASM("mov.u32 %0, WARP_SZ;" : "=r"(value_));
+  NVPTX_ASSUME_WITHIN(value_, 32, 32);
+  return value_;
 })
 
 #endif

@@ -6,913 +6,1537 @@
 #ifndef NVPTX_FAMILY_TCGEN05_H
 #define NVPTX_FAMILY_TCGEN05_H
 
+// A part of the family may have defined some of these macros, in other words.
+#if defined(NVPTX_PART_OF_TCGEN05) && defined(__CUDACC_RTC__)
+#pragma nv_diag_suppress 47
+#elif defined(NVPTX_PART_OF_TCGEN05) && defined(_MSC_VER)
+#pragma warning(disable : 4005)
+#elif defined(NVPTX_PART_OF_TCGEN05)
+#pragma GCC system_header
+#endif
+
 #include "detail/targets.h"
 #include "detail/types.h"
 
 #if NVPTX_ON_GPU
 
 // <opcode> addr, columns;
-// `addr` and `columns` must be those of an allocation that is no longer in use.
+// void <name>(uint32_t addr, uint32_t columns)
+// `addr`, `columns` and whether it is `exclusive` must be those of an allocation, in all threads, and every access
+// to it must be complete. All `tcgen05` instructions of a kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t addr, uint32_t columns), { \
-    NVPTX_ASM volatile(Opcode " %0, %1;" : : "r"(addr), "r"(columns) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint32_t addr_, uint32_t columns_), { \
+    NVPTX_ASM volatile(Opcode " %0, %1;" : : "r"(addr_), "r"(columns_) : "memory"); \
   })
 /// Frees the `columns` columns of tensor memory at `addr`.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_dealloc_cta_group_1_sync_aligned_b32, "tcgen05.dealloc.cta_group::1.sync.aligned.b32")
+NVPTX_WRAP(SM100F_SM110F_PTX94, ptx_tcgen05_dealloc_exclusive_cta_group_1_sync_aligned_b32, "tcgen05.dealloc.exclusive.cta_group::1.sync.aligned.b32")
+#undef NVPTX_WRAP
+
+// <opcode> addr, columns;
+// void <name>(uint32_t addr, uint32_t columns)
+// `addr`, `columns` and whether it is `exclusive` must be those of an allocation, in all threads, and every access
+// to it must be complete. One warp of each of the two blocks must call it. All `tcgen05` instructions of a kernel
+// must have the same `cta_group`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t addr_, uint32_t columns_), { \
+    NVPTX_ASM volatile(Opcode " %0, %1;" : : "r"(addr_), "r"(columns_) : "memory"); \
+  })
+/// Frees the `columns` columns of tensor memory at `addr`.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_dealloc_cta_group_2_sync_aligned_b32, "tcgen05.dealloc.cta_group::2.sync.aligned.b32")
+NVPTX_WRAP(SM100F_SM110F_PTX94, ptx_tcgen05_dealloc_exclusive_cta_group_2_sync_aligned_b32, "tcgen05.dealloc.exclusive.cta_group::2.sync.aligned.b32")
+#undef NVPTX_WRAP
+
+// <opcode> metadata, values, reduced, [addr];
+// nvptx_metadata_b32x2_values_f32xLength_reduced_f32 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_WRAP(Needs, Length, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_metadata_b32x2_values_f32x##Length##_reduced_f32 Name(uint32_t addr_), { \
+    nvptx_b32x2 metadata_; \
+    nvptx_f32x##Length values_; \
+    float reduced_; \
+    NVPTX_ASM volatile(Opcode " {" NVPTX_AFTER(Length, 0) ", " NVPTX_AFTER(Length, 1) "}, {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 2) ", [" NVPTX_AFTER(Length, 3) "];" \
+      : NVPTX_EACH_##Length("=f", values_.v), "=r"(metadata_.v[0]), "=r"(metadata_.v[1]), "=f"(reduced_) : "r"(addr_) : "memory"); \
+    nvptx_metadata_b32x2_values_f32x##Length##_reduced_f32 nvptx_results = {metadata_, values_, reduced_}; \
+    return nvptx_results; \
+  })
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+NVPTX_WRAP(SM107A_PTX94, 32, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x64_max_sp_2_4_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x64.max.sp::2:4.f32.b2")
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM107A_PTX94, 32, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x64_max_sp_2_4_abs_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x64.max.sp::2:4.abs.f32.b2")
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+NVPTX_WRAP(SM107A_PTX94, 32, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x64_min_sp_2_4_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x64.min.sp::2:4.f32.b2")
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM107A_PTX94, 32, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x64_min_sp_2_4_abs_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x64.min.sp::2:4.abs.f32.b2")
+#undef NVPTX_WRAP
+
+// <opcode> metadata, values, reduced, [addr];
+// nvptx_metadata_b32x4_values_f32xLength_reduced_f32 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_WRAP(Needs, Length, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_metadata_b32x4_values_f32x##Length##_reduced_f32 Name(uint32_t addr_), { \
+    nvptx_b32x4 metadata_; \
+    nvptx_f32x##Length values_; \
+    float reduced_; \
+    NVPTX_ASM volatile(Opcode " {" NVPTX_AFTER(Length, 0) ", " NVPTX_AFTER(Length, 1) ", " NVPTX_AFTER(Length, 2) ", " NVPTX_AFTER(Length, 3) "}, {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 4) ", [" NVPTX_AFTER(Length, 5) "];" \
+      : NVPTX_EACH_##Length("=f", values_.v), "=r"(metadata_.v[0]), "=r"(metadata_.v[1]), "=r"(metadata_.v[2]), "=r"(metadata_.v[3]), "=f"(reduced_) : "r"(addr_) : "memory"); \
+    nvptx_metadata_b32x4_values_f32x##Length##_reduced_f32 nvptx_results = {metadata_, values_, reduced_}; \
+    return nvptx_results; \
+  })
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+NVPTX_WRAP(SM107A_PTX94, 64, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x128_max_sp_2_4_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x128.max.sp::2:4.f32.b2")
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM107A_PTX94, 64, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x128_max_sp_2_4_abs_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x128.max.sp::2:4.abs.f32.b2")
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+NVPTX_WRAP(SM107A_PTX94, 64, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x128_min_sp_2_4_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x128.min.sp::2:4.f32.b2")
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM107A_PTX94, 64, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x128_min_sp_2_4_abs_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x128.min.sp::2:4.abs.f32.b2")
+#undef NVPTX_WRAP
+
+// <opcode> metadata, values, reduced, [addr];
+// nvptx_metadata_b32_values_f32xLength_reduced_f32 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_WRAP(Needs, Length, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_metadata_b32_values_f32x##Length##_reduced_f32 Name(uint32_t addr_), { \
+    uint32_t metadata_; \
+    nvptx_f32x##Length values_; \
+    float reduced_; \
+    NVPTX_ASM volatile(Opcode " {" NVPTX_AFTER(Length, 0) "}, {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 1) ", [" NVPTX_AFTER(Length, 2) "];" \
+      : NVPTX_EACH_##Length("=f", values_.v), "=r"(metadata_), "=f"(reduced_) : "r"(addr_) : "memory"); \
+    nvptx_metadata_b32_values_f32x##Length##_reduced_f32 nvptx_results = {metadata_, values_, reduced_}; \
+    return nvptx_results; \
+  })
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+NVPTX_WRAP(SM107A_PTX94, 16, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x32_max_sp_2_4_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x32.max.sp::2:4.f32.b2")
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM107A_PTX94, 16, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x32_max_sp_2_4_abs_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x32.max.sp::2:4.abs.f32.b2")
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+NVPTX_WRAP(SM107A_PTX94, 16, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x32_min_sp_2_4_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x32.min.sp::2:4.f32.b2")
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM107A_PTX94, 16, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x32_min_sp_2_4_abs_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x32.min.sp::2:4.abs.f32.b2")
+#undef NVPTX_WRAP
+
+// <opcode> metadata, values, reduced, [addr];
+// nvptx_metadata_b32_values_f32x2_reduced_f32 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_metadata_b32_values_f32x2_reduced_f32 Name(uint32_t addr_), { \
+    uint32_t metadata_; \
+    nvptx_f32x2 values_; \
+    float reduced_; \
+    NVPTX_ASM volatile(Opcode " {%0}, {%1, %2}, %3, [%4];" \
+      : "=r"(metadata_), "=f"(values_.v[0]), "=f"(values_.v[1]), "=f"(reduced_) : "r"(addr_) : "memory"); \
+    nvptx_metadata_b32_values_f32x2_reduced_f32 nvptx_results = {metadata_, values_, reduced_}; \
+    return nvptx_results; \
+  })
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x4_max_sp_2_4_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x4.max.sp::2:4.f32.b2")
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x4_max_sp_2_4_abs_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x4.max.sp::2:4.abs.f32.b2")
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x4_min_sp_2_4_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x4.min.sp::2:4.f32.b2")
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x4_min_sp_2_4_abs_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x4.min.sp::2:4.abs.f32.b2")
+#undef NVPTX_WRAP
+
+// <opcode> metadata, values, reduced, [addr];
+// nvptx_metadata_b32_values_f32x4_reduced_f32 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_metadata_b32_values_f32x4_reduced_f32 Name(uint32_t addr_), { \
+    uint32_t metadata_; \
+    nvptx_f32x4 values_; \
+    float reduced_; \
+    NVPTX_ASM volatile(Opcode " {%0}, {%1, %2, %3, %4}, %5, [%6];" \
+      : "=r"(metadata_), "=f"(values_.v[0]), "=f"(values_.v[1]), "=f"(values_.v[2]), "=f"(values_.v[3]), "=f"(reduced_) : "r"(addr_) : "memory"); \
+    nvptx_metadata_b32_values_f32x4_reduced_f32 nvptx_results = {metadata_, values_, reduced_}; \
+    return nvptx_results; \
+  })
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x8_max_sp_2_4_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x8.max.sp::2:4.f32.b2")
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x8_max_sp_2_4_abs_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x8.max.sp::2:4.abs.f32.b2")
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x8_min_sp_2_4_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x8.min.sp::2:4.f32.b2")
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x8_min_sp_2_4_abs_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x8.min.sp::2:4.abs.f32.b2")
+#undef NVPTX_WRAP
+
+// <opcode> metadata, values, reduced, [addr];
+// nvptx_metadata_b32_values_f32x8_reduced_f32 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_metadata_b32_values_f32x8_reduced_f32 Name(uint32_t addr_), { \
+    uint32_t metadata_; \
+    nvptx_f32x8 values_; \
+    float reduced_; \
+    NVPTX_ASM volatile(Opcode " {%0}, {%1, %2, %3, %4, %5, %6, %7, %8}, %9, [%10];" \
+      : "=r"(metadata_), "=f"(values_.v[0]), "=f"(values_.v[1]), "=f"(values_.v[2]), "=f"(values_.v[3]), "=f"(values_.v[4]), "=f"(values_.v[5]), "=f"(values_.v[6]), "=f"(values_.v[7]), "=f"(reduced_) : "r"(addr_) : "memory"); \
+    nvptx_metadata_b32_values_f32x8_reduced_f32 nvptx_results = {metadata_, values_, reduced_}; \
+    return nvptx_results; \
+  })
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_max_sp_2_4_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x16.max.sp::2:4.f32.b2")
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_max_sp_2_4_abs_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x16.max.sp::2:4.abs.f32.b2")
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_min_sp_2_4_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x16.min.sp::2:4.f32.b2")
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four
+/// elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_min_sp_2_4_abs_f32_b2, "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x16.min.sp::2:4.abs.f32.b2")
 #undef NVPTX_WRAP
 
 // <opcode> values, reduced, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_590528c1e7(Needs, Length, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_values_f32x##Length##_reduced_f32 nvptx_results; \
+// nvptx_values_f32xLength_reduced_f32 <name>(uint32_t addr, uint32_t offset)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_f32(Needs, Length, Opcode, ADDR, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_f32x##Length nvptx_values_; \
+  float nvptx_reduced_; \
   NVPTX_ASM volatile(Opcode " {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 0) ", [" NVPTX_AFTER(Length, 1) "], " NVPTX_AFTER(Length, 2) ";" \
-    : NVPTX_EACH_##Length("=f", nvptx_results.values.v), "=f"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+    : NVPTX_EACH_##Length("=f", nvptx_values_.v), "=f"(nvptx_reduced_) : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)) : "memory"); \
+  nvptx_values_f32x##Length##_reduced_f32 nvptx_results = {nvptx_values_, nvptx_reduced_}; \
   NVPTX_END(nvptx_results)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
-/// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_abs_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_abs_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_abs_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_abs_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_abs_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_abs_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_abs_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.f32", __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its maximum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_f32(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.f32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_f32(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.f32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_f32(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.f32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_f32(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.f32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its maximum. Magnitudes are compared.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_abs_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_f32(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.abs.f32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_abs_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_f32(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.abs.f32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_abs_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_f32(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.abs.f32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_f32(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.abs.f32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its minimum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_f32(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.f32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_f32(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.f32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_f32(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.f32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_f32(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.f32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its minimum. Magnitudes are compared.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_abs_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_f32(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.abs.f32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_abs_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_f32(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.abs.f32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_abs_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_f32(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.abs.f32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_abs_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_f32(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.abs.f32", addr, __VA_ARGS__)
 
 // <opcode> values, reduced, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_ef29166c47(Needs, Length, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_values_s32x##Length##_reduced_s32 nvptx_results; \
+// nvptx_values_s32xLength_reduced_s32 <name>(uint32_t addr, uint32_t offset)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_s32(Needs, Length, Opcode, ADDR, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_s32x##Length nvptx_values_; \
+  int32_t nvptx_reduced_; \
   NVPTX_ASM volatile(Opcode " {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 0) ", [" NVPTX_AFTER(Length, 1) "], " NVPTX_AFTER(Length, 2) ";" \
-    : NVPTX_EACH_##Length("=r", nvptx_results.values.v), "=r"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+    : NVPTX_EACH_##Length("=r", nvptx_values_.v), "=r"(nvptx_reduced_) : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)) : "memory"); \
+  nvptx_values_s32x##Length##_reduced_s32 nvptx_results = {nvptx_values_, nvptx_reduced_}; \
   NVPTX_END(nvptx_results)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
-/// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_s32(...) NVPTX_tcgen05_ef29166c47(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_s32(...) NVPTX_tcgen05_ef29166c47(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_s32(...) NVPTX_tcgen05_ef29166c47(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_s32(...) NVPTX_tcgen05_ef29166c47(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_s32(...) NVPTX_tcgen05_ef29166c47(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_s32(...) NVPTX_tcgen05_ef29166c47(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_s32(...) NVPTX_tcgen05_ef29166c47(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_s32(...) NVPTX_tcgen05_ef29166c47(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.s32", __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its maximum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_s32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_s32(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.s32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_s32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_s32(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.s32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_s32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_s32(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.s32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_s32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_s32(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.s32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its minimum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_s32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_s32(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.s32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_s32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_s32(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.s32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_s32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_s32(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.s32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_s32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_s32(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.s32", addr, __VA_ARGS__)
 
 // <opcode> values, reduced, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_5bef4118fc(Needs, Length, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_values_u32x##Length##_reduced_u32 nvptx_results; \
+// nvptx_values_u32xLength_reduced_u32 <name>(uint32_t addr, uint32_t offset)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_u32(Needs, Length, Opcode, ADDR, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_u32x##Length nvptx_values_; \
+  uint32_t nvptx_reduced_; \
   NVPTX_ASM volatile(Opcode " {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 0) ", [" NVPTX_AFTER(Length, 1) "], " NVPTX_AFTER(Length, 2) ";" \
-    : NVPTX_EACH_##Length("=r", nvptx_results.values.v), "=r"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+    : NVPTX_EACH_##Length("=r", nvptx_values_.v), "=r"(nvptx_reduced_) : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)) : "memory"); \
+  nvptx_values_u32x##Length##_reduced_u32 nvptx_results = {nvptx_values_, nvptx_reduced_}; \
   NVPTX_END(nvptx_results)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
-/// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_u32(...) NVPTX_tcgen05_5bef4118fc(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_u32(...) NVPTX_tcgen05_5bef4118fc(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_u32(...) NVPTX_tcgen05_5bef4118fc(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_u32(...) NVPTX_tcgen05_5bef4118fc(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_u32(...) NVPTX_tcgen05_5bef4118fc(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_u32(...) NVPTX_tcgen05_5bef4118fc(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_u32(...) NVPTX_tcgen05_5bef4118fc(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_u32(...) NVPTX_tcgen05_5bef4118fc(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.u32", __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its maximum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_u32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_u32(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.u32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_u32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_u32(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.u32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_u32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_u32(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.u32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_u32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_u32(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.u32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its minimum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_u32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_u32(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.u32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_u32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_u32(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.u32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_u32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_u32(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.u32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_u32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_u32(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.u32", addr, __VA_ARGS__)
 
 // <opcode> values, reduced, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_041ee48f0f(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_values_f32x2_reduced_f32 nvptx_results; \
+// nvptx_values_f32x2_reduced_f32 <name>(uint32_t addr, uint32_t offset)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x2_f32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_f32x2 nvptx_values_; \
+  float nvptx_reduced_; \
   NVPTX_ASM volatile(Opcode " {%0, %1}, %2, [%3], %4;" \
-    : "=f"(nvptx_results.values.v[0]), "=f"(nvptx_results.values.v[1]), "=f"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+    : "=f"(nvptx_values_.v[0]), "=f"(nvptx_values_.v[1]), "=f"(nvptx_reduced_) : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)) : "memory"); \
+  nvptx_values_f32x2_reduced_f32 nvptx_results = {nvptx_values_, nvptx_reduced_}; \
   NVPTX_END(nvptx_results)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
-/// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_abs_f32(...) NVPTX_tcgen05_041ee48f0f(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_f32(...) NVPTX_tcgen05_041ee48f0f(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_abs_f32(...) NVPTX_tcgen05_041ee48f0f(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_f32(...) NVPTX_tcgen05_041ee48f0f(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.f32", __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its maximum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x2_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.f32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its maximum. Magnitudes are compared.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_abs_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x2_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.abs.f32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its minimum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x2_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.f32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its minimum. Magnitudes are compared.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_abs_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x2_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.abs.f32", addr, __VA_ARGS__)
 
 // <opcode> values, reduced, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_e379bc0f44(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_values_f32x4_reduced_f32 nvptx_results; \
+// nvptx_values_f32x4_reduced_f32 <name>(uint32_t addr, uint32_t offset)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x4_f32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_f32x4 nvptx_values_; \
+  float nvptx_reduced_; \
   NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, %4, [%5], %6;" \
-    : "=f"(nvptx_results.values.v[0]), "=f"(nvptx_results.values.v[1]), "=f"(nvptx_results.values.v[2]), "=f"(nvptx_results.values.v[3]), "=f"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+    : "=f"(nvptx_values_.v[0]), "=f"(nvptx_values_.v[1]), "=f"(nvptx_values_.v[2]), "=f"(nvptx_values_.v[3]), "=f"(nvptx_reduced_) : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)) : "memory"); \
+  nvptx_values_f32x4_reduced_f32 nvptx_results = {nvptx_values_, nvptx_reduced_}; \
   NVPTX_END(nvptx_results)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
-/// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_abs_f32(...) NVPTX_tcgen05_e379bc0f44(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_f32(...) NVPTX_tcgen05_e379bc0f44(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_abs_f32(...) NVPTX_tcgen05_e379bc0f44(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_f32(...) NVPTX_tcgen05_e379bc0f44(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.f32", __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its maximum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x4_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.f32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its maximum. Magnitudes are compared.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_abs_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x4_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.abs.f32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its minimum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x4_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.f32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its minimum. Magnitudes are compared.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_abs_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x4_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.abs.f32", addr, __VA_ARGS__)
 
 // <opcode> values, reduced, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_492cc1d049(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_values_f32x8_reduced_f32 nvptx_results; \
+// nvptx_values_f32x8_reduced_f32 <name>(uint32_t addr, uint32_t offset)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x8_f32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_f32x8 nvptx_values_; \
+  float nvptx_reduced_; \
   NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9], %10;" \
-    : "=f"(nvptx_results.values.v[0]), "=f"(nvptx_results.values.v[1]), "=f"(nvptx_results.values.v[2]), "=f"(nvptx_results.values.v[3]), "=f"(nvptx_results.values.v[4]), "=f"(nvptx_results.values.v[5]), "=f"(nvptx_results.values.v[6]), "=f"(nvptx_results.values.v[7]), "=f"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+    : "=f"(nvptx_values_.v[0]), "=f"(nvptx_values_.v[1]), "=f"(nvptx_values_.v[2]), "=f"(nvptx_values_.v[3]), "=f"(nvptx_values_.v[4]), "=f"(nvptx_values_.v[5]), "=f"(nvptx_values_.v[6]), "=f"(nvptx_values_.v[7]), "=f"(nvptx_reduced_) : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)) : "memory"); \
+  nvptx_values_f32x8_reduced_f32 nvptx_results = {nvptx_values_, nvptx_reduced_}; \
   NVPTX_END(nvptx_results)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
-/// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_abs_f32(...) NVPTX_tcgen05_492cc1d049(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_f32(...) NVPTX_tcgen05_492cc1d049(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_abs_f32(...) NVPTX_tcgen05_492cc1d049(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_f32(...) NVPTX_tcgen05_492cc1d049(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.f32", __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its maximum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x8_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.f32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its maximum. Magnitudes are compared.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_abs_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x8_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.abs.f32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its minimum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x8_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.f32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its minimum. Magnitudes are compared.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_abs_f32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x8_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.abs.f32", addr, __VA_ARGS__)
 
 // <opcode> values, reduced, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_788205a736(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_values_s32x2_reduced_s32 nvptx_results; \
+// nvptx_values_s32x2_reduced_s32 <name>(uint32_t addr, uint32_t offset)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x2_s32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_s32x2 nvptx_values_; \
+  int32_t nvptx_reduced_; \
   NVPTX_ASM volatile(Opcode " {%0, %1}, %2, [%3], %4;" \
-    : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+    : "=r"(nvptx_values_.v[0]), "=r"(nvptx_values_.v[1]), "=r"(nvptx_reduced_) : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)) : "memory"); \
+  nvptx_values_s32x2_reduced_s32 nvptx_results = {nvptx_values_, nvptx_reduced_}; \
   NVPTX_END(nvptx_results)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
-/// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_s32(...) NVPTX_tcgen05_788205a736(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_s32(...) NVPTX_tcgen05_788205a736(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.s32", __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its maximum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_s32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x2_s32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.s32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its minimum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_s32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x2_s32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.s32", addr, __VA_ARGS__)
 
 // <opcode> values, reduced, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_d464feeeb2(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_values_s32x4_reduced_s32 nvptx_results; \
+// nvptx_values_s32x4_reduced_s32 <name>(uint32_t addr, uint32_t offset)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x4_s32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_s32x4 nvptx_values_; \
+  int32_t nvptx_reduced_; \
   NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, %4, [%5], %6;" \
-    : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.values.v[2]), "=r"(nvptx_results.values.v[3]), "=r"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+    : "=r"(nvptx_values_.v[0]), "=r"(nvptx_values_.v[1]), "=r"(nvptx_values_.v[2]), "=r"(nvptx_values_.v[3]), "=r"(nvptx_reduced_) : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)) : "memory"); \
+  nvptx_values_s32x4_reduced_s32 nvptx_results = {nvptx_values_, nvptx_reduced_}; \
   NVPTX_END(nvptx_results)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
-/// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_s32(...) NVPTX_tcgen05_d464feeeb2(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_s32(...) NVPTX_tcgen05_d464feeeb2(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.s32", __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its maximum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_s32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x4_s32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.s32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its minimum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_s32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x4_s32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.s32", addr, __VA_ARGS__)
 
 // <opcode> values, reduced, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_3d2eb0b0e5(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_values_s32x8_reduced_s32 nvptx_results; \
+// nvptx_values_s32x8_reduced_s32 <name>(uint32_t addr, uint32_t offset)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x8_s32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_s32x8 nvptx_values_; \
+  int32_t nvptx_reduced_; \
   NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9], %10;" \
-    : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.values.v[2]), "=r"(nvptx_results.values.v[3]), "=r"(nvptx_results.values.v[4]), "=r"(nvptx_results.values.v[5]), "=r"(nvptx_results.values.v[6]), "=r"(nvptx_results.values.v[7]), "=r"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+    : "=r"(nvptx_values_.v[0]), "=r"(nvptx_values_.v[1]), "=r"(nvptx_values_.v[2]), "=r"(nvptx_values_.v[3]), "=r"(nvptx_values_.v[4]), "=r"(nvptx_values_.v[5]), "=r"(nvptx_values_.v[6]), "=r"(nvptx_values_.v[7]), "=r"(nvptx_reduced_) : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)) : "memory"); \
+  nvptx_values_s32x8_reduced_s32 nvptx_results = {nvptx_values_, nvptx_reduced_}; \
   NVPTX_END(nvptx_results)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
-/// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_s32(...) NVPTX_tcgen05_3d2eb0b0e5(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_s32(...) NVPTX_tcgen05_3d2eb0b0e5(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.s32", __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its maximum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_s32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x8_s32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.s32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its minimum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_s32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x8_s32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.s32", addr, __VA_ARGS__)
 
 // <opcode> values, reduced, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_d9cccaaeba(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_values_u32x2_reduced_u32 nvptx_results; \
+// nvptx_values_u32x2_reduced_u32 <name>(uint32_t addr, uint32_t offset)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x2_u32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_u32x2 nvptx_values_; \
+  uint32_t nvptx_reduced_; \
   NVPTX_ASM volatile(Opcode " {%0, %1}, %2, [%3], %4;" \
-    : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+    : "=r"(nvptx_values_.v[0]), "=r"(nvptx_values_.v[1]), "=r"(nvptx_reduced_) : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)) : "memory"); \
+  nvptx_values_u32x2_reduced_u32 nvptx_results = {nvptx_values_, nvptx_reduced_}; \
   NVPTX_END(nvptx_results)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
-/// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_u32(...) NVPTX_tcgen05_d9cccaaeba(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_u32(...) NVPTX_tcgen05_d9cccaaeba(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.u32", __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its maximum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_u32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x2_u32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.u32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its minimum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_u32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x2_u32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.u32", addr, __VA_ARGS__)
 
 // <opcode> values, reduced, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_08614306a3(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_values_u32x4_reduced_u32 nvptx_results; \
+// nvptx_values_u32x4_reduced_u32 <name>(uint32_t addr, uint32_t offset)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x4_u32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_u32x4 nvptx_values_; \
+  uint32_t nvptx_reduced_; \
   NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, %4, [%5], %6;" \
-    : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.values.v[2]), "=r"(nvptx_results.values.v[3]), "=r"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+    : "=r"(nvptx_values_.v[0]), "=r"(nvptx_values_.v[1]), "=r"(nvptx_values_.v[2]), "=r"(nvptx_values_.v[3]), "=r"(nvptx_reduced_) : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)) : "memory"); \
+  nvptx_values_u32x4_reduced_u32 nvptx_results = {nvptx_values_, nvptx_reduced_}; \
   NVPTX_END(nvptx_results)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
-/// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_u32(...) NVPTX_tcgen05_08614306a3(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_u32(...) NVPTX_tcgen05_08614306a3(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.u32", __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its maximum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_u32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x4_u32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.u32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its minimum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_u32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x4_u32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.u32", addr, __VA_ARGS__)
 
 // <opcode> values, reduced, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_6f481e9e87(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_values_u32x8_reduced_u32 nvptx_results; \
+// nvptx_values_u32x8_reduced_u32 <name>(uint32_t addr, uint32_t offset)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x8_u32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_u32x8 nvptx_values_; \
+  uint32_t nvptx_reduced_; \
   NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9], %10;" \
-    : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.values.v[2]), "=r"(nvptx_results.values.v[3]), "=r"(nvptx_results.values.v[4]), "=r"(nvptx_results.values.v[5]), "=r"(nvptx_results.values.v[6]), "=r"(nvptx_results.values.v[7]), "=r"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+    : "=r"(nvptx_values_.v[0]), "=r"(nvptx_values_.v[1]), "=r"(nvptx_values_.v[2]), "=r"(nvptx_values_.v[3]), "=r"(nvptx_values_.v[4]), "=r"(nvptx_values_.v[5]), "=r"(nvptx_values_.v[6]), "=r"(nvptx_values_.v[7]), "=r"(nvptx_reduced_) : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)) : "memory"); \
+  nvptx_values_u32x8_reduced_u32 nvptx_results = {nvptx_values_, nvptx_reduced_}; \
   NVPTX_END(nvptx_results)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
-/// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_u32(...) NVPTX_tcgen05_6f481e9e87(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_u32(...) NVPTX_tcgen05_6f481e9e87(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.u32", __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its maximum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_u32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x8_u32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.u32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+/// `reduced` is its minimum.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_u32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x8_u32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.u32", addr, __VA_ARGS__)
 
 // <opcode> values, reduced, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// nvptx_values_f32xLength_reduced_f32 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Length, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_f32x##Length##_reduced_f32 Name(uint32_t addr), { \
-    nvptx_values_f32x##Length##_reduced_f32 nvptx_results; \
+  NVPTX_FOR_##Needs(nvptx_values_f32x##Length##_reduced_f32 Name(uint32_t addr_), { \
+    nvptx_f32x##Length values_; \
+    float reduced_; \
     NVPTX_ASM volatile(Opcode " {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 0) ", [" NVPTX_AFTER(Length, 1) "];" \
-      : NVPTX_EACH_##Length("=f", nvptx_results.values.v), "=f"(nvptx_results.reduced) : "r"(addr) : "memory"); \
+      : NVPTX_EACH_##Length("=f", values_.v), "=f"(reduced_) : "r"(addr_) : "memory"); \
+    nvptx_values_f32x##Length##_reduced_f32 nvptx_results = {values_, reduced_}; \
     return nvptx_results; \
   })
-/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 128, ptx_tcgen05_ld_red_sync_aligned_32x32b_x128_max_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x128.max.abs.f32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 128, ptx_tcgen05_ld_red_sync_aligned_32x32b_x128_max_f32, "tcgen05.ld.red.sync.aligned.32x32b.x128.max.f32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 128, ptx_tcgen05_ld_red_sync_aligned_32x32b_x128_min_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x128.min.abs.f32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 128, ptx_tcgen05_ld_red_sync_aligned_32x32b_x128_min_f32, "tcgen05.ld.red.sync.aligned.32x32b.x128.min.f32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 16, ptx_tcgen05_ld_red_sync_aligned_32x32b_x16_max_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x16.max.abs.f32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 16, ptx_tcgen05_ld_red_sync_aligned_32x32b_x16_max_f32, "tcgen05.ld.red.sync.aligned.32x32b.x16.max.f32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 16, ptx_tcgen05_ld_red_sync_aligned_32x32b_x16_min_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x16.min.abs.f32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 16, ptx_tcgen05_ld_red_sync_aligned_32x32b_x16_min_f32, "tcgen05.ld.red.sync.aligned.32x32b.x16.min.f32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 32, ptx_tcgen05_ld_red_sync_aligned_32x32b_x32_max_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x32.max.abs.f32")
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 32, ptx_tcgen05_ld_red_sync_aligned_32x32b_x32_max_f32, "tcgen05.ld.red.sync.aligned.32x32b.x32.max.f32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 32, ptx_tcgen05_ld_red_sync_aligned_32x32b_x32_min_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x32.min.abs.f32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 32, ptx_tcgen05_ld_red_sync_aligned_32x32b_x32_min_f32, "tcgen05.ld.red.sync.aligned.32x32b.x32.min.f32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 64, ptx_tcgen05_ld_red_sync_aligned_32x32b_x64_max_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x64.max.abs.f32")
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 64, ptx_tcgen05_ld_red_sync_aligned_32x32b_x64_max_f32, "tcgen05.ld.red.sync.aligned.32x32b.x64.max.f32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 64, ptx_tcgen05_ld_red_sync_aligned_32x32b_x64_min_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x64.min.abs.f32")
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 128, ptx_tcgen05_ld_red_sync_aligned_32x32b_x128_max_f32, "tcgen05.ld.red.sync.aligned.32x32b.x128.max.f32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 16, ptx_tcgen05_ld_red_sync_aligned_32x32b_x16_max_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x16.max.abs.f32")
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 32, ptx_tcgen05_ld_red_sync_aligned_32x32b_x32_max_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x32.max.abs.f32")
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 64, ptx_tcgen05_ld_red_sync_aligned_32x32b_x64_max_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x64.max.abs.f32")
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 128, ptx_tcgen05_ld_red_sync_aligned_32x32b_x128_max_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x128.max.abs.f32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 16, ptx_tcgen05_ld_red_sync_aligned_32x32b_x16_min_f32, "tcgen05.ld.red.sync.aligned.32x32b.x16.min.f32")
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 32, ptx_tcgen05_ld_red_sync_aligned_32x32b_x32_min_f32, "tcgen05.ld.red.sync.aligned.32x32b.x32.min.f32")
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 64, ptx_tcgen05_ld_red_sync_aligned_32x32b_x64_min_f32, "tcgen05.ld.red.sync.aligned.32x32b.x64.min.f32")
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 128, ptx_tcgen05_ld_red_sync_aligned_32x32b_x128_min_f32, "tcgen05.ld.red.sync.aligned.32x32b.x128.min.f32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 16, ptx_tcgen05_ld_red_sync_aligned_32x32b_x16_min_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x16.min.abs.f32")
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 32, ptx_tcgen05_ld_red_sync_aligned_32x32b_x32_min_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x32.min.abs.f32")
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 64, ptx_tcgen05_ld_red_sync_aligned_32x32b_x64_min_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x64.min.abs.f32")
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 128, ptx_tcgen05_ld_red_sync_aligned_32x32b_x128_min_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x128.min.abs.f32")
 #undef NVPTX_WRAP
 
 // <opcode> values, reduced, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// nvptx_values_s32xLength_reduced_s32 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Length, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_s32x##Length##_reduced_s32 Name(uint32_t addr), { \
-    nvptx_values_s32x##Length##_reduced_s32 nvptx_results; \
+  NVPTX_FOR_##Needs(nvptx_values_s32x##Length##_reduced_s32 Name(uint32_t addr_), { \
+    nvptx_s32x##Length values_; \
+    int32_t reduced_; \
     NVPTX_ASM volatile(Opcode " {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 0) ", [" NVPTX_AFTER(Length, 1) "];" \
-      : NVPTX_EACH_##Length("=r", nvptx_results.values.v), "=r"(nvptx_results.reduced) : "r"(addr) : "memory"); \
+      : NVPTX_EACH_##Length("=r", values_.v), "=r"(reduced_) : "r"(addr_) : "memory"); \
+    nvptx_values_s32x##Length##_reduced_s32 nvptx_results = {values_, reduced_}; \
     return nvptx_results; \
   })
-/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 128, ptx_tcgen05_ld_red_sync_aligned_32x32b_x128_max_s32, "tcgen05.ld.red.sync.aligned.32x32b.x128.max.s32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 128, ptx_tcgen05_ld_red_sync_aligned_32x32b_x128_min_s32, "tcgen05.ld.red.sync.aligned.32x32b.x128.min.s32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 16, ptx_tcgen05_ld_red_sync_aligned_32x32b_x16_max_s32, "tcgen05.ld.red.sync.aligned.32x32b.x16.max.s32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 16, ptx_tcgen05_ld_red_sync_aligned_32x32b_x16_min_s32, "tcgen05.ld.red.sync.aligned.32x32b.x16.min.s32")
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 32, ptx_tcgen05_ld_red_sync_aligned_32x32b_x32_max_s32, "tcgen05.ld.red.sync.aligned.32x32b.x32.max.s32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 32, ptx_tcgen05_ld_red_sync_aligned_32x32b_x32_min_s32, "tcgen05.ld.red.sync.aligned.32x32b.x32.min.s32")
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 64, ptx_tcgen05_ld_red_sync_aligned_32x32b_x64_max_s32, "tcgen05.ld.red.sync.aligned.32x32b.x64.max.s32")
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 128, ptx_tcgen05_ld_red_sync_aligned_32x32b_x128_max_s32, "tcgen05.ld.red.sync.aligned.32x32b.x128.max.s32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 16, ptx_tcgen05_ld_red_sync_aligned_32x32b_x16_min_s32, "tcgen05.ld.red.sync.aligned.32x32b.x16.min.s32")
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 32, ptx_tcgen05_ld_red_sync_aligned_32x32b_x32_min_s32, "tcgen05.ld.red.sync.aligned.32x32b.x32.min.s32")
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 64, ptx_tcgen05_ld_red_sync_aligned_32x32b_x64_min_s32, "tcgen05.ld.red.sync.aligned.32x32b.x64.min.s32")
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 128, ptx_tcgen05_ld_red_sync_aligned_32x32b_x128_min_s32, "tcgen05.ld.red.sync.aligned.32x32b.x128.min.s32")
 #undef NVPTX_WRAP
 
 // <opcode> values, reduced, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// nvptx_values_u32xLength_reduced_u32 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Length, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_u32x##Length##_reduced_u32 Name(uint32_t addr), { \
-    nvptx_values_u32x##Length##_reduced_u32 nvptx_results; \
+  NVPTX_FOR_##Needs(nvptx_values_u32x##Length##_reduced_u32 Name(uint32_t addr_), { \
+    nvptx_u32x##Length values_; \
+    uint32_t reduced_; \
     NVPTX_ASM volatile(Opcode " {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 0) ", [" NVPTX_AFTER(Length, 1) "];" \
-      : NVPTX_EACH_##Length("=r", nvptx_results.values.v), "=r"(nvptx_results.reduced) : "r"(addr) : "memory"); \
+      : NVPTX_EACH_##Length("=r", values_.v), "=r"(reduced_) : "r"(addr_) : "memory"); \
+    nvptx_values_u32x##Length##_reduced_u32 nvptx_results = {values_, reduced_}; \
     return nvptx_results; \
   })
-/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 128, ptx_tcgen05_ld_red_sync_aligned_32x32b_x128_max_u32, "tcgen05.ld.red.sync.aligned.32x32b.x128.max.u32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 128, ptx_tcgen05_ld_red_sync_aligned_32x32b_x128_min_u32, "tcgen05.ld.red.sync.aligned.32x32b.x128.min.u32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 16, ptx_tcgen05_ld_red_sync_aligned_32x32b_x16_max_u32, "tcgen05.ld.red.sync.aligned.32x32b.x16.max.u32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 16, ptx_tcgen05_ld_red_sync_aligned_32x32b_x16_min_u32, "tcgen05.ld.red.sync.aligned.32x32b.x16.min.u32")
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 32, ptx_tcgen05_ld_red_sync_aligned_32x32b_x32_max_u32, "tcgen05.ld.red.sync.aligned.32x32b.x32.max.u32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 32, ptx_tcgen05_ld_red_sync_aligned_32x32b_x32_min_u32, "tcgen05.ld.red.sync.aligned.32x32b.x32.min.u32")
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 64, ptx_tcgen05_ld_red_sync_aligned_32x32b_x64_max_u32, "tcgen05.ld.red.sync.aligned.32x32b.x64.max.u32")
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 128, ptx_tcgen05_ld_red_sync_aligned_32x32b_x128_max_u32, "tcgen05.ld.red.sync.aligned.32x32b.x128.max.u32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 16, ptx_tcgen05_ld_red_sync_aligned_32x32b_x16_min_u32, "tcgen05.ld.red.sync.aligned.32x32b.x16.min.u32")
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 32, ptx_tcgen05_ld_red_sync_aligned_32x32b_x32_min_u32, "tcgen05.ld.red.sync.aligned.32x32b.x32.min.u32")
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 64, ptx_tcgen05_ld_red_sync_aligned_32x32b_x64_min_u32, "tcgen05.ld.red.sync.aligned.32x32b.x64.min.u32")
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 128, ptx_tcgen05_ld_red_sync_aligned_32x32b_x128_min_u32, "tcgen05.ld.red.sync.aligned.32x32b.x128.min.u32")
 #undef NVPTX_WRAP
 
 // <opcode> values, reduced, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// nvptx_values_f32x2_reduced_f32 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_f32x2_reduced_f32 Name(uint32_t addr), { \
-    nvptx_values_f32x2_reduced_f32 nvptx_results; \
+  NVPTX_FOR_##Needs(nvptx_values_f32x2_reduced_f32 Name(uint32_t addr_), { \
+    nvptx_f32x2 values_; \
+    float reduced_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, %2, [%3];" \
-      : "=f"(nvptx_results.values.v[0]), "=f"(nvptx_results.values.v[1]), "=f"(nvptx_results.reduced) : "r"(addr) : "memory"); \
+      : "=f"(values_.v[0]), "=f"(values_.v[1]), "=f"(reduced_) : "r"(addr_) : "memory"); \
+    nvptx_values_f32x2_reduced_f32 nvptx_results = {values_, reduced_}; \
     return nvptx_results; \
   })
-/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2_max_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x2.max.abs.f32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2_max_f32, "tcgen05.ld.red.sync.aligned.32x32b.x2.max.f32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2_min_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x2.min.abs.f32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2_max_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x2.max.abs.f32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2_min_f32, "tcgen05.ld.red.sync.aligned.32x32b.x2.min.f32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2_min_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x2.min.abs.f32")
 #undef NVPTX_WRAP
 
 // <opcode> values, reduced, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// nvptx_values_f32x4_reduced_f32 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_f32x4_reduced_f32 Name(uint32_t addr), { \
-    nvptx_values_f32x4_reduced_f32 nvptx_results; \
+  NVPTX_FOR_##Needs(nvptx_values_f32x4_reduced_f32 Name(uint32_t addr_), { \
+    nvptx_f32x4 values_; \
+    float reduced_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, %4, [%5];" \
-      : "=f"(nvptx_results.values.v[0]), "=f"(nvptx_results.values.v[1]), "=f"(nvptx_results.values.v[2]), "=f"(nvptx_results.values.v[3]), "=f"(nvptx_results.reduced) : "r"(addr) : "memory"); \
+      : "=f"(values_.v[0]), "=f"(values_.v[1]), "=f"(values_.v[2]), "=f"(values_.v[3]), "=f"(reduced_) : "r"(addr_) : "memory"); \
+    nvptx_values_f32x4_reduced_f32 nvptx_results = {values_, reduced_}; \
     return nvptx_results; \
   })
-/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_max_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x4.max.abs.f32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_max_f32, "tcgen05.ld.red.sync.aligned.32x32b.x4.max.f32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_min_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x4.min.abs.f32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_max_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x4.max.abs.f32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_min_f32, "tcgen05.ld.red.sync.aligned.32x32b.x4.min.f32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_min_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x4.min.abs.f32")
 #undef NVPTX_WRAP
 
 // <opcode> values, reduced, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// nvptx_values_f32x8_reduced_f32 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_f32x8_reduced_f32 Name(uint32_t addr), { \
-    nvptx_values_f32x8_reduced_f32 nvptx_results; \
+  NVPTX_FOR_##Needs(nvptx_values_f32x8_reduced_f32 Name(uint32_t addr_), { \
+    nvptx_f32x8 values_; \
+    float reduced_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9];" \
-      : "=f"(nvptx_results.values.v[0]), "=f"(nvptx_results.values.v[1]), "=f"(nvptx_results.values.v[2]), "=f"(nvptx_results.values.v[3]), "=f"(nvptx_results.values.v[4]), "=f"(nvptx_results.values.v[5]), "=f"(nvptx_results.values.v[6]), "=f"(nvptx_results.values.v[7]), "=f"(nvptx_results.reduced) : "r"(addr) : "memory"); \
+      : "=f"(values_.v[0]), "=f"(values_.v[1]), "=f"(values_.v[2]), "=f"(values_.v[3]), "=f"(values_.v[4]), "=f"(values_.v[5]), "=f"(values_.v[6]), "=f"(values_.v[7]), "=f"(reduced_) : "r"(addr_) : "memory"); \
+    nvptx_values_f32x8_reduced_f32 nvptx_results = {values_, reduced_}; \
     return nvptx_results; \
   })
-/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8_max_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x8.max.abs.f32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8_max_f32, "tcgen05.ld.red.sync.aligned.32x32b.x8.max.f32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8_min_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x8.min.abs.f32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8_max_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x8.max.abs.f32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8_min_f32, "tcgen05.ld.red.sync.aligned.32x32b.x8.min.f32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum. Magnitudes are
+/// compared.
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8_min_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x8.min.abs.f32")
 #undef NVPTX_WRAP
 
 // <opcode> values, reduced, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// nvptx_values_s32x2_reduced_s32 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_s32x2_reduced_s32 Name(uint32_t addr), { \
-    nvptx_values_s32x2_reduced_s32 nvptx_results; \
+  NVPTX_FOR_##Needs(nvptx_values_s32x2_reduced_s32 Name(uint32_t addr_), { \
+    nvptx_s32x2 values_; \
+    int32_t reduced_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, %2, [%3];" \
-      : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.reduced) : "r"(addr) : "memory"); \
+      : "=r"(values_.v[0]), "=r"(values_.v[1]), "=r"(reduced_) : "r"(addr_) : "memory"); \
+    nvptx_values_s32x2_reduced_s32 nvptx_results = {values_, reduced_}; \
     return nvptx_results; \
   })
-/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2_max_s32, "tcgen05.ld.red.sync.aligned.32x32b.x2.max.s32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2_min_s32, "tcgen05.ld.red.sync.aligned.32x32b.x2.min.s32")
 #undef NVPTX_WRAP
 
 // <opcode> values, reduced, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// nvptx_values_s32x4_reduced_s32 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_s32x4_reduced_s32 Name(uint32_t addr), { \
-    nvptx_values_s32x4_reduced_s32 nvptx_results; \
+  NVPTX_FOR_##Needs(nvptx_values_s32x4_reduced_s32 Name(uint32_t addr_), { \
+    nvptx_s32x4 values_; \
+    int32_t reduced_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, %4, [%5];" \
-      : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.values.v[2]), "=r"(nvptx_results.values.v[3]), "=r"(nvptx_results.reduced) : "r"(addr) : "memory"); \
+      : "=r"(values_.v[0]), "=r"(values_.v[1]), "=r"(values_.v[2]), "=r"(values_.v[3]), "=r"(reduced_) : "r"(addr_) : "memory"); \
+    nvptx_values_s32x4_reduced_s32 nvptx_results = {values_, reduced_}; \
     return nvptx_results; \
   })
-/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_max_s32, "tcgen05.ld.red.sync.aligned.32x32b.x4.max.s32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_min_s32, "tcgen05.ld.red.sync.aligned.32x32b.x4.min.s32")
 #undef NVPTX_WRAP
 
 // <opcode> values, reduced, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// nvptx_values_s32x8_reduced_s32 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_s32x8_reduced_s32 Name(uint32_t addr), { \
-    nvptx_values_s32x8_reduced_s32 nvptx_results; \
+  NVPTX_FOR_##Needs(nvptx_values_s32x8_reduced_s32 Name(uint32_t addr_), { \
+    nvptx_s32x8 values_; \
+    int32_t reduced_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9];" \
-      : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.values.v[2]), "=r"(nvptx_results.values.v[3]), "=r"(nvptx_results.values.v[4]), "=r"(nvptx_results.values.v[5]), "=r"(nvptx_results.values.v[6]), "=r"(nvptx_results.values.v[7]), "=r"(nvptx_results.reduced) : "r"(addr) : "memory"); \
+      : "=r"(values_.v[0]), "=r"(values_.v[1]), "=r"(values_.v[2]), "=r"(values_.v[3]), "=r"(values_.v[4]), "=r"(values_.v[5]), "=r"(values_.v[6]), "=r"(values_.v[7]), "=r"(reduced_) : "r"(addr_) : "memory"); \
+    nvptx_values_s32x8_reduced_s32 nvptx_results = {values_, reduced_}; \
     return nvptx_results; \
   })
-/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8_max_s32, "tcgen05.ld.red.sync.aligned.32x32b.x8.max.s32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8_min_s32, "tcgen05.ld.red.sync.aligned.32x32b.x8.min.s32")
 #undef NVPTX_WRAP
 
 // <opcode> values, reduced, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// nvptx_values_u32x2_reduced_u32 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_u32x2_reduced_u32 Name(uint32_t addr), { \
-    nvptx_values_u32x2_reduced_u32 nvptx_results; \
+  NVPTX_FOR_##Needs(nvptx_values_u32x2_reduced_u32 Name(uint32_t addr_), { \
+    nvptx_u32x2 values_; \
+    uint32_t reduced_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, %2, [%3];" \
-      : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.reduced) : "r"(addr) : "memory"); \
+      : "=r"(values_.v[0]), "=r"(values_.v[1]), "=r"(reduced_) : "r"(addr_) : "memory"); \
+    nvptx_values_u32x2_reduced_u32 nvptx_results = {values_, reduced_}; \
     return nvptx_results; \
   })
-/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2_max_u32, "tcgen05.ld.red.sync.aligned.32x32b.x2.max.u32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2_min_u32, "tcgen05.ld.red.sync.aligned.32x32b.x2.min.u32")
 #undef NVPTX_WRAP
 
 // <opcode> values, reduced, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// nvptx_values_u32x4_reduced_u32 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_u32x4_reduced_u32 Name(uint32_t addr), { \
-    nvptx_values_u32x4_reduced_u32 nvptx_results; \
+  NVPTX_FOR_##Needs(nvptx_values_u32x4_reduced_u32 Name(uint32_t addr_), { \
+    nvptx_u32x4 values_; \
+    uint32_t reduced_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, %4, [%5];" \
-      : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.values.v[2]), "=r"(nvptx_results.values.v[3]), "=r"(nvptx_results.reduced) : "r"(addr) : "memory"); \
+      : "=r"(values_.v[0]), "=r"(values_.v[1]), "=r"(values_.v[2]), "=r"(values_.v[3]), "=r"(reduced_) : "r"(addr_) : "memory"); \
+    nvptx_values_u32x4_reduced_u32 nvptx_results = {values_, reduced_}; \
     return nvptx_results; \
   })
-/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_max_u32, "tcgen05.ld.red.sync.aligned.32x32b.x4.max.u32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_min_u32, "tcgen05.ld.red.sync.aligned.32x32b.x4.min.u32")
 #undef NVPTX_WRAP
 
 // <opcode> values, reduced, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// nvptx_values_u32x8_reduced_u32 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_u32x8_reduced_u32 Name(uint32_t addr), { \
-    nvptx_values_u32x8_reduced_u32 nvptx_results; \
+  NVPTX_FOR_##Needs(nvptx_values_u32x8_reduced_u32 Name(uint32_t addr_), { \
+    nvptx_u32x8 values_; \
+    uint32_t reduced_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9];" \
-      : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.values.v[2]), "=r"(nvptx_results.values.v[3]), "=r"(nvptx_results.values.v[4]), "=r"(nvptx_results.values.v[5]), "=r"(nvptx_results.values.v[6]), "=r"(nvptx_results.values.v[7]), "=r"(nvptx_results.reduced) : "r"(addr) : "memory"); \
+      : "=r"(values_.v[0]), "=r"(values_.v[1]), "=r"(values_.v[2]), "=r"(values_.v[3]), "=r"(values_.v[4]), "=r"(values_.v[5]), "=r"(values_.v[6]), "=r"(values_.v[7]), "=r"(reduced_) : "r"(addr_) : "memory"); \
+    nvptx_values_u32x8_reduced_u32 nvptx_results = {values_, reduced_}; \
     return nvptx_results; \
   })
-/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8_max_u32, "tcgen05.ld.red.sync.aligned.32x32b.x8.max.u32")
+/// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8_min_u32, "tcgen05.ld.red.sync.aligned.32x32b.x8.min.u32")
 #undef NVPTX_WRAP
 
 // <opcode> values, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_b53512bfe1(Needs, Length, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_b32x##Length nvptx_values; \
+// nvptx_b32xLength <name>(uint32_t addr, uint32_t offset)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_b32(Needs, Length, Opcode, ADDR, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_b32x##Length nvptx_values_; \
   NVPTX_ASM volatile(Opcode " {" NVPTX_LIST_##Length "}, [" NVPTX_AFTER(Length, 0) "], " NVPTX_AFTER(Length, 1) ";" \
-    : NVPTX_EACH_##Length("=r", nvptx_values.v) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
-  NVPTX_END(nvptx_values)
+    : NVPTX_EACH_##Length("=r", nvptx_values_.v) : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)) : "memory"); \
+  NVPTX_END(nvptx_values_)
 /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x128_b32(...) NVPTX_tcgen05_b53512bfe1(SM100F_SM101F_SM110F_PTX86, 128, "tcgen05.ld.sync.aligned.16x32bx2.x128.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x128_pack_16b_b32(...) NVPTX_tcgen05_b53512bfe1(SM100F_SM101F_SM110F_PTX86, 128, "tcgen05.ld.sync.aligned.16x32bx2.x128.pack::16b.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x16_b32(...) NVPTX_tcgen05_b53512bfe1(SM100F_SM101F_SM110F_PTX86, 16, "tcgen05.ld.sync.aligned.16x32bx2.x16.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x16_pack_16b_b32(...) NVPTX_tcgen05_b53512bfe1(SM100F_SM101F_SM110F_PTX86, 16, "tcgen05.ld.sync.aligned.16x32bx2.x16.pack::16b.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x32_b32(...) NVPTX_tcgen05_b53512bfe1(SM100F_SM101F_SM110F_PTX86, 32, "tcgen05.ld.sync.aligned.16x32bx2.x32.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x32_pack_16b_b32(...) NVPTX_tcgen05_b53512bfe1(SM100F_SM101F_SM110F_PTX86, 32, "tcgen05.ld.sync.aligned.16x32bx2.x32.pack::16b.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x64_b32(...) NVPTX_tcgen05_b53512bfe1(SM100F_SM101F_SM110F_PTX86, 64, "tcgen05.ld.sync.aligned.16x32bx2.x64.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x64_pack_16b_b32(...) NVPTX_tcgen05_b53512bfe1(SM100F_SM101F_SM110F_PTX86, 64, "tcgen05.ld.sync.aligned.16x32bx2.x64.pack::16b.b32", __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x16_b32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_b32(SM100F_SM101F_SM110F_PTX86, 16, "tcgen05.ld.sync.aligned.16x32bx2.x16.b32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x32_b32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_b32(SM100F_SM101F_SM110F_PTX86, 32, "tcgen05.ld.sync.aligned.16x32bx2.x32.b32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x64_b32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_b32(SM100F_SM101F_SM110F_PTX86, 64, "tcgen05.ld.sync.aligned.16x32bx2.x64.b32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x128_b32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_b32(SM100F_SM101F_SM110F_PTX86, 128, "tcgen05.ld.sync.aligned.16x32bx2.x128.b32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. Each
+/// register takes 16 bits from each of two adjacent columns.
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x16_pack_16b_b32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_b32(SM100F_SM101F_SM110F_PTX86, 16, "tcgen05.ld.sync.aligned.16x32bx2.x16.pack::16b.b32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x32_pack_16b_b32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_b32(SM100F_SM101F_SM110F_PTX86, 32, "tcgen05.ld.sync.aligned.16x32bx2.x32.pack::16b.b32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x64_pack_16b_b32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_b32(SM100F_SM101F_SM110F_PTX86, 64, "tcgen05.ld.sync.aligned.16x32bx2.x64.pack::16b.b32", addr, __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x128_pack_16b_b32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_b32(SM100F_SM101F_SM110F_PTX86, 128, "tcgen05.ld.sync.aligned.16x32bx2.x128.pack::16b.b32", addr, __VA_ARGS__)
 
 // <opcode> values, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_568a55f904(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_b32x2 nvptx_values; \
+// nvptx_b32x2 <name>(uint32_t addr, uint32_t offset)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_x2_b32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_b32x2 nvptx_values_; \
   NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-    : "=r"(nvptx_values.v[0]), "=r"(nvptx_values.v[1]) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
-  NVPTX_END(nvptx_values)
+    : "=r"(nvptx_values_.v[0]), "=r"(nvptx_values_.v[1]) : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)) : "memory"); \
+  NVPTX_END(nvptx_values_)
 /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x2_b32(...) NVPTX_tcgen05_568a55f904(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x2.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x2_pack_16b_b32(...) NVPTX_tcgen05_568a55f904(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x2.pack::16b.b32", __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x2_b32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_x2_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x2.b32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. Each
+/// register takes 16 bits from each of two adjacent columns.
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x2_pack_16b_b32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_x2_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x2.pack::16b.b32", addr, __VA_ARGS__)
 
 // <opcode> values, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_40cb56d15c(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_b32x4 nvptx_values; \
+// nvptx_b32x4 <name>(uint32_t addr, uint32_t offset)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_x4_b32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_b32x4 nvptx_values_; \
   NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-    : "=r"(nvptx_values.v[0]), "=r"(nvptx_values.v[1]), "=r"(nvptx_values.v[2]), "=r"(nvptx_values.v[3]) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
-  NVPTX_END(nvptx_values)
+    : "=r"(nvptx_values_.v[0]), "=r"(nvptx_values_.v[1]), "=r"(nvptx_values_.v[2]), "=r"(nvptx_values_.v[3]) : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)) : "memory"); \
+  NVPTX_END(nvptx_values_)
 /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x4_b32(...) NVPTX_tcgen05_40cb56d15c(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x4.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x4_pack_16b_b32(...) NVPTX_tcgen05_40cb56d15c(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x4.pack::16b.b32", __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x4_b32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_x4_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x4.b32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. Each
+/// register takes 16 bits from each of two adjacent columns.
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x4_pack_16b_b32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_x4_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x4.pack::16b.b32", addr, __VA_ARGS__)
 
 // <opcode> values, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_bfd983ac55(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_b32x8 nvptx_values; \
+// nvptx_b32x8 <name>(uint32_t addr, uint32_t offset)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_x8_b32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_b32x8 nvptx_values_; \
   NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-    : "=r"(nvptx_values.v[0]), "=r"(nvptx_values.v[1]), "=r"(nvptx_values.v[2]), "=r"(nvptx_values.v[3]), "=r"(nvptx_values.v[4]), "=r"(nvptx_values.v[5]), "=r"(nvptx_values.v[6]), "=r"(nvptx_values.v[7]) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
-  NVPTX_END(nvptx_values)
+    : "=r"(nvptx_values_.v[0]), "=r"(nvptx_values_.v[1]), "=r"(nvptx_values_.v[2]), "=r"(nvptx_values_.v[3]), "=r"(nvptx_values_.v[4]), "=r"(nvptx_values_.v[5]), "=r"(nvptx_values_.v[6]), "=r"(nvptx_values_.v[7]) : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)) : "memory"); \
+  NVPTX_END(nvptx_values_)
 /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x8_b32(...) NVPTX_tcgen05_bfd983ac55(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x8.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x8_pack_16b_b32(...) NVPTX_tcgen05_bfd983ac55(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x8.pack::16b.b32", __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x8_b32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_x8_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x8.b32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. Each
+/// register takes 16 bits from each of two adjacent columns.
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x8_pack_16b_b32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_x8_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x8.pack::16b.b32", addr, __VA_ARGS__)
 
 // <opcode> values, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_a89faf870e(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  uint32_t nvptx_values; \
+// uint32_t <name>(uint32_t addr, uint32_t offset)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+#define NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_x1_b32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  uint32_t nvptx_values_; \
   NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" \
-    : "=r"(nvptx_values) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
-  NVPTX_END(nvptx_values)
+    : "=r"(nvptx_values_) : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)) : "memory"); \
+  NVPTX_END(nvptx_values_)
 /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x1_b32(...) NVPTX_tcgen05_a89faf870e(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x1.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x1_pack_16b_b32(...) NVPTX_tcgen05_a89faf870e(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x1.pack::16b.b32", __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x1_b32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_x1_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x1.b32", addr, __VA_ARGS__)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. Each
+/// register takes 16 bits from each of two adjacent columns.
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x1_pack_16b_b32(addr, /* offset */ ...) NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_x1_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x1.pack::16b.b32", addr, __VA_ARGS__)
 
 // <opcode> values, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// nvptx_b32xLength <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Length, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x##Length Name(uint32_t addr), { \
-    nvptx_b32x##Length values; \
+  NVPTX_FOR_##Needs(nvptx_b32x##Length Name(uint32_t addr_), { \
+    nvptx_b32x##Length values_; \
     NVPTX_ASM volatile(Opcode " {" NVPTX_LIST_##Length "}, [" NVPTX_AFTER(Length, 0) "];" \
-      : NVPTX_EACH_##Length("=r", values.v) : "r"(addr) : "memory"); \
-    return values; \
+      : NVPTX_EACH_##Length("=r", values_.v) : "r"(addr_) : "memory"); \
+    return values_; \
   })
 /// Starts to load this thread's part of the tensor memory at `addr`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_ld_sync_aligned_16x128b_x16_b32, "tcgen05.ld.sync.aligned.16x128b.x16.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_ld_sync_aligned_16x128b_x16_pack_16b_b32, "tcgen05.ld.sync.aligned.16x128b.x16.pack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_ld_sync_aligned_16x128b_x32_b32, "tcgen05.ld.sync.aligned.16x128b.x32.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_ld_sync_aligned_16x128b_x32_pack_16b_b32, "tcgen05.ld.sync.aligned.16x128b.x32.pack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_ld_sync_aligned_16x128b_x64_b32, "tcgen05.ld.sync.aligned.16x128b.x64.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_ld_sync_aligned_16x128b_x64_pack_16b_b32, "tcgen05.ld.sync.aligned.16x128b.x64.pack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_ld_sync_aligned_16x128b_x8_b32, "tcgen05.ld.sync.aligned.16x128b.x8.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_ld_sync_aligned_16x128b_x8_pack_16b_b32, "tcgen05.ld.sync.aligned.16x128b.x8.pack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_ld_sync_aligned_16x256b_x16_b32, "tcgen05.ld.sync.aligned.16x256b.x16.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_ld_sync_aligned_16x256b_x16_pack_16b_b32, "tcgen05.ld.sync.aligned.16x256b.x16.pack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_ld_sync_aligned_16x256b_x32_b32, "tcgen05.ld.sync.aligned.16x256b.x32.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_ld_sync_aligned_16x256b_x32_pack_16b_b32, "tcgen05.ld.sync.aligned.16x256b.x32.pack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_ld_sync_aligned_16x256b_x4_b32, "tcgen05.ld.sync.aligned.16x256b.x4.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_ld_sync_aligned_16x256b_x4_pack_16b_b32, "tcgen05.ld.sync.aligned.16x256b.x4.pack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_ld_sync_aligned_16x256b_x8_b32, "tcgen05.ld.sync.aligned.16x256b.x8.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_ld_sync_aligned_16x256b_x8_pack_16b_b32, "tcgen05.ld.sync.aligned.16x256b.x8.pack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_ld_sync_aligned_16x64b_x128_b32, "tcgen05.ld.sync.aligned.16x64b.x128.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_ld_sync_aligned_16x64b_x128_pack_16b_b32, "tcgen05.ld.sync.aligned.16x64b.x128.pack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_ld_sync_aligned_16x64b_x16_b32, "tcgen05.ld.sync.aligned.16x64b.x16.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_ld_sync_aligned_16x64b_x16_pack_16b_b32, "tcgen05.ld.sync.aligned.16x64b.x16.pack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_ld_sync_aligned_16x64b_x32_b32, "tcgen05.ld.sync.aligned.16x64b.x32.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_ld_sync_aligned_16x64b_x32_pack_16b_b32, "tcgen05.ld.sync.aligned.16x64b.x32.pack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_ld_sync_aligned_16x64b_x64_b32, "tcgen05.ld.sync.aligned.16x64b.x64.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_ld_sync_aligned_16x64b_x64_pack_16b_b32, "tcgen05.ld.sync.aligned.16x64b.x64.pack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_ld_sync_aligned_32x32b_x128_b32, "tcgen05.ld.sync.aligned.32x32b.x128.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_ld_sync_aligned_32x32b_x128_pack_16b_b32, "tcgen05.ld.sync.aligned.32x32b.x128.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_ld_sync_aligned_16x64b_x128_b32, "tcgen05.ld.sync.aligned.16x64b.x128.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_ld_sync_aligned_16x128b_x8_b32, "tcgen05.ld.sync.aligned.16x128b.x8.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_ld_sync_aligned_16x128b_x16_b32, "tcgen05.ld.sync.aligned.16x128b.x16.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_ld_sync_aligned_16x128b_x32_b32, "tcgen05.ld.sync.aligned.16x128b.x32.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_ld_sync_aligned_16x128b_x64_b32, "tcgen05.ld.sync.aligned.16x128b.x64.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_ld_sync_aligned_16x256b_x4_b32, "tcgen05.ld.sync.aligned.16x256b.x4.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_ld_sync_aligned_16x256b_x8_b32, "tcgen05.ld.sync.aligned.16x256b.x8.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_ld_sync_aligned_16x256b_x16_b32, "tcgen05.ld.sync.aligned.16x256b.x16.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_ld_sync_aligned_16x256b_x32_b32, "tcgen05.ld.sync.aligned.16x256b.x32.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_ld_sync_aligned_32x32b_x16_b32, "tcgen05.ld.sync.aligned.32x32b.x16.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_ld_sync_aligned_32x32b_x16_pack_16b_b32, "tcgen05.ld.sync.aligned.32x32b.x16.pack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_ld_sync_aligned_32x32b_x32_b32, "tcgen05.ld.sync.aligned.32x32b.x32.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_ld_sync_aligned_32x32b_x32_pack_16b_b32, "tcgen05.ld.sync.aligned.32x32b.x32.pack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_ld_sync_aligned_32x32b_x64_b32, "tcgen05.ld.sync.aligned.32x32b.x64.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_ld_sync_aligned_32x32b_x128_b32, "tcgen05.ld.sync.aligned.32x32b.x128.b32")
+/// Starts to load this thread's part of the tensor memory at `addr`. Each register takes 16 bits from each of two
+/// adjacent columns.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_ld_sync_aligned_16x64b_x16_pack_16b_b32, "tcgen05.ld.sync.aligned.16x64b.x16.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_ld_sync_aligned_16x64b_x32_pack_16b_b32, "tcgen05.ld.sync.aligned.16x64b.x32.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_ld_sync_aligned_16x64b_x64_pack_16b_b32, "tcgen05.ld.sync.aligned.16x64b.x64.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_ld_sync_aligned_16x64b_x128_pack_16b_b32, "tcgen05.ld.sync.aligned.16x64b.x128.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_ld_sync_aligned_16x128b_x8_pack_16b_b32, "tcgen05.ld.sync.aligned.16x128b.x8.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_ld_sync_aligned_16x128b_x16_pack_16b_b32, "tcgen05.ld.sync.aligned.16x128b.x16.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_ld_sync_aligned_16x128b_x32_pack_16b_b32, "tcgen05.ld.sync.aligned.16x128b.x32.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_ld_sync_aligned_16x128b_x64_pack_16b_b32, "tcgen05.ld.sync.aligned.16x128b.x64.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_ld_sync_aligned_16x256b_x4_pack_16b_b32, "tcgen05.ld.sync.aligned.16x256b.x4.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_ld_sync_aligned_16x256b_x8_pack_16b_b32, "tcgen05.ld.sync.aligned.16x256b.x8.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_ld_sync_aligned_16x256b_x16_pack_16b_b32, "tcgen05.ld.sync.aligned.16x256b.x16.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_ld_sync_aligned_16x256b_x32_pack_16b_b32, "tcgen05.ld.sync.aligned.16x256b.x32.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_ld_sync_aligned_32x32b_x16_pack_16b_b32, "tcgen05.ld.sync.aligned.32x32b.x16.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_ld_sync_aligned_32x32b_x32_pack_16b_b32, "tcgen05.ld.sync.aligned.32x32b.x32.pack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_ld_sync_aligned_32x32b_x64_pack_16b_b32, "tcgen05.ld.sync.aligned.32x32b.x64.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_ld_sync_aligned_32x32b_x128_pack_16b_b32, "tcgen05.ld.sync.aligned.32x32b.x128.pack::16b.b32")
 #undef NVPTX_WRAP
 
 // <opcode> values, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// nvptx_b32x2 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(uint32_t addr), { \
-    nvptx_b32x2 values; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" : "=r"(values.v[0]), "=r"(values.v[1]) : "r"(addr) : "memory"); \
-    return values; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(uint32_t addr_), { \
+    nvptx_b32x2 values_; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" : "=r"(values_.v[0]), "=r"(values_.v[1]) : "r"(addr_) : "memory"); \
+    return values_; \
   })
 /// Starts to load this thread's part of the tensor memory at `addr`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x128b_x1_b32, "tcgen05.ld.sync.aligned.16x128b.x1.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x128b_x1_pack_16b_b32, "tcgen05.ld.sync.aligned.16x128b.x1.pack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x64b_x2_b32, "tcgen05.ld.sync.aligned.16x64b.x2.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x64b_x2_pack_16b_b32, "tcgen05.ld.sync.aligned.16x64b.x2.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x128b_x1_b32, "tcgen05.ld.sync.aligned.16x128b.x1.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x2_b32, "tcgen05.ld.sync.aligned.32x32b.x2.b32")
+/// Starts to load this thread's part of the tensor memory at `addr`. Each register takes 16 bits from each of two
+/// adjacent columns.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x64b_x2_pack_16b_b32, "tcgen05.ld.sync.aligned.16x64b.x2.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x128b_x1_pack_16b_b32, "tcgen05.ld.sync.aligned.16x128b.x1.pack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x2_pack_16b_b32, "tcgen05.ld.sync.aligned.32x32b.x2.pack::16b.b32")
 #undef NVPTX_WRAP
 
 // <opcode> values, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// nvptx_b32x4 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(uint32_t addr), { \
-    nvptx_b32x4 values; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(uint32_t addr_), { \
+    nvptx_b32x4 values_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(values.v[0]), "=r"(values.v[1]), "=r"(values.v[2]), "=r"(values.v[3]) : "r"(addr) : "memory"); \
-    return values; \
+      : "=r"(values_.v[0]), "=r"(values_.v[1]), "=r"(values_.v[2]), "=r"(values_.v[3]) : "r"(addr_) : "memory"); \
+    return values_; \
   })
 /// Starts to load this thread's part of the tensor memory at `addr`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x128b_x2_b32, "tcgen05.ld.sync.aligned.16x128b.x2.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x128b_x2_pack_16b_b32, "tcgen05.ld.sync.aligned.16x128b.x2.pack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x256b_x1_b32, "tcgen05.ld.sync.aligned.16x256b.x1.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x256b_x1_pack_16b_b32, "tcgen05.ld.sync.aligned.16x256b.x1.pack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x64b_x4_b32, "tcgen05.ld.sync.aligned.16x64b.x4.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x64b_x4_pack_16b_b32, "tcgen05.ld.sync.aligned.16x64b.x4.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x128b_x2_b32, "tcgen05.ld.sync.aligned.16x128b.x2.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x256b_x1_b32, "tcgen05.ld.sync.aligned.16x256b.x1.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x4_b32, "tcgen05.ld.sync.aligned.32x32b.x4.b32")
+/// Starts to load this thread's part of the tensor memory at `addr`. Each register takes 16 bits from each of two
+/// adjacent columns.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x64b_x4_pack_16b_b32, "tcgen05.ld.sync.aligned.16x64b.x4.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x128b_x2_pack_16b_b32, "tcgen05.ld.sync.aligned.16x128b.x2.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x256b_x1_pack_16b_b32, "tcgen05.ld.sync.aligned.16x256b.x1.pack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x4_pack_16b_b32, "tcgen05.ld.sync.aligned.32x32b.x4.pack::16b.b32")
 #undef NVPTX_WRAP
 
 // <opcode> values, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// nvptx_b32x8 <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(uint32_t addr), { \
-    nvptx_b32x8 values; \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(uint32_t addr_), { \
+    nvptx_b32x8 values_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=r"(values.v[0]), "=r"(values.v[1]), "=r"(values.v[2]), "=r"(values.v[3]), "=r"(values.v[4]), "=r"(values.v[5]), "=r"(values.v[6]), "=r"(values.v[7]) : "r"(addr) : "memory"); \
-    return values; \
+      : "=r"(values_.v[0]), "=r"(values_.v[1]), "=r"(values_.v[2]), "=r"(values_.v[3]), "=r"(values_.v[4]), "=r"(values_.v[5]), "=r"(values_.v[6]), "=r"(values_.v[7]) : "r"(addr_) : "memory"); \
+    return values_; \
   })
 /// Starts to load this thread's part of the tensor memory at `addr`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x128b_x4_b32, "tcgen05.ld.sync.aligned.16x128b.x4.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x128b_x4_pack_16b_b32, "tcgen05.ld.sync.aligned.16x128b.x4.pack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x256b_x2_b32, "tcgen05.ld.sync.aligned.16x256b.x2.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x256b_x2_pack_16b_b32, "tcgen05.ld.sync.aligned.16x256b.x2.pack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x64b_x8_b32, "tcgen05.ld.sync.aligned.16x64b.x8.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x64b_x8_pack_16b_b32, "tcgen05.ld.sync.aligned.16x64b.x8.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x128b_x4_b32, "tcgen05.ld.sync.aligned.16x128b.x4.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x256b_x2_b32, "tcgen05.ld.sync.aligned.16x256b.x2.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x8_b32, "tcgen05.ld.sync.aligned.32x32b.x8.b32")
+/// Starts to load this thread's part of the tensor memory at `addr`. Each register takes 16 bits from each of two
+/// adjacent columns.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x64b_x8_pack_16b_b32, "tcgen05.ld.sync.aligned.16x64b.x8.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x128b_x4_pack_16b_b32, "tcgen05.ld.sync.aligned.16x128b.x4.pack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x256b_x2_pack_16b_b32, "tcgen05.ld.sync.aligned.16x256b.x2.pack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x8_pack_16b_b32, "tcgen05.ld.sync.aligned.32x32b.x8.pack::16b.b32")
 #undef NVPTX_WRAP
 
 // <opcode> values, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// uint32_t <name>(uint32_t addr)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
+// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t addr), { \
-    uint32_t values; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(values) : "r"(addr) : "memory"); \
-    return values; \
+  NVPTX_FOR_##Needs(uint32_t Name(uint32_t addr_), { \
+    uint32_t values_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(values_) : "r"(addr_) : "memory"); \
+    return values_; \
   })
 /// Starts to load this thread's part of the tensor memory at `addr`.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x64b_x1_b32, "tcgen05.ld.sync.aligned.16x64b.x1.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x64b_x1_pack_16b_b32, "tcgen05.ld.sync.aligned.16x64b.x1.pack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x1_b32, "tcgen05.ld.sync.aligned.32x32b.x1.b32")
+/// Starts to load this thread's part of the tensor memory at `addr`. Each register takes 16 bits from each of two
+/// adjacent columns.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_16x64b_x1_pack_16b_b32, "tcgen05.ld.sync.aligned.16x64b.x1.pack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x1_pack_16b_b32, "tcgen05.ld.sync.aligned.32x32b.x1.pack::16b.b32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], offset, values;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_b3ec2e1af8(Needs, Length, Opcode, ADDR, OFFSET, VALUES) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_b32x##Length nvptx_values = (VALUES); \
+// void <name>(uint32_t addr, uint32_t offset, nvptx_b32xLength values)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
+// must come before any later one.
+#define NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_b32(Needs, Length, Opcode, ADDR, OFFSET, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, OFFSET) \
+  NVPTX_LET(nvptx_b32x##Length, nvptx_values_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   NVPTX_ASM volatile(Opcode " [" NVPTX_AFTER(Length, 0) "], " NVPTX_AFTER(Length, 1) ", {" NVPTX_LIST_##Length "};" \
-    : : NVPTX_EACH_##Length("r", nvptx_values.v), "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+    : : NVPTX_EACH_##Length("r", nvptx_values_.v), "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)) : "memory"); \
   NVPTX_END((void)0)
 /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
 /// columns on.
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x128_b32(...) NVPTX_tcgen05_b3ec2e1af8(SM100F_SM101F_SM110F_PTX86, 128, "tcgen05.st.sync.aligned.16x32bx2.x128.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x128_unpack_16b_b32(...) NVPTX_tcgen05_b3ec2e1af8(SM100F_SM101F_SM110F_PTX86, 128, "tcgen05.st.sync.aligned.16x32bx2.x128.unpack::16b.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x16_b32(...) NVPTX_tcgen05_b3ec2e1af8(SM100F_SM101F_SM110F_PTX86, 16, "tcgen05.st.sync.aligned.16x32bx2.x16.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x16_unpack_16b_b32(...) NVPTX_tcgen05_b3ec2e1af8(SM100F_SM101F_SM110F_PTX86, 16, "tcgen05.st.sync.aligned.16x32bx2.x16.unpack::16b.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x32_b32(...) NVPTX_tcgen05_b3ec2e1af8(SM100F_SM101F_SM110F_PTX86, 32, "tcgen05.st.sync.aligned.16x32bx2.x32.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x32_unpack_16b_b32(...) NVPTX_tcgen05_b3ec2e1af8(SM100F_SM101F_SM110F_PTX86, 32, "tcgen05.st.sync.aligned.16x32bx2.x32.unpack::16b.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x64_b32(...) NVPTX_tcgen05_b3ec2e1af8(SM100F_SM101F_SM110F_PTX86, 64, "tcgen05.st.sync.aligned.16x32bx2.x64.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x64_unpack_16b_b32(...) NVPTX_tcgen05_b3ec2e1af8(SM100F_SM101F_SM110F_PTX86, 64, "tcgen05.st.sync.aligned.16x32bx2.x64.unpack::16b.b32", __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x16_b32(addr, offset, /* values */ ...) NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_b32(SM100F_SM101F_SM110F_PTX86, 16, "tcgen05.st.sync.aligned.16x32bx2.x16.b32", addr, offset, __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x32_b32(addr, offset, /* values */ ...) NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_b32(SM100F_SM101F_SM110F_PTX86, 32, "tcgen05.st.sync.aligned.16x32bx2.x32.b32", addr, offset, __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x64_b32(addr, offset, /* values */ ...) NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_b32(SM100F_SM101F_SM110F_PTX86, 64, "tcgen05.st.sync.aligned.16x32bx2.x64.b32", addr, offset, __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x128_b32(addr, offset, /* values */ ...) NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_b32(SM100F_SM101F_SM110F_PTX86, 128, "tcgen05.st.sync.aligned.16x32bx2.x128.b32", addr, offset, __VA_ARGS__)
+/// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
+/// columns on. The halves of each register go to two adjacent columns.
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x16_unpack_16b_b32(addr, offset, /* values */ ...) NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_b32(SM100F_SM101F_SM110F_PTX86, 16, "tcgen05.st.sync.aligned.16x32bx2.x16.unpack::16b.b32", addr, offset, __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x32_unpack_16b_b32(addr, offset, /* values */ ...) NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_b32(SM100F_SM101F_SM110F_PTX86, 32, "tcgen05.st.sync.aligned.16x32bx2.x32.unpack::16b.b32", addr, offset, __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x64_unpack_16b_b32(addr, offset, /* values */ ...) NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_b32(SM100F_SM101F_SM110F_PTX86, 64, "tcgen05.st.sync.aligned.16x32bx2.x64.unpack::16b.b32", addr, offset, __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x128_unpack_16b_b32(addr, offset, /* values */ ...) NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_b32(SM100F_SM101F_SM110F_PTX86, 128, "tcgen05.st.sync.aligned.16x32bx2.x128.unpack::16b.b32", addr, offset, __VA_ARGS__)
 
 // <opcode> [addr], offset, values;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_e0d0734df6(Needs, Opcode, ADDR, OFFSET, VALUES) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_b32x2 nvptx_values = (VALUES); \
+// void <name>(uint32_t addr, uint32_t offset, nvptx_b32x2 values)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
+// must come before any later one.
+#define NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_x2_b32(Needs, Opcode, ADDR, OFFSET, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, OFFSET) \
+  NVPTX_LET(nvptx_b32x2, nvptx_values_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   NVPTX_ASM volatile(Opcode " [%0], %1, {%2, %3};" \
-    : : "r"(nvptx_addr), "n"((long long)(OFFSET)), "r"(nvptx_values.v[0]), "r"(nvptx_values.v[1]) : "memory"); \
+    : : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)), "r"(nvptx_values_.v[0]), "r"(nvptx_values_.v[1]) : "memory"); \
   NVPTX_END((void)0)
 /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
 /// columns on.
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x2_b32(...) NVPTX_tcgen05_e0d0734df6(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x2.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x2_unpack_16b_b32(...) NVPTX_tcgen05_e0d0734df6(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x2.unpack::16b.b32", __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x2_b32(addr, offset, /* values */ ...) NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_x2_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x2.b32", addr, offset, __VA_ARGS__)
+/// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
+/// columns on. The halves of each register go to two adjacent columns.
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x2_unpack_16b_b32(addr, offset, /* values */ ...) NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_x2_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x2.unpack::16b.b32", addr, offset, __VA_ARGS__)
 
 // <opcode> [addr], offset, values;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_9b50c620fe(Needs, Opcode, ADDR, OFFSET, VALUES) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_b32x4 nvptx_values = (VALUES); \
+// void <name>(uint32_t addr, uint32_t offset, nvptx_b32x4 values)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
+// must come before any later one.
+#define NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_x4_b32(Needs, Opcode, ADDR, OFFSET, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, OFFSET) \
+  NVPTX_LET(nvptx_b32x4, nvptx_values_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   NVPTX_ASM volatile(Opcode " [%0], %1, {%2, %3, %4, %5};" \
-    : : "r"(nvptx_addr), "n"((long long)(OFFSET)), "r"(nvptx_values.v[0]), "r"(nvptx_values.v[1]), "r"(nvptx_values.v[2]), "r"(nvptx_values.v[3]) : "memory"); \
+    : : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)), "r"(nvptx_values_.v[0]), "r"(nvptx_values_.v[1]), "r"(nvptx_values_.v[2]), "r"(nvptx_values_.v[3]) : "memory"); \
   NVPTX_END((void)0)
 /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
 /// columns on.
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x4_b32(...) NVPTX_tcgen05_9b50c620fe(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x4.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x4_unpack_16b_b32(...) NVPTX_tcgen05_9b50c620fe(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x4.unpack::16b.b32", __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x4_b32(addr, offset, /* values */ ...) NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_x4_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x4.b32", addr, offset, __VA_ARGS__)
+/// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
+/// columns on. The halves of each register go to two adjacent columns.
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x4_unpack_16b_b32(addr, offset, /* values */ ...) NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_x4_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x4.unpack::16b.b32", addr, offset, __VA_ARGS__)
 
 // <opcode> [addr], offset, values;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_f338a08f79(Needs, Opcode, ADDR, OFFSET, VALUES) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_b32x8 nvptx_values = (VALUES); \
+// void <name>(uint32_t addr, uint32_t offset, nvptx_b32x8 values)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
+// must come before any later one.
+#define NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_x8_b32(Needs, Opcode, ADDR, OFFSET, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, OFFSET) \
+  NVPTX_LET(nvptx_b32x8, nvptx_values_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   NVPTX_ASM volatile(Opcode " [%0], %1, {%2, %3, %4, %5, %6, %7, %8, %9};" \
-    : : "r"(nvptx_addr), "n"((long long)(OFFSET)), "r"(nvptx_values.v[0]), "r"(nvptx_values.v[1]), "r"(nvptx_values.v[2]), "r"(nvptx_values.v[3]), "r"(nvptx_values.v[4]), "r"(nvptx_values.v[5]), "r"(nvptx_values.v[6]), "r"(nvptx_values.v[7]) : "memory"); \
+    : : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)), "r"(nvptx_values_.v[0]), "r"(nvptx_values_.v[1]), "r"(nvptx_values_.v[2]), "r"(nvptx_values_.v[3]), "r"(nvptx_values_.v[4]), "r"(nvptx_values_.v[5]), "r"(nvptx_values_.v[6]), "r"(nvptx_values_.v[7]) : "memory"); \
   NVPTX_END((void)0)
 /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
 /// columns on.
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x8_b32(...) NVPTX_tcgen05_f338a08f79(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x8.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x8_unpack_16b_b32(...) NVPTX_tcgen05_f338a08f79(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x8.unpack::16b.b32", __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x8_b32(addr, offset, /* values */ ...) NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_x8_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x8.b32", addr, offset, __VA_ARGS__)
+/// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
+/// columns on. The halves of each register go to two adjacent columns.
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x8_unpack_16b_b32(addr, offset, /* values */ ...) NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_x8_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x8.unpack::16b.b32", addr, offset, __VA_ARGS__)
 
 // <opcode> [addr], offset, values;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_bc6862c766(Needs, Opcode, ADDR, OFFSET, VALUES) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  uint32_t nvptx_values = (VALUES); \
+// void <name>(uint32_t addr, uint32_t offset, uint32_t values)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
+// must come before any later one.
+#define NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_x1_b32(Needs, Opcode, ADDR, OFFSET, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
+  NVPTX_CONSTANT(nvptx_offset_, OFFSET) \
+  NVPTX_LET(uint32_t, nvptx_values_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   NVPTX_ASM volatile(Opcode " [%0], %1, {%2};" \
-    : : "r"(nvptx_addr), "n"((long long)(OFFSET)), "r"(nvptx_values) : "memory"); \
+    : : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)), "r"(nvptx_values_) : "memory"); \
   NVPTX_END((void)0)
 /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
 /// columns on.
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x1_b32(...) NVPTX_tcgen05_bc6862c766(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x1.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x1_unpack_16b_b32(...) NVPTX_tcgen05_bc6862c766(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x1.unpack::16b.b32", __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x1_b32(addr, offset, /* values */ ...) NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_x1_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x1.b32", addr, offset, __VA_ARGS__)
+/// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
+/// columns on. The halves of each register go to two adjacent columns.
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x1_unpack_16b_b32(addr, offset, /* values */ ...) NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_x1_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x1.unpack::16b.b32", addr, offset, __VA_ARGS__)
 
 // <opcode> [addr], values;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// void <name>(uint32_t addr, nvptx_b32xLength values)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
+// must come before any later one.
 #define NVPTX_WRAP(Needs, Length, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t addr, nvptx_b32x##Length values), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t addr_, nvptx_b32x##Length values_), { \
     NVPTX_ASM volatile(Opcode " [" NVPTX_AFTER(Length, 0) "], {" NVPTX_LIST_##Length "};" \
-      : : NVPTX_EACH_##Length("r", values.v), "r"(addr) : "memory"); \
+      : : NVPTX_EACH_##Length("r", values_.v), "r"(addr_) : "memory"); \
   })
 /// Starts to store `values` as this thread's part of the tensor memory at `addr`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_st_sync_aligned_16x128b_x16_b32, "tcgen05.st.sync.aligned.16x128b.x16.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_st_sync_aligned_16x128b_x16_unpack_16b_b32, "tcgen05.st.sync.aligned.16x128b.x16.unpack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_st_sync_aligned_16x128b_x32_b32, "tcgen05.st.sync.aligned.16x128b.x32.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_st_sync_aligned_16x128b_x32_unpack_16b_b32, "tcgen05.st.sync.aligned.16x128b.x32.unpack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_st_sync_aligned_16x128b_x64_b32, "tcgen05.st.sync.aligned.16x128b.x64.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_st_sync_aligned_16x128b_x64_unpack_16b_b32, "tcgen05.st.sync.aligned.16x128b.x64.unpack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_st_sync_aligned_16x128b_x8_b32, "tcgen05.st.sync.aligned.16x128b.x8.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_st_sync_aligned_16x128b_x8_unpack_16b_b32, "tcgen05.st.sync.aligned.16x128b.x8.unpack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_st_sync_aligned_16x256b_x16_b32, "tcgen05.st.sync.aligned.16x256b.x16.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_st_sync_aligned_16x256b_x16_unpack_16b_b32, "tcgen05.st.sync.aligned.16x256b.x16.unpack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_st_sync_aligned_16x256b_x32_b32, "tcgen05.st.sync.aligned.16x256b.x32.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_st_sync_aligned_16x256b_x32_unpack_16b_b32, "tcgen05.st.sync.aligned.16x256b.x32.unpack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_st_sync_aligned_16x256b_x4_b32, "tcgen05.st.sync.aligned.16x256b.x4.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_st_sync_aligned_16x256b_x4_unpack_16b_b32, "tcgen05.st.sync.aligned.16x256b.x4.unpack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_st_sync_aligned_16x256b_x8_b32, "tcgen05.st.sync.aligned.16x256b.x8.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_st_sync_aligned_16x256b_x8_unpack_16b_b32, "tcgen05.st.sync.aligned.16x256b.x8.unpack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_st_sync_aligned_16x64b_x128_b32, "tcgen05.st.sync.aligned.16x64b.x128.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_st_sync_aligned_16x64b_x128_unpack_16b_b32, "tcgen05.st.sync.aligned.16x64b.x128.unpack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_st_sync_aligned_16x64b_x16_b32, "tcgen05.st.sync.aligned.16x64b.x16.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_st_sync_aligned_16x64b_x16_unpack_16b_b32, "tcgen05.st.sync.aligned.16x64b.x16.unpack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_st_sync_aligned_16x64b_x32_b32, "tcgen05.st.sync.aligned.16x64b.x32.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_st_sync_aligned_16x64b_x32_unpack_16b_b32, "tcgen05.st.sync.aligned.16x64b.x32.unpack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_st_sync_aligned_16x64b_x64_b32, "tcgen05.st.sync.aligned.16x64b.x64.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_st_sync_aligned_16x64b_x64_unpack_16b_b32, "tcgen05.st.sync.aligned.16x64b.x64.unpack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_st_sync_aligned_32x32b_x128_b32, "tcgen05.st.sync.aligned.32x32b.x128.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_st_sync_aligned_32x32b_x128_unpack_16b_b32, "tcgen05.st.sync.aligned.32x32b.x128.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_st_sync_aligned_16x64b_x128_b32, "tcgen05.st.sync.aligned.16x64b.x128.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_st_sync_aligned_16x128b_x8_b32, "tcgen05.st.sync.aligned.16x128b.x8.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_st_sync_aligned_16x128b_x16_b32, "tcgen05.st.sync.aligned.16x128b.x16.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_st_sync_aligned_16x128b_x32_b32, "tcgen05.st.sync.aligned.16x128b.x32.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_st_sync_aligned_16x128b_x64_b32, "tcgen05.st.sync.aligned.16x128b.x64.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_st_sync_aligned_16x256b_x4_b32, "tcgen05.st.sync.aligned.16x256b.x4.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_st_sync_aligned_16x256b_x8_b32, "tcgen05.st.sync.aligned.16x256b.x8.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_st_sync_aligned_16x256b_x16_b32, "tcgen05.st.sync.aligned.16x256b.x16.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_st_sync_aligned_16x256b_x32_b32, "tcgen05.st.sync.aligned.16x256b.x32.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_st_sync_aligned_32x32b_x16_b32, "tcgen05.st.sync.aligned.32x32b.x16.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_st_sync_aligned_32x32b_x16_unpack_16b_b32, "tcgen05.st.sync.aligned.32x32b.x16.unpack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_st_sync_aligned_32x32b_x32_b32, "tcgen05.st.sync.aligned.32x32b.x32.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_st_sync_aligned_32x32b_x32_unpack_16b_b32, "tcgen05.st.sync.aligned.32x32b.x32.unpack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_st_sync_aligned_32x32b_x64_b32, "tcgen05.st.sync.aligned.32x32b.x64.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_st_sync_aligned_32x32b_x128_b32, "tcgen05.st.sync.aligned.32x32b.x128.b32")
+/// Starts to store `values` as this thread's part of the tensor memory at `addr`. The halves of each register go to
+/// two adjacent columns.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_st_sync_aligned_16x64b_x16_unpack_16b_b32, "tcgen05.st.sync.aligned.16x64b.x16.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_st_sync_aligned_16x64b_x32_unpack_16b_b32, "tcgen05.st.sync.aligned.16x64b.x32.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_st_sync_aligned_16x64b_x64_unpack_16b_b32, "tcgen05.st.sync.aligned.16x64b.x64.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_st_sync_aligned_16x64b_x128_unpack_16b_b32, "tcgen05.st.sync.aligned.16x64b.x128.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_st_sync_aligned_16x128b_x8_unpack_16b_b32, "tcgen05.st.sync.aligned.16x128b.x8.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_st_sync_aligned_16x128b_x16_unpack_16b_b32, "tcgen05.st.sync.aligned.16x128b.x16.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_st_sync_aligned_16x128b_x32_unpack_16b_b32, "tcgen05.st.sync.aligned.16x128b.x32.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_st_sync_aligned_16x128b_x64_unpack_16b_b32, "tcgen05.st.sync.aligned.16x128b.x64.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_st_sync_aligned_16x256b_x4_unpack_16b_b32, "tcgen05.st.sync.aligned.16x256b.x4.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_st_sync_aligned_16x256b_x8_unpack_16b_b32, "tcgen05.st.sync.aligned.16x256b.x8.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_st_sync_aligned_16x256b_x16_unpack_16b_b32, "tcgen05.st.sync.aligned.16x256b.x16.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_st_sync_aligned_16x256b_x32_unpack_16b_b32, "tcgen05.st.sync.aligned.16x256b.x32.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 16, ptx_tcgen05_st_sync_aligned_32x32b_x16_unpack_16b_b32, "tcgen05.st.sync.aligned.32x32b.x16.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 32, ptx_tcgen05_st_sync_aligned_32x32b_x32_unpack_16b_b32, "tcgen05.st.sync.aligned.32x32b.x32.unpack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 64, ptx_tcgen05_st_sync_aligned_32x32b_x64_unpack_16b_b32, "tcgen05.st.sync.aligned.32x32b.x64.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_st_sync_aligned_32x32b_x128_unpack_16b_b32, "tcgen05.st.sync.aligned.32x32b.x128.unpack::16b.b32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], values;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// void <name>(uint32_t addr, nvptx_b32x2 values)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
+// must come before any later one.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t addr, nvptx_b32x2 values), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : "r"(addr), "r"(values.v[0]), "r"(values.v[1]) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint32_t addr_, nvptx_b32x2 values_), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : "r"(addr_), "r"(values_.v[0]), "r"(values_.v[1]) : "memory"); \
   })
 /// Starts to store `values` as this thread's part of the tensor memory at `addr`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x128b_x1_b32, "tcgen05.st.sync.aligned.16x128b.x1.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x128b_x1_unpack_16b_b32, "tcgen05.st.sync.aligned.16x128b.x1.unpack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x64b_x2_b32, "tcgen05.st.sync.aligned.16x64b.x2.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x64b_x2_unpack_16b_b32, "tcgen05.st.sync.aligned.16x64b.x2.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x128b_x1_b32, "tcgen05.st.sync.aligned.16x128b.x1.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_32x32b_x2_b32, "tcgen05.st.sync.aligned.32x32b.x2.b32")
+/// Starts to store `values` as this thread's part of the tensor memory at `addr`. The halves of each register go to
+/// two adjacent columns.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x64b_x2_unpack_16b_b32, "tcgen05.st.sync.aligned.16x64b.x2.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x128b_x1_unpack_16b_b32, "tcgen05.st.sync.aligned.16x128b.x1.unpack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_32x32b_x2_unpack_16b_b32, "tcgen05.st.sync.aligned.32x32b.x2.unpack::16b.b32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], values;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// void <name>(uint32_t addr, nvptx_b32x4 values)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
+// must come before any later one.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t addr, nvptx_b32x4 values), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t addr_, nvptx_b32x4 values_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : "r"(addr), "r"(values.v[0]), "r"(values.v[1]), "r"(values.v[2]), "r"(values.v[3]) : "memory"); \
+      : : "r"(addr_), "r"(values_.v[0]), "r"(values_.v[1]), "r"(values_.v[2]), "r"(values_.v[3]) : "memory"); \
   })
 /// Starts to store `values` as this thread's part of the tensor memory at `addr`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x128b_x2_b32, "tcgen05.st.sync.aligned.16x128b.x2.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x128b_x2_unpack_16b_b32, "tcgen05.st.sync.aligned.16x128b.x2.unpack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x256b_x1_b32, "tcgen05.st.sync.aligned.16x256b.x1.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x256b_x1_unpack_16b_b32, "tcgen05.st.sync.aligned.16x256b.x1.unpack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x64b_x4_b32, "tcgen05.st.sync.aligned.16x64b.x4.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x64b_x4_unpack_16b_b32, "tcgen05.st.sync.aligned.16x64b.x4.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x128b_x2_b32, "tcgen05.st.sync.aligned.16x128b.x2.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x256b_x1_b32, "tcgen05.st.sync.aligned.16x256b.x1.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_32x32b_x4_b32, "tcgen05.st.sync.aligned.32x32b.x4.b32")
+/// Starts to store `values` as this thread's part of the tensor memory at `addr`. The halves of each register go to
+/// two adjacent columns.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x64b_x4_unpack_16b_b32, "tcgen05.st.sync.aligned.16x64b.x4.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x128b_x2_unpack_16b_b32, "tcgen05.st.sync.aligned.16x128b.x2.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x256b_x1_unpack_16b_b32, "tcgen05.st.sync.aligned.16x256b.x1.unpack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_32x32b_x4_unpack_16b_b32, "tcgen05.st.sync.aligned.32x32b.x4.unpack::16b.b32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], values;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// void <name>(uint32_t addr, nvptx_b32x8 values)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
+// must come before any later one.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t addr, nvptx_b32x8 values), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t addr_, nvptx_b32x8 values_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : "r"(addr), "r"(values.v[0]), "r"(values.v[1]), "r"(values.v[2]), "r"(values.v[3]), "r"(values.v[4]), "r"(values.v[5]), "r"(values.v[6]), "r"(values.v[7]) : "memory"); \
+      : : "r"(addr_), "r"(values_.v[0]), "r"(values_.v[1]), "r"(values_.v[2]), "r"(values_.v[3]), "r"(values_.v[4]), "r"(values_.v[5]), "r"(values_.v[6]), "r"(values_.v[7]) : "memory"); \
   })
 /// Starts to store `values` as this thread's part of the tensor memory at `addr`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x128b_x4_b32, "tcgen05.st.sync.aligned.16x128b.x4.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x128b_x4_unpack_16b_b32, "tcgen05.st.sync.aligned.16x128b.x4.unpack::16b.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x256b_x2_b32, "tcgen05.st.sync.aligned.16x256b.x2.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x256b_x2_unpack_16b_b32, "tcgen05.st.sync.aligned.16x256b.x2.unpack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x64b_x8_b32, "tcgen05.st.sync.aligned.16x64b.x8.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x64b_x8_unpack_16b_b32, "tcgen05.st.sync.aligned.16x64b.x8.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x128b_x4_b32, "tcgen05.st.sync.aligned.16x128b.x4.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x256b_x2_b32, "tcgen05.st.sync.aligned.16x256b.x2.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_32x32b_x8_b32, "tcgen05.st.sync.aligned.32x32b.x8.b32")
+/// Starts to store `values` as this thread's part of the tensor memory at `addr`. The halves of each register go to
+/// two adjacent columns.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x64b_x8_unpack_16b_b32, "tcgen05.st.sync.aligned.16x64b.x8.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x128b_x4_unpack_16b_b32, "tcgen05.st.sync.aligned.16x128b.x4.unpack::16b.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x256b_x2_unpack_16b_b32, "tcgen05.st.sync.aligned.16x256b.x2.unpack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_32x32b_x8_unpack_16b_b32, "tcgen05.st.sync.aligned.32x32b.x8.unpack::16b.b32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], values;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+// void <name>(uint32_t addr, uint32_t values)
+// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
+// must come before any later one.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t addr, uint32_t values), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1};" : : "r"(addr), "r"(values) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint32_t addr_, uint32_t values_), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1};" : : "r"(addr_), "r"(values_) : "memory"); \
   })
 /// Starts to store `values` as this thread's part of the tensor memory at `addr`.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x64b_x1_b32, "tcgen05.st.sync.aligned.16x64b.x1.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x64b_x1_unpack_16b_b32, "tcgen05.st.sync.aligned.16x64b.x1.unpack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_32x32b_x1_b32, "tcgen05.st.sync.aligned.32x32b.x1.b32")
+/// Starts to store `values` as this thread's part of the tensor memory at `addr`. The halves of each register go to
+/// two adjacent columns.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x64b_x1_unpack_16b_b32, "tcgen05.st.sync.aligned.16x64b.x1.unpack::16b.b32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_32x32b_x1_unpack_16b_b32, "tcgen05.st.sync.aligned.32x32b.x1.unpack::16b.b32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr];
-// `addr` must lie in allocated tensor memory.
+// void <name>(uint32_t addr)
+// The matrix must lie in allocated tensor memory until then, and start at a lane that is a multiple of 32. All
+// `tcgen05` instructions of a kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t addr), { \
-    NVPTX_ASM volatile(Opcode " [%0];" : : "r"(addr) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint32_t addr_), { \
+    NVPTX_ASM volatile(Opcode " [%0];" : : "r"(addr_) : "memory"); \
   })
-/// Starts to shift the rows of the matrix at `addr` down by one.
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_shift_cta_group_1_down, "tcgen05.shift.cta_group::1.down")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_shift_cta_group_2_down, "tcgen05.shift.cta_group::2.down")
+/// Starts to shift the rows of the matrix at `addr` down by one. `tcgen05.commit` tells when that is done.
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_shift_cta_group_1_down, "tcgen05.shift.cta_group::1.down")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_shift_cta_group_2_down, "tcgen05.shift.cta_group::2.down")
 #undef NVPTX_WRAP
 
-// <opcode> [dst], columns;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *dst, uint32_t columns), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(dst), "r"(columns) : "memory"); \
-  })
-/// Allocates `columns` columns of tensor memory, a power of two from 32 to 512, and writes their address to `dst`
-/// in shared memory.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_alloc_cta_group_1_sync_aligned_b32, "tcgen05.alloc.cta_group::1.sync.aligned.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_alloc_cta_group_2_sync_aligned_b32, "tcgen05.alloc.cta_group::2.sync.aligned.b32")
-#undef NVPTX_WRAP
+/// Allocates `columns` columns of tensor memory once they are free, and writes their address to `dst`. `dst` must
+/// lie in the block's shared memory. `columns` must be a power of two from 32 to 512, the same in all threads, and
+/// no more than in the block's earlier allocations. The block must not have given up its permit, and must free the
+/// columns before it ends. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+///     tcgen05.alloc.cta_group::1.sync.aligned.b32 [dst], columns;
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_alloc_cta_group_1_sync_aligned_b32(volatile uint32_t *dst_, uint32_t columns_), {
+  NVPTX_ASM volatile("tcgen05.alloc.cta_group::1.sync.aligned.b32 [%0], %1;"
+    : : NVPTX_IN_GENERIC(dst_), "r"(columns_) : "memory");
+})
 
-// <opcode> [dst], columns;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *dst, uint32_t columns), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(dst), "r"(columns) : "memory"); \
-  })
-/// Allocates `columns` columns of tensor memory, a power of two from 32 to 512, and writes their address to `dst`
-/// in shared memory.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_alloc_cta_group_1_sync_aligned_shared_cta_b32, "tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_alloc_cta_group_2_sync_aligned_shared_cta_b32, "tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32")
-#undef NVPTX_WRAP
+/// Allocates `columns` columns of tensor memory once they are free, and writes their address to `dst`. `dst` must
+/// lie in the block's shared memory. `columns` must be a power of two from 32 to 512, the same in all threads, and
+/// no more than in the block's earlier allocations. The block must not have given up its permit, and must free the
+/// columns before it ends. One warp of each of the two blocks must call it. All `tcgen05` instructions of a kernel
+/// must have the same `cta_group`.
+///     tcgen05.alloc.cta_group::2.sync.aligned.b32 [dst], columns;
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_alloc_cta_group_2_sync_aligned_b32(volatile uint32_t *dst_, uint32_t columns_), {
+  NVPTX_ASM volatile("tcgen05.alloc.cta_group::2.sync.aligned.b32 [%0], %1;"
+    : : NVPTX_IN_GENERIC(dst_), "r"(columns_) : "memory");
+})
+
+/// Allocates `columns` columns of tensor memory once no other allocation is left, and writes their address to
+/// `dst`. No other is made until they are freed. `dst` must lie in the block's shared memory. `columns` must be a
+/// multiple of 32 from 32 to 512 (576 on sm_107), the same in all threads, and no more than in the block's earlier
+/// allocations. The block must not have given up its permit, and must free the columns before it ends. All
+/// `tcgen05` instructions of a kernel must have the same `cta_group`.
+///     tcgen05.alloc.exclusive.cta_group::1.sync.aligned.shared::cta.b32 [dst], columns;
+NVPTX_FOR_SM100F_SM110F_PTX94(void ptx_tcgen05_alloc_exclusive_cta_group_1_sync_aligned_shared_cta_b32(volatile uint32_t *dst_, uint32_t columns_), {
+  NVPTX_ASM volatile("tcgen05.alloc.exclusive.cta_group::1.sync.aligned.shared::cta.b32 [%0], %1;"
+    : : NVPTX_IN_SHARED(dst_), "r"(columns_) : "memory");
+})
+
+/// Allocates `columns` columns of tensor memory once no other allocation is left, and writes their address to
+/// `dst`. No other is made until they are freed. `dst` must lie in the block's shared memory. `columns` must be a
+/// multiple of 32 from 32 to 512 (576 on sm_107), the same in all threads, and no more than in the block's earlier
+/// allocations. The block must not have given up its permit, and must free the columns before it ends. One warp of
+/// each of the two blocks must call it. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+///     tcgen05.alloc.exclusive.cta_group::2.sync.aligned.shared::cta.b32 [dst], columns;
+NVPTX_FOR_SM100F_SM110F_PTX94(void ptx_tcgen05_alloc_exclusive_cta_group_2_sync_aligned_shared_cta_b32(volatile uint32_t *dst_, uint32_t columns_), {
+  NVPTX_ASM volatile("tcgen05.alloc.exclusive.cta_group::2.sync.aligned.shared::cta.b32 [%0], %1;"
+    : : NVPTX_IN_SHARED(dst_), "r"(columns_) : "memory");
+})
+
+/// Allocates `columns` columns of tensor memory once they are free, and writes their address to `dst`. `dst` must
+/// lie in the block's shared memory. `columns` must be a power of two from 32 to 512, the same in all threads, and
+/// no more than in the block's earlier allocations. The block must not have given up its permit, and must free the
+/// columns before it ends. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+///     tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [dst], columns;
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_alloc_cta_group_1_sync_aligned_shared_cta_b32(volatile uint32_t *dst_, uint32_t columns_), {
+  NVPTX_ASM volatile("tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [%0], %1;"
+    : : NVPTX_IN_SHARED(dst_), "r"(columns_) : "memory");
+})
+
+/// Allocates `columns` columns of tensor memory once they are free, and writes their address to `dst`. `dst` must
+/// lie in the block's shared memory. `columns` must be a power of two from 32 to 512, the same in all threads, and
+/// no more than in the block's earlier allocations. The block must not have given up its permit, and must free the
+/// columns before it ends. One warp of each of the two blocks must call it. All `tcgen05` instructions of a kernel
+/// must have the same `cta_group`.
+///     tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32 [dst], columns;
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_alloc_cta_group_2_sync_aligned_shared_cta_b32(volatile uint32_t *dst_, uint32_t columns_), {
+  NVPTX_ASM volatile("tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32 [%0], %1;"
+    : : NVPTX_IN_SHARED(dst_), "r"(columns_) : "memory");
+})
 
 // <opcode> [dst], src_desc;
-// `dst` must lie in allocated tensor memory, and `src_desc` describe a matrix in shared memory.
+// void <name>(uint32_t dst, uint64_t src_desc)
+// Until then the destination must be allocated, and nothing may write the source. `src_desc` must describe a matrix
+// in shared memory; ordinary writes to that need a `fence.proxy.async` first. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t dst, uint64_t src_desc), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : "r"(dst), "l"(src_desc) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint32_t dst_, uint64_t src_desc_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : "r"(dst_), "l"(src_desc_) : "memory"); \
   })
 /// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`, widening each element to a byte.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x128b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.128x128b.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x128b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.128x128b.b8x16.b6x16_p32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x256b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.128x256b.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x256b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.128x256b.b8x16.b6x16_p32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b6x16_p32")
+/// `tcgen05.commit` tells when that is done.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_4x256b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.4x256b.b8x16.b4x16_p64")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_4x256b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.4x256b.b8x16.b6x16_p32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b4x16_p64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b6x16_p32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b4x16_p64")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b6x16_p32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b4x16_p64")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b6x16_p32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x128b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.128x128b.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x128b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.128x128b.b8x16.b6x16_p32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x256b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.128x256b.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x256b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.128x256b.b8x16.b6x16_p32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b6x16_p32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x128b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.128x128b.b8x16.b4x16_p64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x128b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.128x128b.b8x16.b6x16_p32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x256b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.128x256b.b8x16.b4x16_p64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x256b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.128x256b.b8x16.b6x16_p32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_4x256b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.4x256b.b8x16.b4x16_p64")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_4x256b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.4x256b.b8x16.b6x16_p32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b4x16_p64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b6x16_p32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b4x16_p64")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b6x16_p32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b4x16_p64")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b6x16_p32")
-/// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x128b, "tcgen05.cp.cta_group::1.128x128b")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x256b, "tcgen05.cp.cta_group::1.128x256b")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_32x128b_warpx4, "tcgen05.cp.cta_group::1.32x128b.warpx4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x128b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.128x128b.b8x16.b4x16_p64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x128b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.128x128b.b8x16.b6x16_p32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x256b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.128x256b.b8x16.b4x16_p64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x256b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.128x256b.b8x16.b6x16_p32")
+/// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`. `tcgen05.commit` tells when that
+/// is done.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_4x256b, "tcgen05.cp.cta_group::1.4x256b")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_32x128b_warpx4, "tcgen05.cp.cta_group::1.32x128b.warpx4")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_01_23, "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_02_13, "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x128b, "tcgen05.cp.cta_group::2.128x128b")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x256b, "tcgen05.cp.cta_group::2.128x256b")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_32x128b_warpx4, "tcgen05.cp.cta_group::2.32x128b.warpx4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x128b, "tcgen05.cp.cta_group::1.128x128b")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x256b, "tcgen05.cp.cta_group::1.128x256b")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_4x256b, "tcgen05.cp.cta_group::2.4x256b")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_32x128b_warpx4, "tcgen05.cp.cta_group::2.32x128b.warpx4")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_64x128b_warpx2_01_23, "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_64x128b_warpx2_02_13, "tcgen05.cp.cta_group::2.64x128b.warpx2::02_13")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x128b, "tcgen05.cp.cta_group::2.128x128b")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x256b, "tcgen05.cp.cta_group::2.128x256b")
 #undef NVPTX_WRAP
 
 // <opcode> [mbarrier], mask;
+// void <name>(uint64_t *mbarrier, uint16_t mask)
+// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
+// cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *mbarrier, uint16_t mask), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(mbarrier), "h"(mask) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_, uint16_t mask_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(mbarrier_.address_), "h"(mask_) : "memory"); \
+  })
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_multicast_cluster_b64, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster.b64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_multicast_cluster_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster.b64")
+#undef NVPTX_WRAP
+
+// <opcode> [mbarrier], mask;
+// void <name>(uint64_t *mbarrier, uint16_t mask)
+// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
+// cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_, uint16_t mask_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(mbarrier_.address_), "h"(mask_) : "memory"); \
   })
 /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64")
 #undef NVPTX_WRAP
 
-// <opcode> [mbarrier];
+// <opcode> [mbarrier], mask;
+// void <name>(uint64_t *mbarrier, uint32_t mask)
+// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
+// cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *mbarrier), { \
-    NVPTX_ASM volatile(Opcode " [%0];" : : NVPTX_IN_SHARED(mbarrier) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_, uint32_t mask_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(mask_) : "memory"); \
+  })
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
+NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_32b_b64, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster::32b.b64")
+NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_32b_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster::32b.b64")
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products have read A from shared memory.
+/// They may still be running.
+NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_sync_restrict_shared_read_mma_a_shared_cluster_multicast_cluster_32b_b64, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.multicast::cluster::32b.b64")
+NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_sync_restrict_shared_read_mma_a_shared_cluster_multicast_cluster_32b_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.multicast::cluster::32b.b64")
+#undef NVPTX_WRAP
+
+// <opcode> [mbarrier];
+// void <name>(uint64_t *mbarrier)
+// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
+// cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_), { \
+    NVPTX_ASM volatile(Opcode " [%0];" : : NVPTX_IN_GENERIC(mbarrier_.address_) : "memory"); \
+  })
+/// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_b64, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.b64")
+#undef NVPTX_WRAP
+
+// <opcode> [mbarrier];
+// void <name>(uint64_t *mbarrier)
+// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
+// cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_), { \
+    NVPTX_ASM volatile(Opcode " [%0];" : : NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
 /// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64")
+/// Arrives at `mbarrier` once the thread's earlier products have read A from shared memory. They may still be
+/// running.
+NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_sync_restrict_shared_read_mma_a_shared_cluster_b64, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.b64")
+NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_sync_restrict_shared_read_mma_a_shared_cluster_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.b64")
 #undef NVPTX_WRAP
 
 // <opcode>;
+// void <name>(void)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(void), { \
     NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
@@ -924,6 +1548,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_fence_after_thread_sync, "tcg
 #undef NVPTX_WRAP
 
 // <opcode>;
+// void <name>(void)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(void), { \
     NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
@@ -934,14 +1559,94 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_wait_ld_sync_aligned, "tcgen0
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_wait_st_sync_aligned, "tcgen05.wait::st.sync.aligned")
 #undef NVPTX_WRAP
 
-// <opcode>;
+/// Gives up the block's permit to allocate tensor memory. The block must allocate no more. All `tcgen05`
+/// instructions of a kernel must have the same `cta_group`.
+///     tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned;
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_relinquish_alloc_permit_cta_group_1_sync_aligned(void), {
+  NVPTX_ASM volatile("tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned;" :);
+})
+
+/// Gives up the block's permit to allocate tensor memory. The block must allocate no more. One warp of each of the
+/// two blocks must call it. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+///     tcgen05.relinquish_alloc_permit.cta_group::2.sync.aligned;
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_relinquish_alloc_permit_cta_group_2_sync_aligned(void), {
+  NVPTX_ASM volatile("tcgen05.relinquish_alloc_permit.cta_group::2.sync.aligned;" :);
+})
+
+// @guard <opcode> [dst], src_desc;
+// void <name>(bool guard, uint32_t dst, uint64_t src_desc)
+// Until then the destination must be allocated, and nothing may write the source. `src_desc` must describe a matrix
+// in shared memory; ordinary writes to that need a `fence.proxy.async` first. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void), { \
-    NVPTX_ASM volatile(Opcode ";" :); \
+  NVPTX_FOR_##Needs(void Name(bool guard_, uint32_t dst_, uint64_t src_desc_), { \
+    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], %2; }" \
+      : : "r"((uint32_t)guard_), "r"(dst_), "l"(src_desc_) : "memory"); \
   })
-/// Promises that the block allocates no more tensor memory.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_relinquish_alloc_permit_cta_group_1_sync_aligned, "tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_relinquish_alloc_permit_cta_group_2_sync_aligned, "tcgen05.relinquish_alloc_permit.cta_group::2.sync.aligned")
+/// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`. `tcgen05.commit` tells when that
+/// is done. It does nothing unless `guard` is true.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_32x128b_warpx4_if, "tcgen05.cp.cta_group::1.32x128b.warpx4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_32x128b_warpx4_if, "tcgen05.cp.cta_group::2.32x128b.warpx4")
+#undef NVPTX_WRAP
+
+// @guard <opcode> [mbarrier], mask;
+// void <name>(bool guard, uint64_t *mbarrier, uint16_t mask)
+// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
+// cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(bool guard_, nvptx_uint64_pointer mbarrier_, uint16_t mask_), { \
+    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], %2; }" \
+      : : "r"((uint32_t)guard_), NVPTX_IN_GENERIC(mbarrier_.address_), "h"(mask_) : "memory"); \
+  })
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done. It
+/// does nothing unless `guard` is true.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_multicast_cluster_b64_if, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster.b64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_multicast_cluster_b64_if, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster.b64")
+#undef NVPTX_WRAP
+
+// @guard <opcode> [mbarrier], mask;
+// void <name>(bool guard, uint64_t *mbarrier, uint16_t mask)
+// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
+// cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(bool guard_, nvptx_uint64_pointer mbarrier_, uint16_t mask_), { \
+    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], %2; }" \
+      : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(mbarrier_.address_), "h"(mask_) : "memory"); \
+  })
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done. It
+/// does nothing unless `guard` is true.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_if, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_if, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64")
+#undef NVPTX_WRAP
+
+// @guard <opcode> [mbarrier];
+// void <name>(bool guard, uint64_t *mbarrier)
+// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
+// cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(bool guard_, nvptx_uint64_pointer mbarrier_), { \
+    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1]; }" \
+      : : "r"((uint32_t)guard_), NVPTX_IN_GENERIC(mbarrier_.address_) : "memory"); \
+  })
+/// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. It does nothing unless
+/// `guard` is true.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_b64_if, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_b64_if, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.b64")
+#undef NVPTX_WRAP
+
+// @guard <opcode> [mbarrier];
+// void <name>(bool guard, uint64_t *mbarrier)
+// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
+// cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(bool guard_, nvptx_uint64_pointer mbarrier_), { \
+    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1]; }" \
+      : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
+  })
+/// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. It does nothing unless
+/// `guard` is true.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64_if, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64_if, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64")
 #undef NVPTX_WRAP
 
 #endif

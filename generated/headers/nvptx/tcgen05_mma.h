@@ -2,9 +2,18 @@
 //
 // Blackwell's asynchronous matrix products, which one thread issues and which accumulate in tensor memory. `idesc`
 // gives the shapes and types. The `_a_tmem` forms take A from tensor memory; a collector keeps A, or B, for the
-// next product.
+// next product. `tcgen05.commit` tells when a product is done.
 #ifndef NVPTX_FAMILY_TCGEN05_MMA_H
 #define NVPTX_FAMILY_TCGEN05_MMA_H
+
+// A part of the family may have defined some of these macros, in other words.
+#if defined(NVPTX_PART_OF_TCGEN05_MMA) && defined(__CUDACC_RTC__)
+#pragma nv_diag_suppress 47
+#elif defined(NVPTX_PART_OF_TCGEN05_MMA) && defined(_MSC_VER)
+#pragma warning(disable : 4005)
+#elif defined(NVPTX_PART_OF_TCGEN05_MMA)
+#pragma GCC system_header
+#endif
 
 #include "detail/targets.h"
 #include "detail/types.h"
@@ -12,30 +21,19 @@
 #if NVPTX_ON_GPU
 
 // <opcode> [d], a_desc, b_desc, idesc, accumulate, column_mask;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t idesc, bool accumulate, uint64_t column_mask)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t idesc, bool accumulate, uint64_t column_mask), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint64_t a_desc_, uint64_t b_desc_, uint32_t idesc_, bool accumulate_, uint64_t column_mask_), { \
     NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; " Opcode " [%0], %1, %2, %3, accumulate_, %5; }" \
-      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(idesc), "r"((uint32_t)accumulate), "l"(column_mask) : "memory"); \
+      : : "r"(d_), "l"(a_desc_), "l"(b_desc_), "r"(idesc_), "r"((uint32_t)accumulate_), "l"(column_mask_) : "memory"); \
   })
 /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The
 /// columns of B that `column_mask` describes count as zero.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
@@ -52,6 +50,24 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_masked, "tcgen05.mma.ws.cta_group::1.kind::f16")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse")
@@ -68,6 +84,7 @@ NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_co
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_masked, "tcgen05.mma.ws.cta_group::1.kind::i8")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse")
@@ -84,67 +101,64 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32")
 #undef NVPTX_WRAP
 
 // <opcode> [d], a_desc, b_desc, idesc, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_c29be678ac(Needs, Opcode, D, A_DESC, B_DESC, IDESC, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_idesc = (IDESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t idesc, bool accumulate, uint32_t scale)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
+#define NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(Needs, Opcode, D, A_DESC, B_DESC, IDESC, ACCUMULATE, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_d_, D) \
+  NVPTX_LET(uint64_t, nvptx_a_desc_, A_DESC) \
+  NVPTX_LET(uint64_t, nvptx_b_desc_, B_DESC) \
+  NVPTX_LET(uint32_t, nvptx_idesc_, IDESC) \
+  NVPTX_LET(bool, nvptx_accumulate_, ACCUMULATE) \
+  NVPTX_CONSTANT(nvptx_scale_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_scale_), 0, 15, 1, "scale", "0..=15"); \
   NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; " Opcode " [%0], %1, %2, %3, accumulate_, %5; }" \
-    : : "r"(nvptx_d), "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"(nvptx_idesc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+    : : "r"(nvptx_d_), "l"(nvptx_a_desc_), "l"(nvptx_b_desc_), "r"(nvptx_idesc_), "r"((uint32_t)nvptx_accumulate_), "n"(NVPTX_VALUE(nvptx_scale_)) : "memory"); \
   NVPTX_END((void)0)
 /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`.
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_scaled(d, a_desc, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32", d, a_desc, b_desc, idesc, accumulate, __VA_ARGS__)
 
 // <opcode> [d], a_desc, b_desc, idesc, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t idesc, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t idesc, bool accumulate), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint64_t a_desc_, uint64_t b_desc_, uint32_t idesc_, bool accumulate_), { \
     NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; " Opcode " [%0], %1, %2, %3, accumulate_; }" \
-      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(idesc), "r"((uint32_t)accumulate) : "memory"); \
+      : : "r"(d_), "l"(a_desc_), "l"(b_desc_), "r"(idesc_), "r"((uint32_t)accumulate_) : "memory"); \
   })
 /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
@@ -161,6 +175,24 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16, "tcgen05.mma.ws.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8, "tcgen05.mma.ws.cta_group::1.kind::i8")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse")
@@ -177,6 +209,7 @@ NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_co
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32, "tcgen05.mma.ws.cta_group::1.kind::tf32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse")
@@ -194,16 +227,16 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use")
 /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16, "tcgen05.mma.cta_group::1.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4, "tcgen05.mma.cta_group::1.kind::f8f6f4")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16, "tcgen05.mma.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8, "tcgen05.mma.cta_group::1.kind::i8")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_discard, "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_fill, "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill")
@@ -214,16 +247,17 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_col
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16, "tcgen05.mma.cta_group::2.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use")
+NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_mma_cta_group_1_kind_ti16, "tcgen05.mma.cta_group::1.kind::ti16")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4, "tcgen05.mma.cta_group::2.kind::f8f6f4")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16, "tcgen05.mma.cta_group::2.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8, "tcgen05.mma.cta_group::2.kind::i8")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_discard, "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_fill, "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill")
@@ -234,81 +268,99 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_col
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use")
+NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_mma_cta_group_2_kind_ti16, "tcgen05.mma.cta_group::2.kind::ti16")
 #undef NVPTX_WRAP
 
 // <opcode> [d], a_desc, b_desc, idesc, lane_mask, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_a535b31677(Needs, Opcode, D, A_DESC, B_DESC, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_idesc = (IDESC); \
-  nvptx_b32x4 nvptx_lane_mask = (LANE_MASK); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate, uint32_t scale)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
+#define NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_masked_scaled(Needs, Opcode, D, A_DESC, B_DESC, IDESC, LANE_MASK, ACCUMULATE, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_d_, D) \
+  NVPTX_LET(uint64_t, nvptx_a_desc_, A_DESC) \
+  NVPTX_LET(uint64_t, nvptx_b_desc_, B_DESC) \
+  NVPTX_LET(uint32_t, nvptx_idesc_, IDESC) \
+  NVPTX_LET(nvptx_b32x4, nvptx_lane_mask_, LANE_MASK) \
+  NVPTX_LET(bool, nvptx_accumulate_, ACCUMULATE) \
+  NVPTX_CONSTANT(nvptx_scale_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_scale_), 0, 15, 1, "scale", "0..=15"); \
   NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; " Opcode " [%0], %1, %2, %3, {%4, %5, %6, %7}, accumulate_, %9; }" \
-    : : "r"(nvptx_d), "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+    : : "r"(nvptx_d_), "l"(nvptx_a_desc_), "l"(nvptx_b_desc_), "r"(nvptx_idesc_), "r"(nvptx_lane_mask_.v[0]), "r"(nvptx_lane_mask_.v[1]), "r"(nvptx_lane_mask_.v[2]), "r"(nvptx_lane_mask_.v[3]), "r"((uint32_t)nvptx_accumulate_), "n"(NVPTX_VALUE(nvptx_scale_)) : "memory"); \
   NVPTX_END((void)0)
 /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The
 /// lanes set in `lane_mask` stay as they are.
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
 
 // <opcode> [d], a_desc, b_desc, idesc, lane_mask, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_fe3ba82c21(Needs, Opcode, D, A_DESC, B_DESC, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_idesc = (IDESC); \
-  nvptx_b32x8 nvptx_lane_mask = (LANE_MASK); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate, uint32_t scale)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
+#define NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_masked_scaled(Needs, Opcode, D, A_DESC, B_DESC, IDESC, LANE_MASK, ACCUMULATE, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_d_, D) \
+  NVPTX_LET(uint64_t, nvptx_a_desc_, A_DESC) \
+  NVPTX_LET(uint64_t, nvptx_b_desc_, B_DESC) \
+  NVPTX_LET(uint32_t, nvptx_idesc_, IDESC) \
+  NVPTX_LET(nvptx_b32x8, nvptx_lane_mask_, LANE_MASK) \
+  NVPTX_LET(bool, nvptx_accumulate_, ACCUMULATE) \
+  NVPTX_CONSTANT(nvptx_scale_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_scale_), 0, 15, 1, "scale", "0..=15"); \
   NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; " Opcode " [%0], %1, %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_, %13; }" \
-    : : "r"(nvptx_d), "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"(nvptx_lane_mask.v[4]), "r"(nvptx_lane_mask.v[5]), "r"(nvptx_lane_mask.v[6]), "r"(nvptx_lane_mask.v[7]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+    : : "r"(nvptx_d_), "l"(nvptx_a_desc_), "l"(nvptx_b_desc_), "r"(nvptx_idesc_), "r"(nvptx_lane_mask_.v[0]), "r"(nvptx_lane_mask_.v[1]), "r"(nvptx_lane_mask_.v[2]), "r"(nvptx_lane_mask_.v[3]), "r"(nvptx_lane_mask_.v[4]), "r"(nvptx_lane_mask_.v[5]), "r"(nvptx_lane_mask_.v[6]), "r"(nvptx_lane_mask_.v[7]), "r"((uint32_t)nvptx_accumulate_), "n"(NVPTX_VALUE(nvptx_scale_)) : "memory"); \
   NVPTX_END((void)0)
 /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The
 /// lanes set in `lane_mask` stay as they are.
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_masked_scaled(d, a_desc, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32", d, a_desc, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
 
 // <opcode> [d], a_desc, b_desc, idesc, lane_mask, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint64_t a_desc_, uint64_t b_desc_, uint32_t idesc_, nvptx_b32x4 lane_mask_, bool accumulate_), { \
     NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; " Opcode " [%0], %1, %2, %3, {%4, %5, %6, %7}, accumulate_; }" \
-      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"((uint32_t)accumulate) : "memory"); \
+      : : "r"(d_), "l"(a_desc_), "l"(b_desc_), "r"(idesc_), "r"(lane_mask_.v[0]), "r"(lane_mask_.v[1]), "r"(lane_mask_.v[2]), "r"(lane_mask_.v[3]), "r"((uint32_t)accumulate_) : "memory"); \
   })
 /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they
 /// are.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_masked, "tcgen05.mma.cta_group::1.kind::f16")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_masked, "tcgen05.mma.cta_group::1.kind::f16")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_discard_masked, "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_fill_masked, "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_lastuse_masked, "tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse")
@@ -322,24 +374,29 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_mas
 #undef NVPTX_WRAP
 
 // <opcode> [d], a_desc, b_desc, idesc, lane_mask, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint64_t a_desc_, uint64_t b_desc_, uint32_t idesc_, nvptx_b32x8 lane_mask_, bool accumulate_), { \
     NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; " Opcode " [%0], %1, %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_; }" \
-      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"(lane_mask.v[4]), "r"(lane_mask.v[5]), "r"(lane_mask.v[6]), "r"(lane_mask.v[7]), "r"((uint32_t)accumulate) : "memory"); \
+      : : "r"(d_), "l"(a_desc_), "l"(b_desc_), "r"(idesc_), "r"(lane_mask_.v[0]), "r"(lane_mask_.v[1]), "r"(lane_mask_.v[2]), "r"(lane_mask_.v[3]), "r"(lane_mask_.v[4]), "r"(lane_mask_.v[5]), "r"(lane_mask_.v[6]), "r"(lane_mask_.v[7]), "r"((uint32_t)accumulate_) : "memory"); \
   })
 /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they
 /// are.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_masked, "tcgen05.mma.cta_group::2.kind::f16")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_masked, "tcgen05.mma.cta_group::2.kind::f16")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_fill_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse")
@@ -353,11 +410,16 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_mas
 #undef NVPTX_WRAP
 
 // <opcode> [d], a_desc, b_desc, idesc, [scale_a], [scale_b], accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t idesc, uint32_t scale_a, uint32_t scale_b, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t idesc, uint32_t scale_a, uint32_t scale_b, bool accumulate), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint64_t a_desc_, uint64_t b_desc_, uint32_t idesc_, uint32_t scale_a_, uint32_t scale_b_, bool accumulate_), { \
     NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; " Opcode " [%0], %1, %2, %3, [%4], [%5], accumulate_; }" \
-      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(idesc), "r"(scale_a), "r"(scale_b), "r"((uint32_t)accumulate) : "memory"); \
+      : : "r"(d_), "l"(a_desc_), "l"(b_desc_), "r"(idesc_), "r"(scale_a_), "r"(scale_b_), "r"((uint32_t)accumulate_) : "memory"); \
   })
 /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
 /// factors at `scale_a` and `scale_b`.
@@ -371,11 +433,11 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4_blo
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_collector_a_fill, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_collector_a_use, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_discard, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_fill, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_use, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_discard, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_fill, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_use, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
@@ -386,16 +448,16 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_discard, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_fill, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_use, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_discard, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_fill, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_use, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_discard, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_fill, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_use, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_discard, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_fill, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_use, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard")
@@ -406,11 +468,11 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_fill, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_use, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_discard, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_fill, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_use, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_discard, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_fill, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_use, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard")
@@ -421,11 +483,11 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4_blo
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_collector_a_fill, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_collector_a_use, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_discard, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_fill, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_use, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_discard, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_fill, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_use, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
@@ -436,16 +498,16 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_discard, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_fill, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_use, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_discard, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_fill, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_use, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_discard, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_fill, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_use, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_discard, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_fill, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_use, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard")
@@ -456,70 +518,64 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_fill, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_use, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_discard, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_fill, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_use, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_discard, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_fill, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_use, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::use")
+#undef NVPTX_WRAP
+
+// <opcode> [d], a_desc, b_desc, [lookup], idesc, accumulate;
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t lookup, uint32_t idesc, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint64_t a_desc_, uint64_t b_desc_, uint32_t lookup_, uint32_t idesc_, bool accumulate_), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], %1, %2, [%3], %4, accumulate_; }" \
+      : : "r"(d_), "l"(a_desc_), "l"(b_desc_), "r"(lookup_), "r"(idesc_), "r"((uint32_t)accumulate_) : "memory"); \
+  })
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. B holds 3-bit indices into the tables of
+/// `e4m3` values at `lookup`, an even column.
+NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_decompress_lut_b, "tcgen05.mma.cta_group::1.kind::f8f6f4.decompress::lut::b")
+NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_decompress_lut_b, "tcgen05.mma.cta_group::2.kind::f8f6f4.decompress::lut::b")
+#undef NVPTX_WRAP
+
+// <opcode> [d], a_desc, b_desc, [lookup], idesc, [scale_a], [scale_b], accumulate;
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t lookup, uint32_t idesc, uint32_t scale_a, uint32_t scale_b, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint64_t a_desc_, uint64_t b_desc_, uint32_t lookup_, uint32_t idesc_, uint32_t scale_a_, uint32_t scale_b_, bool accumulate_), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; " Opcode " [%0], %1, %2, [%3], %4, [%5], [%6], accumulate_; }" \
+      : : "r"(d_), "l"(a_desc_), "l"(b_desc_), "r"(lookup_), "r"(idesc_), "r"(scale_a_), "r"(scale_b_), "r"((uint32_t)accumulate_) : "memory"); \
+  })
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
+/// factors at `scale_a` and `scale_b`. B holds 3-bit indices into the tables of `e4m3` values at `lookup`, an even
+/// column.
+NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_decompress_lut_b_block32, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.decompress::lut::b.block32")
+NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_decompress_lut_b_block32, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.decompress::lut::b.block32")
 #undef NVPTX_WRAP
 
 // <opcode> [d], a_desc, b_desc, [metadata], idesc, accumulate, column_mask;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate, uint64_t column_mask)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate, uint64_t column_mask), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint64_t a_desc_, uint64_t b_desc_, uint32_t metadata_, uint32_t idesc_, bool accumulate_, uint64_t column_mask_), { \
     NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], %1, %2, [%3], %4, accumulate_, %6; }" \
-      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(metadata), "r"(idesc), "r"((uint32_t)accumulate), "l"(column_mask) : "memory"); \
+      : : "r"(d_), "l"(a_desc_), "l"(b_desc_), "r"(metadata_), "r"(idesc_), "r"((uint32_t)accumulate_), "l"(column_mask_) : "memory"); \
   })
 /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
-/// sparse, as `metadata` describes. The columns of B that `column_mask` describes count as zero.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use")
+/// sparse, as the matrix at `metadata` describes. The columns of B that `column_mask` describes count as zero.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse")
@@ -536,102 +592,159 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32")
+#undef NVPTX_WRAP
+
+// <opcode> [d], a_desc, b_desc, [metadata], idesc, accumulate, column_mask;
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate, uint64_t column_mask)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+// smaller in the lower bits.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint64_t a_desc_, uint64_t b_desc_, uint32_t metadata_, uint32_t idesc_, bool accumulate_, uint64_t column_mask_), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], %1, %2, [%3], %4, accumulate_, %6; }" \
+      : : "r"(d_), "l"(a_desc_), "l"(b_desc_), "r"(metadata_), "r"(idesc_), "r"((uint32_t)accumulate_), "l"(column_mask_) : "memory"); \
+  })
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
+/// sparse, as the matrix at `metadata` describes. The columns of B that `column_mask` describes count as zero.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8")
 #undef NVPTX_WRAP
 
 // <opcode> [d], a_desc, b_desc, [metadata], idesc, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_bcf3eeb81b(Needs, Opcode, D, A_DESC, B_DESC, METADATA, IDESC, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_metadata = (METADATA); \
-  uint32_t nvptx_idesc = (IDESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate, uint32_t scale)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
+#define NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_scaled(Needs, Opcode, D, A_DESC, B_DESC, METADATA, IDESC, ACCUMULATE, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_d_, D) \
+  NVPTX_LET(uint64_t, nvptx_a_desc_, A_DESC) \
+  NVPTX_LET(uint64_t, nvptx_b_desc_, B_DESC) \
+  NVPTX_LET(uint32_t, nvptx_metadata_, METADATA) \
+  NVPTX_LET(uint32_t, nvptx_idesc_, IDESC) \
+  NVPTX_LET(bool, nvptx_accumulate_, ACCUMULATE) \
+  NVPTX_CONSTANT(nvptx_scale_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_scale_), 0, 15, 1, "scale", "0..=15"); \
   NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], %1, %2, [%3], %4, accumulate_, %6; }" \
-    : : "r"(nvptx_d), "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"(nvptx_metadata), "r"(nvptx_idesc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+    : : "r"(nvptx_d_), "l"(nvptx_a_desc_), "l"(nvptx_b_desc_), "r"(nvptx_metadata_), "r"(nvptx_idesc_), "r"((uint32_t)nvptx_accumulate_), "n"(NVPTX_VALUE(nvptx_scale_)) : "memory"); \
   NVPTX_END((void)0)
 /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
-/// sparse, as `metadata` describes.
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32", __VA_ARGS__)
+/// sparse, as the matrix at `metadata` describes.
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+
+// <opcode> [d], a_desc, b_desc, [metadata], idesc, accumulate, scale;
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate, uint32_t scale)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+// smaller in the lower bits.
+#define NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_scaled(Needs, Opcode, D, A_DESC, B_DESC, METADATA, IDESC, ACCUMULATE, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_d_, D) \
+  NVPTX_LET(uint64_t, nvptx_a_desc_, A_DESC) \
+  NVPTX_LET(uint64_t, nvptx_b_desc_, B_DESC) \
+  NVPTX_LET(uint32_t, nvptx_metadata_, METADATA) \
+  NVPTX_LET(uint32_t, nvptx_idesc_, IDESC) \
+  NVPTX_LET(bool, nvptx_accumulate_, ACCUMULATE) \
+  NVPTX_CONSTANT(nvptx_scale_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_scale_), 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], %1, %2, [%3], %4, accumulate_, %6; }" \
+    : : "r"(nvptx_d_), "l"(nvptx_a_desc_), "l"(nvptx_b_desc_), "r"(nvptx_metadata_), "r"(nvptx_idesc_), "r"((uint32_t)nvptx_accumulate_), "n"(NVPTX_VALUE(nvptx_scale_)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes.
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_scaled(d, a_desc, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16", d, a_desc, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
 
 // <opcode> [d], a_desc, b_desc, [metadata], idesc, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint64_t a_desc_, uint64_t b_desc_, uint32_t metadata_, uint32_t idesc_, bool accumulate_), { \
     NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], %1, %2, [%3], %4, accumulate_; }" \
-      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(metadata), "r"(idesc), "r"((uint32_t)accumulate) : "memory"); \
+      : : "r"(d_), "l"(a_desc_), "l"(b_desc_), "r"(metadata_), "r"(idesc_), "r"((uint32_t)accumulate_) : "memory"); \
   })
 /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
-/// sparse, as `metadata` describes.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use")
+/// sparse, as the matrix at `metadata` describes.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse")
@@ -648,42 +761,13 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use")
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16, "tcgen05.mma.sp.cta_group::1.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8, "tcgen05.mma.sp.cta_group::1.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use")
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata`
+/// describes.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32, "tcgen05.mma.sp.cta_group::1.kind::tf32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16, "tcgen05.mma.sp.cta_group::2.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8, "tcgen05.mma.sp.cta_group::2.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32, "tcgen05.mma.sp.cta_group::2.kind::tf32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill")
@@ -691,86 +775,238 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use")
 #undef NVPTX_WRAP
 
-// <opcode> [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_15dc0c4c5a(Needs, Opcode, D, A_DESC, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_metadata = (METADATA); \
-  uint32_t nvptx_idesc = (IDESC); \
-  nvptx_b32x4 nvptx_lane_mask = (LANE_MASK); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8}, accumulate_, %10; }" \
-    : : "r"(nvptx_d), "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"(nvptx_metadata), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
-/// sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32", __VA_ARGS__)
+// <opcode> [d], a_desc, b_desc, [metadata], idesc, accumulate;
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+// smaller in the lower bits.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint64_t a_desc_, uint64_t b_desc_, uint32_t metadata_, uint32_t idesc_, bool accumulate_), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], %1, %2, [%3], %4, accumulate_; }" \
+      : : "r"(d_), "l"(a_desc_), "l"(b_desc_), "r"(metadata_), "r"(idesc_), "r"((uint32_t)accumulate_) : "memory"); \
+  })
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
+/// sparse, as the matrix at `metadata` describes.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16, "tcgen05.mma.ws.sp.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8, "tcgen05.mma.ws.sp.cta_group::1.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use")
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata`
+/// describes.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16, "tcgen05.mma.sp.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8, "tcgen05.mma.sp.cta_group::1.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16, "tcgen05.mma.sp.cta_group::2.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8, "tcgen05.mma.sp.cta_group::2.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use")
+#undef NVPTX_WRAP
 
 // <opcode> [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_dc36265baa(Needs, Opcode, D, A_DESC, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_metadata = (METADATA); \
-  uint32_t nvptx_idesc = (IDESC); \
-  nvptx_b32x8 nvptx_lane_mask = (LANE_MASK); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_, %14; }" \
-    : : "r"(nvptx_d), "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"(nvptx_metadata), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"(nvptx_lane_mask.v[4]), "r"(nvptx_lane_mask.v[5]), "r"(nvptx_lane_mask.v[6]), "r"(nvptx_lane_mask.v[7]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate, uint32_t scale)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
+#define NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_tf32_masked_scaled(Needs, Opcode, D, A_DESC, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_d_, D) \
+  NVPTX_LET(uint64_t, nvptx_a_desc_, A_DESC) \
+  NVPTX_LET(uint64_t, nvptx_b_desc_, B_DESC) \
+  NVPTX_LET(uint32_t, nvptx_metadata_, METADATA) \
+  NVPTX_LET(uint32_t, nvptx_idesc_, IDESC) \
+  NVPTX_LET(nvptx_b32x4, nvptx_lane_mask_, LANE_MASK) \
+  NVPTX_LET(bool, nvptx_accumulate_, ACCUMULATE) \
+  NVPTX_CONSTANT(nvptx_scale_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_scale_), 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8}, accumulate_, %10; }" \
+    : : "r"(nvptx_d_), "l"(nvptx_a_desc_), "l"(nvptx_b_desc_), "r"(nvptx_metadata_), "r"(nvptx_idesc_), "r"(nvptx_lane_mask_.v[0]), "r"(nvptx_lane_mask_.v[1]), "r"(nvptx_lane_mask_.v[2]), "r"(nvptx_lane_mask_.v[3]), "r"((uint32_t)nvptx_accumulate_), "n"(NVPTX_VALUE(nvptx_scale_)) : "memory"); \
   NVPTX_END((void)0)
 /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
-/// sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32", __VA_ARGS__)
+/// sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_tf32_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_tf32_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_tf32_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_tf32_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_tf32_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+
+// <opcode> [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate, scale;
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate, uint32_t scale)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+// smaller in the lower bits.
+#define NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_f16_masked_scaled(Needs, Opcode, D, A_DESC, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_d_, D) \
+  NVPTX_LET(uint64_t, nvptx_a_desc_, A_DESC) \
+  NVPTX_LET(uint64_t, nvptx_b_desc_, B_DESC) \
+  NVPTX_LET(uint32_t, nvptx_metadata_, METADATA) \
+  NVPTX_LET(uint32_t, nvptx_idesc_, IDESC) \
+  NVPTX_LET(nvptx_b32x4, nvptx_lane_mask_, LANE_MASK) \
+  NVPTX_LET(bool, nvptx_accumulate_, ACCUMULATE) \
+  NVPTX_CONSTANT(nvptx_scale_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_scale_), 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8}, accumulate_, %10; }" \
+    : : "r"(nvptx_d_), "l"(nvptx_a_desc_), "l"(nvptx_b_desc_), "r"(nvptx_metadata_), "r"(nvptx_idesc_), "r"(nvptx_lane_mask_.v[0]), "r"(nvptx_lane_mask_.v[1]), "r"(nvptx_lane_mask_.v[2]), "r"(nvptx_lane_mask_.v[3]), "r"((uint32_t)nvptx_accumulate_), "n"(NVPTX_VALUE(nvptx_scale_)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_f16_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_f16_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_f16_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_f16_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_f16_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+
+// <opcode> [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate, scale;
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate, uint32_t scale)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
+#define NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_tf32_masked_scaled(Needs, Opcode, D, A_DESC, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_d_, D) \
+  NVPTX_LET(uint64_t, nvptx_a_desc_, A_DESC) \
+  NVPTX_LET(uint64_t, nvptx_b_desc_, B_DESC) \
+  NVPTX_LET(uint32_t, nvptx_metadata_, METADATA) \
+  NVPTX_LET(uint32_t, nvptx_idesc_, IDESC) \
+  NVPTX_LET(nvptx_b32x8, nvptx_lane_mask_, LANE_MASK) \
+  NVPTX_LET(bool, nvptx_accumulate_, ACCUMULATE) \
+  NVPTX_CONSTANT(nvptx_scale_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_scale_), 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_, %14; }" \
+    : : "r"(nvptx_d_), "l"(nvptx_a_desc_), "l"(nvptx_b_desc_), "r"(nvptx_metadata_), "r"(nvptx_idesc_), "r"(nvptx_lane_mask_.v[0]), "r"(nvptx_lane_mask_.v[1]), "r"(nvptx_lane_mask_.v[2]), "r"(nvptx_lane_mask_.v[3]), "r"(nvptx_lane_mask_.v[4]), "r"(nvptx_lane_mask_.v[5]), "r"(nvptx_lane_mask_.v[6]), "r"(nvptx_lane_mask_.v[7]), "r"((uint32_t)nvptx_accumulate_), "n"(NVPTX_VALUE(nvptx_scale_)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_tf32_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_tf32_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_tf32_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_tf32_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_tf32_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+
+// <opcode> [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate, scale;
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate, uint32_t scale)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+// smaller in the lower bits.
+#define NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_f16_masked_scaled(Needs, Opcode, D, A_DESC, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_d_, D) \
+  NVPTX_LET(uint64_t, nvptx_a_desc_, A_DESC) \
+  NVPTX_LET(uint64_t, nvptx_b_desc_, B_DESC) \
+  NVPTX_LET(uint32_t, nvptx_metadata_, METADATA) \
+  NVPTX_LET(uint32_t, nvptx_idesc_, IDESC) \
+  NVPTX_LET(nvptx_b32x8, nvptx_lane_mask_, LANE_MASK) \
+  NVPTX_LET(bool, nvptx_accumulate_, ACCUMULATE) \
+  NVPTX_CONSTANT(nvptx_scale_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_scale_), 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_, %14; }" \
+    : : "r"(nvptx_d_), "l"(nvptx_a_desc_), "l"(nvptx_b_desc_), "r"(nvptx_metadata_), "r"(nvptx_idesc_), "r"(nvptx_lane_mask_.v[0]), "r"(nvptx_lane_mask_.v[1]), "r"(nvptx_lane_mask_.v[2]), "r"(nvptx_lane_mask_.v[3]), "r"(nvptx_lane_mask_.v[4]), "r"(nvptx_lane_mask_.v[5]), "r"(nvptx_lane_mask_.v[6]), "r"(nvptx_lane_mask_.v[7]), "r"((uint32_t)nvptx_accumulate_), "n"(NVPTX_VALUE(nvptx_scale_)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_f16_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_f16_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_f16_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_f16_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_masked_scaled(d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_f16_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16", d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
 
 // <opcode> [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint64_t a_desc_, uint64_t b_desc_, uint32_t metadata_, uint32_t idesc_, nvptx_b32x4 lane_mask_, bool accumulate_), { \
     NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8}, accumulate_; }" \
-      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(metadata), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"((uint32_t)accumulate) : "memory"); \
+      : : "r"(d_), "l"(a_desc_), "l"(b_desc_), "r"(metadata_), "r"(idesc_), "r"(lane_mask_.v[0]), "r"(lane_mask_.v[1]), "r"(lane_mask_.v[2]), "r"(lane_mask_.v[3]), "r"((uint32_t)accumulate_) : "memory"); \
   })
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The
-/// lanes set in `lane_mask` stay as they are.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_masked, "tcgen05.mma.sp.cta_group::1.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_masked, "tcgen05.mma.sp.cta_group::1.kind::i8")
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata`
+/// describes. The lanes set in `lane_mask` stay as they are.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse")
@@ -779,29 +1015,51 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_
 #undef NVPTX_WRAP
 
 // <opcode> [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+// smaller in the lower bits.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }" \
-      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(metadata), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"(lane_mask.v[4]), "r"(lane_mask.v[5]), "r"(lane_mask.v[6]), "r"(lane_mask.v[7]), "r"((uint32_t)accumulate) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint64_t a_desc_, uint64_t b_desc_, uint32_t metadata_, uint32_t idesc_, nvptx_b32x4 lane_mask_, bool accumulate_), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8}, accumulate_; }" \
+      : : "r"(d_), "l"(a_desc_), "l"(b_desc_), "r"(metadata_), "r"(idesc_), "r"(lane_mask_.v[0]), "r"(lane_mask_.v[1]), "r"(lane_mask_.v[2]), "r"(lane_mask_.v[3]), "r"((uint32_t)accumulate_) : "memory"); \
   })
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The
-/// lanes set in `lane_mask` stay as they are.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_masked, "tcgen05.mma.sp.cta_group::2.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_masked, "tcgen05.mma.sp.cta_group::2.kind::i8")
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata`
+/// describes. The lanes set in `lane_mask` stay as they are.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_masked, "tcgen05.mma.sp.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_masked, "tcgen05.mma.sp.cta_group::1.kind::i8")
+#undef NVPTX_WRAP
+
+// <opcode> [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate;
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint64_t a_desc_, uint64_t b_desc_, uint32_t metadata_, uint32_t idesc_, nvptx_b32x8 lane_mask_, bool accumulate_), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }" \
+      : : "r"(d_), "l"(a_desc_), "l"(b_desc_), "r"(metadata_), "r"(idesc_), "r"(lane_mask_.v[0]), "r"(lane_mask_.v[1]), "r"(lane_mask_.v[2]), "r"(lane_mask_.v[3]), "r"(lane_mask_.v[4]), "r"(lane_mask_.v[5]), "r"(lane_mask_.v[6]), "r"(lane_mask_.v[7]), "r"((uint32_t)accumulate_) : "memory"); \
+  })
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata`
+/// describes. The lanes set in `lane_mask` stay as they are.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse")
@@ -809,35 +1067,73 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32")
 #undef NVPTX_WRAP
 
-// <opcode> [d], a_desc, b_desc, [metadata], idesc, [scale_a], [scale_b], accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// <opcode> [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate;
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+// smaller in the lower bits.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, uint32_t scale_a, uint32_t scale_b, bool accumulate), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint64_t a_desc_, uint64_t b_desc_, uint32_t metadata_, uint32_t idesc_, nvptx_b32x8 lane_mask_, bool accumulate_), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }" \
+      : : "r"(d_), "l"(a_desc_), "l"(b_desc_), "r"(metadata_), "r"(idesc_), "r"(lane_mask_.v[0]), "r"(lane_mask_.v[1]), "r"(lane_mask_.v[2]), "r"(lane_mask_.v[3]), "r"(lane_mask_.v[4]), "r"(lane_mask_.v[5]), "r"(lane_mask_.v[6]), "r"(lane_mask_.v[7]), "r"((uint32_t)accumulate_) : "memory"); \
+  })
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata`
+/// describes. The lanes set in `lane_mask` stay as they are.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_masked, "tcgen05.mma.sp.cta_group::2.kind::f16")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_masked, "tcgen05.mma.sp.cta_group::2.kind::i8")
+#undef NVPTX_WRAP
+
+// <opcode> [d], a_desc, b_desc, [metadata], idesc, [scale_a], [scale_b], accumulate;
+// void <name>(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, uint32_t scale_a, uint32_t scale_b, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+// smaller in the lower bits.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint64_t a_desc_, uint64_t b_desc_, uint32_t metadata_, uint32_t idesc_, uint32_t scale_a_, uint32_t scale_b_, bool accumulate_), { \
     NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; " Opcode " [%0], %1, %2, [%3], %4, [%5], [%6], accumulate_; }" \
-      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(metadata), "r"(idesc), "r"(scale_a), "r"(scale_b), "r"((uint32_t)accumulate) : "memory"); \
+      : : "r"(d_), "l"(a_desc_), "l"(b_desc_), "r"(metadata_), "r"(idesc_), "r"(scale_a_), "r"(scale_b_), "r"((uint32_t)accumulate_) : "memory"); \
   })
 /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
-/// factors at `scale_a` and `scale_b`. A is sparse, as `metadata` describes.
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use")
+/// factors at `scale_a` and `scale_b`. A is sparse, as the matrix at `metadata` describes.
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard")
@@ -848,26 +1144,26 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard")
@@ -881,30 +1177,20 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f
 #undef NVPTX_WRAP
 
 // <opcode> [d], [a], b_desc, idesc, accumulate, column_mask;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, bool accumulate, uint64_t column_mask)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, bool accumulate, uint64_t column_mask), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint32_t a_, uint64_t b_desc_, uint32_t idesc_, bool accumulate_, uint64_t column_mask_), { \
     NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; " Opcode " [%0], [%1], %2, %3, accumulate_, %5; }" \
-      : : "r"(d), "r"(a), "l"(b_desc), "r"(idesc), "r"((uint32_t)accumulate), "l"(column_mask) : "memory"); \
+      : : "r"(d_), "r"(a_), "l"(b_desc_), "r"(idesc_), "r"((uint32_t)accumulate_), "l"(column_mask_) : "memory"); \
   })
 /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The
 /// columns of B that `column_mask` describes count as zero.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
@@ -921,6 +1207,24 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse")
@@ -937,6 +1241,7 @@ NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_co
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse")
@@ -956,72 +1261,70 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_
 #undef NVPTX_WRAP
 
 // <opcode> [d], [a], b_desc, idesc, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_d817ca1e4f(Needs, Opcode, D, A, B_DESC, IDESC, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint32_t nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_idesc = (IDESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, bool accumulate, uint32_t scale)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
+#define NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(Needs, Opcode, D, A, B_DESC, IDESC, ACCUMULATE, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_d_, D) \
+  NVPTX_LET(uint32_t, nvptx_a_, A) \
+  NVPTX_LET(uint64_t, nvptx_b_desc_, B_DESC) \
+  NVPTX_LET(uint32_t, nvptx_idesc_, IDESC) \
+  NVPTX_LET(bool, nvptx_accumulate_, ACCUMULATE) \
+  NVPTX_CONSTANT(nvptx_scale_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_scale_), 0, 15, 1, "scale", "0..=15"); \
   NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; " Opcode " [%0], [%1], %2, %3, accumulate_, %5; }" \
-    : : "r"(nvptx_d), "r"(nvptx_a), "l"(nvptx_b_desc), "r"(nvptx_idesc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+    : : "r"(nvptx_d_), "r"(nvptx_a_), "l"(nvptx_b_desc_), "r"(nvptx_idesc_), "r"((uint32_t)nvptx_accumulate_), "n"(NVPTX_VALUE(nvptx_scale_)) : "memory"); \
   NVPTX_END((void)0)
 /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`.
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The rows of
+/// A, of which there must be 128 or 256, are shifted down by one.
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled(d, a, b_desc, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_kind_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse", d, a, b_desc, idesc, accumulate, __VA_ARGS__)
 
 // <opcode> [d], [a], b_desc, idesc, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, bool accumulate), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint32_t a_, uint64_t b_desc_, uint32_t idesc_, bool accumulate_), { \
     NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; " Opcode " [%0], [%1], %2, %3, accumulate_; }" \
-      : : "r"(d), "r"(a), "l"(b_desc), "r"(idesc), "r"((uint32_t)accumulate) : "memory"); \
+      : : "r"(d_), "r"(a_), "l"(b_desc_), "r"(idesc_), "r"((uint32_t)accumulate_) : "memory"); \
   })
 /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
@@ -1038,6 +1341,24 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse")
@@ -1054,6 +1375,7 @@ NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_co
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse")
@@ -1071,208 +1393,247 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use")
 /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_a_tmem, "tcgen05.mma.cta_group::1.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_a_tmem, "tcgen05.mma.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_a_tmem, "tcgen05.mma.cta_group::1.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::lastuse")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_a_tmem, "tcgen05.mma.cta_group::2.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use")
+NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_mma_cta_group_1_kind_ti16_a_tmem, "tcgen05.mma.cta_group::1.kind::ti16")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_a_tmem, "tcgen05.mma.cta_group::2.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_a_tmem, "tcgen05.mma.cta_group::2.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::lastuse")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use")
+NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_mma_cta_group_2_kind_ti16_a_tmem, "tcgen05.mma.cta_group::2.kind::ti16")
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. The rows of A, of which there must be 128 or
+/// 256, are shifted down by one.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse")
 #undef NVPTX_WRAP
 
 // <opcode> [d], [a], b_desc, idesc, lane_mask, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_0e6ce05625(Needs, Opcode, D, A, B_DESC, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint32_t nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_idesc = (IDESC); \
-  nvptx_b32x4 nvptx_lane_mask = (LANE_MASK); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate, uint32_t scale)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
+#define NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_a_tmem_masked_scaled(Needs, Opcode, D, A, B_DESC, IDESC, LANE_MASK, ACCUMULATE, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_d_, D) \
+  NVPTX_LET(uint32_t, nvptx_a_, A) \
+  NVPTX_LET(uint64_t, nvptx_b_desc_, B_DESC) \
+  NVPTX_LET(uint32_t, nvptx_idesc_, IDESC) \
+  NVPTX_LET(nvptx_b32x4, nvptx_lane_mask_, LANE_MASK) \
+  NVPTX_LET(bool, nvptx_accumulate_, ACCUMULATE) \
+  NVPTX_CONSTANT(nvptx_scale_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_scale_), 0, 15, 1, "scale", "0..=15"); \
   NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; " Opcode " [%0], [%1], %2, %3, {%4, %5, %6, %7}, accumulate_, %9; }" \
-    : : "r"(nvptx_d), "r"(nvptx_a), "l"(nvptx_b_desc), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+    : : "r"(nvptx_d_), "r"(nvptx_a_), "l"(nvptx_b_desc_), "r"(nvptx_idesc_), "r"(nvptx_lane_mask_.v[0]), "r"(nvptx_lane_mask_.v[1]), "r"(nvptx_lane_mask_.v[2]), "r"(nvptx_lane_mask_.v[3]), "r"((uint32_t)nvptx_accumulate_), "n"(NVPTX_VALUE(nvptx_scale_)) : "memory"); \
   NVPTX_END((void)0)
 /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes
 /// set in `lane_mask` stay as they are.
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes
+/// set in `lane_mask` stay as they are. The rows of A, of which there must be 128 or 256, are shifted down by one.
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_1_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
 
 // <opcode> [d], [a], b_desc, idesc, lane_mask, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_318bd50006(Needs, Opcode, D, A, B_DESC, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint32_t nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_idesc = (IDESC); \
-  nvptx_b32x8 nvptx_lane_mask = (LANE_MASK); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate, uint32_t scale)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
+#define NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_a_tmem_masked_scaled(Needs, Opcode, D, A, B_DESC, IDESC, LANE_MASK, ACCUMULATE, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_d_, D) \
+  NVPTX_LET(uint32_t, nvptx_a_, A) \
+  NVPTX_LET(uint64_t, nvptx_b_desc_, B_DESC) \
+  NVPTX_LET(uint32_t, nvptx_idesc_, IDESC) \
+  NVPTX_LET(nvptx_b32x8, nvptx_lane_mask_, LANE_MASK) \
+  NVPTX_LET(bool, nvptx_accumulate_, ACCUMULATE) \
+  NVPTX_CONSTANT(nvptx_scale_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_scale_), 0, 15, 1, "scale", "0..=15"); \
   NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; " Opcode " [%0], [%1], %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_, %13; }" \
-    : : "r"(nvptx_d), "r"(nvptx_a), "l"(nvptx_b_desc), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"(nvptx_lane_mask.v[4]), "r"(nvptx_lane_mask.v[5]), "r"(nvptx_lane_mask.v[6]), "r"(nvptx_lane_mask.v[7]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+    : : "r"(nvptx_d_), "r"(nvptx_a_), "l"(nvptx_b_desc_), "r"(nvptx_idesc_), "r"(nvptx_lane_mask_.v[0]), "r"(nvptx_lane_mask_.v[1]), "r"(nvptx_lane_mask_.v[2]), "r"(nvptx_lane_mask_.v[3]), "r"(nvptx_lane_mask_.v[4]), "r"(nvptx_lane_mask_.v[5]), "r"(nvptx_lane_mask_.v[6]), "r"(nvptx_lane_mask_.v[7]), "r"((uint32_t)nvptx_accumulate_), "n"(NVPTX_VALUE(nvptx_scale_)) : "memory"); \
   NVPTX_END((void)0)
 /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes
 /// set in `lane_mask` stay as they are.
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes
+/// set in `lane_mask` stay as they are. The rows of A, of which there must be 128 or 256, are shifted down by one.
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled(d, a, b_desc, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_cta_group_2_kind_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse", d, a, b_desc, idesc, lane_mask, accumulate, __VA_ARGS__)
 
 // <opcode> [d], [a], b_desc, idesc, lane_mask, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint32_t a_, uint64_t b_desc_, uint32_t idesc_, nvptx_b32x4 lane_mask_, bool accumulate_), { \
     NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; " Opcode " [%0], [%1], %2, %3, {%4, %5, %6, %7}, accumulate_; }" \
-      : : "r"(d), "r"(a), "l"(b_desc), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"((uint32_t)accumulate) : "memory"); \
+      : : "r"(d_), "r"(a_), "l"(b_desc_), "r"(idesc_), "r"(lane_mask_.v[0]), "r"(lane_mask_.v[1]), "r"(lane_mask_.v[2]), "r"(lane_mask_.v[3]), "r"((uint32_t)accumulate_) : "memory"); \
   })
 /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::lastuse")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use")
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are.
+/// The rows of A, of which there must be 128 or 256, are shifted down by one.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse")
 #undef NVPTX_WRAP
 
 // <opcode> [d], [a], b_desc, idesc, lane_mask, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint32_t a_, uint64_t b_desc_, uint32_t idesc_, nvptx_b32x8 lane_mask_, bool accumulate_), { \
     NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; " Opcode " [%0], [%1], %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_; }" \
-      : : "r"(d), "r"(a), "l"(b_desc), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"(lane_mask.v[4]), "r"(lane_mask.v[5]), "r"(lane_mask.v[6]), "r"(lane_mask.v[7]), "r"((uint32_t)accumulate) : "memory"); \
+      : : "r"(d_), "r"(a_), "l"(b_desc_), "r"(idesc_), "r"(lane_mask_.v[0]), "r"(lane_mask_.v[1]), "r"(lane_mask_.v[2]), "r"(lane_mask_.v[3]), "r"(lane_mask_.v[4]), "r"(lane_mask_.v[5]), "r"(lane_mask_.v[6]), "r"(lane_mask_.v[7]), "r"((uint32_t)accumulate_) : "memory"); \
   })
 /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::lastuse")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse")
 NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use")
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are.
+/// The rows of A, of which there must be 128 or 256, are shifted down by one.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse")
 #undef NVPTX_WRAP
 
 // <opcode> [d], [a], b_desc, idesc, [scale_a], [scale_b], accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, uint32_t scale_a, uint32_t scale_b, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, uint32_t scale_a, uint32_t scale_b, bool accumulate), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint32_t a_, uint64_t b_desc_, uint32_t idesc_, uint32_t scale_a_, uint32_t scale_b_, bool accumulate_), { \
     NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; " Opcode " [%0], [%1], %2, %3, [%4], [%5], accumulate_; }" \
-      : : "r"(d), "r"(a), "l"(b_desc), "r"(idesc), "r"(scale_a), "r"(scale_b), "r"((uint32_t)accumulate) : "memory"); \
+      : : "r"(d_), "r"(a_), "l"(b_desc_), "r"(idesc_), "r"(scale_a_), "r"(scale_b_), "r"((uint32_t)accumulate_) : "memory"); \
   })
 /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
 /// factors at `scale_a` and `scale_b`.
@@ -1286,11 +1647,11 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4_blo
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
@@ -1301,16 +1662,16 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard")
@@ -1321,11 +1682,11 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard")
@@ -1336,11 +1697,11 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4_blo
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
@@ -1351,16 +1712,16 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard")
@@ -1371,70 +1732,65 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::use")
+#undef NVPTX_WRAP
+
+// <opcode> [d], [a], b_desc, [lookup], idesc, accumulate;
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t lookup, uint32_t idesc, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint32_t a_, uint64_t b_desc_, uint32_t lookup_, uint32_t idesc_, bool accumulate_), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], [%1], %2, [%3], %4, accumulate_; }" \
+      : : "r"(d_), "r"(a_), "l"(b_desc_), "r"(lookup_), "r"(idesc_), "r"((uint32_t)accumulate_) : "memory"); \
+  })
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. B holds 3-bit indices into the tables of `e4m3`
+/// values at `lookup`, an even column.
+NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_decompress_lut_b_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.decompress::lut::b")
+NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_decompress_lut_b_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.decompress::lut::b")
+#undef NVPTX_WRAP
+
+// <opcode> [d], [a], b_desc, [lookup], idesc, [scale_a], [scale_b], accumulate;
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t lookup, uint32_t idesc, uint32_t scale_a, uint32_t scale_b, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint32_t a_, uint64_t b_desc_, uint32_t lookup_, uint32_t idesc_, uint32_t scale_a_, uint32_t scale_b_, bool accumulate_), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; " Opcode " [%0], [%1], %2, [%3], %4, [%5], [%6], accumulate_; }" \
+      : : "r"(d_), "r"(a_), "l"(b_desc_), "r"(lookup_), "r"(idesc_), "r"(scale_a_), "r"(scale_b_), "r"((uint32_t)accumulate_) : "memory"); \
+  })
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
+/// factors at `scale_a` and `scale_b`. B holds 3-bit indices into the tables of `e4m3` values at `lookup`, an even
+/// column.
+NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_decompress_lut_b_block32_a_tmem, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.decompress::lut::b.block32")
+NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_decompress_lut_b_block32_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.decompress::lut::b.block32")
 #undef NVPTX_WRAP
 
 // <opcode> [d], [a], b_desc, [metadata], idesc, accumulate, column_mask;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate, uint64_t column_mask)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate, uint64_t column_mask), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint32_t a_, uint64_t b_desc_, uint32_t metadata_, uint32_t idesc_, bool accumulate_, uint64_t column_mask_), { \
     NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], [%1], %2, [%3], %4, accumulate_, %6; }" \
-      : : "r"(d), "r"(a), "l"(b_desc), "r"(metadata), "r"(idesc), "r"((uint32_t)accumulate), "l"(column_mask) : "memory"); \
+      : : "r"(d_), "r"(a_), "l"(b_desc_), "r"(metadata_), "r"(idesc_), "r"((uint32_t)accumulate_), "l"(column_mask_) : "memory"); \
   })
 /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
-/// sparse, as `metadata` describes. The columns of B that `column_mask` describes count as zero.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use")
+/// sparse, as the matrix at `metadata` describes. The columns of B that `column_mask` describes count as zero.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse")
@@ -1453,108 +1809,170 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use")
 #undef NVPTX_WRAP
 
-// <opcode> [d], [a], b_desc, [metadata], idesc, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_8769ae2dca(Needs, Opcode, D, A, B_DESC, METADATA, IDESC, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint32_t nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_metadata = (METADATA); \
-  uint32_t nvptx_idesc = (IDESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], [%1], %2, [%3], %4, accumulate_, %6; }" \
-    : : "r"(nvptx_d), "r"(nvptx_a), "l"(nvptx_b_desc), "r"(nvptx_metadata), "r"(nvptx_idesc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
-/// sparse, as `metadata` describes.
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
-
-// <opcode> [d], [a], b_desc, [metadata], idesc, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// <opcode> [d], [a], b_desc, [metadata], idesc, accumulate, column_mask;
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate, uint64_t column_mask)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+// smaller in the lower bits.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], [%1], %2, [%3], %4, accumulate_; }" \
-      : : "r"(d), "r"(a), "l"(b_desc), "r"(metadata), "r"(idesc), "r"((uint32_t)accumulate) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint32_t a_, uint64_t b_desc_, uint32_t metadata_, uint32_t idesc_, bool accumulate_, uint64_t column_mask_), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], [%1], %2, [%3], %4, accumulate_, %6; }" \
+      : : "r"(d_), "r"(a_), "l"(b_desc_), "r"(metadata_), "r"(idesc_), "r"((uint32_t)accumulate_), "l"(column_mask_) : "memory"); \
   })
 /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
-/// sparse, as `metadata` describes.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use")
+/// sparse, as the matrix at `metadata` describes. The columns of B that `column_mask` describes count as zero.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use")
+#undef NVPTX_WRAP
+
+// <opcode> [d], [a], b_desc, [metadata], idesc, accumulate, scale;
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate, uint32_t scale)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
+#define NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_a_tmem_scaled(Needs, Opcode, D, A, B_DESC, METADATA, IDESC, ACCUMULATE, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_d_, D) \
+  NVPTX_LET(uint32_t, nvptx_a_, A) \
+  NVPTX_LET(uint64_t, nvptx_b_desc_, B_DESC) \
+  NVPTX_LET(uint32_t, nvptx_metadata_, METADATA) \
+  NVPTX_LET(uint32_t, nvptx_idesc_, IDESC) \
+  NVPTX_LET(bool, nvptx_accumulate_, ACCUMULATE) \
+  NVPTX_CONSTANT(nvptx_scale_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_scale_), 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], [%1], %2, [%3], %4, accumulate_, %6; }" \
+    : : "r"(nvptx_d_), "r"(nvptx_a_), "l"(nvptx_b_desc_), "r"(nvptx_metadata_), "r"(nvptx_idesc_), "r"((uint32_t)nvptx_accumulate_), "n"(NVPTX_VALUE(nvptx_scale_)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes.
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes. The rows of A, of which there must be 128 or 256, are shifted
+/// down by one.
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_tf32_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+
+// <opcode> [d], [a], b_desc, [metadata], idesc, accumulate, scale;
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate, uint32_t scale)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+// smaller in the lower bits.
+#define NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_a_tmem_scaled(Needs, Opcode, D, A, B_DESC, METADATA, IDESC, ACCUMULATE, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_d_, D) \
+  NVPTX_LET(uint32_t, nvptx_a_, A) \
+  NVPTX_LET(uint64_t, nvptx_b_desc_, B_DESC) \
+  NVPTX_LET(uint32_t, nvptx_metadata_, METADATA) \
+  NVPTX_LET(uint32_t, nvptx_idesc_, IDESC) \
+  NVPTX_LET(bool, nvptx_accumulate_, ACCUMULATE) \
+  NVPTX_CONSTANT(nvptx_scale_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_scale_), 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], [%1], %2, [%3], %4, accumulate_, %6; }" \
+    : : "r"(nvptx_d_), "r"(nvptx_a_), "l"(nvptx_b_desc_), "r"(nvptx_metadata_), "r"(nvptx_idesc_), "r"((uint32_t)nvptx_accumulate_), "n"(NVPTX_VALUE(nvptx_scale_)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes.
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes. The rows of A, of which there must be 128 or 256, are shifted
+/// down by one.
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled(d, a, b_desc, metadata, idesc, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse", d, a, b_desc, metadata, idesc, accumulate, __VA_ARGS__)
+
+// <opcode> [d], [a], b_desc, [metadata], idesc, accumulate;
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint32_t a_, uint64_t b_desc_, uint32_t metadata_, uint32_t idesc_, bool accumulate_), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], [%1], %2, [%3], %4, accumulate_; }" \
+      : : "r"(d_), "r"(a_), "l"(b_desc_), "r"(metadata_), "r"(idesc_), "r"((uint32_t)accumulate_) : "memory"); \
+  })
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
+/// sparse, as the matrix at `metadata` describes.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse")
@@ -1571,236 +1989,447 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use")
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use")
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata`
+/// describes.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use")
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata`
+/// describes. The rows of A, of which there must be 128 or 256, are shifted down by one.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse")
+#undef NVPTX_WRAP
+
+// <opcode> [d], [a], b_desc, [metadata], idesc, accumulate;
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+// smaller in the lower bits.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint32_t a_, uint64_t b_desc_, uint32_t metadata_, uint32_t idesc_, bool accumulate_), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], [%1], %2, [%3], %4, accumulate_; }" \
+      : : "r"(d_), "r"(a_), "l"(b_desc_), "r"(metadata_), "r"(idesc_), "r"((uint32_t)accumulate_) : "memory"); \
+  })
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
+/// sparse, as the matrix at `metadata` describes.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use")
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata`
+/// describes.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use")
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata`
+/// describes. The rows of A, of which there must be 128 or 256, are shifted down by one.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::lastuse")
 #undef NVPTX_WRAP
 
 // <opcode> [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_34735c23e5(Needs, Opcode, D, A, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint32_t nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_metadata = (METADATA); \
-  uint32_t nvptx_idesc = (IDESC); \
-  nvptx_b32x4 nvptx_lane_mask = (LANE_MASK); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate, uint32_t scale)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
+#define NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked_scaled(Needs, Opcode, D, A, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_d_, D) \
+  NVPTX_LET(uint32_t, nvptx_a_, A) \
+  NVPTX_LET(uint64_t, nvptx_b_desc_, B_DESC) \
+  NVPTX_LET(uint32_t, nvptx_metadata_, METADATA) \
+  NVPTX_LET(uint32_t, nvptx_idesc_, IDESC) \
+  NVPTX_LET(nvptx_b32x4, nvptx_lane_mask_, LANE_MASK) \
+  NVPTX_LET(bool, nvptx_accumulate_, ACCUMULATE) \
+  NVPTX_CONSTANT(nvptx_scale_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_scale_), 0, 15, 1, "scale", "0..=15"); \
   NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8}, accumulate_, %10; }" \
-    : : "r"(nvptx_d), "r"(nvptx_a), "l"(nvptx_b_desc), "r"(nvptx_metadata), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+    : : "r"(nvptx_d_), "r"(nvptx_a_), "l"(nvptx_b_desc_), "r"(nvptx_metadata_), "r"(nvptx_idesc_), "r"(nvptx_lane_mask_.v[0]), "r"(nvptx_lane_mask_.v[1]), "r"(nvptx_lane_mask_.v[2]), "r"(nvptx_lane_mask_.v[3]), "r"((uint32_t)nvptx_accumulate_), "n"(NVPTX_VALUE(nvptx_scale_)) : "memory"); \
   NVPTX_END((void)0)
 /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
-/// sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
+/// sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are. The rows of A, of
+/// which there must be 128 or 256, are shifted down by one.
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
 
 // <opcode> [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_3534881fbb(Needs, Opcode, D, A, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint32_t nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_metadata = (METADATA); \
-  uint32_t nvptx_idesc = (IDESC); \
-  nvptx_b32x8 nvptx_lane_mask = (LANE_MASK); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_, %14; }" \
-    : : "r"(nvptx_d), "r"(nvptx_a), "l"(nvptx_b_desc), "r"(nvptx_metadata), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"(nvptx_lane_mask.v[4]), "r"(nvptx_lane_mask.v[5]), "r"(nvptx_lane_mask.v[6]), "r"(nvptx_lane_mask.v[7]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate, uint32_t scale)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+// smaller in the lower bits.
+#define NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(Needs, Opcode, D, A, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_d_, D) \
+  NVPTX_LET(uint32_t, nvptx_a_, A) \
+  NVPTX_LET(uint64_t, nvptx_b_desc_, B_DESC) \
+  NVPTX_LET(uint32_t, nvptx_metadata_, METADATA) \
+  NVPTX_LET(uint32_t, nvptx_idesc_, IDESC) \
+  NVPTX_LET(nvptx_b32x4, nvptx_lane_mask_, LANE_MASK) \
+  NVPTX_LET(bool, nvptx_accumulate_, ACCUMULATE) \
+  NVPTX_CONSTANT(nvptx_scale_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_scale_), 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8}, accumulate_, %10; }" \
+    : : "r"(nvptx_d_), "r"(nvptx_a_), "l"(nvptx_b_desc_), "r"(nvptx_metadata_), "r"(nvptx_idesc_), "r"(nvptx_lane_mask_.v[0]), "r"(nvptx_lane_mask_.v[1]), "r"(nvptx_lane_mask_.v[2]), "r"(nvptx_lane_mask_.v[3]), "r"((uint32_t)nvptx_accumulate_), "n"(NVPTX_VALUE(nvptx_scale_)) : "memory"); \
   NVPTX_END((void)0)
 /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
-/// sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
+/// sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are. The rows of A, of
+/// which there must be 128 or 256, are shifted down by one.
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+
+// <opcode> [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate, scale;
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate, uint32_t scale)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
+#define NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked_scaled(Needs, Opcode, D, A, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_d_, D) \
+  NVPTX_LET(uint32_t, nvptx_a_, A) \
+  NVPTX_LET(uint64_t, nvptx_b_desc_, B_DESC) \
+  NVPTX_LET(uint32_t, nvptx_metadata_, METADATA) \
+  NVPTX_LET(uint32_t, nvptx_idesc_, IDESC) \
+  NVPTX_LET(nvptx_b32x8, nvptx_lane_mask_, LANE_MASK) \
+  NVPTX_LET(bool, nvptx_accumulate_, ACCUMULATE) \
+  NVPTX_CONSTANT(nvptx_scale_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_scale_), 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_, %14; }" \
+    : : "r"(nvptx_d_), "r"(nvptx_a_), "l"(nvptx_b_desc_), "r"(nvptx_metadata_), "r"(nvptx_idesc_), "r"(nvptx_lane_mask_.v[0]), "r"(nvptx_lane_mask_.v[1]), "r"(nvptx_lane_mask_.v[2]), "r"(nvptx_lane_mask_.v[3]), "r"(nvptx_lane_mask_.v[4]), "r"(nvptx_lane_mask_.v[5]), "r"(nvptx_lane_mask_.v[6]), "r"(nvptx_lane_mask_.v[7]), "r"((uint32_t)nvptx_accumulate_), "n"(NVPTX_VALUE(nvptx_scale_)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are. The rows of A, of
+/// which there must be 128 or 256, are shifted down by one.
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+
+// <opcode> [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate, scale;
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate, uint32_t scale)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+// smaller in the lower bits.
+#define NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(Needs, Opcode, D, A, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, ...) NVPTX_BEGIN \
+  NVPTX_LET(uint32_t, nvptx_d_, D) \
+  NVPTX_LET(uint32_t, nvptx_a_, A) \
+  NVPTX_LET(uint64_t, nvptx_b_desc_, B_DESC) \
+  NVPTX_LET(uint32_t, nvptx_metadata_, METADATA) \
+  NVPTX_LET(uint32_t, nvptx_idesc_, IDESC) \
+  NVPTX_LET(nvptx_b32x8, nvptx_lane_mask_, LANE_MASK) \
+  NVPTX_LET(bool, nvptx_accumulate_, ACCUMULATE) \
+  NVPTX_CONSTANT(nvptx_scale_, __VA_ARGS__) \
+  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_scale_), 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_, %14; }" \
+    : : "r"(nvptx_d_), "r"(nvptx_a_), "l"(nvptx_b_desc_), "r"(nvptx_metadata_), "r"(nvptx_idesc_), "r"(nvptx_lane_mask_.v[0]), "r"(nvptx_lane_mask_.v[1]), "r"(nvptx_lane_mask_.v[2]), "r"(nvptx_lane_mask_.v[3]), "r"(nvptx_lane_mask_.v[4]), "r"(nvptx_lane_mask_.v[5]), "r"(nvptx_lane_mask_.v[6]), "r"(nvptx_lane_mask_.v[7]), "r"((uint32_t)nvptx_accumulate_), "n"(NVPTX_VALUE(nvptx_scale_)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are. The rows of A, of
+/// which there must be 128 or 256, are shifted down by one.
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled(d, a, b_desc, metadata, idesc, lane_mask, accumulate, /* scale */ ...) NVPTX_tcgen05_mma_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse", d, a, b_desc, metadata, idesc, lane_mask, accumulate, __VA_ARGS__)
 
 // <opcode> [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint32_t a_, uint64_t b_desc_, uint32_t metadata_, uint32_t idesc_, nvptx_b32x4 lane_mask_, bool accumulate_), { \
     NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8}, accumulate_; }" \
-      : : "r"(d), "r"(a), "l"(b_desc), "r"(metadata), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"((uint32_t)accumulate) : "memory"); \
+      : : "r"(d_), "r"(a_), "l"(b_desc_), "r"(metadata_), "r"(idesc_), "r"(lane_mask_.v[0]), "r"(lane_mask_.v[1]), "r"(lane_mask_.v[2]), "r"(lane_mask_.v[3]), "r"((uint32_t)accumulate_) : "memory"); \
   })
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The lanes
-/// set in `lane_mask` stay as they are.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use")
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata`
+/// describes. The lanes set in `lane_mask` stay as they are.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use")
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata`
+/// describes. The lanes set in `lane_mask` stay as they are. The rows of A, of which there must be 128 or 256, are
+/// shifted down by one.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse")
 #undef NVPTX_WRAP
 
 // <opcode> [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+// smaller in the lower bits.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }" \
-      : : "r"(d), "r"(a), "l"(b_desc), "r"(metadata), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"(lane_mask.v[4]), "r"(lane_mask.v[5]), "r"(lane_mask.v[6]), "r"(lane_mask.v[7]), "r"((uint32_t)accumulate) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint32_t a_, uint64_t b_desc_, uint32_t metadata_, uint32_t idesc_, nvptx_b32x4 lane_mask_, bool accumulate_), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8}, accumulate_; }" \
+      : : "r"(d_), "r"(a_), "l"(b_desc_), "r"(metadata_), "r"(idesc_), "r"(lane_mask_.v[0]), "r"(lane_mask_.v[1]), "r"(lane_mask_.v[2]), "r"(lane_mask_.v[3]), "r"((uint32_t)accumulate_) : "memory"); \
   })
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The lanes
-/// set in `lane_mask` stay as they are.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use")
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata`
+/// describes. The lanes set in `lane_mask` stay as they are.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use")
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata`
+/// describes. The lanes set in `lane_mask` stay as they are. The rows of A, of which there must be 128 or 256, are
+/// shifted down by one.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::lastuse")
+#undef NVPTX_WRAP
+
+// <opcode> [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate;
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint32_t a_, uint64_t b_desc_, uint32_t metadata_, uint32_t idesc_, nvptx_b32x8 lane_mask_, bool accumulate_), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }" \
+      : : "r"(d_), "r"(a_), "l"(b_desc_), "r"(metadata_), "r"(idesc_), "r"(lane_mask_.v[0]), "r"(lane_mask_.v[1]), "r"(lane_mask_.v[2]), "r"(lane_mask_.v[3]), "r"(lane_mask_.v[4]), "r"(lane_mask_.v[5]), "r"(lane_mask_.v[6]), "r"(lane_mask_.v[7]), "r"((uint32_t)accumulate_) : "memory"); \
+  })
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata`
+/// describes. The lanes set in `lane_mask` stay as they are.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use")
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata`
+/// describes. The lanes set in `lane_mask` stay as they are. The rows of A, of which there must be 128 or 256, are
+/// shifted down by one.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse")
+#undef NVPTX_WRAP
+
+// <opcode> [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate;
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+// smaller in the lower bits.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint32_t a_, uint64_t b_desc_, uint32_t metadata_, uint32_t idesc_, nvptx_b32x8 lane_mask_, bool accumulate_), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }" \
+      : : "r"(d_), "r"(a_), "l"(b_desc_), "r"(metadata_), "r"(idesc_), "r"(lane_mask_.v[0]), "r"(lane_mask_.v[1]), "r"(lane_mask_.v[2]), "r"(lane_mask_.v[3]), "r"(lane_mask_.v[4]), "r"(lane_mask_.v[5]), "r"(lane_mask_.v[6]), "r"(lane_mask_.v[7]), "r"((uint32_t)accumulate_) : "memory"); \
+  })
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata`
+/// describes. The lanes set in `lane_mask` stay as they are.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use")
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata`
+/// describes. The lanes set in `lane_mask` stay as they are. The rows of A, of which there must be 128 or 256, are
+/// shifted down by one.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::lastuse")
 #undef NVPTX_WRAP
 
 // <opcode> [d], [a], b_desc, [metadata], idesc, [scale_a], [scale_b], accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
+// void <name>(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, uint32_t scale_a, uint32_t scale_b, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+// smaller in the lower bits.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, uint32_t scale_a, uint32_t scale_b, bool accumulate), { \
+  NVPTX_FOR_##Needs(void Name(uint32_t d_, uint32_t a_, uint64_t b_desc_, uint32_t metadata_, uint32_t idesc_, uint32_t scale_a_, uint32_t scale_b_, bool accumulate_), { \
     NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; " Opcode " [%0], [%1], %2, [%3], %4, [%5], [%6], accumulate_; }" \
-      : : "r"(d), "r"(a), "l"(b_desc), "r"(metadata), "r"(idesc), "r"(scale_a), "r"(scale_b), "r"((uint32_t)accumulate) : "memory"); \
+      : : "r"(d_), "r"(a_), "l"(b_desc_), "r"(metadata_), "r"(idesc_), "r"(scale_a_), "r"(scale_b_), "r"((uint32_t)accumulate_) : "memory"); \
   })
 /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
-/// factors at `scale_a` and `scale_b`. A is sparse, as `metadata` describes.
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use")
+/// factors at `scale_a` and `scale_b`. A is sparse, as the matrix at `metadata` describes.
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard")
@@ -1811,26 +2440,26 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard")
@@ -1841,6 +2470,76 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use")
+#undef NVPTX_WRAP
+
+// @guard <opcode> [d], a_desc, b_desc, idesc, accumulate;
+// void <name>(bool guard, uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t idesc, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(bool guard_, uint32_t d_, uint64_t a_desc_, uint64_t b_desc_, uint32_t idesc_, bool accumulate_), { \
+    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; @guard_ " Opcode " [%1], %2, %3, %4, accumulate_; }" \
+      : : "r"((uint32_t)guard_), "r"(d_), "l"(a_desc_), "l"(b_desc_), "r"(idesc_), "r"((uint32_t)accumulate_) : "memory"); \
+  })
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. It does nothing unless `guard` is true.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_if, "tcgen05.mma.cta_group::1.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_if, "tcgen05.mma.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_if, "tcgen05.mma.cta_group::1.kind::i8")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_if, "tcgen05.mma.cta_group::1.kind::tf32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_if, "tcgen05.mma.cta_group::2.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_if, "tcgen05.mma.cta_group::2.kind::f16")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_if, "tcgen05.mma.cta_group::2.kind::i8")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_if, "tcgen05.mma.cta_group::2.kind::tf32")
+#undef NVPTX_WRAP
+
+// @guard <opcode> [d], a_desc, b_desc, idesc, [scale_a], [scale_b], accumulate;
+// void <name>(bool guard, uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t idesc, uint32_t scale_a, uint32_t scale_b, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(bool guard_, uint32_t d_, uint64_t a_desc_, uint64_t b_desc_, uint32_t idesc_, uint32_t scale_a_, uint32_t scale_b_, bool accumulate_), { \
+    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; @guard_ " Opcode " [%1], %2, %3, %4, [%5], [%6], accumulate_; }" \
+      : : "r"((uint32_t)guard_), "r"(d_), "l"(a_desc_), "l"(b_desc_), "r"(idesc_), "r"(scale_a_), "r"(scale_b_), "r"((uint32_t)accumulate_) : "memory"); \
+  })
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
+/// factors at `scale_a` and `scale_b`. It does nothing unless `guard` is true.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_if, "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16_if, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_if, "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32_if, "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32_if, "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16_if, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_if, "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32_if, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32")
+#undef NVPTX_WRAP
+
+// @guard <opcode> [d], [a], b_desc, idesc, accumulate;
+// void <name>(bool guard, uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, bool accumulate)
+// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+// kernel must have the same `cta_group`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(bool guard_, uint32_t d_, uint32_t a_, uint64_t b_desc_, uint32_t idesc_, bool accumulate_), { \
+    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; @guard_ " Opcode " [%1], [%2], %3, %4, accumulate_; }" \
+      : : "r"((uint32_t)guard_), "r"(d_), "r"(a_), "l"(b_desc_), "r"(idesc_), "r"((uint32_t)accumulate_) : "memory"); \
+  })
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. It does nothing unless `guard` is true.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_a_tmem_if, "tcgen05.mma.cta_group::1.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_a_tmem_if, "tcgen05.mma.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_a_tmem_if, "tcgen05.mma.cta_group::1.kind::i8")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_a_tmem_if, "tcgen05.mma.cta_group::1.kind::tf32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_a_tmem_if, "tcgen05.mma.cta_group::2.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_a_tmem_if, "tcgen05.mma.cta_group::2.kind::f16")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_a_tmem_if, "tcgen05.mma.cta_group::2.kind::i8")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_a_tmem_if, "tcgen05.mma.cta_group::2.kind::tf32")
 #undef NVPTX_WRAP
 
 #endif

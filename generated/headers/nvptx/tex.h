@@ -5,6 +5,15 @@
 #ifndef NVPTX_FAMILY_TEX_H
 #define NVPTX_FAMILY_TEX_H
 
+// A part of the family may have defined some of these macros, in other words.
+#if defined(NVPTX_PART_OF_TEX) && defined(__CUDACC_RTC__)
+#pragma nv_diag_suppress 47
+#elif defined(NVPTX_PART_OF_TEX) && defined(_MSC_VER)
+#pragma warning(disable : 4005)
+#elif defined(NVPTX_PART_OF_TEX)
+#pragma GCC system_header
+#endif
+
 #include "detail/targets.h"
 #include "detail/types.h"
 
@@ -13,341 +22,342 @@
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.a2d.v4.f32.f32 texel, [texture, {layer, x, y, y}], level;
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_a2d_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float y, float level), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_a2d_v4_f32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float level_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.level.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(level) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(level_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.a2d.v4.s32.f32 texel, [texture, {layer, x, y, y}], level;
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_a2d_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float y, float level), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_a2d_v4_s32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float level_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.level.a2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(level) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(level_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.a2d.v4.u32.f32 texel, [texture, {layer, x, y, y}], level;
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_a2d_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float y, float level), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_a2d_v4_u32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float level_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.level.a2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(level) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(level_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.a2d.v4.f32.f32 texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_a2d_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float y, float dxdx, float dydx, float dxdy, float dydy), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_a2d_v4_f32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.grad.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9}, {%10, %11};"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(dxdx), "f"(dydx), "f"(dxdy), "f"(dydy) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(dxdx_), "f"(dydx_), "f"(dxdy_), "f"(dydy_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.a2d.v4.s32.f32 texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_a2d_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float y, float dxdx, float dydx, float dxdy, float dydy), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_a2d_v4_s32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.grad.a2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9}, {%10, %11};"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(dxdx), "f"(dydx), "f"(dxdy), "f"(dydy) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(dxdx_), "f"(dydx_), "f"(dxdy_), "f"(dydy_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.a2d.v4.u32.f32 texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_a2d_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float y, float dxdx, float dydx, float dxdy, float dydy), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_a2d_v4_u32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.grad.a2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9}, {%10, %11};"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(dxdx), "f"(dydx), "f"(dxdy), "f"(dydy) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(dxdx_), "f"(dydx_), "f"(dxdy_), "f"(dydy_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a2d.v4.f32.f32 texel, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a2d_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float y), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a2d_v4_f32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a2d.v4.f32.s32 texel, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a2d_v4_f32_s32(uint64_t texture, uint32_t layer, int32_t x, int32_t y), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a2d_v4_f32_s32(uint64_t texture_, uint32_t layer_, int32_t x_, int32_t y_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.a2d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "r"(x), "r"(y) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "r"(x_), "r"(y_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a2d.v4.s32.f32 texel, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a2d_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float y), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a2d_v4_s32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.a2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a2d.v4.s32.s32 texel, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a2d_v4_s32_s32(uint64_t texture, uint32_t layer, int32_t x, int32_t y), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a2d_v4_s32_s32(uint64_t texture_, uint32_t layer_, int32_t x_, int32_t y_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.a2d.v4.s32.s32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "r"(x), "r"(y) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "r"(x_), "r"(y_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a2d.v4.u32.f32 texel, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a2d_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float y), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a2d_v4_u32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.a2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a2d.v4.u32.s32 texel, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a2d_v4_u32_s32(uint64_t texture, uint32_t layer, int32_t x, int32_t y), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a2d_v4_u32_s32(uint64_t texture_, uint32_t layer_, int32_t x_, int32_t y_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.a2d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "r"(x), "r"(y) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "r"(x_), "r"(y_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.acube.v4.f32.f32 texel, [texture, {layer, x, y, z}], level;
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_acube_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float y, float z, float level), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_acube_v4_f32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_, float level_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.level.acube.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], %9;"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z), "f"(level) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(z_), "f"(level_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.acube.v4.s32.f32 texel, [texture, {layer, x, y, z}], level;
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_acube_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float y, float z, float level), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_acube_v4_s32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_, float level_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.level.acube.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], %9;"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z), "f"(level) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(z_), "f"(level_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.acube.v4.u32.f32 texel, [texture, {layer, x, y, z}], level;
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_acube_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float y, float z, float level), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_acube_v4_u32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_, float level_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.level.acube.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], %9;"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z), "f"(level) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(z_), "f"(level_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.acube.v4.f32.f32 texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
-NVPTX_FOR_SM30_PTX43(nvptx_f32x4 ptx_tex_grad_acube_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30_PTX43(nvptx_f32x4 ptx_tex_grad_acube_v4_f32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.grad.acube.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], {%9, %10, %11, %11}, {%12, %13, %14, %14};"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z), "f"(dxdx), "f"(dydx), "f"(dzdx), "f"(dxdy), "f"(dydy), "f"(dzdy) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(z_), "f"(dxdx_), "f"(dydx_), "f"(dzdx_), "f"(dxdy_), "f"(dydy_), "f"(dzdy_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.acube.v4.s32.f32 texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
-NVPTX_FOR_SM30_PTX43(nvptx_s32x4 ptx_tex_grad_acube_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30_PTX43(nvptx_s32x4 ptx_tex_grad_acube_v4_s32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.grad.acube.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], {%9, %10, %11, %11}, {%12, %13, %14, %14};"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z), "f"(dxdx), "f"(dydx), "f"(dzdx), "f"(dxdy), "f"(dydy), "f"(dzdy) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(z_), "f"(dxdx_), "f"(dydx_), "f"(dzdx_), "f"(dxdy_), "f"(dydy_), "f"(dzdy_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.acube.v4.u32.f32 texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
-NVPTX_FOR_SM30_PTX43(nvptx_u32x4 ptx_tex_grad_acube_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30_PTX43(nvptx_u32x4 ptx_tex_grad_acube_v4_u32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.grad.acube.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], {%9, %10, %11, %11}, {%12, %13, %14, %14};"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z), "f"(dxdx), "f"(dydx), "f"(dzdx), "f"(dxdy), "f"(dydy), "f"(dzdy) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(z_), "f"(dxdx_), "f"(dydx_), "f"(dzdx_), "f"(dxdy_), "f"(dydy_), "f"(dzdy_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.acube.v4.f32.f32 texel, [texture, {layer, x, y, z}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_acube_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float y, float z), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_acube_v4_f32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.acube.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}];"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(z_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.acube.v4.s32.f32 texel, [texture, {layer, x, y, z}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_acube_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float y, float z), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_acube_v4_s32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.acube.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(z_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.acube.v4.u32.f32 texel, [texture, {layer, x, y, z}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_acube_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float y, float z), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_acube_v4_u32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.acube.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(z_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.a1d.v4.f32.f32 texel, [texture, {layer, x}], level;
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_a1d_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float level), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_a1d_v4_f32_f32(uint64_t texture_, uint32_t layer_, float x_, float level_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.level.a1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(level) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(level_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.a1d.v4.s32.f32 texel, [texture, {layer, x}], level;
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_a1d_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float level), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_a1d_v4_s32_f32(uint64_t texture_, uint32_t layer_, float x_, float level_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.level.a1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(level) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(level_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.a1d.v4.u32.f32 texel, [texture, {layer, x}], level;
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_a1d_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float level), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_a1d_v4_u32_f32(uint64_t texture_, uint32_t layer_, float x_, float level_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.level.a1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(level) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(level_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.a1d.v4.f32.f32 texel, [texture, {layer, x}], {dxdx}, {dxdy};
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_a1d_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float dxdx, float dxdy), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_a1d_v4_f32_f32(uint64_t texture_, uint32_t layer_, float x_, float dxdx_, float dxdy_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.grad.a1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], {%7}, {%8};"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(dxdx), "f"(dxdy) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(dxdx_), "f"(dxdy_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.a1d.v4.s32.f32 texel, [texture, {layer, x}], {dxdx}, {dxdy};
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_a1d_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float dxdx, float dxdy), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_a1d_v4_s32_f32(uint64_t texture_, uint32_t layer_, float x_, float dxdx_, float dxdy_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.grad.a1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], {%7}, {%8};"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(dxdx), "f"(dxdy) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(dxdx_), "f"(dxdy_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.a1d.v4.u32.f32 texel, [texture, {layer, x}], {dxdx}, {dxdy};
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_a1d_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float dxdx, float dxdy), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_a1d_v4_u32_f32(uint64_t texture_, uint32_t layer_, float x_, float dxdx_, float dxdy_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.grad.a1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], {%7}, {%8};"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(dxdx), "f"(dxdy) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(dxdx_), "f"(dxdy_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a1d.v4.f32.f32 texel, [texture, {layer, x}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a1d_v4_f32_f32(uint64_t texture, uint32_t layer, float x), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a1d_v4_f32_f32(uint64_t texture_, uint32_t layer_, float x_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.a1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a1d.v4.f32.s32 texel, [texture, {layer, x}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a1d_v4_f32_s32(uint64_t texture, uint32_t layer, int32_t x), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a1d_v4_f32_s32(uint64_t texture_, uint32_t layer_, int32_t x_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.a1d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "r"(x) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "r"(x_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a1d.v4.s32.f32 texel, [texture, {layer, x}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a1d_v4_s32_f32(uint64_t texture, uint32_t layer, float x), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a1d_v4_s32_f32(uint64_t texture_, uint32_t layer_, float x_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.a1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a1d.v4.s32.s32 texel, [texture, {layer, x}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a1d_v4_s32_s32(uint64_t texture, uint32_t layer, int32_t x), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a1d_v4_s32_s32(uint64_t texture_, uint32_t layer_, int32_t x_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.a1d.v4.s32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "r"(x) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "r"(x_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a1d.v4.u32.f32 texel, [texture, {layer, x}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a1d_v4_u32_f32(uint64_t texture, uint32_t layer, float x), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a1d_v4_u32_f32(uint64_t texture_, uint32_t layer_, float x_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.a1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a1d.v4.u32.s32 texel, [texture, {layer, x}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a1d_v4_u32_s32(uint64_t texture, uint32_t layer, int32_t x), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a1d_v4_u32_s32(uint64_t texture_, uint32_t layer_, int32_t x_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.a1d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "r"(x) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "r"(x_) : "memory");
+  return texel_;
 })
 
 // <opcode> texel, [texture, {x, y, z, z}], level;
+// nvptx_f32x4 <name>(uint64_t texture, float x, float y, float z, float level)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(uint64_t texture, float x, float y, float z, float level), { \
-    nvptx_f32x4 texel; \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name(uint64_t texture_, float x_, float y_, float z_, float level_), { \
+    nvptx_f32x4 texel_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;" \
-      : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z), "f"(level) : "memory"); \
-    return texel; \
+      : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_), "f"(level_) : "memory"); \
+    return texel_; \
   })
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
 NVPTX_WRAP(SM30, ptx_tex_level_3d_v4_f32_f32, "tex.level.3d.v4.f32.f32")
@@ -355,13 +365,14 @@ NVPTX_WRAP(SM30, ptx_tex_level_cube_v4_f32_f32, "tex.level.cube.v4.f32.f32")
 #undef NVPTX_WRAP
 
 // <opcode> texel, [texture, {x, y, z, z}], level;
+// nvptx_s32x4 <name>(uint64_t texture, float x, float y, float z, float level)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x4 Name(uint64_t texture, float x, float y, float z, float level), { \
-    nvptx_s32x4 texel; \
+  NVPTX_FOR_##Needs(nvptx_s32x4 Name(uint64_t texture_, float x_, float y_, float z_, float level_), { \
+    nvptx_s32x4 texel_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;" \
-      : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z), "f"(level) : "memory"); \
-    return texel; \
+      : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_), "f"(level_) : "memory"); \
+    return texel_; \
   })
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
 NVPTX_WRAP(SM30, ptx_tex_level_3d_v4_s32_f32, "tex.level.3d.v4.s32.f32")
@@ -369,13 +380,14 @@ NVPTX_WRAP(SM30, ptx_tex_level_cube_v4_s32_f32, "tex.level.cube.v4.s32.f32")
 #undef NVPTX_WRAP
 
 // <opcode> texel, [texture, {x, y, z, z}], level;
+// nvptx_u32x4 <name>(uint64_t texture, float x, float y, float z, float level)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u32x4 Name(uint64_t texture, float x, float y, float z, float level), { \
-    nvptx_u32x4 texel; \
+  NVPTX_FOR_##Needs(nvptx_u32x4 Name(uint64_t texture_, float x_, float y_, float z_, float level_), { \
+    nvptx_u32x4 texel_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;" \
-      : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z), "f"(level) : "memory"); \
-    return texel; \
+      : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_), "f"(level_) : "memory"); \
+    return texel_; \
   })
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
 NVPTX_WRAP(SM30, ptx_tex_level_3d_v4_u32_f32, "tex.level.3d.v4.u32.f32")
@@ -383,13 +395,14 @@ NVPTX_WRAP(SM30, ptx_tex_level_cube_v4_u32_f32, "tex.level.cube.v4.u32.f32")
 #undef NVPTX_WRAP
 
 // <opcode> texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
+// nvptx_f32x4 <name>(uint64_t texture, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(uint64_t texture, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy), { \
-    nvptx_f32x4 texel; \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name(uint64_t texture_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), { \
+    nvptx_f32x4 texel_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9, %10, %10}, {%11, %12, %13, %13};" \
-      : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z), "f"(dxdx), "f"(dydx), "f"(dzdx), "f"(dxdy), "f"(dydy), "f"(dzdy) : "memory"); \
-    return texel; \
+      : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_), "f"(dxdx_), "f"(dydx_), "f"(dzdx_), "f"(dxdy_), "f"(dydy_), "f"(dzdy_) : "memory"); \
+    return texel_; \
   })
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply.
@@ -398,13 +411,14 @@ NVPTX_WRAP(SM30_PTX43, ptx_tex_grad_cube_v4_f32_f32, "tex.grad.cube.v4.f32.f32")
 #undef NVPTX_WRAP
 
 // <opcode> texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
+// nvptx_s32x4 <name>(uint64_t texture, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x4 Name(uint64_t texture, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy), { \
-    nvptx_s32x4 texel; \
+  NVPTX_FOR_##Needs(nvptx_s32x4 Name(uint64_t texture_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), { \
+    nvptx_s32x4 texel_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9, %10, %10}, {%11, %12, %13, %13};" \
-      : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z), "f"(dxdx), "f"(dydx), "f"(dzdx), "f"(dxdy), "f"(dydy), "f"(dzdy) : "memory"); \
-    return texel; \
+      : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_), "f"(dxdx_), "f"(dydx_), "f"(dzdx_), "f"(dxdy_), "f"(dydy_), "f"(dzdy_) : "memory"); \
+    return texel_; \
   })
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply.
@@ -413,13 +427,14 @@ NVPTX_WRAP(SM30_PTX43, ptx_tex_grad_cube_v4_s32_f32, "tex.grad.cube.v4.s32.f32")
 #undef NVPTX_WRAP
 
 // <opcode> texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
+// nvptx_u32x4 <name>(uint64_t texture, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u32x4 Name(uint64_t texture, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy), { \
-    nvptx_u32x4 texel; \
+  NVPTX_FOR_##Needs(nvptx_u32x4 Name(uint64_t texture_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), { \
+    nvptx_u32x4 texel_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9, %10, %10}, {%11, %12, %13, %13};" \
-      : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z), "f"(dxdx), "f"(dydx), "f"(dzdx), "f"(dxdy), "f"(dydy), "f"(dzdy) : "memory"); \
-    return texel; \
+      : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_), "f"(dxdx_), "f"(dydx_), "f"(dzdx_), "f"(dxdy_), "f"(dydy_), "f"(dzdy_) : "memory"); \
+    return texel_; \
   })
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply.
@@ -428,13 +443,14 @@ NVPTX_WRAP(SM30_PTX43, ptx_tex_grad_cube_v4_u32_f32, "tex.grad.cube.v4.u32.f32")
 #undef NVPTX_WRAP
 
 // <opcode> texel, [texture, {x, y, z, z}];
+// nvptx_f32x4 <name>(uint64_t texture, float x, float y, float z)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(uint64_t texture, float x, float y, float z), { \
-    nvptx_f32x4 texel; \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name(uint64_t texture_, float x_, float y_, float z_), { \
+    nvptx_f32x4 texel_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];" \
-      : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z) : "memory"); \
-    return texel; \
+      : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_) : "memory"); \
+    return texel_; \
   })
 /// Fetches the four channels of `texture` at the coordinates.
 NVPTX_WRAP(SM30, ptx_tex_3d_v4_f32_f32, "tex.3d.v4.f32.f32")
@@ -444,21 +460,22 @@ NVPTX_WRAP(SM30, ptx_tex_cube_v4_f32_f32, "tex.cube.v4.f32.f32")
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.3d.v4.f32.s32 texel, [texture, {x, y, z, z}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_3d_v4_f32_s32(uint64_t texture, int32_t x, int32_t y, int32_t z), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_3d_v4_f32_s32(uint64_t texture_, int32_t x_, int32_t y_, int32_t z_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.3d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(x), "r"(y), "r"(z) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(x_), "r"(y_), "r"(z_) : "memory");
+  return texel_;
 })
 
 // <opcode> texel, [texture, {x, y, z, z}];
+// nvptx_s32x4 <name>(uint64_t texture, float x, float y, float z)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x4 Name(uint64_t texture, float x, float y, float z), { \
-    nvptx_s32x4 texel; \
+  NVPTX_FOR_##Needs(nvptx_s32x4 Name(uint64_t texture_, float x_, float y_, float z_), { \
+    nvptx_s32x4 texel_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];" \
-      : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z) : "memory"); \
-    return texel; \
+      : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_) : "memory"); \
+    return texel_; \
   })
 /// Fetches the four channels of `texture` at the coordinates.
 NVPTX_WRAP(SM30, ptx_tex_3d_v4_s32_f32, "tex.3d.v4.s32.f32")
@@ -468,21 +485,22 @@ NVPTX_WRAP(SM30, ptx_tex_cube_v4_s32_f32, "tex.cube.v4.s32.f32")
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.3d.v4.s32.s32 texel, [texture, {x, y, z, z}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_3d_v4_s32_s32(uint64_t texture, int32_t x, int32_t y, int32_t z), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_3d_v4_s32_s32(uint64_t texture_, int32_t x_, int32_t y_, int32_t z_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.3d.v4.s32.s32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(x), "r"(y), "r"(z) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(x_), "r"(y_), "r"(z_) : "memory");
+  return texel_;
 })
 
 // <opcode> texel, [texture, {x, y, z, z}];
+// nvptx_u32x4 <name>(uint64_t texture, float x, float y, float z)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u32x4 Name(uint64_t texture, float x, float y, float z), { \
-    nvptx_u32x4 texel; \
+  NVPTX_FOR_##Needs(nvptx_u32x4 Name(uint64_t texture_, float x_, float y_, float z_), { \
+    nvptx_u32x4 texel_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];" \
-      : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z) : "memory"); \
-    return texel; \
+      : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_) : "memory"); \
+    return texel_; \
   })
 /// Fetches the four channels of `texture` at the coordinates.
 NVPTX_WRAP(SM30, ptx_tex_3d_v4_u32_f32, "tex.3d.v4.u32.f32")
@@ -492,263 +510,661 @@ NVPTX_WRAP(SM30, ptx_tex_cube_v4_u32_f32, "tex.cube.v4.u32.f32")
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.3d.v4.u32.s32 texel, [texture, {x, y, z, z}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_3d_v4_u32_s32(uint64_t texture, int32_t x, int32_t y, int32_t z), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_3d_v4_u32_s32(uint64_t texture_, int32_t x_, int32_t y_, int32_t z_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.3d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(x), "r"(y), "r"(z) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(x_), "r"(y_), "r"(z_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.2d.v4.f32.f32 texel, [texture, {x, y}], level;
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_2d_v4_f32_f32(uint64_t texture, float x, float y, float level), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_2d_v4_f32_f32(uint64_t texture_, float x_, float y_, float level_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.level.2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(level) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(level_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.2d.v4.s32.f32 texel, [texture, {x, y}], level;
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_2d_v4_s32_f32(uint64_t texture, float x, float y, float level), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_2d_v4_s32_f32(uint64_t texture_, float x_, float y_, float level_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.level.2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(level) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(level_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.2d.v4.u32.f32 texel, [texture, {x, y}], level;
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_2d_v4_u32_f32(uint64_t texture, float x, float y, float level), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_2d_v4_u32_f32(uint64_t texture_, float x_, float y_, float level_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.level.2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(level) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(level_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.2d.v4.f32.f32 texel, [texture, {x, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_2d_v4_f32_f32(uint64_t texture, float x, float y, float dxdx, float dydx, float dxdy, float dydy), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_2d_v4_f32_f32(uint64_t texture_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.grad.2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], {%7, %8}, {%9, %10};"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(dxdx), "f"(dydx), "f"(dxdy), "f"(dydy) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(dxdx_), "f"(dydx_), "f"(dxdy_), "f"(dydy_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.2d.v4.s32.f32 texel, [texture, {x, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_2d_v4_s32_f32(uint64_t texture, float x, float y, float dxdx, float dydx, float dxdy, float dydy), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_2d_v4_s32_f32(uint64_t texture_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.grad.2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], {%7, %8}, {%9, %10};"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(dxdx), "f"(dydx), "f"(dxdy), "f"(dydy) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(dxdx_), "f"(dydx_), "f"(dxdy_), "f"(dydy_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.2d.v4.u32.f32 texel, [texture, {x, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_2d_v4_u32_f32(uint64_t texture, float x, float y, float dxdx, float dydx, float dxdy, float dydy), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_2d_v4_u32_f32(uint64_t texture_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.grad.2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], {%7, %8}, {%9, %10};"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(dxdx), "f"(dydx), "f"(dxdy), "f"(dydy) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(dxdx_), "f"(dydx_), "f"(dxdy_), "f"(dydy_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.2d.v4.f32.f32 texel, [texture, {x, y}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_2d_v4_f32_f32(uint64_t texture, float x, float y), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_2d_v4_f32_f32(uint64_t texture_, float x_, float y_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x), "f"(y) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.2d.v4.f32.s32 texel, [texture, {x, y}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_2d_v4_f32_s32(uint64_t texture, int32_t x, int32_t y), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_2d_v4_f32_s32(uint64_t texture_, int32_t x_, int32_t y_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.2d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(x), "r"(y) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(x_), "r"(y_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.2d.v4.s32.f32 texel, [texture, {x, y}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_2d_v4_s32_f32(uint64_t texture, float x, float y), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_2d_v4_s32_f32(uint64_t texture_, float x_, float y_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.2d.v4.s32.s32 texel, [texture, {x, y}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_2d_v4_s32_s32(uint64_t texture, int32_t x, int32_t y), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_2d_v4_s32_s32(uint64_t texture_, int32_t x_, int32_t y_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.2d.v4.s32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(x), "r"(y) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(x_), "r"(y_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.2d.v4.u32.f32 texel, [texture, {x, y}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_2d_v4_u32_f32(uint64_t texture, float x, float y), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_2d_v4_u32_f32(uint64_t texture_, float x_, float y_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.2d.v4.u32.s32 texel, [texture, {x, y}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_2d_v4_u32_s32(uint64_t texture, int32_t x, int32_t y), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_2d_v4_u32_s32(uint64_t texture_, int32_t x_, int32_t y_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.2d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(x), "r"(y) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(x_), "r"(y_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.1d.v4.f32.f32 texel, [texture, {x}], level;
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_1d_v4_f32_f32(uint64_t texture, float x, float level), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_1d_v4_f32_f32(uint64_t texture_, float x_, float level_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.level.1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5}], %6;"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x), "f"(level) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(level_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.1d.v4.s32.f32 texel, [texture, {x}], level;
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_1d_v4_s32_f32(uint64_t texture, float x, float level), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_1d_v4_s32_f32(uint64_t texture_, float x_, float level_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.level.1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5}], %6;"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(level) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(level_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.1d.v4.u32.f32 texel, [texture, {x}], level;
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_1d_v4_u32_f32(uint64_t texture, float x, float level), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_1d_v4_u32_f32(uint64_t texture_, float x_, float level_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.level.1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5}], %6;"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(level) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(level_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.1d.v4.f32.f32 texel, [texture, {x}], {dxdx}, {dxdy};
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_1d_v4_f32_f32(uint64_t texture, float x, float dxdx, float dxdy), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_1d_v4_f32_f32(uint64_t texture_, float x_, float dxdx_, float dxdy_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.grad.1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5}], {%6}, {%7};"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x), "f"(dxdx), "f"(dxdy) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(dxdx_), "f"(dxdy_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.1d.v4.s32.f32 texel, [texture, {x}], {dxdx}, {dxdy};
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_1d_v4_s32_f32(uint64_t texture, float x, float dxdx, float dxdy), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_1d_v4_s32_f32(uint64_t texture_, float x_, float dxdx_, float dxdy_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.grad.1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5}], {%6}, {%7};"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(dxdx), "f"(dxdy) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(dxdx_), "f"(dxdy_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.1d.v4.u32.f32 texel, [texture, {x}], {dxdx}, {dxdy};
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_1d_v4_u32_f32(uint64_t texture, float x, float dxdx, float dxdy), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_1d_v4_u32_f32(uint64_t texture_, float x_, float dxdx_, float dxdy_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.grad.1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5}], {%6}, {%7};"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(dxdx), "f"(dxdy) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(dxdx_), "f"(dxdy_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.1d.v4.f32.f32 texel, [texture, {x}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_1d_v4_f32_f32(uint64_t texture, float x), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_1d_v4_f32_f32(uint64_t texture_, float x_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5}];"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "f"(x_) : "memory");
+  return texel_;
 })
 
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type, over linear memory.
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this type,
+/// over linear memory.
 ///     tex.1d.v4.f32.s32 texel, [texture, {x}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_1d_v4_f32_s32(uint64_t texture, int32_t x), {
-  nvptx_f32x4 texel;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_1d_v4_f32_s32(uint64_t texture_, int32_t x_), {
+  nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.1d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5}];"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(x) : "memory");
-  return texel;
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(x_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.1d.v4.s32.f32 texel, [texture, {x}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_1d_v4_s32_f32(uint64_t texture, float x), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_1d_v4_s32_f32(uint64_t texture_, float x_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_) : "memory");
+  return texel_;
 })
 
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type, over linear memory.
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this type,
+/// over linear memory.
 ///     tex.1d.v4.s32.s32 texel, [texture, {x}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_1d_v4_s32_s32(uint64_t texture, int32_t x), {
-  nvptx_s32x4 texel;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_1d_v4_s32_s32(uint64_t texture_, int32_t x_), {
+  nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.1d.v4.s32.s32 {%0, %1, %2, %3}, [%4, {%5}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(x) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(x_) : "memory");
+  return texel_;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.1d.v4.u32.f32 texel, [texture, {x}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_1d_v4_u32_f32(uint64_t texture, float x), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_1d_v4_u32_f32(uint64_t texture_, float x_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_) : "memory");
+  return texel_;
 })
 
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type, over linear memory.
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this type,
+/// over linear memory.
 ///     tex.1d.v4.u32.s32 texel, [texture, {x}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_1d_v4_u32_s32(uint64_t texture, int32_t x), {
-  nvptx_u32x4 texel;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_1d_v4_u32_s32(uint64_t texture_, int32_t x_), {
+  nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.1d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(x) : "memory");
-  return texel;
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(x_) : "memory");
+  return texel_;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has
+/// no memory, it gives zeros and `resident` is false. `texture` must be a live texture object of this geometry and
+/// type.
+///     tex.level.a2d.v4.f32.f32 texel|resident, [texture, {layer, x, y, y}], level;
+NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_level_a2d_v4_f32_f32_resident(uint64_t texture_, uint32_t layer_, float x_, float y_, float level_), {
+  nvptx_f32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.level.a2d.v4.f32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7, %8, %8}], %9; selp.b32 %4, 1, 0, resident_; }"
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(level_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_f32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has
+/// no memory, it gives zeros and `resident` is false. `texture` must be a live texture object of this geometry and
+/// type.
+///     tex.level.a2d.v4.s32.f32 texel|resident, [texture, {layer, x, y, y}], level;
+NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_level_a2d_v4_s32_f32_resident(uint64_t texture_, uint32_t layer_, float x_, float y_, float level_), {
+  nvptx_s32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.level.a2d.v4.s32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7, %8, %8}], %9; selp.b32 %4, 1, 0, resident_; }"
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(level_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_s32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has
+/// no memory, it gives zeros and `resident` is false. `texture` must be a live texture object of this geometry and
+/// type.
+///     tex.level.a2d.v4.u32.f32 texel|resident, [texture, {layer, x, y, y}], level;
+NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_level_a2d_v4_u32_f32_resident(uint64_t texture_, uint32_t layer_, float x_, float y_, float level_), {
+  nvptx_u32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.level.a2d.v4.u32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7, %8, %8}], %9; selp.b32 %4, 1, 0, resident_; }"
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(level_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_u32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false. `texture` must
+/// be a live texture object of this geometry and type.
+///     tex.grad.a2d.v4.f32.f32 texel|resident, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};
+NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_grad_a2d_v4_f32_f32_resident(uint64_t texture_, uint32_t layer_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+  nvptx_f32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.grad.a2d.v4.f32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7, %8, %8}], {%9, %10}, {%11, %12}; selp.b32 %4, 1, 0, resident_; }"
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(dxdx_), "f"(dydx_), "f"(dxdy_), "f"(dydy_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_f32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false. `texture` must
+/// be a live texture object of this geometry and type.
+///     tex.grad.a2d.v4.s32.f32 texel|resident, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};
+NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_grad_a2d_v4_s32_f32_resident(uint64_t texture_, uint32_t layer_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+  nvptx_s32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.grad.a2d.v4.s32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7, %8, %8}], {%9, %10}, {%11, %12}; selp.b32 %4, 1, 0, resident_; }"
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(dxdx_), "f"(dydx_), "f"(dxdy_), "f"(dydy_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_s32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false. `texture` must
+/// be a live texture object of this geometry and type.
+///     tex.grad.a2d.v4.u32.f32 texel|resident, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};
+NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_grad_a2d_v4_u32_f32_resident(uint64_t texture_, uint32_t layer_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+  nvptx_u32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.grad.a2d.v4.u32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7, %8, %8}], {%9, %10}, {%11, %12}; selp.b32 %4, 1, 0, resident_; }"
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(dxdx_), "f"(dydx_), "f"(dxdy_), "f"(dydy_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_u32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
+/// and `resident` is false. `texture` must be a live texture object of this geometry and type.
+///     tex.a2d.v4.f32.f32 texel|resident, [texture, {layer, x, y, y}];
+NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_a2d_v4_f32_f32_resident(uint64_t texture_, uint32_t layer_, float x_, float y_), {
+  nvptx_f32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.a2d.v4.f32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7, %8, %8}]; selp.b32 %4, 1, 0, resident_; }"
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_f32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
+/// and `resident` is false. `texture` must be a live texture object of this geometry and type.
+///     tex.a2d.v4.s32.f32 texel|resident, [texture, {layer, x, y, y}];
+NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_a2d_v4_s32_f32_resident(uint64_t texture_, uint32_t layer_, float x_, float y_), {
+  nvptx_s32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.a2d.v4.s32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7, %8, %8}]; selp.b32 %4, 1, 0, resident_; }"
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_s32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
+/// and `resident` is false. `texture` must be a live texture object of this geometry and type.
+///     tex.a2d.v4.u32.f32 texel|resident, [texture, {layer, x, y, y}];
+NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_a2d_v4_u32_f32_resident(uint64_t texture_, uint32_t layer_, float x_, float y_), {
+  nvptx_u32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.a2d.v4.u32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7, %8, %8}]; selp.b32 %4, 1, 0, resident_; }"
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_u32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has
+/// no memory, it gives zeros and `resident` is false. `texture` must be a live texture object of this geometry and
+/// type.
+///     tex.level.3d.v4.f32.f32 texel|resident, [texture, {x, y, z, z}], level;
+NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_level_3d_v4_f32_f32_resident(uint64_t texture_, float x_, float y_, float z_, float level_), {
+  nvptx_f32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.level.3d.v4.f32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7, %8, %8}], %9; selp.b32 %4, 1, 0, resident_; }"
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_), "f"(level_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_f32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has
+/// no memory, it gives zeros and `resident` is false. `texture` must be a live texture object of this geometry and
+/// type.
+///     tex.level.3d.v4.s32.f32 texel|resident, [texture, {x, y, z, z}], level;
+NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_level_3d_v4_s32_f32_resident(uint64_t texture_, float x_, float y_, float z_, float level_), {
+  nvptx_s32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.level.3d.v4.s32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7, %8, %8}], %9; selp.b32 %4, 1, 0, resident_; }"
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_), "f"(level_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_s32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has
+/// no memory, it gives zeros and `resident` is false. `texture` must be a live texture object of this geometry and
+/// type.
+///     tex.level.3d.v4.u32.f32 texel|resident, [texture, {x, y, z, z}], level;
+NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_level_3d_v4_u32_f32_resident(uint64_t texture_, float x_, float y_, float z_, float level_), {
+  nvptx_u32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.level.3d.v4.u32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7, %8, %8}], %9; selp.b32 %4, 1, 0, resident_; }"
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_), "f"(level_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_u32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false. `texture` must
+/// be a live texture object of this geometry and type.
+///     tex.grad.3d.v4.f32.f32 texel|resident, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
+NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_grad_3d_v4_f32_f32_resident(uint64_t texture_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), {
+  nvptx_f32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.grad.3d.v4.f32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7, %8, %8}], {%9, %10, %11, %11}, {%12, %13, %14, %14}; selp.b32 %4, 1, 0, resident_; }"
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_), "f"(dxdx_), "f"(dydx_), "f"(dzdx_), "f"(dxdy_), "f"(dydy_), "f"(dzdy_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_f32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false. `texture` must
+/// be a live texture object of this geometry and type.
+///     tex.grad.3d.v4.s32.f32 texel|resident, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
+NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_grad_3d_v4_s32_f32_resident(uint64_t texture_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), {
+  nvptx_s32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.grad.3d.v4.s32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7, %8, %8}], {%9, %10, %11, %11}, {%12, %13, %14, %14}; selp.b32 %4, 1, 0, resident_; }"
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_), "f"(dxdx_), "f"(dydx_), "f"(dzdx_), "f"(dxdy_), "f"(dydy_), "f"(dzdy_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_s32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false. `texture` must
+/// be a live texture object of this geometry and type.
+///     tex.grad.3d.v4.u32.f32 texel|resident, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
+NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_grad_3d_v4_u32_f32_resident(uint64_t texture_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), {
+  nvptx_u32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.grad.3d.v4.u32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7, %8, %8}], {%9, %10, %11, %11}, {%12, %13, %14, %14}; selp.b32 %4, 1, 0, resident_; }"
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_), "f"(dxdx_), "f"(dydx_), "f"(dzdx_), "f"(dxdy_), "f"(dydy_), "f"(dzdy_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_u32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
+/// and `resident` is false. `texture` must be a live texture object of this geometry and type.
+///     tex.3d.v4.f32.f32 texel|resident, [texture, {x, y, z, z}];
+NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_3d_v4_f32_f32_resident(uint64_t texture_, float x_, float y_, float z_), {
+  nvptx_f32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.3d.v4.f32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7, %8, %8}]; selp.b32 %4, 1, 0, resident_; }"
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_f32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
+/// and `resident` is false. `texture` must be a live texture object of this geometry and type.
+///     tex.3d.v4.s32.f32 texel|resident, [texture, {x, y, z, z}];
+NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_3d_v4_s32_f32_resident(uint64_t texture_, float x_, float y_, float z_), {
+  nvptx_s32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.3d.v4.s32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7, %8, %8}]; selp.b32 %4, 1, 0, resident_; }"
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_s32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
+/// and `resident` is false. `texture` must be a live texture object of this geometry and type.
+///     tex.3d.v4.u32.f32 texel|resident, [texture, {x, y, z, z}];
+NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_3d_v4_u32_f32_resident(uint64_t texture_, float x_, float y_, float z_), {
+  nvptx_u32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.3d.v4.u32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7, %8, %8}]; selp.b32 %4, 1, 0, resident_; }"
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_u32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has
+/// no memory, it gives zeros and `resident` is false. `texture` must be a live texture object of this geometry and
+/// type.
+///     tex.level.2d.v4.f32.f32 texel|resident, [texture, {x, y}], level;
+NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_level_2d_v4_f32_f32_resident(uint64_t texture_, float x_, float y_, float level_), {
+  nvptx_f32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.level.2d.v4.f32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7}], %8; selp.b32 %4, 1, 0, resident_; }"
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_), "f"(level_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_f32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has
+/// no memory, it gives zeros and `resident` is false. `texture` must be a live texture object of this geometry and
+/// type.
+///     tex.level.2d.v4.s32.f32 texel|resident, [texture, {x, y}], level;
+NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_level_2d_v4_s32_f32_resident(uint64_t texture_, float x_, float y_, float level_), {
+  nvptx_s32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.level.2d.v4.s32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7}], %8; selp.b32 %4, 1, 0, resident_; }"
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_), "f"(level_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_s32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has
+/// no memory, it gives zeros and `resident` is false. `texture` must be a live texture object of this geometry and
+/// type.
+///     tex.level.2d.v4.u32.f32 texel|resident, [texture, {x, y}], level;
+NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_level_2d_v4_u32_f32_resident(uint64_t texture_, float x_, float y_, float level_), {
+  nvptx_u32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.level.2d.v4.u32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7}], %8; selp.b32 %4, 1, 0, resident_; }"
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_), "f"(level_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_u32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false. `texture` must
+/// be a live texture object of this geometry and type.
+///     tex.grad.2d.v4.f32.f32 texel|resident, [texture, {x, y}], {dxdx, dydx}, {dxdy, dydy};
+NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_grad_2d_v4_f32_f32_resident(uint64_t texture_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+  nvptx_f32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.grad.2d.v4.f32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7}], {%8, %9}, {%10, %11}; selp.b32 %4, 1, 0, resident_; }"
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_), "f"(dxdx_), "f"(dydx_), "f"(dxdy_), "f"(dydy_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_f32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false. `texture` must
+/// be a live texture object of this geometry and type.
+///     tex.grad.2d.v4.s32.f32 texel|resident, [texture, {x, y}], {dxdx, dydx}, {dxdy, dydy};
+NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_grad_2d_v4_s32_f32_resident(uint64_t texture_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+  nvptx_s32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.grad.2d.v4.s32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7}], {%8, %9}, {%10, %11}; selp.b32 %4, 1, 0, resident_; }"
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_), "f"(dxdx_), "f"(dydx_), "f"(dxdy_), "f"(dydy_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_s32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false. `texture` must
+/// be a live texture object of this geometry and type.
+///     tex.grad.2d.v4.u32.f32 texel|resident, [texture, {x, y}], {dxdx, dydx}, {dxdy, dydy};
+NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_grad_2d_v4_u32_f32_resident(uint64_t texture_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+  nvptx_u32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.grad.2d.v4.u32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7}], {%8, %9}, {%10, %11}; selp.b32 %4, 1, 0, resident_; }"
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_), "f"(dxdx_), "f"(dydx_), "f"(dxdy_), "f"(dydy_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_u32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
+/// and `resident` is false. `texture` must be a live texture object of this geometry and type.
+///     tex.2d.v4.f32.f32 texel|resident, [texture, {x, y}];
+NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_2d_v4_f32_f32_resident(uint64_t texture_, float x_, float y_), {
+  nvptx_f32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.2d.v4.f32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7}]; selp.b32 %4, 1, 0, resident_; }"
+    : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_f32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
+/// and `resident` is false. `texture` must be a live texture object of this geometry and type.
+///     tex.2d.v4.s32.f32 texel|resident, [texture, {x, y}];
+NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_2d_v4_s32_f32_resident(uint64_t texture_, float x_, float y_), {
+  nvptx_s32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.2d.v4.s32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7}]; selp.b32 %4, 1, 0, resident_; }"
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_s32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
+/// and `resident` is false. `texture` must be a live texture object of this geometry and type.
+///     tex.2d.v4.u32.f32 texel|resident, [texture, {x, y}];
+NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_2d_v4_u32_f32_resident(uint64_t texture_, float x_, float y_), {
+  nvptx_u32x4 texel_;
+  bool resident_;
+  uint32_t nvptx_4;
+  NVPTX_ASM volatile("{ .reg .pred resident_; tex.2d.v4.u32.f32 {%0, %1, %2, %3}|resident_, [%5, {%6, %7}]; selp.b32 %4, 1, 0, resident_; }"
+    : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_) : "memory");
+  resident_ = (bool)nvptx_4;
+  nvptx_texel_u32x4_resident_pred nvptx_results = {texel_, resident_};
+  return nvptx_results;
 })
 
 // <opcode> texels, [texture, {x, y}];
+// nvptx_f32x4 <name>(uint64_t texture, float x, float y)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(uint64_t texture, float x, float y), { \
-    nvptx_f32x4 texels; \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name(uint64_t texture_, float x_, float y_), { \
+    nvptx_f32x4 texels_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
-      : "=f"(texels.v[0]), "=f"(texels.v[1]), "=f"(texels.v[2]), "=f"(texels.v[3]) : "l"(texture), "f"(x), "f"(y) : "memory"); \
-    return texels; \
+      : "=f"(texels_.v[0]), "=f"(texels_.v[1]), "=f"(texels_.v[2]), "=f"(texels_.v[3]) : "l"(texture_), "f"(x_), "f"(y_) : "memory"); \
+    return texels_; \
   })
-/// Gathers one channel from each of the four texels of `texture` that filtering at (`x`, `y`) would blend.
+/// Gathers one channel from each of the four texels of `texture` that filtering at the coordinates would blend,
+/// counter-clockwise from the lower left.
 NVPTX_WRAP(SM30, ptx_tld4_a_2d_v4_f32_f32, "tld4.a.2d.v4.f32.f32")
 NVPTX_WRAP(SM30, ptx_tld4_b_2d_v4_f32_f32, "tld4.b.2d.v4.f32.f32")
 NVPTX_WRAP(SM30, ptx_tld4_g_2d_v4_f32_f32, "tld4.g.2d.v4.f32.f32")
@@ -756,15 +1172,17 @@ NVPTX_WRAP(SM30, ptx_tld4_r_2d_v4_f32_f32, "tld4.r.2d.v4.f32.f32")
 #undef NVPTX_WRAP
 
 // <opcode> texels, [texture, {x, y}];
+// nvptx_s32x4 <name>(uint64_t texture, float x, float y)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x4 Name(uint64_t texture, float x, float y), { \
-    nvptx_s32x4 texels; \
+  NVPTX_FOR_##Needs(nvptx_s32x4 Name(uint64_t texture_, float x_, float y_), { \
+    nvptx_s32x4 texels_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
-      : "=r"(texels.v[0]), "=r"(texels.v[1]), "=r"(texels.v[2]), "=r"(texels.v[3]) : "l"(texture), "f"(x), "f"(y) : "memory"); \
-    return texels; \
+      : "=r"(texels_.v[0]), "=r"(texels_.v[1]), "=r"(texels_.v[2]), "=r"(texels_.v[3]) : "l"(texture_), "f"(x_), "f"(y_) : "memory"); \
+    return texels_; \
   })
-/// Gathers one channel from each of the four texels of `texture` that filtering at (`x`, `y`) would blend.
+/// Gathers one channel from each of the four texels of `texture` that filtering at the coordinates would blend,
+/// counter-clockwise from the lower left.
 NVPTX_WRAP(SM30, ptx_tld4_a_2d_v4_s32_f32, "tld4.a.2d.v4.s32.f32")
 NVPTX_WRAP(SM30, ptx_tld4_b_2d_v4_s32_f32, "tld4.b.2d.v4.s32.f32")
 NVPTX_WRAP(SM30, ptx_tld4_g_2d_v4_s32_f32, "tld4.g.2d.v4.s32.f32")
@@ -772,34 +1190,106 @@ NVPTX_WRAP(SM30, ptx_tld4_r_2d_v4_s32_f32, "tld4.r.2d.v4.s32.f32")
 #undef NVPTX_WRAP
 
 // <opcode> texels, [texture, {x, y}];
+// nvptx_u32x4 <name>(uint64_t texture, float x, float y)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u32x4 Name(uint64_t texture, float x, float y), { \
-    nvptx_u32x4 texels; \
+  NVPTX_FOR_##Needs(nvptx_u32x4 Name(uint64_t texture_, float x_, float y_), { \
+    nvptx_u32x4 texels_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
-      : "=r"(texels.v[0]), "=r"(texels.v[1]), "=r"(texels.v[2]), "=r"(texels.v[3]) : "l"(texture), "f"(x), "f"(y) : "memory"); \
-    return texels; \
+      : "=r"(texels_.v[0]), "=r"(texels_.v[1]), "=r"(texels_.v[2]), "=r"(texels_.v[3]) : "l"(texture_), "f"(x_), "f"(y_) : "memory"); \
+    return texels_; \
   })
-/// Gathers one channel from each of the four texels of `texture` that filtering at (`x`, `y`) would blend.
+/// Gathers one channel from each of the four texels of `texture` that filtering at the coordinates would blend,
+/// counter-clockwise from the lower left.
 NVPTX_WRAP(SM30, ptx_tld4_a_2d_v4_u32_f32, "tld4.a.2d.v4.u32.f32")
 NVPTX_WRAP(SM30, ptx_tld4_b_2d_v4_u32_f32, "tld4.b.2d.v4.u32.f32")
 NVPTX_WRAP(SM30, ptx_tld4_g_2d_v4_u32_f32, "tld4.g.2d.v4.u32.f32")
 NVPTX_WRAP(SM30, ptx_tld4_r_2d_v4_u32_f32, "tld4.r.2d.v4.u32.f32")
 #undef NVPTX_WRAP
 
+// <opcode> texels|resident, [texture, {x, y}];
+// nvptx_texels_f32x4_resident_pred <name>(uint64_t texture, float x, float y)
+// `texture` must be a live texture object of this geometry and type.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_texels_f32x4_resident_pred Name(uint64_t texture_, float x_, float y_), { \
+    nvptx_f32x4 texels_; \
+    bool resident_; \
+    uint32_t nvptx_4; \
+    NVPTX_ASM volatile("{ .reg .pred resident_; " Opcode " {%0, %1, %2, %3}|resident_, [%5, {%6, %7}]; selp.b32 %4, 1, 0, resident_; }" \
+      : "=f"(texels_.v[0]), "=f"(texels_.v[1]), "=f"(texels_.v[2]), "=f"(texels_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_) : "memory"); \
+    resident_ = (bool)nvptx_4; \
+    nvptx_texels_f32x4_resident_pred nvptx_results = {texels_, resident_}; \
+    return nvptx_results; \
+  })
+/// Gathers one channel from each of the four texels of `texture` that filtering at the coordinates would blend,
+/// counter-clockwise from the lower left. Where a sparse texture has no memory, it gives zeros and `resident` is
+/// false.
+NVPTX_WRAP(SM60_PTX71, ptx_tld4_a_2d_v4_f32_f32_resident, "tld4.a.2d.v4.f32.f32")
+NVPTX_WRAP(SM60_PTX71, ptx_tld4_b_2d_v4_f32_f32_resident, "tld4.b.2d.v4.f32.f32")
+NVPTX_WRAP(SM60_PTX71, ptx_tld4_g_2d_v4_f32_f32_resident, "tld4.g.2d.v4.f32.f32")
+NVPTX_WRAP(SM60_PTX71, ptx_tld4_r_2d_v4_f32_f32_resident, "tld4.r.2d.v4.f32.f32")
+#undef NVPTX_WRAP
+
+// <opcode> texels|resident, [texture, {x, y}];
+// nvptx_texels_s32x4_resident_pred <name>(uint64_t texture, float x, float y)
+// `texture` must be a live texture object of this geometry and type.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_texels_s32x4_resident_pred Name(uint64_t texture_, float x_, float y_), { \
+    nvptx_s32x4 texels_; \
+    bool resident_; \
+    uint32_t nvptx_4; \
+    NVPTX_ASM volatile("{ .reg .pred resident_; " Opcode " {%0, %1, %2, %3}|resident_, [%5, {%6, %7}]; selp.b32 %4, 1, 0, resident_; }" \
+      : "=r"(texels_.v[0]), "=r"(texels_.v[1]), "=r"(texels_.v[2]), "=r"(texels_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_) : "memory"); \
+    resident_ = (bool)nvptx_4; \
+    nvptx_texels_s32x4_resident_pred nvptx_results = {texels_, resident_}; \
+    return nvptx_results; \
+  })
+/// Gathers one channel from each of the four texels of `texture` that filtering at the coordinates would blend,
+/// counter-clockwise from the lower left. Where a sparse texture has no memory, it gives zeros and `resident` is
+/// false.
+NVPTX_WRAP(SM60_PTX71, ptx_tld4_a_2d_v4_s32_f32_resident, "tld4.a.2d.v4.s32.f32")
+NVPTX_WRAP(SM60_PTX71, ptx_tld4_b_2d_v4_s32_f32_resident, "tld4.b.2d.v4.s32.f32")
+NVPTX_WRAP(SM60_PTX71, ptx_tld4_g_2d_v4_s32_f32_resident, "tld4.g.2d.v4.s32.f32")
+NVPTX_WRAP(SM60_PTX71, ptx_tld4_r_2d_v4_s32_f32_resident, "tld4.r.2d.v4.s32.f32")
+#undef NVPTX_WRAP
+
+// <opcode> texels|resident, [texture, {x, y}];
+// nvptx_texels_u32x4_resident_pred <name>(uint64_t texture, float x, float y)
+// `texture` must be a live texture object of this geometry and type.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_texels_u32x4_resident_pred Name(uint64_t texture_, float x_, float y_), { \
+    nvptx_u32x4 texels_; \
+    bool resident_; \
+    uint32_t nvptx_4; \
+    NVPTX_ASM volatile("{ .reg .pred resident_; " Opcode " {%0, %1, %2, %3}|resident_, [%5, {%6, %7}]; selp.b32 %4, 1, 0, resident_; }" \
+      : "=r"(texels_.v[0]), "=r"(texels_.v[1]), "=r"(texels_.v[2]), "=r"(texels_.v[3]), "=r"(nvptx_4) : "l"(texture_), "f"(x_), "f"(y_) : "memory"); \
+    resident_ = (bool)nvptx_4; \
+    nvptx_texels_u32x4_resident_pred nvptx_results = {texels_, resident_}; \
+    return nvptx_results; \
+  })
+/// Gathers one channel from each of the four texels of `texture` that filtering at the coordinates would blend,
+/// counter-clockwise from the lower left. Where a sparse texture has no memory, it gives zeros and `resident` is
+/// false.
+NVPTX_WRAP(SM60_PTX71, ptx_tld4_a_2d_v4_u32_f32_resident, "tld4.a.2d.v4.u32.f32")
+NVPTX_WRAP(SM60_PTX71, ptx_tld4_b_2d_v4_u32_f32_resident, "tld4.b.2d.v4.u32.f32")
+NVPTX_WRAP(SM60_PTX71, ptx_tld4_g_2d_v4_u32_f32_resident, "tld4.g.2d.v4.u32.f32")
+NVPTX_WRAP(SM60_PTX71, ptx_tld4_r_2d_v4_u32_f32_resident, "tld4.r.2d.v4.u32.f32")
+#undef NVPTX_WRAP
+
 // <opcode> value, [texture];
+// uint32_t <name>(uint64_t texture)
 // `texture` must be a live texture object.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint64_t texture), { \
-    uint32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : "l"(texture)); \
-    return value; \
+  NVPTX_FOR_##Needs(uint32_t Name(uint64_t texture_), { \
+    uint32_t value_; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : "l"(texture_)); \
+    return value_; \
   })
-/// Returns the depth of `texture`.
+/// Returns the depth of `texture` in elements.
 NVPTX_WRAP(SM30, ptx_txq_depth_b32, "txq.depth.b32")
-/// Returns the height of `texture`.
+/// Returns the height of `texture` in elements.
 NVPTX_WRAP(SM30, ptx_txq_height_b32, "txq.height.b32")
-/// Returns the width of `texture`.
+/// Returns the width of `texture` in elements.
 NVPTX_WRAP(SM30, ptx_txq_width_b32, "txq.width.b32")
 #undef NVPTX_WRAP
 

@@ -2,9 +2,18 @@
 //
 // Matrix products on tensor cores, by a whole warp. Each thread holds an opaque fragment of each matrix: load A, B
 // and C, multiply, and store D. Narrow elements are packed into 32-bit words. `stride` counts elements from one
-// row, or column, to the next.
+// row, or column, to the next; without it they follow one another.
 #ifndef NVPTX_FAMILY_WMMA_H
 #define NVPTX_FAMILY_WMMA_H
+
+// A part of the family may have defined some of these macros, in other words.
+#if defined(NVPTX_PART_OF_WMMA) && defined(__CUDACC_RTC__)
+#pragma nv_diag_suppress 47
+#elif defined(NVPTX_PART_OF_WMMA) && defined(_MSC_VER)
+#pragma warning(disable : 4005)
+#elif defined(NVPTX_PART_OF_WMMA)
+#pragma GCC system_header
+#endif
 
 #include "detail/targets.h"
 #include "detail/types.h"
@@ -12,82 +21,88 @@
 #if NVPTX_ON_GPU
 
 // <opcode> d, a, b, c;
+// nvptx_b32x4 <name>(nvptx_b32x8 a, nvptx_b32x8 b, nvptx_b32x4 c)
+// `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(nvptx_b32x8 a, nvptx_b32x8 b, nvptx_b32x4 c), { \
-    nvptx_b32x4 d; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(nvptx_b32x8 a_, nvptx_b32x8 b_, nvptx_b32x4 c_), { \
+    nvptx_b32x4 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19}, {%20, %21, %22, %23};" \
-      : "=r"(d.v[0]), "=r"(d.v[1]), "=r"(d.v[2]), "=r"(d.v[3]) : "r"(a.v[0]), "r"(a.v[1]), "r"(a.v[2]), "r"(a.v[3]), "r"(a.v[4]), "r"(a.v[5]), "r"(a.v[6]), "r"(a.v[7]), "r"(b.v[0]), "r"(b.v[1]), "r"(b.v[2]), "r"(b.v[3]), "r"(b.v[4]), "r"(b.v[5]), "r"(b.v[6]), "r"(b.v[7]), "r"(c.v[0]), "r"(c.v[1]), "r"(c.v[2]), "r"(c.v[3])); \
-    return d; \
+      : "=r"(d_.v[0]), "=r"(d_.v[1]), "=r"(d_.v[2]), "=r"(d_.v[3]) : "r"(a_.v[0]), "r"(a_.v[1]), "r"(a_.v[2]), "r"(a_.v[3]), "r"(a_.v[4]), "r"(a_.v[5]), "r"(a_.v[6]), "r"(a_.v[7]), "r"(b_.v[0]), "r"(b_.v[1]), "r"(b_.v[2]), "r"(b_.v[3]), "r"(b_.v[4]), "r"(b_.v[5]), "r"(b_.v[6]), "r"(b_.v[7]), "r"(c_.v[0]), "r"(c_.v[1]), "r"(c_.v[2]), "r"(c_.v[3])); \
+    return d_; \
   })
 /// Returns this thread's fragment of `a` × `b` + `c`, for half-precision `a` and `b`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16, "wmma.mma.sync.aligned.col.col.m8n32k16.f16.f16")
+NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16_satfinite, "wmma.mma.sync.aligned.col.col.m8n32k16.f16.f16.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16, "wmma.mma.sync.aligned.col.col.m16n16k16.f16.f16")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16_satfinite, "wmma.mma.sync.aligned.col.col.m16n16k16.f16.f16.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_col_m32n8k16_f16_f16, "wmma.mma.sync.aligned.col.col.m32n8k16.f16.f16")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_col_m32n8k16_f16_f16_satfinite, "wmma.mma.sync.aligned.col.col.m32n8k16.f16.f16.satfinite")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16, "wmma.mma.sync.aligned.col.col.m8n32k16.f16.f16")
-NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16_satfinite, "wmma.mma.sync.aligned.col.col.m8n32k16.f16.f16.satfinite")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16, "wmma.mma.sync.aligned.col.row.m8n32k16.f16.f16")
+NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16_satfinite, "wmma.mma.sync.aligned.col.row.m8n32k16.f16.f16.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_row_m16n16k16_f16_f16, "wmma.mma.sync.aligned.col.row.m16n16k16.f16.f16")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_row_m16n16k16_f16_f16_satfinite, "wmma.mma.sync.aligned.col.row.m16n16k16.f16.f16.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_row_m32n8k16_f16_f16, "wmma.mma.sync.aligned.col.row.m32n8k16.f16.f16")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_row_m32n8k16_f16_f16_satfinite, "wmma.mma.sync.aligned.col.row.m32n8k16.f16.f16.satfinite")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16, "wmma.mma.sync.aligned.col.row.m8n32k16.f16.f16")
-NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16_satfinite, "wmma.mma.sync.aligned.col.row.m8n32k16.f16.f16.satfinite")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16, "wmma.mma.sync.aligned.row.col.m8n32k16.f16.f16")
+NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16_satfinite, "wmma.mma.sync.aligned.row.col.m8n32k16.f16.f16.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_col_m16n16k16_f16_f16, "wmma.mma.sync.aligned.row.col.m16n16k16.f16.f16")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_col_m16n16k16_f16_f16_satfinite, "wmma.mma.sync.aligned.row.col.m16n16k16.f16.f16.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_col_m32n8k16_f16_f16, "wmma.mma.sync.aligned.row.col.m32n8k16.f16.f16")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_col_m32n8k16_f16_f16_satfinite, "wmma.mma.sync.aligned.row.col.m32n8k16.f16.f16.satfinite")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16, "wmma.mma.sync.aligned.row.col.m8n32k16.f16.f16")
-NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16_satfinite, "wmma.mma.sync.aligned.row.col.m8n32k16.f16.f16.satfinite")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16, "wmma.mma.sync.aligned.row.row.m8n32k16.f16.f16")
+NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16_satfinite, "wmma.mma.sync.aligned.row.row.m8n32k16.f16.f16.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_f16_f16, "wmma.mma.sync.aligned.row.row.m16n16k16.f16.f16")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_f16_f16_satfinite, "wmma.mma.sync.aligned.row.row.m16n16k16.f16.f16.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_f16_f16, "wmma.mma.sync.aligned.row.row.m32n8k16.f16.f16")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_f16_f16_satfinite, "wmma.mma.sync.aligned.row.row.m32n8k16.f16.f16.satfinite")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16, "wmma.mma.sync.aligned.row.row.m8n32k16.f16.f16")
-NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16_satfinite, "wmma.mma.sync.aligned.row.row.m8n32k16.f16.f16.satfinite")
 #undef NVPTX_WRAP
 
 // <opcode> d, a, b, c;
+// nvptx_b32x4 <name>(nvptx_b32x8 a, nvptx_b32x8 b, nvptx_f32x8 c)
+// `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(nvptx_b32x8 a, nvptx_b32x8 b, nvptx_f32x8 c), { \
-    nvptx_b32x4 d; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(nvptx_b32x8 a_, nvptx_b32x8 b_, nvptx_f32x8 c_), { \
+    nvptx_b32x4 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19}, {%20, %21, %22, %23, %24, %25, %26, %27};" \
-      : "=r"(d.v[0]), "=r"(d.v[1]), "=r"(d.v[2]), "=r"(d.v[3]) : "r"(a.v[0]), "r"(a.v[1]), "r"(a.v[2]), "r"(a.v[3]), "r"(a.v[4]), "r"(a.v[5]), "r"(a.v[6]), "r"(a.v[7]), "r"(b.v[0]), "r"(b.v[1]), "r"(b.v[2]), "r"(b.v[3]), "r"(b.v[4]), "r"(b.v[5]), "r"(b.v[6]), "r"(b.v[7]), "f"(c.v[0]), "f"(c.v[1]), "f"(c.v[2]), "f"(c.v[3]), "f"(c.v[4]), "f"(c.v[5]), "f"(c.v[6]), "f"(c.v[7])); \
-    return d; \
+      : "=r"(d_.v[0]), "=r"(d_.v[1]), "=r"(d_.v[2]), "=r"(d_.v[3]) : "r"(a_.v[0]), "r"(a_.v[1]), "r"(a_.v[2]), "r"(a_.v[3]), "r"(a_.v[4]), "r"(a_.v[5]), "r"(a_.v[6]), "r"(a_.v[7]), "r"(b_.v[0]), "r"(b_.v[1]), "r"(b_.v[2]), "r"(b_.v[3]), "r"(b_.v[4]), "r"(b_.v[5]), "r"(b_.v[6]), "r"(b_.v[7]), "f"(c_.v[0]), "f"(c_.v[1]), "f"(c_.v[2]), "f"(c_.v[3]), "f"(c_.v[4]), "f"(c_.v[5]), "f"(c_.v[6]), "f"(c_.v[7])); \
+    return d_; \
   })
 /// Returns this thread's fragment of `a` × `b` + `c`, for half-precision `a` and `b`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32, "wmma.mma.sync.aligned.col.col.m8n32k16.f16.f32")
+NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32_satfinite, "wmma.mma.sync.aligned.col.col.m8n32k16.f16.f32.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32, "wmma.mma.sync.aligned.col.col.m16n16k16.f16.f32")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32_satfinite, "wmma.mma.sync.aligned.col.col.m16n16k16.f16.f32.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_col_m32n8k16_f16_f32, "wmma.mma.sync.aligned.col.col.m32n8k16.f16.f32")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_col_m32n8k16_f16_f32_satfinite, "wmma.mma.sync.aligned.col.col.m32n8k16.f16.f32.satfinite")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32, "wmma.mma.sync.aligned.col.col.m8n32k16.f16.f32")
-NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32_satfinite, "wmma.mma.sync.aligned.col.col.m8n32k16.f16.f32.satfinite")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32, "wmma.mma.sync.aligned.col.row.m8n32k16.f16.f32")
+NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32_satfinite, "wmma.mma.sync.aligned.col.row.m8n32k16.f16.f32.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_row_m16n16k16_f16_f32, "wmma.mma.sync.aligned.col.row.m16n16k16.f16.f32")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_row_m16n16k16_f16_f32_satfinite, "wmma.mma.sync.aligned.col.row.m16n16k16.f16.f32.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_row_m32n8k16_f16_f32, "wmma.mma.sync.aligned.col.row.m32n8k16.f16.f32")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_row_m32n8k16_f16_f32_satfinite, "wmma.mma.sync.aligned.col.row.m32n8k16.f16.f32.satfinite")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32, "wmma.mma.sync.aligned.col.row.m8n32k16.f16.f32")
-NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32_satfinite, "wmma.mma.sync.aligned.col.row.m8n32k16.f16.f32.satfinite")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32, "wmma.mma.sync.aligned.row.col.m8n32k16.f16.f32")
+NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32_satfinite, "wmma.mma.sync.aligned.row.col.m8n32k16.f16.f32.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_col_m16n16k16_f16_f32, "wmma.mma.sync.aligned.row.col.m16n16k16.f16.f32")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_col_m16n16k16_f16_f32_satfinite, "wmma.mma.sync.aligned.row.col.m16n16k16.f16.f32.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_col_m32n8k16_f16_f32, "wmma.mma.sync.aligned.row.col.m32n8k16.f16.f32")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_col_m32n8k16_f16_f32_satfinite, "wmma.mma.sync.aligned.row.col.m32n8k16.f16.f32.satfinite")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32, "wmma.mma.sync.aligned.row.col.m8n32k16.f16.f32")
-NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32_satfinite, "wmma.mma.sync.aligned.row.col.m8n32k16.f16.f32.satfinite")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32, "wmma.mma.sync.aligned.row.row.m8n32k16.f16.f32")
+NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32_satfinite, "wmma.mma.sync.aligned.row.row.m8n32k16.f16.f32.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_f16_f32, "wmma.mma.sync.aligned.row.row.m16n16k16.f16.f32")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_f16_f32_satfinite, "wmma.mma.sync.aligned.row.row.m16n16k16.f16.f32.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_f16_f32, "wmma.mma.sync.aligned.row.row.m32n8k16.f16.f32")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_f16_f32_satfinite, "wmma.mma.sync.aligned.row.row.m32n8k16.f16.f32.satfinite")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32, "wmma.mma.sync.aligned.row.row.m8n32k16.f16.f32")
-NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32_satfinite, "wmma.mma.sync.aligned.row.row.m8n32k16.f16.f32.satfinite")
 #undef NVPTX_WRAP
 
 // <opcode> d, a, b, c;
+// nvptx_f32x8 <name>(nvptx_b32x2 a, nvptx_b32x8 b, nvptx_f32x8 c)
+// `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x2 a, nvptx_b32x8 b, nvptx_f32x8 c), { \
-    nvptx_f32x8 d; \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x2 a_, nvptx_b32x8 b_, nvptx_f32x8 c_), { \
+    nvptx_f32x8 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13, %14, %15, %16, %17}, {%18, %19, %20, %21, %22, %23, %24, %25};" \
-      : "=f"(d.v[0]), "=f"(d.v[1]), "=f"(d.v[2]), "=f"(d.v[3]), "=f"(d.v[4]), "=f"(d.v[5]), "=f"(d.v[6]), "=f"(d.v[7]) : "r"(a.v[0]), "r"(a.v[1]), "r"(b.v[0]), "r"(b.v[1]), "r"(b.v[2]), "r"(b.v[3]), "r"(b.v[4]), "r"(b.v[5]), "r"(b.v[6]), "r"(b.v[7]), "f"(c.v[0]), "f"(c.v[1]), "f"(c.v[2]), "f"(c.v[3]), "f"(c.v[4]), "f"(c.v[5]), "f"(c.v[6]), "f"(c.v[7])); \
-    return d; \
+      : "=f"(d_.v[0]), "=f"(d_.v[1]), "=f"(d_.v[2]), "=f"(d_.v[3]), "=f"(d_.v[4]), "=f"(d_.v[5]), "=f"(d_.v[6]), "=f"(d_.v[7]) : "r"(a_.v[0]), "r"(a_.v[1]), "r"(b_.v[0]), "r"(b_.v[1]), "r"(b_.v[2]), "r"(b_.v[3]), "r"(b_.v[4]), "r"(b_.v[5]), "r"(b_.v[6]), "r"(b_.v[7]), "f"(c_.v[0]), "f"(c_.v[1]), "f"(c_.v[2]), "f"(c_.v[3]), "f"(c_.v[4]), "f"(c_.v[5]), "f"(c_.v[6]), "f"(c_.v[7])); \
+    return d_; \
   })
 /// Returns this thread's fragment of `a` × `b` + `c`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.col.col.m8n32k16.f32.bf16.bf16.f32")
@@ -97,31 +112,35 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f32_bf16_bf16_
 #undef NVPTX_WRAP
 
 // <opcode> d, a, b, c;
+// nvptx_f32x8 <name>(nvptx_b32x4 a, nvptx_b32x4 b, nvptx_f32x8 c)
+// `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x4 a, nvptx_b32x4 b, nvptx_f32x8 c), { \
-    nvptx_f32x8 d; \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x4 a_, nvptx_b32x4 b_, nvptx_f32x8 c_), { \
+    nvptx_f32x8 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23};" \
-      : "=f"(d.v[0]), "=f"(d.v[1]), "=f"(d.v[2]), "=f"(d.v[3]), "=f"(d.v[4]), "=f"(d.v[5]), "=f"(d.v[6]), "=f"(d.v[7]) : "r"(a.v[0]), "r"(a.v[1]), "r"(a.v[2]), "r"(a.v[3]), "r"(b.v[0]), "r"(b.v[1]), "r"(b.v[2]), "r"(b.v[3]), "f"(c.v[0]), "f"(c.v[1]), "f"(c.v[2]), "f"(c.v[3]), "f"(c.v[4]), "f"(c.v[5]), "f"(c.v[6]), "f"(c.v[7])); \
-    return d; \
+      : "=f"(d_.v[0]), "=f"(d_.v[1]), "=f"(d_.v[2]), "=f"(d_.v[3]), "=f"(d_.v[4]), "=f"(d_.v[5]), "=f"(d_.v[6]), "=f"(d_.v[7]) : "r"(a_.v[0]), "r"(a_.v[1]), "r"(a_.v[2]), "r"(a_.v[3]), "r"(b_.v[0]), "r"(b_.v[1]), "r"(b_.v[2]), "r"(b_.v[3]), "f"(c_.v[0]), "f"(c_.v[1]), "f"(c_.v[2]), "f"(c_.v[3]), "f"(c_.v[4]), "f"(c_.v[5]), "f"(c_.v[6]), "f"(c_.v[7])); \
+    return d_; \
   })
 /// Returns this thread's fragment of `a` × `b` + `c`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m16n16k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.col.col.m16n16k16.f32.bf16.bf16.f32")
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m16n16k8_f32_tf32_tf32_f32, "wmma.mma.sync.aligned.col.col.m16n16k8.f32.tf32.tf32.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m16n16k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.col.row.m16n16k16.f32.bf16.bf16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m16n16k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.col.col.m16n16k16.f32.bf16.bf16.f32")
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m16n16k8_f32_tf32_tf32_f32, "wmma.mma.sync.aligned.col.row.m16n16k8.f32.tf32.tf32.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m16n16k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.row.col.m16n16k16.f32.bf16.bf16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m16n16k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.col.row.m16n16k16.f32.bf16.bf16.f32")
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m16n16k8_f32_tf32_tf32_f32, "wmma.mma.sync.aligned.row.col.m16n16k8.f32.tf32.tf32.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.row.row.m16n16k16.f32.bf16.bf16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m16n16k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.row.col.m16n16k16.f32.bf16.bf16.f32")
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m16n16k8_f32_tf32_tf32_f32, "wmma.mma.sync.aligned.row.row.m16n16k8.f32.tf32.tf32.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.row.row.m16n16k16.f32.bf16.bf16.f32")
 #undef NVPTX_WRAP
 
 // <opcode> d, a, b, c;
+// nvptx_f32x8 <name>(nvptx_b32x8 a, nvptx_b32x2 b, nvptx_f32x8 c)
+// `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x8 a, nvptx_b32x2 b, nvptx_f32x8 c), { \
-    nvptx_f32x8 d; \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x8 a_, nvptx_b32x2 b_, nvptx_f32x8 c_), { \
+    nvptx_f32x8 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17}, {%18, %19, %20, %21, %22, %23, %24, %25};" \
-      : "=f"(d.v[0]), "=f"(d.v[1]), "=f"(d.v[2]), "=f"(d.v[3]), "=f"(d.v[4]), "=f"(d.v[5]), "=f"(d.v[6]), "=f"(d.v[7]) : "r"(a.v[0]), "r"(a.v[1]), "r"(a.v[2]), "r"(a.v[3]), "r"(a.v[4]), "r"(a.v[5]), "r"(a.v[6]), "r"(a.v[7]), "r"(b.v[0]), "r"(b.v[1]), "f"(c.v[0]), "f"(c.v[1]), "f"(c.v[2]), "f"(c.v[3]), "f"(c.v[4]), "f"(c.v[5]), "f"(c.v[6]), "f"(c.v[7])); \
-    return d; \
+      : "=f"(d_.v[0]), "=f"(d_.v[1]), "=f"(d_.v[2]), "=f"(d_.v[3]), "=f"(d_.v[4]), "=f"(d_.v[5]), "=f"(d_.v[6]), "=f"(d_.v[7]) : "r"(a_.v[0]), "r"(a_.v[1]), "r"(a_.v[2]), "r"(a_.v[3]), "r"(a_.v[4]), "r"(a_.v[5]), "r"(a_.v[6]), "r"(a_.v[7]), "r"(b_.v[0]), "r"(b_.v[1]), "f"(c_.v[0]), "f"(c_.v[1]), "f"(c_.v[2]), "f"(c_.v[3]), "f"(c_.v[4]), "f"(c_.v[5]), "f"(c_.v[6]), "f"(c_.v[7])); \
+    return d_; \
   })
 /// Returns this thread's fragment of `a` × `b` + `c`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m32n8k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.col.col.m32n8k16.f32.bf16.bf16.f32")
@@ -131,114 +150,129 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_f32_bf16_bf16_
 #undef NVPTX_WRAP
 
 // <opcode> d, a, b, c;
+// nvptx_f32x8 <name>(nvptx_b32x8 a, nvptx_b32x8 b, nvptx_b32x4 c)
+// `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x8 a, nvptx_b32x8 b, nvptx_b32x4 c), { \
-    nvptx_f32x8 d; \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x8 a_, nvptx_b32x8 b_, nvptx_b32x4 c_), { \
+    nvptx_f32x8 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23}, {%24, %25, %26, %27};" \
-      : "=f"(d.v[0]), "=f"(d.v[1]), "=f"(d.v[2]), "=f"(d.v[3]), "=f"(d.v[4]), "=f"(d.v[5]), "=f"(d.v[6]), "=f"(d.v[7]) : "r"(a.v[0]), "r"(a.v[1]), "r"(a.v[2]), "r"(a.v[3]), "r"(a.v[4]), "r"(a.v[5]), "r"(a.v[6]), "r"(a.v[7]), "r"(b.v[0]), "r"(b.v[1]), "r"(b.v[2]), "r"(b.v[3]), "r"(b.v[4]), "r"(b.v[5]), "r"(b.v[6]), "r"(b.v[7]), "r"(c.v[0]), "r"(c.v[1]), "r"(c.v[2]), "r"(c.v[3])); \
-    return d; \
+      : "=f"(d_.v[0]), "=f"(d_.v[1]), "=f"(d_.v[2]), "=f"(d_.v[3]), "=f"(d_.v[4]), "=f"(d_.v[5]), "=f"(d_.v[6]), "=f"(d_.v[7]) : "r"(a_.v[0]), "r"(a_.v[1]), "r"(a_.v[2]), "r"(a_.v[3]), "r"(a_.v[4]), "r"(a_.v[5]), "r"(a_.v[6]), "r"(a_.v[7]), "r"(b_.v[0]), "r"(b_.v[1]), "r"(b_.v[2]), "r"(b_.v[3]), "r"(b_.v[4]), "r"(b_.v[5]), "r"(b_.v[6]), "r"(b_.v[7]), "r"(c_.v[0]), "r"(c_.v[1]), "r"(c_.v[2]), "r"(c_.v[3])); \
+    return d_; \
   })
 /// Returns this thread's fragment of `a` × `b` + `c`, for half-precision `a` and `b`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16, "wmma.mma.sync.aligned.col.col.m8n32k16.f32.f16")
+NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16_satfinite, "wmma.mma.sync.aligned.col.col.m8n32k16.f32.f16.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16, "wmma.mma.sync.aligned.col.col.m16n16k16.f32.f16")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16_satfinite, "wmma.mma.sync.aligned.col.col.m16n16k16.f32.f16.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_col_m32n8k16_f32_f16, "wmma.mma.sync.aligned.col.col.m32n8k16.f32.f16")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_col_m32n8k16_f32_f16_satfinite, "wmma.mma.sync.aligned.col.col.m32n8k16.f32.f16.satfinite")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16, "wmma.mma.sync.aligned.col.col.m8n32k16.f32.f16")
-NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16_satfinite, "wmma.mma.sync.aligned.col.col.m8n32k16.f32.f16.satfinite")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16, "wmma.mma.sync.aligned.col.row.m8n32k16.f32.f16")
+NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16_satfinite, "wmma.mma.sync.aligned.col.row.m8n32k16.f32.f16.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_row_m16n16k16_f32_f16, "wmma.mma.sync.aligned.col.row.m16n16k16.f32.f16")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_row_m16n16k16_f32_f16_satfinite, "wmma.mma.sync.aligned.col.row.m16n16k16.f32.f16.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_row_m32n8k16_f32_f16, "wmma.mma.sync.aligned.col.row.m32n8k16.f32.f16")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_row_m32n8k16_f32_f16_satfinite, "wmma.mma.sync.aligned.col.row.m32n8k16.f32.f16.satfinite")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16, "wmma.mma.sync.aligned.col.row.m8n32k16.f32.f16")
-NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16_satfinite, "wmma.mma.sync.aligned.col.row.m8n32k16.f32.f16.satfinite")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16, "wmma.mma.sync.aligned.row.col.m8n32k16.f32.f16")
+NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16_satfinite, "wmma.mma.sync.aligned.row.col.m8n32k16.f32.f16.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_col_m16n16k16_f32_f16, "wmma.mma.sync.aligned.row.col.m16n16k16.f32.f16")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_col_m16n16k16_f32_f16_satfinite, "wmma.mma.sync.aligned.row.col.m16n16k16.f32.f16.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_col_m32n8k16_f32_f16, "wmma.mma.sync.aligned.row.col.m32n8k16.f32.f16")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_col_m32n8k16_f32_f16_satfinite, "wmma.mma.sync.aligned.row.col.m32n8k16.f32.f16.satfinite")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16, "wmma.mma.sync.aligned.row.col.m8n32k16.f32.f16")
-NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16_satfinite, "wmma.mma.sync.aligned.row.col.m8n32k16.f32.f16.satfinite")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16, "wmma.mma.sync.aligned.row.row.m8n32k16.f32.f16")
+NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16_satfinite, "wmma.mma.sync.aligned.row.row.m8n32k16.f32.f16.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_f32_f16, "wmma.mma.sync.aligned.row.row.m16n16k16.f32.f16")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_f32_f16_satfinite, "wmma.mma.sync.aligned.row.row.m16n16k16.f32.f16.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_f32_f16, "wmma.mma.sync.aligned.row.row.m32n8k16.f32.f16")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_f32_f16_satfinite, "wmma.mma.sync.aligned.row.row.m32n8k16.f32.f16.satfinite")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16, "wmma.mma.sync.aligned.row.row.m8n32k16.f32.f16")
-NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16_satfinite, "wmma.mma.sync.aligned.row.row.m8n32k16.f32.f16.satfinite")
 #undef NVPTX_WRAP
 
 // <opcode> d, a, b, c;
+// nvptx_f32x8 <name>(nvptx_b32x8 a, nvptx_b32x8 b, nvptx_f32x8 c)
+// `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x8 a, nvptx_b32x8 b, nvptx_f32x8 c), { \
-    nvptx_f32x8 d; \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x8 a_, nvptx_b32x8 b_, nvptx_f32x8 c_), { \
+    nvptx_f32x8 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23}, {%24, %25, %26, %27, %28, %29, %30, %31};" \
-      : "=f"(d.v[0]), "=f"(d.v[1]), "=f"(d.v[2]), "=f"(d.v[3]), "=f"(d.v[4]), "=f"(d.v[5]), "=f"(d.v[6]), "=f"(d.v[7]) : "r"(a.v[0]), "r"(a.v[1]), "r"(a.v[2]), "r"(a.v[3]), "r"(a.v[4]), "r"(a.v[5]), "r"(a.v[6]), "r"(a.v[7]), "r"(b.v[0]), "r"(b.v[1]), "r"(b.v[2]), "r"(b.v[3]), "r"(b.v[4]), "r"(b.v[5]), "r"(b.v[6]), "r"(b.v[7]), "f"(c.v[0]), "f"(c.v[1]), "f"(c.v[2]), "f"(c.v[3]), "f"(c.v[4]), "f"(c.v[5]), "f"(c.v[6]), "f"(c.v[7])); \
-    return d; \
+      : "=f"(d_.v[0]), "=f"(d_.v[1]), "=f"(d_.v[2]), "=f"(d_.v[3]), "=f"(d_.v[4]), "=f"(d_.v[5]), "=f"(d_.v[6]), "=f"(d_.v[7]) : "r"(a_.v[0]), "r"(a_.v[1]), "r"(a_.v[2]), "r"(a_.v[3]), "r"(a_.v[4]), "r"(a_.v[5]), "r"(a_.v[6]), "r"(a_.v[7]), "r"(b_.v[0]), "r"(b_.v[1]), "r"(b_.v[2]), "r"(b_.v[3]), "r"(b_.v[4]), "r"(b_.v[5]), "r"(b_.v[6]), "r"(b_.v[7]), "f"(c_.v[0]), "f"(c_.v[1]), "f"(c_.v[2]), "f"(c_.v[3]), "f"(c_.v[4]), "f"(c_.v[5]), "f"(c_.v[6]), "f"(c_.v[7])); \
+    return d_; \
   })
 /// Returns this thread's fragment of `a` × `b` + `c`, for half-precision `a` and `b`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32, "wmma.mma.sync.aligned.col.col.m8n32k16.f32.f32")
+NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32_satfinite, "wmma.mma.sync.aligned.col.col.m8n32k16.f32.f32.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32, "wmma.mma.sync.aligned.col.col.m16n16k16.f32.f32")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32_satfinite, "wmma.mma.sync.aligned.col.col.m16n16k16.f32.f32.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_col_m32n8k16_f32_f32, "wmma.mma.sync.aligned.col.col.m32n8k16.f32.f32")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_col_m32n8k16_f32_f32_satfinite, "wmma.mma.sync.aligned.col.col.m32n8k16.f32.f32.satfinite")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32, "wmma.mma.sync.aligned.col.col.m8n32k16.f32.f32")
-NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32_satfinite, "wmma.mma.sync.aligned.col.col.m8n32k16.f32.f32.satfinite")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_f32_f32, "wmma.mma.sync.aligned.col.row.m8n32k16.f32.f32")
+NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_f32_f32_satfinite, "wmma.mma.sync.aligned.col.row.m8n32k16.f32.f32.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_row_m16n16k16_f32_f32, "wmma.mma.sync.aligned.col.row.m16n16k16.f32.f32")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_row_m16n16k16_f32_f32_satfinite, "wmma.mma.sync.aligned.col.row.m16n16k16.f32.f32.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_row_m32n8k16_f32_f32, "wmma.mma.sync.aligned.col.row.m32n8k16.f32.f32")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_row_m32n8k16_f32_f32_satfinite, "wmma.mma.sync.aligned.col.row.m32n8k16.f32.f32.satfinite")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_f32_f32, "wmma.mma.sync.aligned.col.row.m8n32k16.f32.f32")
-NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_f32_f32_satfinite, "wmma.mma.sync.aligned.col.row.m8n32k16.f32.f32.satfinite")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_f32_f32, "wmma.mma.sync.aligned.row.col.m8n32k16.f32.f32")
+NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_f32_f32_satfinite, "wmma.mma.sync.aligned.row.col.m8n32k16.f32.f32.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_col_m16n16k16_f32_f32, "wmma.mma.sync.aligned.row.col.m16n16k16.f32.f32")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_col_m16n16k16_f32_f32_satfinite, "wmma.mma.sync.aligned.row.col.m16n16k16.f32.f32.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_col_m32n8k16_f32_f32, "wmma.mma.sync.aligned.row.col.m32n8k16.f32.f32")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_col_m32n8k16_f32_f32_satfinite, "wmma.mma.sync.aligned.row.col.m32n8k16.f32.f32.satfinite")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_f32_f32, "wmma.mma.sync.aligned.row.col.m8n32k16.f32.f32")
-NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_f32_f32_satfinite, "wmma.mma.sync.aligned.row.col.m8n32k16.f32.f32.satfinite")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f32_f32, "wmma.mma.sync.aligned.row.row.m8n32k16.f32.f32")
+NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f32_f32_satfinite, "wmma.mma.sync.aligned.row.row.m8n32k16.f32.f32.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_f32_f32, "wmma.mma.sync.aligned.row.row.m16n16k16.f32.f32")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_f32_f32_satfinite, "wmma.mma.sync.aligned.row.row.m16n16k16.f32.f32.satfinite")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_f32_f32, "wmma.mma.sync.aligned.row.row.m32n8k16.f32.f32")
 NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_f32_f32_satfinite, "wmma.mma.sync.aligned.row.row.m32n8k16.f32.f32.satfinite")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f32_f32, "wmma.mma.sync.aligned.row.row.m8n32k16.f32.f32")
-NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f32_f32_satfinite, "wmma.mma.sync.aligned.row.row.m8n32k16.f32.f32.satfinite")
 #undef NVPTX_WRAP
 
 // <opcode> d, a, b, c;
+// nvptx_f64x2 <name>(double a, double b, nvptx_f64x2 c)
+// `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(double a, double b, nvptx_f64x2 c), { \
-    nvptx_f64x2 d; \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name(double a_, double b_, nvptx_f64x2 c_), { \
+    nvptx_f64x2 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, {%2}, {%3}, {%4, %5};" \
-      : "=d"(d.v[0]), "=d"(d.v[1]) : "d"(a), "d"(b), "d"(c.v[0]), "d"(c.v[1])); \
-    return d; \
+      : "=d"(d_.v[0]), "=d"(d_.v[1]) : "d"(a_), "d"(b_), "d"(c_.v[0]), "d"(c_.v[1])); \
+    return d_; \
   })
+/// Returns this thread's fragment of `a` × `b` + `c`, rounded down.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n8k4_rm_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.col.m8n8k4.rm.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n8k4_rm_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.row.m8n8k4.rm.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n8k4_rm_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.col.m8n8k4.rm.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_rm_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.row.m8n8k4.rm.f64.f64.f64.f64")
+/// Returns this thread's fragment of `a` × `b` + `c`, rounded to nearest even.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n8k4_rn_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.col.m8n8k4.rn.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n8k4_rn_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.row.m8n8k4.rn.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n8k4_rn_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.col.m8n8k4.rn.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_rn_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.row.m8n8k4.rn.f64.f64.f64.f64")
+/// Returns this thread's fragment of `a` × `b` + `c`, rounded toward zero.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n8k4_rz_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.col.m8n8k4.rz.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n8k4_rz_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.row.m8n8k4.rz.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n8k4_rz_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.col.m8n8k4.rz.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_rz_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.row.m8n8k4.rz.f64.f64.f64.f64")
+/// Returns this thread's fragment of `a` × `b` + `c`, rounded up.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n8k4_rp_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.col.m8n8k4.rp.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n8k4_rp_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.row.m8n8k4.rp.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n8k4_rp_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.col.m8n8k4.rp.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_rp_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.row.m8n8k4.rp.f64.f64.f64.f64")
 /// Returns this thread's fragment of `a` × `b` + `c`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n8k4_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.col.m8n8k4.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n8k4_rm_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.col.m8n8k4.rm.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n8k4_rn_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.col.m8n8k4.rn.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n8k4_rp_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.col.m8n8k4.rp.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n8k4_rz_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.col.m8n8k4.rz.f64.f64.f64.f64")
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n8k4_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.row.m8n8k4.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n8k4_rm_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.row.m8n8k4.rm.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n8k4_rn_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.row.m8n8k4.rn.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n8k4_rp_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.row.m8n8k4.rp.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n8k4_rz_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.row.m8n8k4.rz.f64.f64.f64.f64")
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n8k4_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.col.m8n8k4.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n8k4_rm_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.col.m8n8k4.rm.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n8k4_rn_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.col.m8n8k4.rn.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n8k4_rp_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.col.m8n8k4.rp.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n8k4_rz_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.col.m8n8k4.rz.f64.f64.f64.f64")
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.row.m8n8k4.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_rm_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.row.m8n8k4.rm.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_rn_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.row.m8n8k4.rn.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_rp_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.row.m8n8k4.rp.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_rz_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.row.m8n8k4.rz.f64.f64.f64.f64")
 #undef NVPTX_WRAP
 
 // <opcode> d, a, b, c;
+// nvptx_s32x2 <name>(uint32_t a, uint32_t b, nvptx_s32x2 c)
+// `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(uint32_t a, uint32_t b, nvptx_s32x2 c), { \
-    nvptx_s32x2 d; \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name(uint32_t a_, uint32_t b_, nvptx_s32x2 c_), { \
+    nvptx_s32x2 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, {%2}, {%3}, {%4, %5};" \
-      : "=r"(d.v[0]), "=r"(d.v[1]) : "r"(a), "r"(b), "r"(c.v[0]), "r"(c.v[1])); \
-    return d; \
+      : "=r"(d_.v[0]), "=r"(d_.v[1]) : "r"(a_), "r"(b_), "r"(c_.v[0]), "r"(c_.v[1])); \
+    return d_; \
   })
+/// Returns this thread's fragment of `a` × `b` + `c`, clamped to the range of `s32`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32_satfinite, "wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32.satfinite")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32_satfinite, "wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32.satfinite")
 /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.
 NVPTX_WRAP(SM80_PTX71, ptx_wmma_mma_and_popc_sync_aligned_row_col_m8n8k128_s32_b1_b1_s32, "wmma.mma.and.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32")
 /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive
@@ -246,99 +280,110 @@ NVPTX_WRAP(SM80_PTX71, ptx_wmma_mma_and_popc_sync_aligned_row_col_m8n8k128_s32_b
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_mma_xor_popc_sync_aligned_row_col_m8n8k128_s32_b1_b1_s32, "wmma.mma.xor.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32")
 /// Returns this thread's fragment of `a` × `b` + `c`.
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32, "wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32_satfinite, "wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32.satfinite")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32, "wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32_satfinite, "wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32.satfinite")
 #undef NVPTX_WRAP
 
 // <opcode> d, a, b, c;
+// nvptx_s32x8 <name>(nvptx_b32x2 a, nvptx_b32x2 b, nvptx_s32x8 c)
+// `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(nvptx_b32x2 a, nvptx_b32x2 b, nvptx_s32x8 c), { \
-    nvptx_s32x8 d; \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name(nvptx_b32x2 a_, nvptx_b32x2 b_, nvptx_s32x8 c_), { \
+    nvptx_s32x8 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19};" \
-      : "=r"(d.v[0]), "=r"(d.v[1]), "=r"(d.v[2]), "=r"(d.v[3]), "=r"(d.v[4]), "=r"(d.v[5]), "=r"(d.v[6]), "=r"(d.v[7]) : "r"(a.v[0]), "r"(a.v[1]), "r"(b.v[0]), "r"(b.v[1]), "r"(c.v[0]), "r"(c.v[1]), "r"(c.v[2]), "r"(c.v[3]), "r"(c.v[4]), "r"(c.v[5]), "r"(c.v[6]), "r"(c.v[7])); \
-    return d; \
+      : "=r"(d_.v[0]), "=r"(d_.v[1]), "=r"(d_.v[2]), "=r"(d_.v[3]), "=r"(d_.v[4]), "=r"(d_.v[5]), "=r"(d_.v[6]), "=r"(d_.v[7]) : "r"(a_.v[0]), "r"(a_.v[1]), "r"(b_.v[0]), "r"(b_.v[1]), "r"(c_.v[0]), "r"(c_.v[1]), "r"(c_.v[2]), "r"(c_.v[3]), "r"(c_.v[4]), "r"(c_.v[5]), "r"(c_.v[6]), "r"(c_.v[7])); \
+    return d_; \
   })
+/// Returns this thread's fragment of `a` × `b` + `c`, clamped to the range of `s32`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_col_m16n16k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.col.col.m16n16k16.s32.s8.s8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_col_m16n16k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.col.col.m16n16k16.s32.u8.u8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_row_m16n16k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.col.row.m16n16k16.s32.s8.s8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_row_m16n16k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.col.row.m16n16k16.s32.u8.u8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_col_m16n16k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.row.col.m16n16k16.s32.s8.s8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_col_m16n16k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.row.col.m16n16k16.s32.u8.u8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.row.row.m16n16k16.s32.s8.s8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.row.row.m16n16k16.s32.u8.u8.s32.satfinite")
 /// Returns this thread's fragment of `a` × `b` + `c`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_col_m16n16k16_s32_s8_s8_s32, "wmma.mma.sync.aligned.col.col.m16n16k16.s32.s8.s8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_col_m16n16k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.col.col.m16n16k16.s32.s8.s8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_col_m16n16k16_s32_u8_u8_s32, "wmma.mma.sync.aligned.col.col.m16n16k16.s32.u8.u8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_col_m16n16k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.col.col.m16n16k16.s32.u8.u8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_row_m16n16k16_s32_s8_s8_s32, "wmma.mma.sync.aligned.col.row.m16n16k16.s32.s8.s8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_row_m16n16k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.col.row.m16n16k16.s32.s8.s8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_row_m16n16k16_s32_u8_u8_s32, "wmma.mma.sync.aligned.col.row.m16n16k16.s32.u8.u8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_row_m16n16k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.col.row.m16n16k16.s32.u8.u8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_col_m16n16k16_s32_s8_s8_s32, "wmma.mma.sync.aligned.row.col.m16n16k16.s32.s8.s8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_col_m16n16k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.row.col.m16n16k16.s32.s8.s8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_col_m16n16k16_s32_u8_u8_s32, "wmma.mma.sync.aligned.row.col.m16n16k16.s32.u8.u8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_col_m16n16k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.row.col.m16n16k16.s32.u8.u8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_s32_s8_s8_s32, "wmma.mma.sync.aligned.row.row.m16n16k16.s32.s8.s8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.row.row.m16n16k16.s32.s8.s8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_s32_u8_u8_s32, "wmma.mma.sync.aligned.row.row.m16n16k16.s32.u8.u8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.row.row.m16n16k16.s32.u8.u8.s32.satfinite")
 #undef NVPTX_WRAP
 
 // <opcode> d, a, b, c;
+// nvptx_s32x8 <name>(nvptx_b32x4 a, uint32_t b, nvptx_s32x8 c)
+// `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(nvptx_b32x4 a, uint32_t b, nvptx_s32x8 c), { \
-    nvptx_s32x8 d; \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name(nvptx_b32x4 a_, uint32_t b_, nvptx_s32x8 c_), { \
+    nvptx_s32x8 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, {%12}, {%13, %14, %15, %16, %17, %18, %19, %20};" \
-      : "=r"(d.v[0]), "=r"(d.v[1]), "=r"(d.v[2]), "=r"(d.v[3]), "=r"(d.v[4]), "=r"(d.v[5]), "=r"(d.v[6]), "=r"(d.v[7]) : "r"(a.v[0]), "r"(a.v[1]), "r"(a.v[2]), "r"(a.v[3]), "r"(b), "r"(c.v[0]), "r"(c.v[1]), "r"(c.v[2]), "r"(c.v[3]), "r"(c.v[4]), "r"(c.v[5]), "r"(c.v[6]), "r"(c.v[7])); \
-    return d; \
+      : "=r"(d_.v[0]), "=r"(d_.v[1]), "=r"(d_.v[2]), "=r"(d_.v[3]), "=r"(d_.v[4]), "=r"(d_.v[5]), "=r"(d_.v[6]), "=r"(d_.v[7]) : "r"(a_.v[0]), "r"(a_.v[1]), "r"(a_.v[2]), "r"(a_.v[3]), "r"(b_), "r"(c_.v[0]), "r"(c_.v[1]), "r"(c_.v[2]), "r"(c_.v[3]), "r"(c_.v[4]), "r"(c_.v[5]), "r"(c_.v[6]), "r"(c_.v[7])); \
+    return d_; \
   })
+/// Returns this thread's fragment of `a` × `b` + `c`, clamped to the range of `s32`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_col_m32n8k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.col.col.m32n8k16.s32.s8.s8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_col_m32n8k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.col.col.m32n8k16.s32.u8.u8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_row_m32n8k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.col.row.m32n8k16.s32.s8.s8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_row_m32n8k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.col.row.m32n8k16.s32.u8.u8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_col_m32n8k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.row.col.m32n8k16.s32.s8.s8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_col_m32n8k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.row.col.m32n8k16.s32.u8.u8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.row.row.m32n8k16.s32.s8.s8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.row.row.m32n8k16.s32.u8.u8.s32.satfinite")
 /// Returns this thread's fragment of `a` × `b` + `c`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_col_m32n8k16_s32_s8_s8_s32, "wmma.mma.sync.aligned.col.col.m32n8k16.s32.s8.s8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_col_m32n8k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.col.col.m32n8k16.s32.s8.s8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_col_m32n8k16_s32_u8_u8_s32, "wmma.mma.sync.aligned.col.col.m32n8k16.s32.u8.u8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_col_m32n8k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.col.col.m32n8k16.s32.u8.u8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_row_m32n8k16_s32_s8_s8_s32, "wmma.mma.sync.aligned.col.row.m32n8k16.s32.s8.s8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_row_m32n8k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.col.row.m32n8k16.s32.s8.s8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_row_m32n8k16_s32_u8_u8_s32, "wmma.mma.sync.aligned.col.row.m32n8k16.s32.u8.u8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_row_m32n8k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.col.row.m32n8k16.s32.u8.u8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_col_m32n8k16_s32_s8_s8_s32, "wmma.mma.sync.aligned.row.col.m32n8k16.s32.s8.s8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_col_m32n8k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.row.col.m32n8k16.s32.s8.s8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_col_m32n8k16_s32_u8_u8_s32, "wmma.mma.sync.aligned.row.col.m32n8k16.s32.u8.u8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_col_m32n8k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.row.col.m32n8k16.s32.u8.u8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_s32_s8_s8_s32, "wmma.mma.sync.aligned.row.row.m32n8k16.s32.s8.s8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.row.row.m32n8k16.s32.s8.s8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_s32_u8_u8_s32, "wmma.mma.sync.aligned.row.row.m32n8k16.s32.u8.u8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.row.row.m32n8k16.s32.u8.u8.s32.satfinite")
 #undef NVPTX_WRAP
 
 // <opcode> d, a, b, c;
+// nvptx_s32x8 <name>(uint32_t a, nvptx_b32x4 b, nvptx_s32x8 c)
+// `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(uint32_t a, nvptx_b32x4 b, nvptx_s32x8 c), { \
-    nvptx_s32x8 d; \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name(uint32_t a_, nvptx_b32x4 b_, nvptx_s32x8 c_), { \
+    nvptx_s32x8 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8}, {%9, %10, %11, %12}, {%13, %14, %15, %16, %17, %18, %19, %20};" \
-      : "=r"(d.v[0]), "=r"(d.v[1]), "=r"(d.v[2]), "=r"(d.v[3]), "=r"(d.v[4]), "=r"(d.v[5]), "=r"(d.v[6]), "=r"(d.v[7]) : "r"(a), "r"(b.v[0]), "r"(b.v[1]), "r"(b.v[2]), "r"(b.v[3]), "r"(c.v[0]), "r"(c.v[1]), "r"(c.v[2]), "r"(c.v[3]), "r"(c.v[4]), "r"(c.v[5]), "r"(c.v[6]), "r"(c.v[7])); \
-    return d; \
+      : "=r"(d_.v[0]), "=r"(d_.v[1]), "=r"(d_.v[2]), "=r"(d_.v[3]), "=r"(d_.v[4]), "=r"(d_.v[5]), "=r"(d_.v[6]), "=r"(d_.v[7]) : "r"(a_), "r"(b_.v[0]), "r"(b_.v[1]), "r"(b_.v[2]), "r"(b_.v[3]), "r"(c_.v[0]), "r"(c_.v[1]), "r"(c_.v[2]), "r"(c_.v[3]), "r"(c_.v[4]), "r"(c_.v[5]), "r"(c_.v[6]), "r"(c_.v[7])); \
+    return d_; \
   })
+/// Returns this thread's fragment of `a` × `b` + `c`, clamped to the range of `s32`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.col.col.m8n32k16.s32.s8.s8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.col.col.m8n32k16.s32.u8.u8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.col.row.m8n32k16.s32.s8.s8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.col.row.m8n32k16.s32.u8.u8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.row.col.m8n32k16.s32.s8.s8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.row.col.m8n32k16.s32.u8.u8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.row.row.m8n32k16.s32.s8.s8.s32.satfinite")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.row.row.m8n32k16.s32.u8.u8.s32.satfinite")
 /// Returns this thread's fragment of `a` × `b` + `c`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32, "wmma.mma.sync.aligned.col.col.m8n32k16.s32.s8.s8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.col.col.m8n32k16.s32.s8.s8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_s32_u8_u8_s32, "wmma.mma.sync.aligned.col.col.m8n32k16.s32.u8.u8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.col.col.m8n32k16.s32.u8.u8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_s32_s8_s8_s32, "wmma.mma.sync.aligned.col.row.m8n32k16.s32.s8.s8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.col.row.m8n32k16.s32.s8.s8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_s32_u8_u8_s32, "wmma.mma.sync.aligned.col.row.m8n32k16.s32.u8.u8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.col.row.m8n32k16.s32.u8.u8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_s32_s8_s8_s32, "wmma.mma.sync.aligned.row.col.m8n32k16.s32.s8.s8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.row.col.m8n32k16.s32.s8.s8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_s32_u8_u8_s32, "wmma.mma.sync.aligned.row.col.m8n32k16.s32.u8.u8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.row.col.m8n32k16.s32.u8.u8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_s32_s8_s8_s32, "wmma.mma.sync.aligned.row.row.m8n32k16.s32.s8.s8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.row.row.m8n32k16.s32.s8.s8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_s32_u8_u8_s32, "wmma.mma.sync.aligned.row.row.m8n32k16.s32.u8.u8.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.row.row.m8n32k16.s32.u8.u8.s32.satfinite")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x2 <name>(const nvptx_bf16 *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const nvptx_bf16 *addr, uint32_t stride), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n32k16_bf16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.bf16")
@@ -349,12 +394,16 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_bf16_stride, "w
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x2 <name>(const int8_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const int8_t *addr, uint32_t stride), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile int8_t *addr_, uint32_t stride_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_s8_stride, "wmma.load.a.sync.aligned.col.m16n16k16.s8")
@@ -365,12 +414,16 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_s8_stride, "wm
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x2 <name>(const uint8_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint8_t *addr, uint32_t stride), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile uint8_t *addr_, uint32_t stride_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_u8_stride, "wmma.load.a.sync.aligned.col.m16n16k16.u8")
@@ -381,12 +434,16 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_u8_stride, "wm
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x2 <name>(const nvptx_bf16 *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const nvptx_bf16 *addr, uint32_t stride), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_bf16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.global.bf16")
@@ -397,12 +454,16 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_bf16_str
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x2 <name>(const int8_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const int8_t *addr, uint32_t stride), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile int8_t *addr_, uint32_t stride_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_s8_stride, "wmma.load.a.sync.aligned.col.m16n16k16.global.s8")
@@ -413,12 +474,16 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_s8_stri
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x2 <name>(const uint8_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint8_t *addr, uint32_t stride), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile uint8_t *addr_, uint32_t stride_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_u8_stride, "wmma.load.a.sync.aligned.col.m16n16k16.global.u8")
@@ -429,12 +494,16 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_u8_stri
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x2 <name>(const nvptx_bf16 *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const nvptx_bf16 *addr, uint32_t stride), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.shared.bf16")
@@ -445,12 +514,16 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16_str
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x2 <name>(const int8_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const int8_t *addr, uint32_t stride), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile int8_t *addr_, uint32_t stride_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_s8_stride, "wmma.load.a.sync.aligned.col.m16n16k16.shared.s8")
@@ -461,12 +534,16 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_s8_stri
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x2 <name>(const uint8_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint8_t *addr, uint32_t stride), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile uint8_t *addr_, uint32_t stride_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_u8_stride, "wmma.load.a.sync.aligned.col.m16n16k16.shared.u8")
@@ -477,12 +554,16 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_u8_stri
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x4 <name>(const nvptx_bf16 *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_bf16 *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k16_bf16_stride, "wmma.load.a.sync.aligned.col.m16n16k16.bf16")
@@ -493,29 +574,37 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_bf16_stride, "
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x4 <name>(const nvptx_f16 *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_f16 *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_f16 *addr_, uint32_t stride_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_f16_stride, "wmma.load.c.sync.aligned.col.m8n32k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_f16_stride, "wmma.load.c.sync.aligned.col.m16n16k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_f16_stride, "wmma.load.c.sync.aligned.col.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_f16_stride, "wmma.load.c.sync.aligned.col.m8n32k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_f16_stride, "wmma.load.c.sync.aligned.row.m8n32k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_f16_stride, "wmma.load.c.sync.aligned.row.m16n16k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_f16_stride, "wmma.load.c.sync.aligned.row.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_f16_stride, "wmma.load.c.sync.aligned.row.m8n32k16.f16")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x4 <name>(const float *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const float *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile float *addr_, uint32_t stride_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k8_tf32_stride, "wmma.load.a.sync.aligned.col.m16n16k8.tf32")
@@ -526,12 +615,16 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_tf32_stride, "w
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x4 <name>(const int8_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const int8_t *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile int8_t *addr_, uint32_t stride_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_s8_stride, "wmma.load.a.sync.aligned.col.m32n8k16.s8")
@@ -542,12 +635,16 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_s8_stride, "wmm
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x4 <name>(const uint8_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint8_t *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile uint8_t *addr_, uint32_t stride_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_u8_stride, "wmma.load.a.sync.aligned.col.m32n8k16.u8")
@@ -558,12 +655,16 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_u8_stride, "wmm
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x4 <name>(const nvptx_bf16 *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_bf16 *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_bf16_stride, "wmma.load.a.sync.aligned.col.m16n16k16.global.bf16")
@@ -574,29 +675,37 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_bf16_st
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x4 <name>(const nvptx_f16 *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_f16 *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_f16 *addr_, uint32_t stride_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_f16_stride, "wmma.load.c.sync.aligned.col.m8n32k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_f16_stride, "wmma.load.c.sync.aligned.col.m16n16k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_f16_stride, "wmma.load.c.sync.aligned.col.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_f16_stride, "wmma.load.c.sync.aligned.col.m8n32k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_f16_stride, "wmma.load.c.sync.aligned.row.m8n32k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_f16_stride, "wmma.load.c.sync.aligned.row.m16n16k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_f16_stride, "wmma.load.c.sync.aligned.row.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_f16_stride, "wmma.load.c.sync.aligned.row.m8n32k16.global.f16")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x4 <name>(const float *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const float *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile float *addr_, uint32_t stride_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k8_global_tf32_stride, "wmma.load.a.sync.aligned.col.m16n16k8.global.tf32")
@@ -607,12 +716,16 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_global_tf32_str
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x4 <name>(const int8_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const int8_t *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile int8_t *addr_, uint32_t stride_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_s8_stride, "wmma.load.a.sync.aligned.col.m32n8k16.global.s8")
@@ -623,12 +736,16 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_s8_strid
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x4 <name>(const uint8_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint8_t *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile uint8_t *addr_, uint32_t stride_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_u8_stride, "wmma.load.a.sync.aligned.col.m32n8k16.global.u8")
@@ -639,12 +756,16 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_u8_strid
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x4 <name>(const nvptx_bf16 *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_bf16 *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16_stride, "wmma.load.a.sync.aligned.col.m16n16k16.shared.bf16")
@@ -655,29 +776,37 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16_st
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x4 <name>(const nvptx_f16 *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_f16 *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_f16 *addr_, uint32_t stride_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_f16_stride, "wmma.load.c.sync.aligned.col.m8n32k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_f16_stride, "wmma.load.c.sync.aligned.col.m16n16k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_f16_stride, "wmma.load.c.sync.aligned.col.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_f16_stride, "wmma.load.c.sync.aligned.col.m8n32k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_f16_stride, "wmma.load.c.sync.aligned.row.m8n32k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_f16_stride, "wmma.load.c.sync.aligned.row.m16n16k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_f16_stride, "wmma.load.c.sync.aligned.row.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_f16_stride, "wmma.load.c.sync.aligned.row.m8n32k16.shared.f16")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x4 <name>(const float *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const float *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile float *addr_, uint32_t stride_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32_stride, "wmma.load.a.sync.aligned.col.m16n16k8.shared.tf32")
@@ -688,12 +817,16 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32_str
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x4 <name>(const int8_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const int8_t *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile int8_t *addr_, uint32_t stride_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_s8_stride, "wmma.load.a.sync.aligned.col.m32n8k16.shared.s8")
@@ -704,12 +837,16 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_s8_strid
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x4 <name>(const uint8_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint8_t *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile uint8_t *addr_, uint32_t stride_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_u8_stride, "wmma.load.a.sync.aligned.col.m32n8k16.shared.u8")
@@ -720,12 +857,16 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_u8_strid
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x8 <name>(const nvptx_bf16 *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_bf16 *addr, uint32_t stride), { \
-    nvptx_b32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
+    nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m32n8k16_bf16_stride, "wmma.load.a.sync.aligned.col.m32n8k16.bf16")
@@ -736,36 +877,44 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_bf16_stride, "w
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x8 <name>(const nvptx_f16 *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_f16 *addr, uint32_t stride), { \
-    nvptx_b32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_f16 *addr_, uint32_t stride_), { \
+    nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_f16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_f16_stride, "wmma.load.a.sync.aligned.col.m16n16k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_f16_stride, "wmma.load.a.sync.aligned.col.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_f16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_f16_stride, "wmma.load.a.sync.aligned.row.m8n32k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_f16_stride, "wmma.load.a.sync.aligned.row.m16n16k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_f16_stride, "wmma.load.a.sync.aligned.row.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_f16_stride, "wmma.load.a.sync.aligned.row.m8n32k16.f16")
 /// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_f16_stride, "wmma.load.b.sync.aligned.col.m8n32k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_f16_stride, "wmma.load.b.sync.aligned.col.m16n16k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_f16_stride, "wmma.load.b.sync.aligned.col.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_f16_stride, "wmma.load.b.sync.aligned.col.m8n32k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_f16_stride, "wmma.load.b.sync.aligned.row.m8n32k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_f16_stride, "wmma.load.b.sync.aligned.row.m16n16k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_f16_stride, "wmma.load.b.sync.aligned.row.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_f16_stride, "wmma.load.b.sync.aligned.row.m8n32k16.f16")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x8 <name>(const nvptx_bf16 *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_bf16 *addr, uint32_t stride), { \
-    nvptx_b32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
+    nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_bf16_stride, "wmma.load.a.sync.aligned.col.m32n8k16.global.bf16")
@@ -776,36 +925,44 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_bf16_str
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x8 <name>(const nvptx_f16 *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_f16 *addr, uint32_t stride), { \
-    nvptx_b32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_f16 *addr_, uint32_t stride_), { \
+    nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_f16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_f16_stride, "wmma.load.a.sync.aligned.col.m16n16k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_f16_stride, "wmma.load.a.sync.aligned.col.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_f16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_f16_stride, "wmma.load.a.sync.aligned.row.m8n32k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_global_f16_stride, "wmma.load.a.sync.aligned.row.m16n16k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_global_f16_stride, "wmma.load.a.sync.aligned.row.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_f16_stride, "wmma.load.a.sync.aligned.row.m8n32k16.global.f16")
 /// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_f16_stride, "wmma.load.b.sync.aligned.col.m8n32k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_global_f16_stride, "wmma.load.b.sync.aligned.col.m16n16k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_global_f16_stride, "wmma.load.b.sync.aligned.col.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_f16_stride, "wmma.load.b.sync.aligned.col.m8n32k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_f16_stride, "wmma.load.b.sync.aligned.row.m8n32k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_f16_stride, "wmma.load.b.sync.aligned.row.m16n16k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_f16_stride, "wmma.load.b.sync.aligned.row.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_f16_stride, "wmma.load.b.sync.aligned.row.m8n32k16.global.f16")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x8 <name>(const nvptx_bf16 *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_bf16 *addr, uint32_t stride), { \
-    nvptx_b32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
+    nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16_stride, "wmma.load.a.sync.aligned.col.m32n8k16.shared.bf16")
@@ -816,93 +973,113 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16_str
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_b32x8 <name>(const nvptx_f16 *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_f16 *addr, uint32_t stride), { \
-    nvptx_b32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_f16 *addr_, uint32_t stride_), { \
+    nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_f16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_f16_stride, "wmma.load.a.sync.aligned.col.m16n16k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_f16_stride, "wmma.load.a.sync.aligned.col.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_f16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_f16_stride, "wmma.load.a.sync.aligned.row.m8n32k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_shared_f16_stride, "wmma.load.a.sync.aligned.row.m16n16k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_shared_f16_stride, "wmma.load.a.sync.aligned.row.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_f16_stride, "wmma.load.a.sync.aligned.row.m8n32k16.shared.f16")
 /// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_f16_stride, "wmma.load.b.sync.aligned.col.m8n32k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_shared_f16_stride, "wmma.load.b.sync.aligned.col.m16n16k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_shared_f16_stride, "wmma.load.b.sync.aligned.col.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_f16_stride, "wmma.load.b.sync.aligned.col.m8n32k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_f16_stride, "wmma.load.b.sync.aligned.row.m8n32k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_f16_stride, "wmma.load.b.sync.aligned.row.m16n16k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_f16_stride, "wmma.load.b.sync.aligned.row.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_f16_stride, "wmma.load.b.sync.aligned.row.m8n32k16.shared.f16")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_f32x8 <name>(const float *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const float *addr, uint32_t stride), { \
-    nvptx_f32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const volatile float *addr_, uint32_t stride_), { \
+    nvptx_f32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=f"(fragment.v[0]), "=f"(fragment.v[1]), "=f"(fragment.v[2]), "=f"(fragment.v[3]), "=f"(fragment.v[4]), "=f"(fragment.v[5]), "=f"(fragment.v[6]), "=f"(fragment.v[7]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=f"(fragment_.v[0]), "=f"(fragment_.v[1]), "=f"(fragment_.v[2]), "=f"(fragment_.v[3]), "=f"(fragment_.v[4]), "=f"(fragment_.v[5]), "=f"(fragment_.v[6]), "=f"(fragment_.v[7]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k8.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_f32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_f32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k8.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_f32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k8.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_f32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_f32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k8.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_f32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.f32")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_f32x8 <name>(const float *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const float *addr, uint32_t stride), { \
-    nvptx_f32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const volatile float *addr_, uint32_t stride_), { \
+    nvptx_f32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=f"(fragment.v[0]), "=f"(fragment.v[1]), "=f"(fragment.v[2]), "=f"(fragment.v[3]), "=f"(fragment.v[4]), "=f"(fragment.v[5]), "=f"(fragment.v[6]), "=f"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=f"(fragment_.v[0]), "=f"(fragment_.v[1]), "=f"(fragment_.v[2]), "=f"(fragment_.v[3]), "=f"(fragment_.v[4]), "=f"(fragment_.v[5]), "=f"(fragment_.v[6]), "=f"(fragment_.v[7]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.global.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_global_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k8.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_f32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.global.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_f32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.global.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_global_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k8.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_f32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.global.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_global_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k8.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_f32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.global.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_f32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.global.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_global_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k8.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_f32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.global.f32")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_f32x8 <name>(const float *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const float *addr, uint32_t stride), { \
-    nvptx_f32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const volatile float *addr_, uint32_t stride_), { \
+    nvptx_f32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=f"(fragment.v[0]), "=f"(fragment.v[1]), "=f"(fragment.v[2]), "=f"(fragment.v[3]), "=f"(fragment.v[4]), "=f"(fragment.v[5]), "=f"(fragment.v[6]), "=f"(fragment.v[7]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=f"(fragment_.v[0]), "=f"(fragment_.v[1]), "=f"(fragment_.v[2]), "=f"(fragment_.v[3]), "=f"(fragment_.v[4]), "=f"(fragment_.v[5]), "=f"(fragment_.v[6]), "=f"(fragment_.v[7]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.shared.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_shared_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k8.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_f32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.shared.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_f32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.shared.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_shared_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k8.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_f32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.shared.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_shared_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k8.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_f32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.shared.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_f32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.shared.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_shared_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k8.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_f32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.shared.f32")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_f64x2 <name>(const double *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr, uint32_t stride), { \
-    nvptx_f64x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const volatile double *addr_, uint32_t stride_), { \
+    nvptx_f64x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=d"(fragment.v[0]), "=d"(fragment.v[1]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=d"(fragment_.v[0]), "=d"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m8n8k4_f64_stride, "wmma.load.c.sync.aligned.col.m8n8k4.f64")
@@ -910,12 +1087,16 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_f64_stride, "wmma
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_f64x2 <name>(const double *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr, uint32_t stride), { \
-    nvptx_f64x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const volatile double *addr_, uint32_t stride_), { \
+    nvptx_f64x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=d"(fragment.v[0]), "=d"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=d"(fragment_.v[0]), "=d"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m8n8k4_global_f64_stride, "wmma.load.c.sync.aligned.col.m8n8k4.global.f64")
@@ -923,12 +1104,16 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_global_f64_stride
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_f64x2 <name>(const double *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr, uint32_t stride), { \
-    nvptx_f64x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const volatile double *addr_, uint32_t stride_), { \
+    nvptx_f64x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=d"(fragment.v[0]), "=d"(fragment.v[1]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=d"(fragment_.v[0]), "=d"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m8n8k4_shared_f64_stride, "wmma.load.c.sync.aligned.col.m8n8k4.shared.f64")
@@ -936,107 +1121,135 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_shared_f64_stride
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_s32x2 <name>(const int32_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const int32_t *addr, uint32_t stride), { \
-    nvptx_s32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const volatile int32_t *addr_, uint32_t stride_), { \
+    nvptx_s32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k128.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k32_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k32.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k128.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k128.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k32_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k32.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k128.s32")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_s32x2 <name>(const int32_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const int32_t *addr, uint32_t stride), { \
-    nvptx_s32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const volatile int32_t *addr_, uint32_t stride_), { \
+    nvptx_s32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_global_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k128.global.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k32_global_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k32.global.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_global_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k128.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_global_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k128.global.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k32_global_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k32.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_global_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k128.global.s32")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_s32x2 <name>(const int32_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const int32_t *addr, uint32_t stride), { \
-    nvptx_s32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const volatile int32_t *addr_, uint32_t stride_), { \
+    nvptx_s32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k128.shared.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k32_shared_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k32.shared.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_shared_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k128.shared.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k128.shared.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k32_shared_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k32.shared.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_shared_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k128.shared.s32")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_s32x8 <name>(const int32_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const int32_t *addr, uint32_t stride), { \
-    nvptx_s32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const volatile int32_t *addr_, uint32_t stride_), { \
+    nvptx_s32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_s32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_s32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_s32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_s32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_s32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_s32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_s32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_s32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.s32")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_s32x8 <name>(const int32_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const int32_t *addr, uint32_t stride), { \
-    nvptx_s32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const volatile int32_t *addr_, uint32_t stride_), { \
+    nvptx_s32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_s32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.global.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_s32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.global.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_s32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_s32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.global.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_s32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.global.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_s32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.global.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_s32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_s32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.global.s32")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// nvptx_s32x8 <name>(const int32_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const int32_t *addr, uint32_t stride), { \
-    nvptx_s32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const volatile int32_t *addr_, uint32_t stride_), { \
+    nvptx_s32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_s32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.shared.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_s32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.shared.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_s32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_s32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.shared.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_s32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.shared.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_s32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.shared.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_s32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_s32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.shared.s32")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// uint32_t <name>(const int8_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const int8_t *addr, uint32_t stride), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile int8_t *addr_, uint32_t stride_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment_) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_s8_stride, "wmma.load.a.sync.aligned.col.m8n32k16.s8")
@@ -1047,11 +1260,15 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_s8_stride, "wmm
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// uint32_t <name>(const uint8_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint8_t *addr, uint32_t stride), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint8_t *addr_, uint32_t stride_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment_) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_u8_stride, "wmma.load.a.sync.aligned.col.m8n32k16.u8")
@@ -1062,28 +1279,36 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_u8_stride, "wmm
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// uint32_t <name>(const void *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const void *addr, uint32_t stride), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile void *addr_, uint32_t stride_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment_) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_b1_stride, "wmma.load.a.sync.aligned.row.m8n8k128.b1")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_s4_stride, "wmma.load.a.sync.aligned.row.m8n8k32.s4")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_u4_stride, "wmma.load.a.sync.aligned.row.m8n8k32.u4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_b1_stride, "wmma.load.a.sync.aligned.row.m8n8k128.b1")
 /// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_b1_stride, "wmma.load.b.sync.aligned.col.m8n8k128.b1")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_s4_stride, "wmma.load.b.sync.aligned.col.m8n8k32.s4")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_u4_stride, "wmma.load.b.sync.aligned.col.m8n8k32.u4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_b1_stride, "wmma.load.b.sync.aligned.col.m8n8k128.b1")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// uint32_t <name>(const int8_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const int8_t *addr, uint32_t stride), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile int8_t *addr_, uint32_t stride_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment_) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_s8_stride, "wmma.load.a.sync.aligned.col.m8n32k16.global.s8")
@@ -1094,11 +1319,15 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_s8_strid
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// uint32_t <name>(const uint8_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint8_t *addr, uint32_t stride), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint8_t *addr_, uint32_t stride_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment_) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_u8_stride, "wmma.load.a.sync.aligned.col.m8n32k16.global.u8")
@@ -1109,28 +1338,36 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_u8_strid
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// uint32_t <name>(const void *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const void *addr, uint32_t stride), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile void *addr_, uint32_t stride_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment_) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_global_b1_stride, "wmma.load.a.sync.aligned.row.m8n8k128.global.b1")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_global_s4_stride, "wmma.load.a.sync.aligned.row.m8n8k32.global.s4")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_global_u4_stride, "wmma.load.a.sync.aligned.row.m8n8k32.global.u4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_global_b1_stride, "wmma.load.a.sync.aligned.row.m8n8k128.global.b1")
 /// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_global_b1_stride, "wmma.load.b.sync.aligned.col.m8n8k128.global.b1")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_global_s4_stride, "wmma.load.b.sync.aligned.col.m8n8k32.global.s4")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_global_u4_stride, "wmma.load.b.sync.aligned.col.m8n8k32.global.u4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_global_b1_stride, "wmma.load.b.sync.aligned.col.m8n8k128.global.b1")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// uint32_t <name>(const int8_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const int8_t *addr, uint32_t stride), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile int8_t *addr_, uint32_t stride_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment_) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_s8_stride, "wmma.load.a.sync.aligned.col.m8n32k16.shared.s8")
@@ -1141,11 +1378,15 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_s8_strid
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// uint32_t <name>(const uint8_t *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint8_t *addr, uint32_t stride), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint8_t *addr_, uint32_t stride_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment_) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_u8_stride, "wmma.load.a.sync.aligned.col.m8n32k16.shared.u8")
@@ -1156,28 +1397,36 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_u8_strid
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// uint32_t <name>(const void *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const void *addr, uint32_t stride), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile void *addr_, uint32_t stride_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment_) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_shared_b1_stride, "wmma.load.a.sync.aligned.row.m8n8k128.shared.b1")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_shared_s4_stride, "wmma.load.a.sync.aligned.row.m8n8k32.shared.s4")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_shared_u4_stride, "wmma.load.a.sync.aligned.row.m8n8k32.shared.u4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_shared_b1_stride, "wmma.load.a.sync.aligned.row.m8n8k128.shared.b1")
 /// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_shared_b1_stride, "wmma.load.b.sync.aligned.col.m8n8k128.shared.b1")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_shared_s4_stride, "wmma.load.b.sync.aligned.col.m8n8k32.shared.s4")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_shared_u4_stride, "wmma.load.b.sync.aligned.col.m8n8k32.shared.u4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_shared_b1_stride, "wmma.load.b.sync.aligned.col.m8n8k128.shared.b1")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// double <name>(const double *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr, uint32_t stride), { \
-    double fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=d"(fragment) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(double Name(const volatile double *addr_, uint32_t stride_), { \
+    double fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=d"(fragment_) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n8k4_f64_stride, "wmma.load.a.sync.aligned.col.m8n8k4.f64")
@@ -1188,11 +1437,15 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_f64_stride, "wmma
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// double <name>(const double *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr, uint32_t stride), { \
-    double fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=d"(fragment) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(double Name(const volatile double *addr_, uint32_t stride_), { \
+    double fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=d"(fragment_) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n8k4_global_f64_stride, "wmma.load.a.sync.aligned.col.m8n8k4.global.f64")
@@ -1203,11 +1456,15 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_global_f64_stride
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr], stride;
+// double <name>(const double *addr, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr, uint32_t stride), { \
-    double fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=d"(fragment) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(double Name(const volatile double *addr_, uint32_t stride_), { \
+    double fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=d"(fragment_) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n8k4_shared_f64_stride, "wmma.load.a.sync.aligned.col.m8n8k4.shared.f64")
@@ -1218,12 +1475,14 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_shared_f64_stride
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x2 <name>(const nvptx_bf16 *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const nvptx_bf16 *addr), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile nvptx_bf16 *addr_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n32k16_bf16, "wmma.load.a.sync.aligned.col.m8n32k16.bf16")
@@ -1234,12 +1493,14 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_bf16, "wmma.loa
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x2 <name>(const int8_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const int8_t *addr), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile int8_t *addr_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_s8, "wmma.load.a.sync.aligned.col.m16n16k16.s8")
@@ -1250,12 +1511,14 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_s8, "wmma.load
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x2 <name>(const uint8_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint8_t *addr), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile uint8_t *addr_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_u8, "wmma.load.a.sync.aligned.col.m16n16k16.u8")
@@ -1266,12 +1529,14 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_u8, "wmma.load
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x2 <name>(const nvptx_bf16 *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const nvptx_bf16 *addr), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile nvptx_bf16 *addr_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_bf16, "wmma.load.a.sync.aligned.col.m8n32k16.global.bf16")
@@ -1282,12 +1547,14 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_bf16, "w
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x2 <name>(const int8_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const int8_t *addr), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile int8_t *addr_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_s8, "wmma.load.a.sync.aligned.col.m16n16k16.global.s8")
@@ -1298,12 +1565,14 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_s8, "wm
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x2 <name>(const uint8_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint8_t *addr), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile uint8_t *addr_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_u8, "wmma.load.a.sync.aligned.col.m16n16k16.global.u8")
@@ -1314,12 +1583,14 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_u8, "wm
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x2 <name>(const nvptx_bf16 *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const nvptx_bf16 *addr), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile nvptx_bf16 *addr_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16, "wmma.load.a.sync.aligned.col.m8n32k16.shared.bf16")
@@ -1330,12 +1601,14 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16, "w
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x2 <name>(const int8_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const int8_t *addr), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile int8_t *addr_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_s8, "wmma.load.a.sync.aligned.col.m16n16k16.shared.s8")
@@ -1346,12 +1619,14 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_s8, "wm
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x2 <name>(const uint8_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint8_t *addr), { \
-    nvptx_b32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile uint8_t *addr_), { \
+    nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_u8, "wmma.load.a.sync.aligned.col.m16n16k16.shared.u8")
@@ -1362,12 +1637,14 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_u8, "wm
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x4 <name>(const nvptx_bf16 *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_bf16 *addr), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_bf16 *addr_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k16_bf16, "wmma.load.a.sync.aligned.col.m16n16k16.bf16")
@@ -1378,29 +1655,33 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_bf16, "wmma.lo
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x4 <name>(const nvptx_f16 *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_f16 *addr), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_f16 *addr_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_f16, "wmma.load.c.sync.aligned.col.m8n32k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_f16, "wmma.load.c.sync.aligned.col.m16n16k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_f16, "wmma.load.c.sync.aligned.col.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_f16, "wmma.load.c.sync.aligned.col.m8n32k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_f16, "wmma.load.c.sync.aligned.row.m8n32k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_f16, "wmma.load.c.sync.aligned.row.m16n16k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_f16, "wmma.load.c.sync.aligned.row.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_f16, "wmma.load.c.sync.aligned.row.m8n32k16.f16")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x4 <name>(const float *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const float *addr), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile float *addr_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k8_tf32, "wmma.load.a.sync.aligned.col.m16n16k8.tf32")
@@ -1411,12 +1692,14 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_tf32, "wmma.loa
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x4 <name>(const int8_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const int8_t *addr), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile int8_t *addr_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_s8, "wmma.load.a.sync.aligned.col.m32n8k16.s8")
@@ -1427,12 +1710,14 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_s8, "wmma.load.
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x4 <name>(const uint8_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint8_t *addr), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile uint8_t *addr_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_u8, "wmma.load.a.sync.aligned.col.m32n8k16.u8")
@@ -1443,12 +1728,14 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_u8, "wmma.load.
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x4 <name>(const nvptx_bf16 *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_bf16 *addr), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_bf16 *addr_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_bf16, "wmma.load.a.sync.aligned.col.m16n16k16.global.bf16")
@@ -1459,29 +1746,33 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_bf16, "
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x4 <name>(const nvptx_f16 *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_f16 *addr), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_f16 *addr_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_f16, "wmma.load.c.sync.aligned.col.m8n32k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_f16, "wmma.load.c.sync.aligned.col.m16n16k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_f16, "wmma.load.c.sync.aligned.col.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_f16, "wmma.load.c.sync.aligned.col.m8n32k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_f16, "wmma.load.c.sync.aligned.row.m8n32k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_f16, "wmma.load.c.sync.aligned.row.m16n16k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_f16, "wmma.load.c.sync.aligned.row.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_f16, "wmma.load.c.sync.aligned.row.m8n32k16.global.f16")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x4 <name>(const float *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const float *addr), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile float *addr_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k8_global_tf32, "wmma.load.a.sync.aligned.col.m16n16k8.global.tf32")
@@ -1492,12 +1783,14 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_global_tf32, "w
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x4 <name>(const int8_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const int8_t *addr), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile int8_t *addr_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_s8, "wmma.load.a.sync.aligned.col.m32n8k16.global.s8")
@@ -1508,12 +1801,14 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_s8, "wmm
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x4 <name>(const uint8_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint8_t *addr), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile uint8_t *addr_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_u8, "wmma.load.a.sync.aligned.col.m32n8k16.global.u8")
@@ -1524,12 +1819,14 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_u8, "wmm
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x4 <name>(const nvptx_bf16 *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_bf16 *addr), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_bf16 *addr_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16, "wmma.load.a.sync.aligned.col.m16n16k16.shared.bf16")
@@ -1540,29 +1837,33 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16, "
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x4 <name>(const nvptx_f16 *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_f16 *addr), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_f16 *addr_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_f16, "wmma.load.c.sync.aligned.col.m8n32k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_f16, "wmma.load.c.sync.aligned.col.m16n16k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_f16, "wmma.load.c.sync.aligned.col.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_f16, "wmma.load.c.sync.aligned.col.m8n32k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_f16, "wmma.load.c.sync.aligned.row.m8n32k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_f16, "wmma.load.c.sync.aligned.row.m16n16k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_f16, "wmma.load.c.sync.aligned.row.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_f16, "wmma.load.c.sync.aligned.row.m8n32k16.shared.f16")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x4 <name>(const float *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const float *addr), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile float *addr_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32, "wmma.load.a.sync.aligned.col.m16n16k8.shared.tf32")
@@ -1573,12 +1874,14 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32, "w
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x4 <name>(const int8_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const int8_t *addr), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile int8_t *addr_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_s8, "wmma.load.a.sync.aligned.col.m32n8k16.shared.s8")
@@ -1589,12 +1892,14 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_s8, "wmm
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x4 <name>(const uint8_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint8_t *addr), { \
-    nvptx_b32x4 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile uint8_t *addr_), { \
+    nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_u8, "wmma.load.a.sync.aligned.col.m32n8k16.shared.u8")
@@ -1605,12 +1910,14 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_u8, "wmm
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x8 <name>(const nvptx_bf16 *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_bf16 *addr), { \
-    nvptx_b32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_bf16 *addr_), { \
+    nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m32n8k16_bf16, "wmma.load.a.sync.aligned.col.m32n8k16.bf16")
@@ -1621,36 +1928,40 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_bf16, "wmma.loa
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x8 <name>(const nvptx_f16 *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_f16 *addr), { \
-    nvptx_b32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_f16 *addr_), { \
+    nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_f16, "wmma.load.a.sync.aligned.col.m8n32k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_f16, "wmma.load.a.sync.aligned.col.m16n16k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_f16, "wmma.load.a.sync.aligned.col.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_f16, "wmma.load.a.sync.aligned.col.m8n32k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_f16, "wmma.load.a.sync.aligned.row.m8n32k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_f16, "wmma.load.a.sync.aligned.row.m16n16k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_f16, "wmma.load.a.sync.aligned.row.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_f16, "wmma.load.a.sync.aligned.row.m8n32k16.f16")
 /// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_f16, "wmma.load.b.sync.aligned.col.m8n32k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_f16, "wmma.load.b.sync.aligned.col.m16n16k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_f16, "wmma.load.b.sync.aligned.col.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_f16, "wmma.load.b.sync.aligned.col.m8n32k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_f16, "wmma.load.b.sync.aligned.row.m8n32k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_f16, "wmma.load.b.sync.aligned.row.m16n16k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_f16, "wmma.load.b.sync.aligned.row.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_f16, "wmma.load.b.sync.aligned.row.m8n32k16.f16")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x8 <name>(const nvptx_bf16 *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_bf16 *addr), { \
-    nvptx_b32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_bf16 *addr_), { \
+    nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_bf16, "wmma.load.a.sync.aligned.col.m32n8k16.global.bf16")
@@ -1661,36 +1972,40 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_bf16, "w
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x8 <name>(const nvptx_f16 *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_f16 *addr), { \
-    nvptx_b32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_f16 *addr_), { \
+    nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_f16, "wmma.load.a.sync.aligned.col.m8n32k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_f16, "wmma.load.a.sync.aligned.col.m16n16k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_f16, "wmma.load.a.sync.aligned.col.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_f16, "wmma.load.a.sync.aligned.col.m8n32k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_f16, "wmma.load.a.sync.aligned.row.m8n32k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_global_f16, "wmma.load.a.sync.aligned.row.m16n16k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_global_f16, "wmma.load.a.sync.aligned.row.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_f16, "wmma.load.a.sync.aligned.row.m8n32k16.global.f16")
 /// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_f16, "wmma.load.b.sync.aligned.col.m8n32k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_global_f16, "wmma.load.b.sync.aligned.col.m16n16k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_global_f16, "wmma.load.b.sync.aligned.col.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_f16, "wmma.load.b.sync.aligned.col.m8n32k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_f16, "wmma.load.b.sync.aligned.row.m8n32k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_f16, "wmma.load.b.sync.aligned.row.m16n16k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_f16, "wmma.load.b.sync.aligned.row.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_f16, "wmma.load.b.sync.aligned.row.m8n32k16.global.f16")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x8 <name>(const nvptx_bf16 *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_bf16 *addr), { \
-    nvptx_b32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_bf16 *addr_), { \
+    nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_SHARED(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16, "wmma.load.a.sync.aligned.col.m32n8k16.shared.bf16")
@@ -1701,93 +2016,103 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16, "w
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_b32x8 <name>(const nvptx_f16 *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_f16 *addr), { \
-    nvptx_b32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_f16 *addr_), { \
+    nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_SHARED(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_f16, "wmma.load.a.sync.aligned.col.m8n32k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_f16, "wmma.load.a.sync.aligned.col.m16n16k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_f16, "wmma.load.a.sync.aligned.col.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_f16, "wmma.load.a.sync.aligned.col.m8n32k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_f16, "wmma.load.a.sync.aligned.row.m8n32k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_shared_f16, "wmma.load.a.sync.aligned.row.m16n16k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_shared_f16, "wmma.load.a.sync.aligned.row.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_f16, "wmma.load.a.sync.aligned.row.m8n32k16.shared.f16")
 /// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_f16, "wmma.load.b.sync.aligned.col.m8n32k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_shared_f16, "wmma.load.b.sync.aligned.col.m16n16k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_shared_f16, "wmma.load.b.sync.aligned.col.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_f16, "wmma.load.b.sync.aligned.col.m8n32k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_f16, "wmma.load.b.sync.aligned.row.m8n32k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_f16, "wmma.load.b.sync.aligned.row.m16n16k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_f16, "wmma.load.b.sync.aligned.row.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_f16, "wmma.load.b.sync.aligned.row.m8n32k16.shared.f16")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_f32x8 <name>(const float *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const float *addr), { \
-    nvptx_f32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const volatile float *addr_), { \
+    nvptx_f32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=f"(fragment.v[0]), "=f"(fragment.v[1]), "=f"(fragment.v[2]), "=f"(fragment.v[3]), "=f"(fragment.v[4]), "=f"(fragment.v[5]), "=f"(fragment.v[6]), "=f"(fragment.v[7]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
+      : "=f"(fragment_.v[0]), "=f"(fragment_.v[1]), "=f"(fragment_.v[2]), "=f"(fragment_.v[3]), "=f"(fragment_.v[4]), "=f"(fragment_.v[5]), "=f"(fragment_.v[6]), "=f"(fragment_.v[7]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_f32, "wmma.load.c.sync.aligned.col.m16n16k16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_f32, "wmma.load.c.sync.aligned.col.m16n16k8.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_f32, "wmma.load.c.sync.aligned.col.m32n8k16.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_f32, "wmma.load.c.sync.aligned.col.m8n32k16.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_f32, "wmma.load.c.sync.aligned.row.m16n16k16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_f32, "wmma.load.c.sync.aligned.row.m16n16k8.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_f32, "wmma.load.c.sync.aligned.row.m32n8k16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_f32, "wmma.load.c.sync.aligned.col.m16n16k8.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_f32, "wmma.load.c.sync.aligned.col.m16n16k16.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_f32, "wmma.load.c.sync.aligned.col.m32n8k16.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_f32, "wmma.load.c.sync.aligned.row.m8n32k16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_f32, "wmma.load.c.sync.aligned.row.m16n16k8.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_f32, "wmma.load.c.sync.aligned.row.m16n16k16.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_f32, "wmma.load.c.sync.aligned.row.m32n8k16.f32")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_f32x8 <name>(const float *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const float *addr), { \
-    nvptx_f32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const volatile float *addr_), { \
+    nvptx_f32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=f"(fragment.v[0]), "=f"(fragment.v[1]), "=f"(fragment.v[2]), "=f"(fragment.v[3]), "=f"(fragment.v[4]), "=f"(fragment.v[5]), "=f"(fragment.v[6]), "=f"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
+      : "=f"(fragment_.v[0]), "=f"(fragment_.v[1]), "=f"(fragment_.v[2]), "=f"(fragment_.v[3]), "=f"(fragment_.v[4]), "=f"(fragment_.v[5]), "=f"(fragment_.v[6]), "=f"(fragment_.v[7]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_f32, "wmma.load.c.sync.aligned.col.m16n16k16.global.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_global_f32, "wmma.load.c.sync.aligned.col.m16n16k8.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_f32, "wmma.load.c.sync.aligned.col.m32n8k16.global.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_f32, "wmma.load.c.sync.aligned.col.m8n32k16.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_f32, "wmma.load.c.sync.aligned.row.m16n16k16.global.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_global_f32, "wmma.load.c.sync.aligned.row.m16n16k8.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_f32, "wmma.load.c.sync.aligned.row.m32n8k16.global.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_global_f32, "wmma.load.c.sync.aligned.col.m16n16k8.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_f32, "wmma.load.c.sync.aligned.col.m16n16k16.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_f32, "wmma.load.c.sync.aligned.col.m32n8k16.global.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_f32, "wmma.load.c.sync.aligned.row.m8n32k16.global.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_global_f32, "wmma.load.c.sync.aligned.row.m16n16k8.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_f32, "wmma.load.c.sync.aligned.row.m16n16k16.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_f32, "wmma.load.c.sync.aligned.row.m32n8k16.global.f32")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_f32x8 <name>(const float *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const float *addr), { \
-    nvptx_f32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const volatile float *addr_), { \
+    nvptx_f32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=f"(fragment.v[0]), "=f"(fragment.v[1]), "=f"(fragment.v[2]), "=f"(fragment.v[3]), "=f"(fragment.v[4]), "=f"(fragment.v[5]), "=f"(fragment.v[6]), "=f"(fragment.v[7]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
+      : "=f"(fragment_.v[0]), "=f"(fragment_.v[1]), "=f"(fragment_.v[2]), "=f"(fragment_.v[3]), "=f"(fragment_.v[4]), "=f"(fragment_.v[5]), "=f"(fragment_.v[6]), "=f"(fragment_.v[7]) : NVPTX_IN_SHARED(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_f32, "wmma.load.c.sync.aligned.col.m16n16k16.shared.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_shared_f32, "wmma.load.c.sync.aligned.col.m16n16k8.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_f32, "wmma.load.c.sync.aligned.col.m32n8k16.shared.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_f32, "wmma.load.c.sync.aligned.col.m8n32k16.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_f32, "wmma.load.c.sync.aligned.row.m16n16k16.shared.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_shared_f32, "wmma.load.c.sync.aligned.row.m16n16k8.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_f32, "wmma.load.c.sync.aligned.row.m32n8k16.shared.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_shared_f32, "wmma.load.c.sync.aligned.col.m16n16k8.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_f32, "wmma.load.c.sync.aligned.col.m16n16k16.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_f32, "wmma.load.c.sync.aligned.col.m32n8k16.shared.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_f32, "wmma.load.c.sync.aligned.row.m8n32k16.shared.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_shared_f32, "wmma.load.c.sync.aligned.row.m16n16k8.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_f32, "wmma.load.c.sync.aligned.row.m16n16k16.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_f32, "wmma.load.c.sync.aligned.row.m32n8k16.shared.f32")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_f64x2 <name>(const double *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr), { \
-    nvptx_f64x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const volatile double *addr_), { \
+    nvptx_f64x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=d"(fragment.v[0]), "=d"(fragment.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
+      : "=d"(fragment_.v[0]), "=d"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m8n8k4_f64, "wmma.load.c.sync.aligned.col.m8n8k4.f64")
@@ -1795,12 +2120,14 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_f64, "wmma.load.c
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_f64x2 <name>(const double *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr), { \
-    nvptx_f64x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const volatile double *addr_), { \
+    nvptx_f64x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=d"(fragment.v[0]), "=d"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
+      : "=d"(fragment_.v[0]), "=d"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m8n8k4_global_f64, "wmma.load.c.sync.aligned.col.m8n8k4.global.f64")
@@ -1808,12 +2135,14 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_global_f64, "wmma
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_f64x2 <name>(const double *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr), { \
-    nvptx_f64x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const volatile double *addr_), { \
+    nvptx_f64x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=d"(fragment.v[0]), "=d"(fragment.v[1]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
+      : "=d"(fragment_.v[0]), "=d"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m8n8k4_shared_f64, "wmma.load.c.sync.aligned.col.m8n8k4.shared.f64")
@@ -1821,107 +2150,121 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_shared_f64, "wmma
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_s32x2 <name>(const int32_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const int32_t *addr), { \
-    nvptx_s32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const volatile int32_t *addr_), { \
+    nvptx_s32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_s32, "wmma.load.c.sync.aligned.col.m8n8k128.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k32_s32, "wmma.load.c.sync.aligned.col.m8n8k32.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_s32, "wmma.load.c.sync.aligned.row.m8n8k128.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_s32, "wmma.load.c.sync.aligned.col.m8n8k128.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k32_s32, "wmma.load.c.sync.aligned.row.m8n8k32.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_s32, "wmma.load.c.sync.aligned.row.m8n8k128.s32")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_s32x2 <name>(const int32_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const int32_t *addr), { \
-    nvptx_s32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const volatile int32_t *addr_), { \
+    nvptx_s32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_global_s32, "wmma.load.c.sync.aligned.col.m8n8k128.global.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k32_global_s32, "wmma.load.c.sync.aligned.col.m8n8k32.global.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_global_s32, "wmma.load.c.sync.aligned.row.m8n8k128.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_global_s32, "wmma.load.c.sync.aligned.col.m8n8k128.global.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k32_global_s32, "wmma.load.c.sync.aligned.row.m8n8k32.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_global_s32, "wmma.load.c.sync.aligned.row.m8n8k128.global.s32")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_s32x2 <name>(const int32_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const int32_t *addr), { \
-    nvptx_s32x2 fragment; \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const volatile int32_t *addr_), { \
+    nvptx_s32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_shared_s32, "wmma.load.c.sync.aligned.col.m8n8k128.shared.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k32_shared_s32, "wmma.load.c.sync.aligned.col.m8n8k32.shared.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_shared_s32, "wmma.load.c.sync.aligned.row.m8n8k128.shared.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_shared_s32, "wmma.load.c.sync.aligned.col.m8n8k128.shared.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k32_shared_s32, "wmma.load.c.sync.aligned.row.m8n8k32.shared.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_shared_s32, "wmma.load.c.sync.aligned.row.m8n8k128.shared.s32")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_s32x8 <name>(const int32_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const int32_t *addr), { \
-    nvptx_s32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const volatile int32_t *addr_), { \
+    nvptx_s32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_s32, "wmma.load.c.sync.aligned.col.m8n32k16.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_s32, "wmma.load.c.sync.aligned.col.m16n16k16.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_s32, "wmma.load.c.sync.aligned.col.m32n8k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_s32, "wmma.load.c.sync.aligned.col.m8n32k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_s32, "wmma.load.c.sync.aligned.row.m8n32k16.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_s32, "wmma.load.c.sync.aligned.row.m16n16k16.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_s32, "wmma.load.c.sync.aligned.row.m32n8k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_s32, "wmma.load.c.sync.aligned.row.m8n32k16.s32")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_s32x8 <name>(const int32_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const int32_t *addr), { \
-    nvptx_s32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const volatile int32_t *addr_), { \
+    nvptx_s32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_s32, "wmma.load.c.sync.aligned.col.m8n32k16.global.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_s32, "wmma.load.c.sync.aligned.col.m16n16k16.global.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_s32, "wmma.load.c.sync.aligned.col.m32n8k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_s32, "wmma.load.c.sync.aligned.col.m8n32k16.global.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_s32, "wmma.load.c.sync.aligned.row.m8n32k16.global.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_s32, "wmma.load.c.sync.aligned.row.m16n16k16.global.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_s32, "wmma.load.c.sync.aligned.row.m32n8k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_s32, "wmma.load.c.sync.aligned.row.m8n32k16.global.s32")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// nvptx_s32x8 <name>(const int32_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const int32_t *addr), { \
-    nvptx_s32x8 fragment; \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const volatile int32_t *addr_), { \
+    nvptx_s32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
+      : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_SHARED(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_s32, "wmma.load.c.sync.aligned.col.m8n32k16.shared.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_s32, "wmma.load.c.sync.aligned.col.m16n16k16.shared.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_s32, "wmma.load.c.sync.aligned.col.m32n8k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_s32, "wmma.load.c.sync.aligned.col.m8n32k16.shared.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_s32, "wmma.load.c.sync.aligned.row.m8n32k16.shared.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_s32, "wmma.load.c.sync.aligned.row.m16n16k16.shared.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_s32, "wmma.load.c.sync.aligned.row.m32n8k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_s32, "wmma.load.c.sync.aligned.row.m8n32k16.shared.s32")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// uint32_t <name>(const int8_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const int8_t *addr), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile int8_t *addr_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_s8, "wmma.load.a.sync.aligned.col.m8n32k16.s8")
@@ -1932,11 +2275,13 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_s8, "wmma.load.
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// uint32_t <name>(const uint8_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint8_t *addr), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint8_t *addr_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_u8, "wmma.load.a.sync.aligned.col.m8n32k16.u8")
@@ -1947,28 +2292,32 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_u8, "wmma.load.
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// uint32_t <name>(const void *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const void *addr), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile void *addr_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_b1, "wmma.load.a.sync.aligned.row.m8n8k128.b1")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_s4, "wmma.load.a.sync.aligned.row.m8n8k32.s4")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_u4, "wmma.load.a.sync.aligned.row.m8n8k32.u4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_b1, "wmma.load.a.sync.aligned.row.m8n8k128.b1")
 /// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_b1, "wmma.load.b.sync.aligned.col.m8n8k128.b1")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_s4, "wmma.load.b.sync.aligned.col.m8n8k32.s4")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_u4, "wmma.load.b.sync.aligned.col.m8n8k32.u4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_b1, "wmma.load.b.sync.aligned.col.m8n8k128.b1")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// uint32_t <name>(const int8_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const int8_t *addr), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile int8_t *addr_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_s8, "wmma.load.a.sync.aligned.col.m8n32k16.global.s8")
@@ -1979,11 +2328,13 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_s8, "wmm
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// uint32_t <name>(const uint8_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint8_t *addr), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint8_t *addr_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_u8, "wmma.load.a.sync.aligned.col.m8n32k16.global.u8")
@@ -1994,28 +2345,32 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_u8, "wmm
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// uint32_t <name>(const void *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const void *addr), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile void *addr_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_global_b1, "wmma.load.a.sync.aligned.row.m8n8k128.global.b1")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_global_s4, "wmma.load.a.sync.aligned.row.m8n8k32.global.s4")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_global_u4, "wmma.load.a.sync.aligned.row.m8n8k32.global.u4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_global_b1, "wmma.load.a.sync.aligned.row.m8n8k128.global.b1")
 /// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_global_b1, "wmma.load.b.sync.aligned.col.m8n8k128.global.b1")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_global_s4, "wmma.load.b.sync.aligned.col.m8n8k32.global.s4")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_global_u4, "wmma.load.b.sync.aligned.col.m8n8k32.global.u4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_global_b1, "wmma.load.b.sync.aligned.col.m8n8k128.global.b1")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// uint32_t <name>(const int8_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const int8_t *addr), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile int8_t *addr_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_SHARED(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_s8, "wmma.load.a.sync.aligned.col.m8n32k16.shared.s8")
@@ -2026,11 +2381,13 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_s8, "wmm
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// uint32_t <name>(const uint8_t *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint8_t *addr), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint8_t *addr_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_SHARED(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_u8, "wmma.load.a.sync.aligned.col.m8n32k16.shared.u8")
@@ -2041,28 +2398,32 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_u8, "wmm
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// uint32_t <name>(const void *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const void *addr), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(uint32_t Name(const volatile void *addr_), { \
+    uint32_t fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_SHARED(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_shared_b1, "wmma.load.a.sync.aligned.row.m8n8k128.shared.b1")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_shared_s4, "wmma.load.a.sync.aligned.row.m8n8k32.shared.s4")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_shared_u4, "wmma.load.a.sync.aligned.row.m8n8k32.shared.u4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_shared_b1, "wmma.load.a.sync.aligned.row.m8n8k128.shared.b1")
 /// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_shared_b1, "wmma.load.b.sync.aligned.col.m8n8k128.shared.b1")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_shared_s4, "wmma.load.b.sync.aligned.col.m8n8k32.shared.s4")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_shared_u4, "wmma.load.b.sync.aligned.col.m8n8k32.shared.u4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_shared_b1, "wmma.load.b.sync.aligned.col.m8n8k128.shared.b1")
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// double <name>(const double *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr), { \
-    double fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=d"(fragment) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(double Name(const volatile double *addr_), { \
+    double fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=d"(fragment_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n8k4_f64, "wmma.load.a.sync.aligned.col.m8n8k4.f64")
@@ -2073,11 +2434,13 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_f64, "wmma.load.b
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// double <name>(const double *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr), { \
-    double fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=d"(fragment) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(double Name(const volatile double *addr_), { \
+    double fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=d"(fragment_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n8k4_global_f64, "wmma.load.a.sync.aligned.col.m8n8k4.global.f64")
@@ -2088,11 +2451,13 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_global_f64, "wmma
 #undef NVPTX_WRAP
 
 // <opcode> fragment, [addr];
+// double <name>(const double *addr)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr), { \
-    double fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=d"(fragment) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
+  NVPTX_FOR_##Needs(double Name(const volatile double *addr_), { \
+    double fragment_; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=d"(fragment_) : NVPTX_IN_SHARED(addr_) : "memory"); \
+    return fragment_; \
   })
 /// Loads this thread's fragment of the matrix A at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n8k4_shared_f64, "wmma.load.a.sync.aligned.col.m8n8k4.shared.f64")
@@ -2103,42 +2468,54 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_shared_f64, "wmma
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
+// void <name>(nvptx_f16 *addr, nvptx_b32x4 fragment, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_b32x4 fragment, uint32_t stride), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_b32x4 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4}, %5;" \
-      : : NVPTX_IN_GENERIC(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]), "r"(stride) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]), "r"(stride_) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_f16_stride, "wmma.store.d.sync.aligned.col.m8n32k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_f16_stride, "wmma.store.d.sync.aligned.col.m16n16k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_f16_stride, "wmma.store.d.sync.aligned.col.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_f16_stride, "wmma.store.d.sync.aligned.col.m8n32k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_f16_stride, "wmma.store.d.sync.aligned.row.m8n32k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_f16_stride, "wmma.store.d.sync.aligned.row.m16n16k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_f16_stride, "wmma.store.d.sync.aligned.row.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_f16_stride, "wmma.store.d.sync.aligned.row.m8n32k16.f16")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
+// void <name>(float *addr, nvptx_f32x8 fragment, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x8 fragment, uint32_t stride), { \
+  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x8 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;" \
-      : : NVPTX_IN_GENERIC(addr), "f"(fragment.v[0]), "f"(fragment.v[1]), "f"(fragment.v[2]), "f"(fragment.v[3]), "f"(fragment.v[4]), "f"(fragment.v[5]), "f"(fragment.v[6]), "f"(fragment.v[7]), "r"(stride) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "f"(fragment_.v[0]), "f"(fragment_.v[1]), "f"(fragment_.v[2]), "f"(fragment_.v[3]), "f"(fragment_.v[4]), "f"(fragment_.v[5]), "f"(fragment_.v[6]), "f"(fragment_.v[7]), "r"(stride_) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_f32_stride, "wmma.store.d.sync.aligned.col.m16n16k16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m16n16k8_f32_stride, "wmma.store.d.sync.aligned.col.m16n16k8.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_f32_stride, "wmma.store.d.sync.aligned.col.m32n8k16.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_f32_stride, "wmma.store.d.sync.aligned.col.m8n32k16.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_f32_stride, "wmma.store.d.sync.aligned.row.m16n16k16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m16n16k8_f32_stride, "wmma.store.d.sync.aligned.row.m16n16k8.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_f32_stride, "wmma.store.d.sync.aligned.row.m32n8k16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m16n16k8_f32_stride, "wmma.store.d.sync.aligned.col.m16n16k8.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_f32_stride, "wmma.store.d.sync.aligned.col.m16n16k16.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_f32_stride, "wmma.store.d.sync.aligned.col.m32n8k16.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_f32_stride, "wmma.store.d.sync.aligned.row.m8n32k16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m16n16k8_f32_stride, "wmma.store.d.sync.aligned.row.m16n16k8.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_f32_stride, "wmma.store.d.sync.aligned.row.m16n16k16.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_f32_stride, "wmma.store.d.sync.aligned.row.m32n8k16.f32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
+// void <name>(double *addr, nvptx_f64x2 fragment, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 fragment, uint32_t stride), { \
+  NVPTX_FOR_##Needs(void Name(volatile double *addr_, nvptx_f64x2 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
-      : : NVPTX_IN_GENERIC(addr), "d"(fragment.v[0]), "d"(fragment.v[1]), "r"(stride) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "d"(fragment_.v[0]), "d"(fragment_.v[1]), "r"(stride_) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m8n8k4_f64_stride, "wmma.store.d.sync.aligned.col.m8n8k4.f64")
@@ -2146,70 +2523,90 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_f64_stride, "wmm
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
+// void <name>(int32_t *addr, nvptx_s32x2 fragment, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x2 fragment, uint32_t stride), { \
+  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x2 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
-      : : NVPTX_IN_GENERIC(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(stride) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(stride_) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k128.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k32_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k32.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k128.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k128.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k32_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k32.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k128.s32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
+// void <name>(int32_t *addr, nvptx_s32x8 fragment, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x8 fragment, uint32_t stride), { \
+  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x8 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;" \
-      : : NVPTX_IN_GENERIC(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]), "r"(fragment.v[4]), "r"(fragment.v[5]), "r"(fragment.v[6]), "r"(fragment.v[7]), "r"(stride) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]), "r"(fragment_.v[4]), "r"(fragment_.v[5]), "r"(fragment_.v[6]), "r"(fragment_.v[7]), "r"(stride_) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_s32_stride, "wmma.store.d.sync.aligned.col.m8n32k16.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_s32_stride, "wmma.store.d.sync.aligned.col.m16n16k16.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_s32_stride, "wmma.store.d.sync.aligned.col.m32n8k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_s32_stride, "wmma.store.d.sync.aligned.col.m8n32k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_s32_stride, "wmma.store.d.sync.aligned.row.m8n32k16.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_s32_stride, "wmma.store.d.sync.aligned.row.m16n16k16.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_s32_stride, "wmma.store.d.sync.aligned.row.m32n8k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_s32_stride, "wmma.store.d.sync.aligned.row.m8n32k16.s32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
+// void <name>(nvptx_f16 *addr, nvptx_b32x4 fragment, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_b32x4 fragment, uint32_t stride), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_b32x4 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4}, %5;" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]), "r"(stride) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]), "r"(stride_) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_global_f16_stride, "wmma.store.d.sync.aligned.col.m8n32k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_global_f16_stride, "wmma.store.d.sync.aligned.col.m16n16k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_global_f16_stride, "wmma.store.d.sync.aligned.col.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_global_f16_stride, "wmma.store.d.sync.aligned.col.m8n32k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_global_f16_stride, "wmma.store.d.sync.aligned.row.m8n32k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_global_f16_stride, "wmma.store.d.sync.aligned.row.m16n16k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_f16_stride, "wmma.store.d.sync.aligned.row.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_global_f16_stride, "wmma.store.d.sync.aligned.row.m8n32k16.global.f16")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
+// void <name>(float *addr, nvptx_f32x8 fragment, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x8 fragment, uint32_t stride), { \
+  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x8 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;" \
-      : : NVPTX_IN_GLOBAL(addr), "f"(fragment.v[0]), "f"(fragment.v[1]), "f"(fragment.v[2]), "f"(fragment.v[3]), "f"(fragment.v[4]), "f"(fragment.v[5]), "f"(fragment.v[6]), "f"(fragment.v[7]), "r"(stride) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "f"(fragment_.v[0]), "f"(fragment_.v[1]), "f"(fragment_.v[2]), "f"(fragment_.v[3]), "f"(fragment_.v[4]), "f"(fragment_.v[5]), "f"(fragment_.v[6]), "f"(fragment_.v[7]), "r"(stride_) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_global_f32_stride, "wmma.store.d.sync.aligned.col.m16n16k16.global.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m16n16k8_global_f32_stride, "wmma.store.d.sync.aligned.col.m16n16k8.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_global_f32_stride, "wmma.store.d.sync.aligned.col.m32n8k16.global.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_global_f32_stride, "wmma.store.d.sync.aligned.col.m8n32k16.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_global_f32_stride, "wmma.store.d.sync.aligned.row.m16n16k16.global.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m16n16k8_global_f32_stride, "wmma.store.d.sync.aligned.row.m16n16k8.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_f32_stride, "wmma.store.d.sync.aligned.row.m32n8k16.global.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m16n16k8_global_f32_stride, "wmma.store.d.sync.aligned.col.m16n16k8.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_global_f32_stride, "wmma.store.d.sync.aligned.col.m16n16k16.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_global_f32_stride, "wmma.store.d.sync.aligned.col.m32n8k16.global.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_global_f32_stride, "wmma.store.d.sync.aligned.row.m8n32k16.global.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m16n16k8_global_f32_stride, "wmma.store.d.sync.aligned.row.m16n16k8.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_global_f32_stride, "wmma.store.d.sync.aligned.row.m16n16k16.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_f32_stride, "wmma.store.d.sync.aligned.row.m32n8k16.global.f32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
+// void <name>(double *addr, nvptx_f64x2 fragment, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 fragment, uint32_t stride), { \
+  NVPTX_FOR_##Needs(void Name(volatile double *addr_, nvptx_f64x2 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
-      : : NVPTX_IN_GLOBAL(addr), "d"(fragment.v[0]), "d"(fragment.v[1]), "r"(stride) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "d"(fragment_.v[0]), "d"(fragment_.v[1]), "r"(stride_) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m8n8k4_global_f64_stride, "wmma.store.d.sync.aligned.col.m8n8k4.global.f64")
@@ -2217,70 +2614,90 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_global_f64_strid
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
+// void <name>(int32_t *addr, nvptx_s32x2 fragment, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x2 fragment, uint32_t stride), { \
+  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x2 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(stride) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(stride_) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_global_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k128.global.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k32_global_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k32.global.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_global_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k128.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_global_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k128.global.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k32_global_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k32.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_global_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k128.global.s32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
+// void <name>(int32_t *addr, nvptx_s32x8 fragment, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x8 fragment, uint32_t stride), { \
+  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x8 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]), "r"(fragment.v[4]), "r"(fragment.v[5]), "r"(fragment.v[6]), "r"(fragment.v[7]), "r"(stride) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]), "r"(fragment_.v[4]), "r"(fragment_.v[5]), "r"(fragment_.v[6]), "r"(fragment_.v[7]), "r"(stride_) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_global_s32_stride, "wmma.store.d.sync.aligned.col.m8n32k16.global.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_global_s32_stride, "wmma.store.d.sync.aligned.col.m16n16k16.global.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_global_s32_stride, "wmma.store.d.sync.aligned.col.m32n8k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_global_s32_stride, "wmma.store.d.sync.aligned.col.m8n32k16.global.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_global_s32_stride, "wmma.store.d.sync.aligned.row.m8n32k16.global.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_global_s32_stride, "wmma.store.d.sync.aligned.row.m16n16k16.global.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_s32_stride, "wmma.store.d.sync.aligned.row.m32n8k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_global_s32_stride, "wmma.store.d.sync.aligned.row.m8n32k16.global.s32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
+// void <name>(nvptx_f16 *addr, nvptx_b32x4 fragment, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_b32x4 fragment, uint32_t stride), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_b32x4 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4}, %5;" \
-      : : NVPTX_IN_SHARED(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]), "r"(stride) : "memory"); \
+      : : NVPTX_IN_SHARED(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]), "r"(stride_) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_shared_f16_stride, "wmma.store.d.sync.aligned.col.m8n32k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_shared_f16_stride, "wmma.store.d.sync.aligned.col.m16n16k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_shared_f16_stride, "wmma.store.d.sync.aligned.col.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_shared_f16_stride, "wmma.store.d.sync.aligned.col.m8n32k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_shared_f16_stride, "wmma.store.d.sync.aligned.row.m8n32k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_shared_f16_stride, "wmma.store.d.sync.aligned.row.m16n16k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_f16_stride, "wmma.store.d.sync.aligned.row.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_shared_f16_stride, "wmma.store.d.sync.aligned.row.m8n32k16.shared.f16")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
+// void <name>(float *addr, nvptx_f32x8 fragment, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x8 fragment, uint32_t stride), { \
+  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x8 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;" \
-      : : NVPTX_IN_SHARED(addr), "f"(fragment.v[0]), "f"(fragment.v[1]), "f"(fragment.v[2]), "f"(fragment.v[3]), "f"(fragment.v[4]), "f"(fragment.v[5]), "f"(fragment.v[6]), "f"(fragment.v[7]), "r"(stride) : "memory"); \
+      : : NVPTX_IN_SHARED(addr_), "f"(fragment_.v[0]), "f"(fragment_.v[1]), "f"(fragment_.v[2]), "f"(fragment_.v[3]), "f"(fragment_.v[4]), "f"(fragment_.v[5]), "f"(fragment_.v[6]), "f"(fragment_.v[7]), "r"(stride_) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_shared_f32_stride, "wmma.store.d.sync.aligned.col.m16n16k16.shared.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m16n16k8_shared_f32_stride, "wmma.store.d.sync.aligned.col.m16n16k8.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_shared_f32_stride, "wmma.store.d.sync.aligned.col.m32n8k16.shared.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_shared_f32_stride, "wmma.store.d.sync.aligned.col.m8n32k16.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_shared_f32_stride, "wmma.store.d.sync.aligned.row.m16n16k16.shared.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m16n16k8_shared_f32_stride, "wmma.store.d.sync.aligned.row.m16n16k8.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_f32_stride, "wmma.store.d.sync.aligned.row.m32n8k16.shared.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m16n16k8_shared_f32_stride, "wmma.store.d.sync.aligned.col.m16n16k8.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_shared_f32_stride, "wmma.store.d.sync.aligned.col.m16n16k16.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_shared_f32_stride, "wmma.store.d.sync.aligned.col.m32n8k16.shared.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_shared_f32_stride, "wmma.store.d.sync.aligned.row.m8n32k16.shared.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m16n16k8_shared_f32_stride, "wmma.store.d.sync.aligned.row.m16n16k8.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_shared_f32_stride, "wmma.store.d.sync.aligned.row.m16n16k16.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_f32_stride, "wmma.store.d.sync.aligned.row.m32n8k16.shared.f32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
+// void <name>(double *addr, nvptx_f64x2 fragment, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 fragment, uint32_t stride), { \
+  NVPTX_FOR_##Needs(void Name(volatile double *addr_, nvptx_f64x2 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
-      : : NVPTX_IN_SHARED(addr), "d"(fragment.v[0]), "d"(fragment.v[1]), "r"(stride) : "memory"); \
+      : : NVPTX_IN_SHARED(addr_), "d"(fragment_.v[0]), "d"(fragment_.v[1]), "r"(stride_) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m8n8k4_shared_f64_stride, "wmma.store.d.sync.aligned.col.m8n8k4.shared.f64")
@@ -2288,70 +2705,87 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_shared_f64_strid
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
+// void <name>(int32_t *addr, nvptx_s32x2 fragment, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x2 fragment, uint32_t stride), { \
+  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x2 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
-      : : NVPTX_IN_SHARED(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(stride) : "memory"); \
+      : : NVPTX_IN_SHARED(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(stride_) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_shared_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k128.shared.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k32_shared_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k32.shared.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_shared_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k128.shared.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_shared_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k128.shared.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k32_shared_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k32.shared.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_shared_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k128.shared.s32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
+// void <name>(int32_t *addr, nvptx_s32x8 fragment, uint32_t stride)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`.
+// `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
+// size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x8 fragment, uint32_t stride), { \
+  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x8 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;" \
-      : : NVPTX_IN_SHARED(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]), "r"(fragment.v[4]), "r"(fragment.v[5]), "r"(fragment.v[6]), "r"(fragment.v[7]), "r"(stride) : "memory"); \
+      : : NVPTX_IN_SHARED(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]), "r"(fragment_.v[4]), "r"(fragment_.v[5]), "r"(fragment_.v[6]), "r"(fragment_.v[7]), "r"(stride_) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_shared_s32_stride, "wmma.store.d.sync.aligned.col.m8n32k16.shared.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_shared_s32_stride, "wmma.store.d.sync.aligned.col.m16n16k16.shared.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_shared_s32_stride, "wmma.store.d.sync.aligned.col.m32n8k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_shared_s32_stride, "wmma.store.d.sync.aligned.col.m8n32k16.shared.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_shared_s32_stride, "wmma.store.d.sync.aligned.row.m8n32k16.shared.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_shared_s32_stride, "wmma.store.d.sync.aligned.row.m16n16k16.shared.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_s32_stride, "wmma.store.d.sync.aligned.row.m32n8k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_shared_s32_stride, "wmma.store.d.sync.aligned.row.m8n32k16.shared.s32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment;
+// void <name>(nvptx_f16 *addr, nvptx_b32x4 fragment)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
+// be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_b32x4 fragment), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_b32x4 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GENERIC(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_f16, "wmma.store.d.sync.aligned.col.m8n32k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_f16, "wmma.store.d.sync.aligned.col.m16n16k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_f16, "wmma.store.d.sync.aligned.col.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_f16, "wmma.store.d.sync.aligned.col.m8n32k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_f16, "wmma.store.d.sync.aligned.row.m8n32k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_f16, "wmma.store.d.sync.aligned.row.m16n16k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_f16, "wmma.store.d.sync.aligned.row.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_f16, "wmma.store.d.sync.aligned.row.m8n32k16.f16")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment;
+// void <name>(float *addr, nvptx_f32x8 fragment)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
+// be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x8 fragment), { \
+  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x8 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_GENERIC(addr), "f"(fragment.v[0]), "f"(fragment.v[1]), "f"(fragment.v[2]), "f"(fragment.v[3]), "f"(fragment.v[4]), "f"(fragment.v[5]), "f"(fragment.v[6]), "f"(fragment.v[7]) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "f"(fragment_.v[0]), "f"(fragment_.v[1]), "f"(fragment_.v[2]), "f"(fragment_.v[3]), "f"(fragment_.v[4]), "f"(fragment_.v[5]), "f"(fragment_.v[6]), "f"(fragment_.v[7]) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_f32, "wmma.store.d.sync.aligned.col.m16n16k16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m16n16k8_f32, "wmma.store.d.sync.aligned.col.m16n16k8.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_f32, "wmma.store.d.sync.aligned.col.m32n8k16.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_f32, "wmma.store.d.sync.aligned.col.m8n32k16.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_f32, "wmma.store.d.sync.aligned.row.m16n16k16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m16n16k8_f32, "wmma.store.d.sync.aligned.row.m16n16k8.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_f32, "wmma.store.d.sync.aligned.row.m32n8k16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m16n16k8_f32, "wmma.store.d.sync.aligned.col.m16n16k8.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_f32, "wmma.store.d.sync.aligned.col.m16n16k16.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_f32, "wmma.store.d.sync.aligned.col.m32n8k16.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_f32, "wmma.store.d.sync.aligned.row.m8n32k16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m16n16k8_f32, "wmma.store.d.sync.aligned.row.m16n16k8.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_f32, "wmma.store.d.sync.aligned.row.m16n16k16.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_f32, "wmma.store.d.sync.aligned.row.m32n8k16.f32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment;
+// void <name>(double *addr, nvptx_f64x2 fragment)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
+// be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 fragment), { \
+  NVPTX_FOR_##Needs(void Name(volatile double *addr_, nvptx_f64x2 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GENERIC(addr), "d"(fragment.v[0]), "d"(fragment.v[1]) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "d"(fragment_.v[0]), "d"(fragment_.v[1]) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m8n8k4_f64, "wmma.store.d.sync.aligned.col.m8n8k4.f64")
@@ -2359,70 +2793,85 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_f64, "wmma.store
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment;
+// void <name>(int32_t *addr, nvptx_s32x2 fragment)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
+// be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x2 fragment), { \
+  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x2 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GENERIC(addr), "r"(fragment.v[0]), "r"(fragment.v[1]) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_s32, "wmma.store.d.sync.aligned.col.m8n8k128.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k32_s32, "wmma.store.d.sync.aligned.col.m8n8k32.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_s32, "wmma.store.d.sync.aligned.row.m8n8k128.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_s32, "wmma.store.d.sync.aligned.col.m8n8k128.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k32_s32, "wmma.store.d.sync.aligned.row.m8n8k32.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_s32, "wmma.store.d.sync.aligned.row.m8n8k128.s32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment;
+// void <name>(int32_t *addr, nvptx_s32x8 fragment)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
+// be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x8 fragment), { \
+  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x8 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_GENERIC(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]), "r"(fragment.v[4]), "r"(fragment.v[5]), "r"(fragment.v[6]), "r"(fragment.v[7]) : "memory"); \
+      : : NVPTX_IN_GENERIC(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]), "r"(fragment_.v[4]), "r"(fragment_.v[5]), "r"(fragment_.v[6]), "r"(fragment_.v[7]) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_s32, "wmma.store.d.sync.aligned.col.m8n32k16.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_s32, "wmma.store.d.sync.aligned.col.m16n16k16.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_s32, "wmma.store.d.sync.aligned.col.m32n8k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_s32, "wmma.store.d.sync.aligned.col.m8n32k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_s32, "wmma.store.d.sync.aligned.row.m8n32k16.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_s32, "wmma.store.d.sync.aligned.row.m16n16k16.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_s32, "wmma.store.d.sync.aligned.row.m32n8k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_s32, "wmma.store.d.sync.aligned.row.m8n32k16.s32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment;
+// void <name>(nvptx_f16 *addr, nvptx_b32x4 fragment)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
+// be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_b32x4 fragment), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_b32x4 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_global_f16, "wmma.store.d.sync.aligned.col.m8n32k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_global_f16, "wmma.store.d.sync.aligned.col.m16n16k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_global_f16, "wmma.store.d.sync.aligned.col.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_global_f16, "wmma.store.d.sync.aligned.col.m8n32k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_global_f16, "wmma.store.d.sync.aligned.row.m8n32k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_global_f16, "wmma.store.d.sync.aligned.row.m16n16k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_f16, "wmma.store.d.sync.aligned.row.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_global_f16, "wmma.store.d.sync.aligned.row.m8n32k16.global.f16")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment;
+// void <name>(float *addr, nvptx_f32x8 fragment)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
+// be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x8 fragment), { \
+  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x8 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_GLOBAL(addr), "f"(fragment.v[0]), "f"(fragment.v[1]), "f"(fragment.v[2]), "f"(fragment.v[3]), "f"(fragment.v[4]), "f"(fragment.v[5]), "f"(fragment.v[6]), "f"(fragment.v[7]) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "f"(fragment_.v[0]), "f"(fragment_.v[1]), "f"(fragment_.v[2]), "f"(fragment_.v[3]), "f"(fragment_.v[4]), "f"(fragment_.v[5]), "f"(fragment_.v[6]), "f"(fragment_.v[7]) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_global_f32, "wmma.store.d.sync.aligned.col.m16n16k16.global.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m16n16k8_global_f32, "wmma.store.d.sync.aligned.col.m16n16k8.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_global_f32, "wmma.store.d.sync.aligned.col.m32n8k16.global.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_global_f32, "wmma.store.d.sync.aligned.col.m8n32k16.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_global_f32, "wmma.store.d.sync.aligned.row.m16n16k16.global.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m16n16k8_global_f32, "wmma.store.d.sync.aligned.row.m16n16k8.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_f32, "wmma.store.d.sync.aligned.row.m32n8k16.global.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m16n16k8_global_f32, "wmma.store.d.sync.aligned.col.m16n16k8.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_global_f32, "wmma.store.d.sync.aligned.col.m16n16k16.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_global_f32, "wmma.store.d.sync.aligned.col.m32n8k16.global.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_global_f32, "wmma.store.d.sync.aligned.row.m8n32k16.global.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m16n16k8_global_f32, "wmma.store.d.sync.aligned.row.m16n16k8.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_global_f32, "wmma.store.d.sync.aligned.row.m16n16k16.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_f32, "wmma.store.d.sync.aligned.row.m32n8k16.global.f32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment;
+// void <name>(double *addr, nvptx_f64x2 fragment)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
+// be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 fragment), { \
+  NVPTX_FOR_##Needs(void Name(volatile double *addr_, nvptx_f64x2 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GLOBAL(addr), "d"(fragment.v[0]), "d"(fragment.v[1]) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "d"(fragment_.v[0]), "d"(fragment_.v[1]) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m8n8k4_global_f64, "wmma.store.d.sync.aligned.col.m8n8k4.global.f64")
@@ -2430,70 +2879,85 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_global_f64, "wmm
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment;
+// void <name>(int32_t *addr, nvptx_s32x2 fragment)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
+// be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x2 fragment), { \
+  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x2 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(fragment.v[0]), "r"(fragment.v[1]) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_global_s32, "wmma.store.d.sync.aligned.col.m8n8k128.global.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k32_global_s32, "wmma.store.d.sync.aligned.col.m8n8k32.global.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_global_s32, "wmma.store.d.sync.aligned.row.m8n8k128.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_global_s32, "wmma.store.d.sync.aligned.col.m8n8k128.global.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k32_global_s32, "wmma.store.d.sync.aligned.row.m8n8k32.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_global_s32, "wmma.store.d.sync.aligned.row.m8n8k128.global.s32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment;
+// void <name>(int32_t *addr, nvptx_s32x8 fragment)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
+// be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x8 fragment), { \
+  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x8 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]), "r"(fragment.v[4]), "r"(fragment.v[5]), "r"(fragment.v[6]), "r"(fragment.v[7]) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]), "r"(fragment_.v[4]), "r"(fragment_.v[5]), "r"(fragment_.v[6]), "r"(fragment_.v[7]) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_global_s32, "wmma.store.d.sync.aligned.col.m8n32k16.global.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_global_s32, "wmma.store.d.sync.aligned.col.m16n16k16.global.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_global_s32, "wmma.store.d.sync.aligned.col.m32n8k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_global_s32, "wmma.store.d.sync.aligned.col.m8n32k16.global.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_global_s32, "wmma.store.d.sync.aligned.row.m8n32k16.global.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_global_s32, "wmma.store.d.sync.aligned.row.m16n16k16.global.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_s32, "wmma.store.d.sync.aligned.row.m32n8k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_global_s32, "wmma.store.d.sync.aligned.row.m8n32k16.global.s32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment;
+// void <name>(nvptx_f16 *addr, nvptx_b32x4 fragment)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
+// be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_b32x4 fragment), { \
+  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_b32x4 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_SHARED(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]) : "memory"); \
+      : : NVPTX_IN_SHARED(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_shared_f16, "wmma.store.d.sync.aligned.col.m8n32k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_shared_f16, "wmma.store.d.sync.aligned.col.m16n16k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_shared_f16, "wmma.store.d.sync.aligned.col.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_shared_f16, "wmma.store.d.sync.aligned.col.m8n32k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_shared_f16, "wmma.store.d.sync.aligned.row.m8n32k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_shared_f16, "wmma.store.d.sync.aligned.row.m16n16k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_f16, "wmma.store.d.sync.aligned.row.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_shared_f16, "wmma.store.d.sync.aligned.row.m8n32k16.shared.f16")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment;
+// void <name>(float *addr, nvptx_f32x8 fragment)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
+// be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x8 fragment), { \
+  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x8 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_SHARED(addr), "f"(fragment.v[0]), "f"(fragment.v[1]), "f"(fragment.v[2]), "f"(fragment.v[3]), "f"(fragment.v[4]), "f"(fragment.v[5]), "f"(fragment.v[6]), "f"(fragment.v[7]) : "memory"); \
+      : : NVPTX_IN_SHARED(addr_), "f"(fragment_.v[0]), "f"(fragment_.v[1]), "f"(fragment_.v[2]), "f"(fragment_.v[3]), "f"(fragment_.v[4]), "f"(fragment_.v[5]), "f"(fragment_.v[6]), "f"(fragment_.v[7]) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_shared_f32, "wmma.store.d.sync.aligned.col.m16n16k16.shared.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m16n16k8_shared_f32, "wmma.store.d.sync.aligned.col.m16n16k8.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_shared_f32, "wmma.store.d.sync.aligned.col.m32n8k16.shared.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_shared_f32, "wmma.store.d.sync.aligned.col.m8n32k16.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_shared_f32, "wmma.store.d.sync.aligned.row.m16n16k16.shared.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m16n16k8_shared_f32, "wmma.store.d.sync.aligned.row.m16n16k8.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_f32, "wmma.store.d.sync.aligned.row.m32n8k16.shared.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m16n16k8_shared_f32, "wmma.store.d.sync.aligned.col.m16n16k8.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_shared_f32, "wmma.store.d.sync.aligned.col.m16n16k16.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_shared_f32, "wmma.store.d.sync.aligned.col.m32n8k16.shared.f32")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_shared_f32, "wmma.store.d.sync.aligned.row.m8n32k16.shared.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m16n16k8_shared_f32, "wmma.store.d.sync.aligned.row.m16n16k8.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_shared_f32, "wmma.store.d.sync.aligned.row.m16n16k16.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_f32, "wmma.store.d.sync.aligned.row.m32n8k16.shared.f32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment;
+// void <name>(double *addr, nvptx_f64x2 fragment)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
+// be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 fragment), { \
+  NVPTX_FOR_##Needs(void Name(volatile double *addr_, nvptx_f64x2 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_SHARED(addr), "d"(fragment.v[0]), "d"(fragment.v[1]) : "memory"); \
+      : : NVPTX_IN_SHARED(addr_), "d"(fragment_.v[0]), "d"(fragment_.v[1]) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m8n8k4_shared_f64, "wmma.store.d.sync.aligned.col.m8n8k4.shared.f64")
@@ -2501,31 +2965,37 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_shared_f64, "wmm
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment;
+// void <name>(int32_t *addr, nvptx_s32x2 fragment)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
+// be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x2 fragment), { \
+  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x2 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_SHARED(addr), "r"(fragment.v[0]), "r"(fragment.v[1]) : "memory"); \
+      : : NVPTX_IN_SHARED(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_shared_s32, "wmma.store.d.sync.aligned.col.m8n8k128.shared.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k32_shared_s32, "wmma.store.d.sync.aligned.col.m8n8k32.shared.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_shared_s32, "wmma.store.d.sync.aligned.row.m8n8k128.shared.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_shared_s32, "wmma.store.d.sync.aligned.col.m8n8k128.shared.s32")
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k32_shared_s32, "wmma.store.d.sync.aligned.row.m8n8k32.shared.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_shared_s32, "wmma.store.d.sync.aligned.row.m8n8k128.shared.s32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment;
+// void <name>(int32_t *addr, nvptx_s32x8 fragment)
+// The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
+// be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x8 fragment), { \
+  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x8 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_SHARED(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]), "r"(fragment.v[4]), "r"(fragment.v[5]), "r"(fragment.v[6]), "r"(fragment.v[7]) : "memory"); \
+      : : NVPTX_IN_SHARED(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]), "r"(fragment_.v[4]), "r"(fragment_.v[5]), "r"(fragment_.v[6]), "r"(fragment_.v[7]) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_shared_s32, "wmma.store.d.sync.aligned.col.m8n32k16.shared.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_shared_s32, "wmma.store.d.sync.aligned.col.m16n16k16.shared.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_shared_s32, "wmma.store.d.sync.aligned.col.m32n8k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_shared_s32, "wmma.store.d.sync.aligned.col.m8n32k16.shared.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_shared_s32, "wmma.store.d.sync.aligned.row.m8n32k16.shared.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_shared_s32, "wmma.store.d.sync.aligned.row.m16n16k16.shared.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_s32, "wmma.store.d.sync.aligned.row.m32n8k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_shared_s32, "wmma.store.d.sync.aligned.row.m8n32k16.shared.s32")
 #undef NVPTX_WRAP
 
 #endif

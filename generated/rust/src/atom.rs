@@ -10,24 +10,27 @@
 
 use super::support::*;
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_cas_b128 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 16 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut B128, expected: B128, value: B128) -> B128
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: B128 = unsafe { zeroed() };
+    where Target: $needs {
+        let (old_lo_, old_hi_);
         unsafe { ptx!(concat!("{{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {{{3}, {4}}}; .reg .b128 value_; mov.b128 value_, {{{5}, {6}}}; ", $opcode, " old_, [{2}], expected_, value_; mov.b128 {{{0}, {1}}}, old_; }}"),
-            out(reg64) old.lo, out(reg64) old.hi, in(reg64) addr, in(reg64) expected.lo, in(reg64) expected.hi, in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+            out(reg64) old_lo_, out(reg64) old_hi_, in(reg64) addr, in(reg64) expected.lo, in(reg64) expected.hi, in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+        let old = B128 { lo: old_lo_, hi: old_hi_ };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_cas_b128! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut B128, expected: B128, value: B128) -> B128
     SM90_PTX83 atom_cas_b128 "atom.cas.b128"
     SM90_PTX83 atom_cta_cas_b128 "atom.cta.cas.b128"
     SM90_PTX83 atom_relaxed_cluster_cas_b128 "atom.relaxed.cluster.cas.b128"
@@ -36,6 +39,7 @@ wrap! {
     SM90_PTX84 atom_relaxed_sys_cas_b128 "atom.relaxed.sys.cas.b128"
     SM90_PTX84 atom_sys_cas_b128 "atom.sys.cas.b128"
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut B128, expected: B128, value: B128) -> B128
     SM90_PTX83 atom_acq_rel_cluster_cas_b128 "atom.acq_rel.cluster.cas.b128"
     SM90_PTX83 atom_acq_rel_cta_cas_b128 "atom.acq_rel.cta.cas.b128"
     SM90_PTX83 atom_acq_rel_gpu_cas_b128 "atom.acq_rel.gpu.cas.b128"
@@ -50,24 +54,26 @@ wrap! {
     SM90_PTX84 atom_release_sys_cas_b128 "atom.release.sys.cas.b128"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_cas_b128 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 16 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut B128, expected: B128, value: B128) -> B128
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: B128 = unsafe { zeroed() };
+    where Target: $needs {
+        let (old_lo_, old_hi_);
         unsafe { ptx!(concat!("{{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {{{3}, {4}}}; .reg .b128 value_; mov.b128 value_, {{{5}, {6}}}; ", $opcode, " old_, [{2}], expected_, value_; mov.b128 {{{0}, {1}}}, old_; }}"),
-            out(reg64) old.lo, out(reg64) old.hi, in(reg64) in_global(addr), in(reg64) expected.lo, in(reg64) expected.hi, in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+            out(reg64) old_lo_, out(reg64) old_hi_, in(reg64) in_global(addr), in(reg64) expected.lo, in(reg64) expected.hi, in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+        let old = B128 { lo: old_lo_, hi: old_hi_ };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_global_cas_b128! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut B128, expected: B128, value: B128) -> B128
     SM90_PTX83 atom_cta_global_cas_b128 "atom.cta.global.cas.b128"
     SM90_PTX83 atom_global_cas_b128 "atom.global.cas.b128"
     SM90_PTX83 atom_relaxed_cluster_global_cas_b128 "atom.relaxed.cluster.global.cas.b128"
@@ -76,6 +82,7 @@ wrap! {
     SM90_PTX84 atom_relaxed_sys_global_cas_b128 "atom.relaxed.sys.global.cas.b128"
     SM90_PTX84 atom_sys_global_cas_b128 "atom.sys.global.cas.b128"
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut B128, expected: B128, value: B128) -> B128
     SM90_PTX83 atom_acq_rel_cluster_global_cas_b128 "atom.acq_rel.cluster.global.cas.b128"
     SM90_PTX83 atom_acq_rel_cta_global_cas_b128 "atom.acq_rel.cta.global.cas.b128"
     SM90_PTX83 atom_acq_rel_gpu_global_cas_b128 "atom.acq_rel.gpu.global.cas.b128"
@@ -90,24 +97,26 @@ wrap! {
     SM90_PTX84 atom_release_sys_global_cas_b128 "atom.release.sys.global.cas.b128"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_shared_cas_b128 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 16 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 16 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut B128, expected: B128, value: B128) -> B128
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: B128 = unsafe { zeroed() };
+    where Target: $needs {
+        let (old_lo_, old_hi_);
         unsafe { ptx!(concat!("{{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {{{3}, {4}}}; .reg .b128 value_; mov.b128 value_, {{{5}, {6}}}; ", $opcode, " old_, [{2}], expected_, value_; mov.b128 {{{0}, {1}}}, old_; }}"),
-            out(reg64) old.lo, out(reg64) old.hi, in(reg32) in_shared(addr), in(reg64) expected.lo, in(reg64) expected.hi, in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+            out(reg64) old_lo_, out(reg64) old_hi_, in(reg32) in_shared(addr), in(reg64) expected.lo, in(reg64) expected.hi, in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+        let old = B128 { lo: old_lo_, hi: old_hi_ };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_shared_cas_b128! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut B128, expected: B128, value: B128) -> B128
     SM90_PTX83 atom_cta_shared_cas_b128 "atom.cta.shared.cas.b128"
     SM90_PTX83 atom_relaxed_cluster_shared_cas_b128 "atom.relaxed.cluster.shared.cas.b128"
     SM90_PTX83 atom_relaxed_cta_shared_cas_b128 "atom.relaxed.cta.shared.cas.b128"
@@ -116,6 +125,7 @@ wrap! {
     SM90_PTX83 atom_shared_cas_b128 "atom.shared.cas.b128"
     SM90_PTX84 atom_sys_shared_cas_b128 "atom.sys.shared.cas.b128"
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut B128, expected: B128, value: B128) -> B128
     SM90_PTX83 atom_acq_rel_cluster_shared_cas_b128 "atom.acq_rel.cluster.shared.cas.b128"
     SM90_PTX83 atom_acq_rel_cta_shared_cas_b128 "atom.acq_rel.cta.shared.cas.b128"
     SM90_PTX83 atom_acq_rel_gpu_shared_cas_b128 "atom.acq_rel.gpu.shared.cas.b128"
@@ -130,24 +140,26 @@ wrap! {
     SM90_PTX84 atom_release_sys_shared_cas_b128 "atom.release.sys.shared.cas.b128"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_cas_b16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 2 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 2 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u16, expected: u16, value: u16) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
             out(reg16) old, in(reg64) addr, in(reg16) expected, in(reg16) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_cas_b16! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut u16, expected: u16, value: u16) -> u16
     SM70_PTX63 atom_cas_b16 "atom.cas.b16"
     SM70_PTX63 atom_cta_cas_b16 "atom.cta.cas.b16"
     SM90_PTX78 atom_relaxed_cluster_cas_b16 "atom.relaxed.cluster.cas.b16"
@@ -156,6 +168,7 @@ wrap! {
     SM70_PTX63 atom_relaxed_sys_cas_b16 "atom.relaxed.sys.cas.b16"
     SM70_PTX63 atom_sys_cas_b16 "atom.sys.cas.b16"
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut u16, expected: u16, value: u16) -> u16
     SM90_PTX78 atom_acq_rel_cluster_cas_b16 "atom.acq_rel.cluster.cas.b16"
     SM70_PTX63 atom_acq_rel_cta_cas_b16 "atom.acq_rel.cta.cas.b16"
     SM70_PTX63 atom_acq_rel_gpu_cas_b16 "atom.acq_rel.gpu.cas.b16"
@@ -170,24 +183,25 @@ wrap! {
     SM70_PTX63 atom_release_sys_cas_b16 "atom.release.sys.cas.b16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_cas_b16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 2 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 2 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u16, expected: u16, value: u16) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
             out(reg16) old, in(reg64) in_global(addr), in(reg16) expected, in(reg16) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_global_cas_b16! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut u16, expected: u16, value: u16) -> u16
     SM70_PTX63 atom_cta_global_cas_b16 "atom.cta.global.cas.b16"
     SM70_PTX63 atom_global_cas_b16 "atom.global.cas.b16"
     SM90_PTX78 atom_relaxed_cluster_global_cas_b16 "atom.relaxed.cluster.global.cas.b16"
@@ -196,6 +210,7 @@ wrap! {
     SM70_PTX63 atom_relaxed_sys_global_cas_b16 "atom.relaxed.sys.global.cas.b16"
     SM70_PTX63 atom_sys_global_cas_b16 "atom.sys.global.cas.b16"
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut u16, expected: u16, value: u16) -> u16
     SM90_PTX78 atom_acq_rel_cluster_global_cas_b16 "atom.acq_rel.cluster.global.cas.b16"
     SM70_PTX63 atom_acq_rel_cta_global_cas_b16 "atom.acq_rel.cta.global.cas.b16"
     SM70_PTX63 atom_acq_rel_gpu_global_cas_b16 "atom.acq_rel.gpu.global.cas.b16"
@@ -210,24 +225,25 @@ wrap! {
     SM70_PTX63 atom_release_sys_global_cas_b16 "atom.release.sys.global.cas.b16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_shared_cas_b16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 2 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 2 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u16, expected: u16, value: u16) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
             out(reg16) old, in(reg32) in_shared(addr), in(reg16) expected, in(reg16) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_shared_cas_b16! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut u16, expected: u16, value: u16) -> u16
     SM70_PTX63 atom_cta_shared_cas_b16 "atom.cta.shared.cas.b16"
     SM90_PTX78 atom_relaxed_cluster_shared_cas_b16 "atom.relaxed.cluster.shared.cas.b16"
     SM70_PTX63 atom_relaxed_cta_shared_cas_b16 "atom.relaxed.cta.shared.cas.b16"
@@ -236,6 +252,7 @@ wrap! {
     SM70_PTX63 atom_shared_cas_b16 "atom.shared.cas.b16"
     SM70_PTX63 atom_sys_shared_cas_b16 "atom.sys.shared.cas.b16"
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut u16, expected: u16, value: u16) -> u16
     SM90_PTX78 atom_acq_rel_cluster_shared_cas_b16 "atom.acq_rel.cluster.shared.cas.b16"
     SM70_PTX63 atom_acq_rel_cta_shared_cas_b16 "atom.acq_rel.cta.shared.cas.b16"
     SM70_PTX63 atom_acq_rel_gpu_shared_cas_b16 "atom.acq_rel.gpu.shared.cas.b16"
@@ -250,24 +267,26 @@ wrap! {
     SM70_PTX63 atom_release_sys_shared_cas_b16 "atom.release.sys.shared.cas.b16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_cas_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, expected: u32, value: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
             out(reg32) old, in(reg64) addr, in(reg32) expected, in(reg32) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_cas_b32! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut u32, expected: u32, value: u32) -> u32
     ANY atom_cas_b32 "atom.cas.b32"
     SM60_PTX50 atom_cta_cas_b32 "atom.cta.cas.b32"
     SM90_PTX78 atom_relaxed_cluster_cas_b32 "atom.relaxed.cluster.cas.b32"
@@ -276,6 +295,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_cas_b32 "atom.relaxed.sys.cas.b32"
     SM60_PTX50 atom_sys_cas_b32 "atom.sys.cas.b32"
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut u32, expected: u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_cas_b32 "atom.acq_rel.cluster.cas.b32"
     SM70_PTX60 atom_acq_rel_cta_cas_b32 "atom.acq_rel.cta.cas.b32"
     SM70_PTX60 atom_acq_rel_gpu_cas_b32 "atom.acq_rel.gpu.cas.b32"
@@ -290,24 +310,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_cas_b32 "atom.release.sys.cas.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_cas_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, expected: u32, value: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
             out(reg32) old, in(reg64) in_global(addr), in(reg32) expected, in(reg32) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_global_cas_b32! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut u32, expected: u32, value: u32) -> u32
     SM60_PTX50 atom_cta_global_cas_b32 "atom.cta.global.cas.b32"
     ANY atom_global_cas_b32 "atom.global.cas.b32"
     SM90_PTX78 atom_relaxed_cluster_global_cas_b32 "atom.relaxed.cluster.global.cas.b32"
@@ -316,6 +337,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_cas_b32 "atom.relaxed.sys.global.cas.b32"
     SM60_PTX50 atom_sys_global_cas_b32 "atom.sys.global.cas.b32"
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut u32, expected: u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_global_cas_b32 "atom.acq_rel.cluster.global.cas.b32"
     SM70_PTX60 atom_acq_rel_cta_global_cas_b32 "atom.acq_rel.cta.global.cas.b32"
     SM70_PTX60 atom_acq_rel_gpu_global_cas_b32 "atom.acq_rel.gpu.global.cas.b32"
@@ -330,24 +352,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_global_cas_b32 "atom.release.sys.global.cas.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_shared_cas_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, expected: u32, value: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
             out(reg32) old, in(reg32) in_shared(addr), in(reg32) expected, in(reg32) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_shared_cas_b32! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut u32, expected: u32, value: u32) -> u32
     SM60_PTX50 atom_cta_shared_cas_b32 "atom.cta.shared.cas.b32"
     SM90_PTX78 atom_relaxed_cluster_shared_cas_b32 "atom.relaxed.cluster.shared.cas.b32"
     SM70_PTX60 atom_relaxed_cta_shared_cas_b32 "atom.relaxed.cta.shared.cas.b32"
@@ -356,6 +379,7 @@ wrap! {
     ANY atom_shared_cas_b32 "atom.shared.cas.b32"
     SM60_PTX50 atom_sys_shared_cas_b32 "atom.sys.shared.cas.b32"
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut u32, expected: u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_shared_cas_b32 "atom.acq_rel.cluster.shared.cas.b32"
     SM70_PTX60 atom_acq_rel_cta_shared_cas_b32 "atom.acq_rel.cta.shared.cas.b32"
     SM70_PTX60 atom_acq_rel_gpu_shared_cas_b32 "atom.acq_rel.gpu.shared.cas.b32"
@@ -370,24 +394,26 @@ wrap! {
     SM70_PTX60 atom_release_sys_shared_cas_b32 "atom.release.sys.shared.cas.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_cas_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u64, expected: u64, value: u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
             out(reg64) old, in(reg64) addr, in(reg64) expected, in(reg64) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_cas_b64! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut u64, expected: u64, value: u64) -> u64
     ANY atom_cas_b64 "atom.cas.b64"
     SM60_PTX50 atom_cta_cas_b64 "atom.cta.cas.b64"
     SM90_PTX78 atom_relaxed_cluster_cas_b64 "atom.relaxed.cluster.cas.b64"
@@ -396,6 +422,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_cas_b64 "atom.relaxed.sys.cas.b64"
     SM60_PTX50 atom_sys_cas_b64 "atom.sys.cas.b64"
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut u64, expected: u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_cas_b64 "atom.acq_rel.cluster.cas.b64"
     SM70_PTX60 atom_acq_rel_cta_cas_b64 "atom.acq_rel.cta.cas.b64"
     SM70_PTX60 atom_acq_rel_gpu_cas_b64 "atom.acq_rel.gpu.cas.b64"
@@ -410,24 +437,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_cas_b64 "atom.release.sys.cas.b64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_cas_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u64, expected: u64, value: u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
             out(reg64) old, in(reg64) in_global(addr), in(reg64) expected, in(reg64) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_global_cas_b64! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut u64, expected: u64, value: u64) -> u64
     SM60_PTX50 atom_cta_global_cas_b64 "atom.cta.global.cas.b64"
     ANY atom_global_cas_b64 "atom.global.cas.b64"
     SM90_PTX78 atom_relaxed_cluster_global_cas_b64 "atom.relaxed.cluster.global.cas.b64"
@@ -436,6 +464,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_cas_b64 "atom.relaxed.sys.global.cas.b64"
     SM60_PTX50 atom_sys_global_cas_b64 "atom.sys.global.cas.b64"
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut u64, expected: u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_global_cas_b64 "atom.acq_rel.cluster.global.cas.b64"
     SM70_PTX60 atom_acq_rel_cta_global_cas_b64 "atom.acq_rel.cta.global.cas.b64"
     SM70_PTX60 atom_acq_rel_gpu_global_cas_b64 "atom.acq_rel.gpu.global.cas.b64"
@@ -450,24 +479,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_global_cas_b64 "atom.release.sys.global.cas.b64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_shared_cas_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u64, expected: u64, value: u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
             out(reg64) old, in(reg32) in_shared(addr), in(reg64) expected, in(reg64) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_shared_cas_b64! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut u64, expected: u64, value: u64) -> u64
     SM60_PTX50 atom_cta_shared_cas_b64 "atom.cta.shared.cas.b64"
     SM90_PTX78 atom_relaxed_cluster_shared_cas_b64 "atom.relaxed.cluster.shared.cas.b64"
     SM70_PTX60 atom_relaxed_cta_shared_cas_b64 "atom.relaxed.cta.shared.cas.b64"
@@ -476,6 +506,7 @@ wrap! {
     ANY atom_shared_cas_b64 "atom.shared.cas.b64"
     SM60_PTX50 atom_sys_shared_cas_b64 "atom.sys.shared.cas.b64"
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    // unsafe fn $name(addr: *mut u64, expected: u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_shared_cas_b64 "atom.acq_rel.cluster.shared.cas.b64"
     SM70_PTX60 atom_acq_rel_cta_shared_cas_b64 "atom.acq_rel.cta.shared.cas.b64"
     SM70_PTX60 atom_acq_rel_gpu_shared_cas_b64 "atom.acq_rel.gpu.shared.cas.b64"
@@ -490,24 +521,26 @@ wrap! {
     SM70_PTX60 atom_release_sys_shared_cas_b64 "atom.release.sys.shared.cas.b64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_u32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], limit;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, limit: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg32) old, in(reg64) addr, in(reg32) limit, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_u32! {
     /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, limit: u32) -> u32
     SM60_PTX50 atom_cta_inc_u32 "atom.cta.inc.u32"
     ANY atom_inc_u32 "atom.inc.u32"
     SM90_PTX78 atom_relaxed_cluster_inc_u32 "atom.relaxed.cluster.inc.u32"
@@ -516,6 +549,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_inc_u32 "atom.relaxed.sys.inc.u32"
     SM60_PTX50 atom_sys_inc_u32 "atom.sys.inc.u32"
     /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, limit: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_inc_u32 "atom.acq_rel.cluster.inc.u32"
     SM70_PTX60 atom_acq_rel_cta_inc_u32 "atom.acq_rel.cta.inc.u32"
     SM70_PTX60 atom_acq_rel_gpu_inc_u32 "atom.acq_rel.gpu.inc.u32"
@@ -529,6 +563,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_inc_u32 "atom.release.gpu.inc.u32"
     SM70_PTX60 atom_release_sys_inc_u32 "atom.release.sys.inc.u32"
     /// Atomically subtracts 1 from `*addr`, or sets it to `limit` if it is 0 or above `limit`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, limit: u32) -> u32
     SM60_PTX50 atom_cta_dec_u32 "atom.cta.dec.u32"
     ANY atom_dec_u32 "atom.dec.u32"
     SM90_PTX78 atom_relaxed_cluster_dec_u32 "atom.relaxed.cluster.dec.u32"
@@ -537,6 +572,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_dec_u32 "atom.relaxed.sys.dec.u32"
     SM60_PTX50 atom_sys_dec_u32 "atom.sys.dec.u32"
     /// Atomically subtracts 1 from `*addr`, or sets it to `limit` if it is 0 or above `limit`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, limit: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_dec_u32 "atom.acq_rel.cluster.dec.u32"
     SM70_PTX60 atom_acq_rel_cta_dec_u32 "atom.acq_rel.cta.dec.u32"
     SM70_PTX60 atom_acq_rel_gpu_dec_u32 "atom.acq_rel.gpu.dec.u32"
@@ -551,24 +587,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_dec_u32 "atom.release.sys.dec.u32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_u32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], limit;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, limit: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg32) old, in(reg64) in_global(addr), in(reg32) limit, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_global_u32! {
     /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, limit: u32) -> u32
     SM60_PTX50 atom_cta_global_inc_u32 "atom.cta.global.inc.u32"
     ANY atom_global_inc_u32 "atom.global.inc.u32"
     SM90_PTX78 atom_relaxed_cluster_global_inc_u32 "atom.relaxed.cluster.global.inc.u32"
@@ -577,6 +614,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_inc_u32 "atom.relaxed.sys.global.inc.u32"
     SM60_PTX50 atom_sys_global_inc_u32 "atom.sys.global.inc.u32"
     /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, limit: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_global_inc_u32 "atom.acq_rel.cluster.global.inc.u32"
     SM70_PTX60 atom_acq_rel_cta_global_inc_u32 "atom.acq_rel.cta.global.inc.u32"
     SM70_PTX60 atom_acq_rel_gpu_global_inc_u32 "atom.acq_rel.gpu.global.inc.u32"
@@ -590,6 +628,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_global_inc_u32 "atom.release.gpu.global.inc.u32"
     SM70_PTX60 atom_release_sys_global_inc_u32 "atom.release.sys.global.inc.u32"
     /// Atomically subtracts 1 from `*addr`, or sets it to `limit` if it is 0 or above `limit`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, limit: u32) -> u32
     SM60_PTX50 atom_cta_global_dec_u32 "atom.cta.global.dec.u32"
     ANY atom_global_dec_u32 "atom.global.dec.u32"
     SM90_PTX78 atom_relaxed_cluster_global_dec_u32 "atom.relaxed.cluster.global.dec.u32"
@@ -598,6 +637,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_dec_u32 "atom.relaxed.sys.global.dec.u32"
     SM60_PTX50 atom_sys_global_dec_u32 "atom.sys.global.dec.u32"
     /// Atomically subtracts 1 from `*addr`, or sets it to `limit` if it is 0 or above `limit`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, limit: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_global_dec_u32 "atom.acq_rel.cluster.global.dec.u32"
     SM70_PTX60 atom_acq_rel_cta_global_dec_u32 "atom.acq_rel.cta.global.dec.u32"
     SM70_PTX60 atom_acq_rel_gpu_global_dec_u32 "atom.acq_rel.gpu.global.dec.u32"
@@ -612,24 +652,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_global_dec_u32 "atom.release.sys.global.dec.u32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_shared_u32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], limit;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, limit: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg32) old, in(reg32) in_shared(addr), in(reg32) limit, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_shared_u32! {
     /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, limit: u32) -> u32
     SM60_PTX50 atom_cta_shared_inc_u32 "atom.cta.shared.inc.u32"
     SM90_PTX78 atom_relaxed_cluster_shared_inc_u32 "atom.relaxed.cluster.shared.inc.u32"
     SM70_PTX60 atom_relaxed_cta_shared_inc_u32 "atom.relaxed.cta.shared.inc.u32"
@@ -638,6 +679,7 @@ wrap! {
     ANY atom_shared_inc_u32 "atom.shared.inc.u32"
     SM60_PTX50 atom_sys_shared_inc_u32 "atom.sys.shared.inc.u32"
     /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, limit: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_shared_inc_u32 "atom.acq_rel.cluster.shared.inc.u32"
     SM70_PTX60 atom_acq_rel_cta_shared_inc_u32 "atom.acq_rel.cta.shared.inc.u32"
     SM70_PTX60 atom_acq_rel_gpu_shared_inc_u32 "atom.acq_rel.gpu.shared.inc.u32"
@@ -651,6 +693,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_shared_inc_u32 "atom.release.gpu.shared.inc.u32"
     SM70_PTX60 atom_release_sys_shared_inc_u32 "atom.release.sys.shared.inc.u32"
     /// Atomically subtracts 1 from `*addr`, or sets it to `limit` if it is 0 or above `limit`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, limit: u32) -> u32
     SM60_PTX50 atom_cta_shared_dec_u32 "atom.cta.shared.dec.u32"
     SM90_PTX78 atom_relaxed_cluster_shared_dec_u32 "atom.relaxed.cluster.shared.dec.u32"
     SM70_PTX60 atom_relaxed_cta_shared_dec_u32 "atom.relaxed.cta.shared.dec.u32"
@@ -659,6 +702,7 @@ wrap! {
     ANY atom_shared_dec_u32 "atom.shared.dec.u32"
     SM60_PTX50 atom_sys_shared_dec_u32 "atom.sys.shared.dec.u32"
     /// Atomically subtracts 1 from `*addr`, or sets it to `limit` if it is 0 or above `limit`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, limit: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_shared_dec_u32 "atom.acq_rel.cluster.shared.dec.u32"
     SM70_PTX60 atom_acq_rel_cta_shared_dec_u32 "atom.acq_rel.cta.shared.dec.u32"
     SM70_PTX60 atom_acq_rel_gpu_shared_dec_u32 "atom.acq_rel.gpu.shared.dec.u32"
@@ -673,30 +717,35 @@ wrap! {
     SM70_PTX60 atom_release_sys_shared_dec_u32 "atom.release.sys.shared.dec.u32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_noftz_v2_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2]) -> [Bf16; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16; 2] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
+        let (old_0_bits_, old_1_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, options(nostack)) };
+            out(reg16) old_0_bits_, out(reg16) old_1_bits_, in(reg64) addr, in(reg16) value_0_.bits, in(reg16) value_1_.bits, options(nostack)) };
+        let old = [Bf16 { bits: old_0_bits_ }, Bf16 { bits: old_1_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_noftz_v2_bf16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2]) -> [Bf16; 2]
     SM90_PTX81 atom_max_noftz_v2_bf16 "atom.max.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_cluster_max_noftz_v2_bf16 "atom.relaxed.cluster.max.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_cta_max_noftz_v2_bf16 "atom.relaxed.cta.max.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_gpu_max_noftz_v2_bf16 "atom.relaxed.gpu.max.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_sys_max_noftz_v2_bf16 "atom.relaxed.sys.max.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2]) -> [Bf16; 2]
     SM90_PTX81 atom_acq_rel_cluster_max_noftz_v2_bf16 "atom.acq_rel.cluster.max.noftz.v2.bf16"
     SM90_PTX81 atom_acq_rel_cta_max_noftz_v2_bf16 "atom.acq_rel.cta.max.noftz.v2.bf16"
     SM90_PTX81 atom_acq_rel_gpu_max_noftz_v2_bf16 "atom.acq_rel.gpu.max.noftz.v2.bf16"
@@ -709,13 +758,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_max_noftz_v2_bf16 "atom.release.cta.max.noftz.v2.bf16"
     SM90_PTX81 atom_release_gpu_max_noftz_v2_bf16 "atom.release.gpu.max.noftz.v2.bf16"
     SM90_PTX81 atom_release_sys_max_noftz_v2_bf16 "atom.release.sys.max.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2]) -> [Bf16; 2]
     SM90_PTX81 atom_min_noftz_v2_bf16 "atom.min.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_cluster_min_noftz_v2_bf16 "atom.relaxed.cluster.min.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_cta_min_noftz_v2_bf16 "atom.relaxed.cta.min.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_gpu_min_noftz_v2_bf16 "atom.relaxed.gpu.min.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_sys_min_noftz_v2_bf16 "atom.relaxed.sys.min.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2]) -> [Bf16; 2]
     SM90_PTX81 atom_acq_rel_cluster_min_noftz_v2_bf16 "atom.acq_rel.cluster.min.noftz.v2.bf16"
     SM90_PTX81 atom_acq_rel_cta_min_noftz_v2_bf16 "atom.acq_rel.cta.min.noftz.v2.bf16"
     SM90_PTX81 atom_acq_rel_gpu_min_noftz_v2_bf16 "atom.acq_rel.gpu.min.noftz.v2.bf16"
@@ -728,13 +779,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_min_noftz_v2_bf16 "atom.release.cta.min.noftz.v2.bf16"
     SM90_PTX81 atom_release_gpu_min_noftz_v2_bf16 "atom.release.gpu.min.noftz.v2.bf16"
     SM90_PTX81 atom_release_sys_min_noftz_v2_bf16 "atom.release.sys.min.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2]) -> [Bf16; 2]
     SM90_PTX81 atom_add_noftz_v2_bf16 "atom.add.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_cluster_add_noftz_v2_bf16 "atom.relaxed.cluster.add.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_cta_add_noftz_v2_bf16 "atom.relaxed.cta.add.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_gpu_add_noftz_v2_bf16 "atom.relaxed.gpu.add.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_sys_add_noftz_v2_bf16 "atom.relaxed.sys.add.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2]) -> [Bf16; 2]
     SM90_PTX81 atom_acq_rel_cluster_add_noftz_v2_bf16 "atom.acq_rel.cluster.add.noftz.v2.bf16"
     SM90_PTX81 atom_acq_rel_cta_add_noftz_v2_bf16 "atom.acq_rel.cta.add.noftz.v2.bf16"
     SM90_PTX81 atom_acq_rel_gpu_add_noftz_v2_bf16 "atom.acq_rel.gpu.add.noftz.v2.bf16"
@@ -749,30 +802,34 @@ wrap! {
     SM90_PTX81 atom_release_sys_add_noftz_v2_bf16 "atom.release.sys.add.noftz.v2.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_noftz_v2_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 4 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2]) -> [Bf16; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16; 2] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
+        let (old_0_bits_, old_1_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, options(nostack)) };
+            out(reg16) old_0_bits_, out(reg16) old_1_bits_, in(reg64) in_global(addr), in(reg16) value_0_.bits, in(reg16) value_1_.bits, options(nostack)) };
+        let old = [Bf16 { bits: old_0_bits_ }, Bf16 { bits: old_1_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_global_noftz_v2_bf16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2]) -> [Bf16; 2]
     SM90_PTX81 atom_global_max_noftz_v2_bf16 "atom.global.max.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v2_bf16 "atom.relaxed.cluster.global.max.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_cta_global_max_noftz_v2_bf16 "atom.relaxed.cta.global.max.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v2_bf16 "atom.relaxed.gpu.global.max.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_sys_global_max_noftz_v2_bf16 "atom.relaxed.sys.global.max.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2]) -> [Bf16; 2]
     SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v2_bf16 "atom.acq_rel.cluster.global.max.noftz.v2.bf16"
     SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v2_bf16 "atom.acq_rel.cta.global.max.noftz.v2.bf16"
     SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v2_bf16 "atom.acq_rel.gpu.global.max.noftz.v2.bf16"
@@ -785,13 +842,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_max_noftz_v2_bf16 "atom.release.cta.global.max.noftz.v2.bf16"
     SM90_PTX81 atom_release_gpu_global_max_noftz_v2_bf16 "atom.release.gpu.global.max.noftz.v2.bf16"
     SM90_PTX81 atom_release_sys_global_max_noftz_v2_bf16 "atom.release.sys.global.max.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2]) -> [Bf16; 2]
     SM90_PTX81 atom_global_min_noftz_v2_bf16 "atom.global.min.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v2_bf16 "atom.relaxed.cluster.global.min.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_cta_global_min_noftz_v2_bf16 "atom.relaxed.cta.global.min.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v2_bf16 "atom.relaxed.gpu.global.min.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_sys_global_min_noftz_v2_bf16 "atom.relaxed.sys.global.min.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2]) -> [Bf16; 2]
     SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v2_bf16 "atom.acq_rel.cluster.global.min.noftz.v2.bf16"
     SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v2_bf16 "atom.acq_rel.cta.global.min.noftz.v2.bf16"
     SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v2_bf16 "atom.acq_rel.gpu.global.min.noftz.v2.bf16"
@@ -804,13 +863,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_min_noftz_v2_bf16 "atom.release.cta.global.min.noftz.v2.bf16"
     SM90_PTX81 atom_release_gpu_global_min_noftz_v2_bf16 "atom.release.gpu.global.min.noftz.v2.bf16"
     SM90_PTX81 atom_release_sys_global_min_noftz_v2_bf16 "atom.release.sys.global.min.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2]) -> [Bf16; 2]
     SM90_PTX81 atom_global_add_noftz_v2_bf16 "atom.global.add.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v2_bf16 "atom.relaxed.cluster.global.add.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_cta_global_add_noftz_v2_bf16 "atom.relaxed.cta.global.add.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v2_bf16 "atom.relaxed.gpu.global.add.noftz.v2.bf16"
     SM90_PTX81 atom_relaxed_sys_global_add_noftz_v2_bf16 "atom.relaxed.sys.global.add.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2]) -> [Bf16; 2]
     SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v2_bf16 "atom.acq_rel.cluster.global.add.noftz.v2.bf16"
     SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v2_bf16 "atom.acq_rel.cta.global.add.noftz.v2.bf16"
     SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v2_bf16 "atom.acq_rel.gpu.global.add.noftz.v2.bf16"
@@ -825,30 +886,35 @@ wrap! {
     SM90_PTX81 atom_release_sys_global_add_noftz_v2_bf16 "atom.release.sys.global.add.noftz.v2.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_noftz_v4_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4]) -> [Bf16; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
+        let (old_0_bits_, old_1_bits_, old_2_bits_, old_3_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, options(nostack)) };
+            out(reg16) old_0_bits_, out(reg16) old_1_bits_, out(reg16) old_2_bits_, out(reg16) old_3_bits_, in(reg64) addr, in(reg16) value_0_.bits, in(reg16) value_1_.bits, in(reg16) value_2_.bits, in(reg16) value_3_.bits, options(nostack)) };
+        let old = [Bf16 { bits: old_0_bits_ }, Bf16 { bits: old_1_bits_ }, Bf16 { bits: old_2_bits_ }, Bf16 { bits: old_3_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_noftz_v4_bf16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4]) -> [Bf16; 4]
     SM90_PTX81 atom_max_noftz_v4_bf16 "atom.max.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_cluster_max_noftz_v4_bf16 "atom.relaxed.cluster.max.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_cta_max_noftz_v4_bf16 "atom.relaxed.cta.max.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_gpu_max_noftz_v4_bf16 "atom.relaxed.gpu.max.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_sys_max_noftz_v4_bf16 "atom.relaxed.sys.max.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4]) -> [Bf16; 4]
     SM90_PTX81 atom_acq_rel_cluster_max_noftz_v4_bf16 "atom.acq_rel.cluster.max.noftz.v4.bf16"
     SM90_PTX81 atom_acq_rel_cta_max_noftz_v4_bf16 "atom.acq_rel.cta.max.noftz.v4.bf16"
     SM90_PTX81 atom_acq_rel_gpu_max_noftz_v4_bf16 "atom.acq_rel.gpu.max.noftz.v4.bf16"
@@ -861,13 +927,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_max_noftz_v4_bf16 "atom.release.cta.max.noftz.v4.bf16"
     SM90_PTX81 atom_release_gpu_max_noftz_v4_bf16 "atom.release.gpu.max.noftz.v4.bf16"
     SM90_PTX81 atom_release_sys_max_noftz_v4_bf16 "atom.release.sys.max.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4]) -> [Bf16; 4]
     SM90_PTX81 atom_min_noftz_v4_bf16 "atom.min.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_cluster_min_noftz_v4_bf16 "atom.relaxed.cluster.min.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_cta_min_noftz_v4_bf16 "atom.relaxed.cta.min.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_gpu_min_noftz_v4_bf16 "atom.relaxed.gpu.min.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_sys_min_noftz_v4_bf16 "atom.relaxed.sys.min.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4]) -> [Bf16; 4]
     SM90_PTX81 atom_acq_rel_cluster_min_noftz_v4_bf16 "atom.acq_rel.cluster.min.noftz.v4.bf16"
     SM90_PTX81 atom_acq_rel_cta_min_noftz_v4_bf16 "atom.acq_rel.cta.min.noftz.v4.bf16"
     SM90_PTX81 atom_acq_rel_gpu_min_noftz_v4_bf16 "atom.acq_rel.gpu.min.noftz.v4.bf16"
@@ -880,13 +948,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_min_noftz_v4_bf16 "atom.release.cta.min.noftz.v4.bf16"
     SM90_PTX81 atom_release_gpu_min_noftz_v4_bf16 "atom.release.gpu.min.noftz.v4.bf16"
     SM90_PTX81 atom_release_sys_min_noftz_v4_bf16 "atom.release.sys.min.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4]) -> [Bf16; 4]
     SM90_PTX81 atom_add_noftz_v4_bf16 "atom.add.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_cluster_add_noftz_v4_bf16 "atom.relaxed.cluster.add.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_cta_add_noftz_v4_bf16 "atom.relaxed.cta.add.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_gpu_add_noftz_v4_bf16 "atom.relaxed.gpu.add.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_sys_add_noftz_v4_bf16 "atom.relaxed.sys.add.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4]) -> [Bf16; 4]
     SM90_PTX81 atom_acq_rel_cluster_add_noftz_v4_bf16 "atom.acq_rel.cluster.add.noftz.v4.bf16"
     SM90_PTX81 atom_acq_rel_cta_add_noftz_v4_bf16 "atom.acq_rel.cta.add.noftz.v4.bf16"
     SM90_PTX81 atom_acq_rel_gpu_add_noftz_v4_bf16 "atom.acq_rel.gpu.add.noftz.v4.bf16"
@@ -901,30 +971,34 @@ wrap! {
     SM90_PTX81 atom_release_sys_add_noftz_v4_bf16 "atom.release.sys.add.noftz.v4.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_noftz_v4_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 8 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4]) -> [Bf16; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
+        let (old_0_bits_, old_1_bits_, old_2_bits_, old_3_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, options(nostack)) };
+            out(reg16) old_0_bits_, out(reg16) old_1_bits_, out(reg16) old_2_bits_, out(reg16) old_3_bits_, in(reg64) in_global(addr), in(reg16) value_0_.bits, in(reg16) value_1_.bits, in(reg16) value_2_.bits, in(reg16) value_3_.bits, options(nostack)) };
+        let old = [Bf16 { bits: old_0_bits_ }, Bf16 { bits: old_1_bits_ }, Bf16 { bits: old_2_bits_ }, Bf16 { bits: old_3_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_global_noftz_v4_bf16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4]) -> [Bf16; 4]
     SM90_PTX81 atom_global_max_noftz_v4_bf16 "atom.global.max.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v4_bf16 "atom.relaxed.cluster.global.max.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_cta_global_max_noftz_v4_bf16 "atom.relaxed.cta.global.max.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v4_bf16 "atom.relaxed.gpu.global.max.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_sys_global_max_noftz_v4_bf16 "atom.relaxed.sys.global.max.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4]) -> [Bf16; 4]
     SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v4_bf16 "atom.acq_rel.cluster.global.max.noftz.v4.bf16"
     SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v4_bf16 "atom.acq_rel.cta.global.max.noftz.v4.bf16"
     SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v4_bf16 "atom.acq_rel.gpu.global.max.noftz.v4.bf16"
@@ -937,13 +1011,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_max_noftz_v4_bf16 "atom.release.cta.global.max.noftz.v4.bf16"
     SM90_PTX81 atom_release_gpu_global_max_noftz_v4_bf16 "atom.release.gpu.global.max.noftz.v4.bf16"
     SM90_PTX81 atom_release_sys_global_max_noftz_v4_bf16 "atom.release.sys.global.max.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4]) -> [Bf16; 4]
     SM90_PTX81 atom_global_min_noftz_v4_bf16 "atom.global.min.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v4_bf16 "atom.relaxed.cluster.global.min.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_cta_global_min_noftz_v4_bf16 "atom.relaxed.cta.global.min.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v4_bf16 "atom.relaxed.gpu.global.min.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_sys_global_min_noftz_v4_bf16 "atom.relaxed.sys.global.min.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4]) -> [Bf16; 4]
     SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v4_bf16 "atom.acq_rel.cluster.global.min.noftz.v4.bf16"
     SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v4_bf16 "atom.acq_rel.cta.global.min.noftz.v4.bf16"
     SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v4_bf16 "atom.acq_rel.gpu.global.min.noftz.v4.bf16"
@@ -956,13 +1032,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_min_noftz_v4_bf16 "atom.release.cta.global.min.noftz.v4.bf16"
     SM90_PTX81 atom_release_gpu_global_min_noftz_v4_bf16 "atom.release.gpu.global.min.noftz.v4.bf16"
     SM90_PTX81 atom_release_sys_global_min_noftz_v4_bf16 "atom.release.sys.global.min.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4]) -> [Bf16; 4]
     SM90_PTX81 atom_global_add_noftz_v4_bf16 "atom.global.add.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v4_bf16 "atom.relaxed.cluster.global.add.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_cta_global_add_noftz_v4_bf16 "atom.relaxed.cta.global.add.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v4_bf16 "atom.relaxed.gpu.global.add.noftz.v4.bf16"
     SM90_PTX81 atom_relaxed_sys_global_add_noftz_v4_bf16 "atom.relaxed.sys.global.add.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4]) -> [Bf16; 4]
     SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v4_bf16 "atom.acq_rel.cluster.global.add.noftz.v4.bf16"
     SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v4_bf16 "atom.acq_rel.cta.global.add.noftz.v4.bf16"
     SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v4_bf16 "atom.acq_rel.gpu.global.add.noftz.v4.bf16"
@@ -977,30 +1055,35 @@ wrap! {
     SM90_PTX81 atom_release_sys_global_add_noftz_v4_bf16 "atom.release.sys.global.add.noftz.v4.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_noftz_v8_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 16 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8]) -> [Bf16; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16; 8] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_, value_4_, value_5_, value_6_, value_7_] = value;
+        let (old_0_bits_, old_1_bits_, old_2_bits_, old_3_bits_, old_4_bits_, old_5_bits_, old_6_bits_, old_7_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {{{9}, {10}, {11}, {12}, {13}, {14}, {15}, {16}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, out(reg16) old[4].bits, out(reg16) old[5].bits, out(reg16) old[6].bits, out(reg16) old[7].bits, in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, in(reg16) value[4].bits, in(reg16) value[5].bits, in(reg16) value[6].bits, in(reg16) value[7].bits, options(nostack)) };
+            out(reg16) old_0_bits_, out(reg16) old_1_bits_, out(reg16) old_2_bits_, out(reg16) old_3_bits_, out(reg16) old_4_bits_, out(reg16) old_5_bits_, out(reg16) old_6_bits_, out(reg16) old_7_bits_, in(reg64) addr, in(reg16) value_0_.bits, in(reg16) value_1_.bits, in(reg16) value_2_.bits, in(reg16) value_3_.bits, in(reg16) value_4_.bits, in(reg16) value_5_.bits, in(reg16) value_6_.bits, in(reg16) value_7_.bits, options(nostack)) };
+        let old = [Bf16 { bits: old_0_bits_ }, Bf16 { bits: old_1_bits_ }, Bf16 { bits: old_2_bits_ }, Bf16 { bits: old_3_bits_ }, Bf16 { bits: old_4_bits_ }, Bf16 { bits: old_5_bits_ }, Bf16 { bits: old_6_bits_ }, Bf16 { bits: old_7_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_noftz_v8_bf16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8]) -> [Bf16; 8]
     SM90_PTX81 atom_max_noftz_v8_bf16 "atom.max.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_cluster_max_noftz_v8_bf16 "atom.relaxed.cluster.max.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_cta_max_noftz_v8_bf16 "atom.relaxed.cta.max.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_gpu_max_noftz_v8_bf16 "atom.relaxed.gpu.max.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_sys_max_noftz_v8_bf16 "atom.relaxed.sys.max.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8]) -> [Bf16; 8]
     SM90_PTX81 atom_acq_rel_cluster_max_noftz_v8_bf16 "atom.acq_rel.cluster.max.noftz.v8.bf16"
     SM90_PTX81 atom_acq_rel_cta_max_noftz_v8_bf16 "atom.acq_rel.cta.max.noftz.v8.bf16"
     SM90_PTX81 atom_acq_rel_gpu_max_noftz_v8_bf16 "atom.acq_rel.gpu.max.noftz.v8.bf16"
@@ -1013,13 +1096,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_max_noftz_v8_bf16 "atom.release.cta.max.noftz.v8.bf16"
     SM90_PTX81 atom_release_gpu_max_noftz_v8_bf16 "atom.release.gpu.max.noftz.v8.bf16"
     SM90_PTX81 atom_release_sys_max_noftz_v8_bf16 "atom.release.sys.max.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8]) -> [Bf16; 8]
     SM90_PTX81 atom_min_noftz_v8_bf16 "atom.min.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_cluster_min_noftz_v8_bf16 "atom.relaxed.cluster.min.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_cta_min_noftz_v8_bf16 "atom.relaxed.cta.min.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_gpu_min_noftz_v8_bf16 "atom.relaxed.gpu.min.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_sys_min_noftz_v8_bf16 "atom.relaxed.sys.min.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8]) -> [Bf16; 8]
     SM90_PTX81 atom_acq_rel_cluster_min_noftz_v8_bf16 "atom.acq_rel.cluster.min.noftz.v8.bf16"
     SM90_PTX81 atom_acq_rel_cta_min_noftz_v8_bf16 "atom.acq_rel.cta.min.noftz.v8.bf16"
     SM90_PTX81 atom_acq_rel_gpu_min_noftz_v8_bf16 "atom.acq_rel.gpu.min.noftz.v8.bf16"
@@ -1032,13 +1117,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_min_noftz_v8_bf16 "atom.release.cta.min.noftz.v8.bf16"
     SM90_PTX81 atom_release_gpu_min_noftz_v8_bf16 "atom.release.gpu.min.noftz.v8.bf16"
     SM90_PTX81 atom_release_sys_min_noftz_v8_bf16 "atom.release.sys.min.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8]) -> [Bf16; 8]
     SM90_PTX81 atom_add_noftz_v8_bf16 "atom.add.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_cluster_add_noftz_v8_bf16 "atom.relaxed.cluster.add.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_cta_add_noftz_v8_bf16 "atom.relaxed.cta.add.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_gpu_add_noftz_v8_bf16 "atom.relaxed.gpu.add.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_sys_add_noftz_v8_bf16 "atom.relaxed.sys.add.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8]) -> [Bf16; 8]
     SM90_PTX81 atom_acq_rel_cluster_add_noftz_v8_bf16 "atom.acq_rel.cluster.add.noftz.v8.bf16"
     SM90_PTX81 atom_acq_rel_cta_add_noftz_v8_bf16 "atom.acq_rel.cta.add.noftz.v8.bf16"
     SM90_PTX81 atom_acq_rel_gpu_add_noftz_v8_bf16 "atom.acq_rel.gpu.add.noftz.v8.bf16"
@@ -1053,30 +1140,34 @@ wrap! {
     SM90_PTX81 atom_release_sys_add_noftz_v8_bf16 "atom.release.sys.add.noftz.v8.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_noftz_v8_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 16 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8]) -> [Bf16; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16; 8] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_, value_4_, value_5_, value_6_, value_7_] = value;
+        let (old_0_bits_, old_1_bits_, old_2_bits_, old_3_bits_, old_4_bits_, old_5_bits_, old_6_bits_, old_7_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {{{9}, {10}, {11}, {12}, {13}, {14}, {15}, {16}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, out(reg16) old[4].bits, out(reg16) old[5].bits, out(reg16) old[6].bits, out(reg16) old[7].bits, in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, in(reg16) value[4].bits, in(reg16) value[5].bits, in(reg16) value[6].bits, in(reg16) value[7].bits, options(nostack)) };
+            out(reg16) old_0_bits_, out(reg16) old_1_bits_, out(reg16) old_2_bits_, out(reg16) old_3_bits_, out(reg16) old_4_bits_, out(reg16) old_5_bits_, out(reg16) old_6_bits_, out(reg16) old_7_bits_, in(reg64) in_global(addr), in(reg16) value_0_.bits, in(reg16) value_1_.bits, in(reg16) value_2_.bits, in(reg16) value_3_.bits, in(reg16) value_4_.bits, in(reg16) value_5_.bits, in(reg16) value_6_.bits, in(reg16) value_7_.bits, options(nostack)) };
+        let old = [Bf16 { bits: old_0_bits_ }, Bf16 { bits: old_1_bits_ }, Bf16 { bits: old_2_bits_ }, Bf16 { bits: old_3_bits_ }, Bf16 { bits: old_4_bits_ }, Bf16 { bits: old_5_bits_ }, Bf16 { bits: old_6_bits_ }, Bf16 { bits: old_7_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_global_noftz_v8_bf16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8]) -> [Bf16; 8]
     SM90_PTX81 atom_global_max_noftz_v8_bf16 "atom.global.max.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v8_bf16 "atom.relaxed.cluster.global.max.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_cta_global_max_noftz_v8_bf16 "atom.relaxed.cta.global.max.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v8_bf16 "atom.relaxed.gpu.global.max.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_sys_global_max_noftz_v8_bf16 "atom.relaxed.sys.global.max.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8]) -> [Bf16; 8]
     SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v8_bf16 "atom.acq_rel.cluster.global.max.noftz.v8.bf16"
     SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v8_bf16 "atom.acq_rel.cta.global.max.noftz.v8.bf16"
     SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v8_bf16 "atom.acq_rel.gpu.global.max.noftz.v8.bf16"
@@ -1089,13 +1180,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_max_noftz_v8_bf16 "atom.release.cta.global.max.noftz.v8.bf16"
     SM90_PTX81 atom_release_gpu_global_max_noftz_v8_bf16 "atom.release.gpu.global.max.noftz.v8.bf16"
     SM90_PTX81 atom_release_sys_global_max_noftz_v8_bf16 "atom.release.sys.global.max.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8]) -> [Bf16; 8]
     SM90_PTX81 atom_global_min_noftz_v8_bf16 "atom.global.min.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v8_bf16 "atom.relaxed.cluster.global.min.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_cta_global_min_noftz_v8_bf16 "atom.relaxed.cta.global.min.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v8_bf16 "atom.relaxed.gpu.global.min.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_sys_global_min_noftz_v8_bf16 "atom.relaxed.sys.global.min.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8]) -> [Bf16; 8]
     SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v8_bf16 "atom.acq_rel.cluster.global.min.noftz.v8.bf16"
     SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v8_bf16 "atom.acq_rel.cta.global.min.noftz.v8.bf16"
     SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v8_bf16 "atom.acq_rel.gpu.global.min.noftz.v8.bf16"
@@ -1108,13 +1201,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_min_noftz_v8_bf16 "atom.release.cta.global.min.noftz.v8.bf16"
     SM90_PTX81 atom_release_gpu_global_min_noftz_v8_bf16 "atom.release.gpu.global.min.noftz.v8.bf16"
     SM90_PTX81 atom_release_sys_global_min_noftz_v8_bf16 "atom.release.sys.global.min.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8]) -> [Bf16; 8]
     SM90_PTX81 atom_global_add_noftz_v8_bf16 "atom.global.add.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v8_bf16 "atom.relaxed.cluster.global.add.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_cta_global_add_noftz_v8_bf16 "atom.relaxed.cta.global.add.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v8_bf16 "atom.relaxed.gpu.global.add.noftz.v8.bf16"
     SM90_PTX81 atom_relaxed_sys_global_add_noftz_v8_bf16 "atom.relaxed.sys.global.add.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8]) -> [Bf16; 8]
     SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v8_bf16 "atom.acq_rel.cluster.global.add.noftz.v8.bf16"
     SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v8_bf16 "atom.acq_rel.cta.global.add.noftz.v8.bf16"
     SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v8_bf16 "atom.acq_rel.gpu.global.add.noftz.v8.bf16"
@@ -1129,30 +1224,35 @@ wrap! {
     SM90_PTX81 atom_release_sys_global_add_noftz_v8_bf16 "atom.release.sys.global.add.noftz.v8.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_noftz_v2_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2]) -> [Bf16x2; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16x2; 2] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
+        let (old_0_bits_, old_1_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg32) old[0].bits, out(reg32) old[1].bits, in(reg64) addr, in(reg32) value[0].bits, in(reg32) value[1].bits, options(nostack)) };
+            out(reg32) old_0_bits_, out(reg32) old_1_bits_, in(reg64) addr, in(reg32) value_0_.bits, in(reg32) value_1_.bits, options(nostack)) };
+        let old = [Bf16x2 { bits: old_0_bits_ }, Bf16x2 { bits: old_1_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_noftz_v2_bf16x2! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2]) -> [Bf16x2; 2]
     SM90_PTX81 atom_max_noftz_v2_bf16x2 "atom.max.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_cluster_max_noftz_v2_bf16x2 "atom.relaxed.cluster.max.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_cta_max_noftz_v2_bf16x2 "atom.relaxed.cta.max.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_gpu_max_noftz_v2_bf16x2 "atom.relaxed.gpu.max.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_sys_max_noftz_v2_bf16x2 "atom.relaxed.sys.max.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2]) -> [Bf16x2; 2]
     SM90_PTX81 atom_acq_rel_cluster_max_noftz_v2_bf16x2 "atom.acq_rel.cluster.max.noftz.v2.bf16x2"
     SM90_PTX81 atom_acq_rel_cta_max_noftz_v2_bf16x2 "atom.acq_rel.cta.max.noftz.v2.bf16x2"
     SM90_PTX81 atom_acq_rel_gpu_max_noftz_v2_bf16x2 "atom.acq_rel.gpu.max.noftz.v2.bf16x2"
@@ -1165,13 +1265,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_max_noftz_v2_bf16x2 "atom.release.cta.max.noftz.v2.bf16x2"
     SM90_PTX81 atom_release_gpu_max_noftz_v2_bf16x2 "atom.release.gpu.max.noftz.v2.bf16x2"
     SM90_PTX81 atom_release_sys_max_noftz_v2_bf16x2 "atom.release.sys.max.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2]) -> [Bf16x2; 2]
     SM90_PTX81 atom_min_noftz_v2_bf16x2 "atom.min.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_cluster_min_noftz_v2_bf16x2 "atom.relaxed.cluster.min.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_cta_min_noftz_v2_bf16x2 "atom.relaxed.cta.min.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_gpu_min_noftz_v2_bf16x2 "atom.relaxed.gpu.min.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_sys_min_noftz_v2_bf16x2 "atom.relaxed.sys.min.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2]) -> [Bf16x2; 2]
     SM90_PTX81 atom_acq_rel_cluster_min_noftz_v2_bf16x2 "atom.acq_rel.cluster.min.noftz.v2.bf16x2"
     SM90_PTX81 atom_acq_rel_cta_min_noftz_v2_bf16x2 "atom.acq_rel.cta.min.noftz.v2.bf16x2"
     SM90_PTX81 atom_acq_rel_gpu_min_noftz_v2_bf16x2 "atom.acq_rel.gpu.min.noftz.v2.bf16x2"
@@ -1184,13 +1286,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_min_noftz_v2_bf16x2 "atom.release.cta.min.noftz.v2.bf16x2"
     SM90_PTX81 atom_release_gpu_min_noftz_v2_bf16x2 "atom.release.gpu.min.noftz.v2.bf16x2"
     SM90_PTX81 atom_release_sys_min_noftz_v2_bf16x2 "atom.release.sys.min.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2]) -> [Bf16x2; 2]
     SM90_PTX81 atom_add_noftz_v2_bf16x2 "atom.add.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_cluster_add_noftz_v2_bf16x2 "atom.relaxed.cluster.add.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_cta_add_noftz_v2_bf16x2 "atom.relaxed.cta.add.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_gpu_add_noftz_v2_bf16x2 "atom.relaxed.gpu.add.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_sys_add_noftz_v2_bf16x2 "atom.relaxed.sys.add.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2]) -> [Bf16x2; 2]
     SM90_PTX81 atom_acq_rel_cluster_add_noftz_v2_bf16x2 "atom.acq_rel.cluster.add.noftz.v2.bf16x2"
     SM90_PTX81 atom_acq_rel_cta_add_noftz_v2_bf16x2 "atom.acq_rel.cta.add.noftz.v2.bf16x2"
     SM90_PTX81 atom_acq_rel_gpu_add_noftz_v2_bf16x2 "atom.acq_rel.gpu.add.noftz.v2.bf16x2"
@@ -1205,30 +1309,34 @@ wrap! {
     SM90_PTX81 atom_release_sys_add_noftz_v2_bf16x2 "atom.release.sys.add.noftz.v2.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_noftz_v2_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 8 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2]) -> [Bf16x2; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16x2; 2] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
+        let (old_0_bits_, old_1_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg32) old[0].bits, out(reg32) old[1].bits, in(reg64) in_global(addr), in(reg32) value[0].bits, in(reg32) value[1].bits, options(nostack)) };
+            out(reg32) old_0_bits_, out(reg32) old_1_bits_, in(reg64) in_global(addr), in(reg32) value_0_.bits, in(reg32) value_1_.bits, options(nostack)) };
+        let old = [Bf16x2 { bits: old_0_bits_ }, Bf16x2 { bits: old_1_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_global_noftz_v2_bf16x2! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2]) -> [Bf16x2; 2]
     SM90_PTX81 atom_global_max_noftz_v2_bf16x2 "atom.global.max.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v2_bf16x2 "atom.relaxed.cluster.global.max.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_cta_global_max_noftz_v2_bf16x2 "atom.relaxed.cta.global.max.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v2_bf16x2 "atom.relaxed.gpu.global.max.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_sys_global_max_noftz_v2_bf16x2 "atom.relaxed.sys.global.max.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2]) -> [Bf16x2; 2]
     SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v2_bf16x2 "atom.acq_rel.cluster.global.max.noftz.v2.bf16x2"
     SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v2_bf16x2 "atom.acq_rel.cta.global.max.noftz.v2.bf16x2"
     SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v2_bf16x2 "atom.acq_rel.gpu.global.max.noftz.v2.bf16x2"
@@ -1241,13 +1349,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_max_noftz_v2_bf16x2 "atom.release.cta.global.max.noftz.v2.bf16x2"
     SM90_PTX81 atom_release_gpu_global_max_noftz_v2_bf16x2 "atom.release.gpu.global.max.noftz.v2.bf16x2"
     SM90_PTX81 atom_release_sys_global_max_noftz_v2_bf16x2 "atom.release.sys.global.max.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2]) -> [Bf16x2; 2]
     SM90_PTX81 atom_global_min_noftz_v2_bf16x2 "atom.global.min.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v2_bf16x2 "atom.relaxed.cluster.global.min.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_cta_global_min_noftz_v2_bf16x2 "atom.relaxed.cta.global.min.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v2_bf16x2 "atom.relaxed.gpu.global.min.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_sys_global_min_noftz_v2_bf16x2 "atom.relaxed.sys.global.min.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2]) -> [Bf16x2; 2]
     SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v2_bf16x2 "atom.acq_rel.cluster.global.min.noftz.v2.bf16x2"
     SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v2_bf16x2 "atom.acq_rel.cta.global.min.noftz.v2.bf16x2"
     SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v2_bf16x2 "atom.acq_rel.gpu.global.min.noftz.v2.bf16x2"
@@ -1260,13 +1370,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_min_noftz_v2_bf16x2 "atom.release.cta.global.min.noftz.v2.bf16x2"
     SM90_PTX81 atom_release_gpu_global_min_noftz_v2_bf16x2 "atom.release.gpu.global.min.noftz.v2.bf16x2"
     SM90_PTX81 atom_release_sys_global_min_noftz_v2_bf16x2 "atom.release.sys.global.min.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2]) -> [Bf16x2; 2]
     SM90_PTX81 atom_global_add_noftz_v2_bf16x2 "atom.global.add.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v2_bf16x2 "atom.relaxed.cluster.global.add.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_cta_global_add_noftz_v2_bf16x2 "atom.relaxed.cta.global.add.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v2_bf16x2 "atom.relaxed.gpu.global.add.noftz.v2.bf16x2"
     SM90_PTX81 atom_relaxed_sys_global_add_noftz_v2_bf16x2 "atom.relaxed.sys.global.add.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2]) -> [Bf16x2; 2]
     SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v2_bf16x2 "atom.acq_rel.cluster.global.add.noftz.v2.bf16x2"
     SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v2_bf16x2 "atom.acq_rel.cta.global.add.noftz.v2.bf16x2"
     SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v2_bf16x2 "atom.acq_rel.gpu.global.add.noftz.v2.bf16x2"
@@ -1281,30 +1393,35 @@ wrap! {
     SM90_PTX81 atom_release_sys_global_add_noftz_v2_bf16x2 "atom.release.sys.global.add.noftz.v2.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_noftz_v4_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 16 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4]) -> [Bf16x2; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16x2; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
+        let (old_0_bits_, old_1_bits_, old_2_bits_, old_3_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg32) old[0].bits, out(reg32) old[1].bits, out(reg32) old[2].bits, out(reg32) old[3].bits, in(reg64) addr, in(reg32) value[0].bits, in(reg32) value[1].bits, in(reg32) value[2].bits, in(reg32) value[3].bits, options(nostack)) };
+            out(reg32) old_0_bits_, out(reg32) old_1_bits_, out(reg32) old_2_bits_, out(reg32) old_3_bits_, in(reg64) addr, in(reg32) value_0_.bits, in(reg32) value_1_.bits, in(reg32) value_2_.bits, in(reg32) value_3_.bits, options(nostack)) };
+        let old = [Bf16x2 { bits: old_0_bits_ }, Bf16x2 { bits: old_1_bits_ }, Bf16x2 { bits: old_2_bits_ }, Bf16x2 { bits: old_3_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_noftz_v4_bf16x2! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4]) -> [Bf16x2; 4]
     SM90_PTX81 atom_max_noftz_v4_bf16x2 "atom.max.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_cluster_max_noftz_v4_bf16x2 "atom.relaxed.cluster.max.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_cta_max_noftz_v4_bf16x2 "atom.relaxed.cta.max.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_gpu_max_noftz_v4_bf16x2 "atom.relaxed.gpu.max.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_sys_max_noftz_v4_bf16x2 "atom.relaxed.sys.max.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4]) -> [Bf16x2; 4]
     SM90_PTX81 atom_acq_rel_cluster_max_noftz_v4_bf16x2 "atom.acq_rel.cluster.max.noftz.v4.bf16x2"
     SM90_PTX81 atom_acq_rel_cta_max_noftz_v4_bf16x2 "atom.acq_rel.cta.max.noftz.v4.bf16x2"
     SM90_PTX81 atom_acq_rel_gpu_max_noftz_v4_bf16x2 "atom.acq_rel.gpu.max.noftz.v4.bf16x2"
@@ -1317,13 +1434,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_max_noftz_v4_bf16x2 "atom.release.cta.max.noftz.v4.bf16x2"
     SM90_PTX81 atom_release_gpu_max_noftz_v4_bf16x2 "atom.release.gpu.max.noftz.v4.bf16x2"
     SM90_PTX81 atom_release_sys_max_noftz_v4_bf16x2 "atom.release.sys.max.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4]) -> [Bf16x2; 4]
     SM90_PTX81 atom_min_noftz_v4_bf16x2 "atom.min.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_cluster_min_noftz_v4_bf16x2 "atom.relaxed.cluster.min.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_cta_min_noftz_v4_bf16x2 "atom.relaxed.cta.min.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_gpu_min_noftz_v4_bf16x2 "atom.relaxed.gpu.min.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_sys_min_noftz_v4_bf16x2 "atom.relaxed.sys.min.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4]) -> [Bf16x2; 4]
     SM90_PTX81 atom_acq_rel_cluster_min_noftz_v4_bf16x2 "atom.acq_rel.cluster.min.noftz.v4.bf16x2"
     SM90_PTX81 atom_acq_rel_cta_min_noftz_v4_bf16x2 "atom.acq_rel.cta.min.noftz.v4.bf16x2"
     SM90_PTX81 atom_acq_rel_gpu_min_noftz_v4_bf16x2 "atom.acq_rel.gpu.min.noftz.v4.bf16x2"
@@ -1336,13 +1455,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_min_noftz_v4_bf16x2 "atom.release.cta.min.noftz.v4.bf16x2"
     SM90_PTX81 atom_release_gpu_min_noftz_v4_bf16x2 "atom.release.gpu.min.noftz.v4.bf16x2"
     SM90_PTX81 atom_release_sys_min_noftz_v4_bf16x2 "atom.release.sys.min.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4]) -> [Bf16x2; 4]
     SM90_PTX81 atom_add_noftz_v4_bf16x2 "atom.add.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_cluster_add_noftz_v4_bf16x2 "atom.relaxed.cluster.add.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_cta_add_noftz_v4_bf16x2 "atom.relaxed.cta.add.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_gpu_add_noftz_v4_bf16x2 "atom.relaxed.gpu.add.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_sys_add_noftz_v4_bf16x2 "atom.relaxed.sys.add.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4]) -> [Bf16x2; 4]
     SM90_PTX81 atom_acq_rel_cluster_add_noftz_v4_bf16x2 "atom.acq_rel.cluster.add.noftz.v4.bf16x2"
     SM90_PTX81 atom_acq_rel_cta_add_noftz_v4_bf16x2 "atom.acq_rel.cta.add.noftz.v4.bf16x2"
     SM90_PTX81 atom_acq_rel_gpu_add_noftz_v4_bf16x2 "atom.acq_rel.gpu.add.noftz.v4.bf16x2"
@@ -1357,30 +1478,34 @@ wrap! {
     SM90_PTX81 atom_release_sys_add_noftz_v4_bf16x2 "atom.release.sys.add.noftz.v4.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_noftz_v4_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 16 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4]) -> [Bf16x2; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16x2; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
+        let (old_0_bits_, old_1_bits_, old_2_bits_, old_3_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg32) old[0].bits, out(reg32) old[1].bits, out(reg32) old[2].bits, out(reg32) old[3].bits, in(reg64) in_global(addr), in(reg32) value[0].bits, in(reg32) value[1].bits, in(reg32) value[2].bits, in(reg32) value[3].bits, options(nostack)) };
+            out(reg32) old_0_bits_, out(reg32) old_1_bits_, out(reg32) old_2_bits_, out(reg32) old_3_bits_, in(reg64) in_global(addr), in(reg32) value_0_.bits, in(reg32) value_1_.bits, in(reg32) value_2_.bits, in(reg32) value_3_.bits, options(nostack)) };
+        let old = [Bf16x2 { bits: old_0_bits_ }, Bf16x2 { bits: old_1_bits_ }, Bf16x2 { bits: old_2_bits_ }, Bf16x2 { bits: old_3_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_global_noftz_v4_bf16x2! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4]) -> [Bf16x2; 4]
     SM90_PTX81 atom_global_max_noftz_v4_bf16x2 "atom.global.max.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v4_bf16x2 "atom.relaxed.cluster.global.max.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_cta_global_max_noftz_v4_bf16x2 "atom.relaxed.cta.global.max.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v4_bf16x2 "atom.relaxed.gpu.global.max.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_sys_global_max_noftz_v4_bf16x2 "atom.relaxed.sys.global.max.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4]) -> [Bf16x2; 4]
     SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v4_bf16x2 "atom.acq_rel.cluster.global.max.noftz.v4.bf16x2"
     SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v4_bf16x2 "atom.acq_rel.cta.global.max.noftz.v4.bf16x2"
     SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v4_bf16x2 "atom.acq_rel.gpu.global.max.noftz.v4.bf16x2"
@@ -1393,13 +1518,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_max_noftz_v4_bf16x2 "atom.release.cta.global.max.noftz.v4.bf16x2"
     SM90_PTX81 atom_release_gpu_global_max_noftz_v4_bf16x2 "atom.release.gpu.global.max.noftz.v4.bf16x2"
     SM90_PTX81 atom_release_sys_global_max_noftz_v4_bf16x2 "atom.release.sys.global.max.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4]) -> [Bf16x2; 4]
     SM90_PTX81 atom_global_min_noftz_v4_bf16x2 "atom.global.min.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v4_bf16x2 "atom.relaxed.cluster.global.min.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_cta_global_min_noftz_v4_bf16x2 "atom.relaxed.cta.global.min.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v4_bf16x2 "atom.relaxed.gpu.global.min.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_sys_global_min_noftz_v4_bf16x2 "atom.relaxed.sys.global.min.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4]) -> [Bf16x2; 4]
     SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v4_bf16x2 "atom.acq_rel.cluster.global.min.noftz.v4.bf16x2"
     SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v4_bf16x2 "atom.acq_rel.cta.global.min.noftz.v4.bf16x2"
     SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v4_bf16x2 "atom.acq_rel.gpu.global.min.noftz.v4.bf16x2"
@@ -1412,13 +1539,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_min_noftz_v4_bf16x2 "atom.release.cta.global.min.noftz.v4.bf16x2"
     SM90_PTX81 atom_release_gpu_global_min_noftz_v4_bf16x2 "atom.release.gpu.global.min.noftz.v4.bf16x2"
     SM90_PTX81 atom_release_sys_global_min_noftz_v4_bf16x2 "atom.release.sys.global.min.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4]) -> [Bf16x2; 4]
     SM90_PTX81 atom_global_add_noftz_v4_bf16x2 "atom.global.add.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v4_bf16x2 "atom.relaxed.cluster.global.add.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_cta_global_add_noftz_v4_bf16x2 "atom.relaxed.cta.global.add.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v4_bf16x2 "atom.relaxed.gpu.global.add.noftz.v4.bf16x2"
     SM90_PTX81 atom_relaxed_sys_global_add_noftz_v4_bf16x2 "atom.relaxed.sys.global.add.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4]) -> [Bf16x2; 4]
     SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v4_bf16x2 "atom.acq_rel.cluster.global.add.noftz.v4.bf16x2"
     SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v4_bf16x2 "atom.acq_rel.cta.global.add.noftz.v4.bf16x2"
     SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v4_bf16x2 "atom.acq_rel.gpu.global.add.noftz.v4.bf16x2"
@@ -1433,30 +1562,35 @@ wrap! {
     SM90_PTX81 atom_release_sys_global_add_noftz_v4_bf16x2 "atom.release.sys.global.add.noftz.v4.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_noftz_v2_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16, value: [F16; 2]) -> [F16; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16; 2] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
+        let (old_0_bits_, old_1_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, options(nostack)) };
+            out(reg16) old_0_bits_, out(reg16) old_1_bits_, in(reg64) addr, in(reg16) value_0_.bits, in(reg16) value_1_.bits, options(nostack)) };
+        let old = [F16 { bits: old_0_bits_ }, F16 { bits: old_1_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_noftz_v2_f16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2]) -> [F16; 2]
     SM90_PTX81 atom_max_noftz_v2_f16 "atom.max.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_cluster_max_noftz_v2_f16 "atom.relaxed.cluster.max.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_cta_max_noftz_v2_f16 "atom.relaxed.cta.max.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_gpu_max_noftz_v2_f16 "atom.relaxed.gpu.max.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_sys_max_noftz_v2_f16 "atom.relaxed.sys.max.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2]) -> [F16; 2]
     SM90_PTX81 atom_acq_rel_cluster_max_noftz_v2_f16 "atom.acq_rel.cluster.max.noftz.v2.f16"
     SM90_PTX81 atom_acq_rel_cta_max_noftz_v2_f16 "atom.acq_rel.cta.max.noftz.v2.f16"
     SM90_PTX81 atom_acq_rel_gpu_max_noftz_v2_f16 "atom.acq_rel.gpu.max.noftz.v2.f16"
@@ -1469,13 +1603,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_max_noftz_v2_f16 "atom.release.cta.max.noftz.v2.f16"
     SM90_PTX81 atom_release_gpu_max_noftz_v2_f16 "atom.release.gpu.max.noftz.v2.f16"
     SM90_PTX81 atom_release_sys_max_noftz_v2_f16 "atom.release.sys.max.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2]) -> [F16; 2]
     SM90_PTX81 atom_min_noftz_v2_f16 "atom.min.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_cluster_min_noftz_v2_f16 "atom.relaxed.cluster.min.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_cta_min_noftz_v2_f16 "atom.relaxed.cta.min.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_gpu_min_noftz_v2_f16 "atom.relaxed.gpu.min.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_sys_min_noftz_v2_f16 "atom.relaxed.sys.min.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2]) -> [F16; 2]
     SM90_PTX81 atom_acq_rel_cluster_min_noftz_v2_f16 "atom.acq_rel.cluster.min.noftz.v2.f16"
     SM90_PTX81 atom_acq_rel_cta_min_noftz_v2_f16 "atom.acq_rel.cta.min.noftz.v2.f16"
     SM90_PTX81 atom_acq_rel_gpu_min_noftz_v2_f16 "atom.acq_rel.gpu.min.noftz.v2.f16"
@@ -1488,13 +1624,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_min_noftz_v2_f16 "atom.release.cta.min.noftz.v2.f16"
     SM90_PTX81 atom_release_gpu_min_noftz_v2_f16 "atom.release.gpu.min.noftz.v2.f16"
     SM90_PTX81 atom_release_sys_min_noftz_v2_f16 "atom.release.sys.min.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2]) -> [F16; 2]
     SM90_PTX81 atom_add_noftz_v2_f16 "atom.add.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_cluster_add_noftz_v2_f16 "atom.relaxed.cluster.add.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_cta_add_noftz_v2_f16 "atom.relaxed.cta.add.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_gpu_add_noftz_v2_f16 "atom.relaxed.gpu.add.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_sys_add_noftz_v2_f16 "atom.relaxed.sys.add.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2]) -> [F16; 2]
     SM90_PTX81 atom_acq_rel_cluster_add_noftz_v2_f16 "atom.acq_rel.cluster.add.noftz.v2.f16"
     SM90_PTX81 atom_acq_rel_cta_add_noftz_v2_f16 "atom.acq_rel.cta.add.noftz.v2.f16"
     SM90_PTX81 atom_acq_rel_gpu_add_noftz_v2_f16 "atom.acq_rel.gpu.add.noftz.v2.f16"
@@ -1509,30 +1647,34 @@ wrap! {
     SM90_PTX81 atom_release_sys_add_noftz_v2_f16 "atom.release.sys.add.noftz.v2.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_noftz_v2_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 4 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16, value: [F16; 2]) -> [F16; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16; 2] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
+        let (old_0_bits_, old_1_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, options(nostack)) };
+            out(reg16) old_0_bits_, out(reg16) old_1_bits_, in(reg64) in_global(addr), in(reg16) value_0_.bits, in(reg16) value_1_.bits, options(nostack)) };
+        let old = [F16 { bits: old_0_bits_ }, F16 { bits: old_1_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_global_noftz_v2_f16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2]) -> [F16; 2]
     SM90_PTX81 atom_global_max_noftz_v2_f16 "atom.global.max.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v2_f16 "atom.relaxed.cluster.global.max.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_cta_global_max_noftz_v2_f16 "atom.relaxed.cta.global.max.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v2_f16 "atom.relaxed.gpu.global.max.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_sys_global_max_noftz_v2_f16 "atom.relaxed.sys.global.max.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2]) -> [F16; 2]
     SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v2_f16 "atom.acq_rel.cluster.global.max.noftz.v2.f16"
     SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v2_f16 "atom.acq_rel.cta.global.max.noftz.v2.f16"
     SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v2_f16 "atom.acq_rel.gpu.global.max.noftz.v2.f16"
@@ -1545,13 +1687,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_max_noftz_v2_f16 "atom.release.cta.global.max.noftz.v2.f16"
     SM90_PTX81 atom_release_gpu_global_max_noftz_v2_f16 "atom.release.gpu.global.max.noftz.v2.f16"
     SM90_PTX81 atom_release_sys_global_max_noftz_v2_f16 "atom.release.sys.global.max.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2]) -> [F16; 2]
     SM90_PTX81 atom_global_min_noftz_v2_f16 "atom.global.min.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v2_f16 "atom.relaxed.cluster.global.min.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_cta_global_min_noftz_v2_f16 "atom.relaxed.cta.global.min.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v2_f16 "atom.relaxed.gpu.global.min.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_sys_global_min_noftz_v2_f16 "atom.relaxed.sys.global.min.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2]) -> [F16; 2]
     SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v2_f16 "atom.acq_rel.cluster.global.min.noftz.v2.f16"
     SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v2_f16 "atom.acq_rel.cta.global.min.noftz.v2.f16"
     SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v2_f16 "atom.acq_rel.gpu.global.min.noftz.v2.f16"
@@ -1564,13 +1708,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_min_noftz_v2_f16 "atom.release.cta.global.min.noftz.v2.f16"
     SM90_PTX81 atom_release_gpu_global_min_noftz_v2_f16 "atom.release.gpu.global.min.noftz.v2.f16"
     SM90_PTX81 atom_release_sys_global_min_noftz_v2_f16 "atom.release.sys.global.min.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2]) -> [F16; 2]
     SM90_PTX81 atom_global_add_noftz_v2_f16 "atom.global.add.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v2_f16 "atom.relaxed.cluster.global.add.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_cta_global_add_noftz_v2_f16 "atom.relaxed.cta.global.add.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v2_f16 "atom.relaxed.gpu.global.add.noftz.v2.f16"
     SM90_PTX81 atom_relaxed_sys_global_add_noftz_v2_f16 "atom.relaxed.sys.global.add.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2]) -> [F16; 2]
     SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v2_f16 "atom.acq_rel.cluster.global.add.noftz.v2.f16"
     SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v2_f16 "atom.acq_rel.cta.global.add.noftz.v2.f16"
     SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v2_f16 "atom.acq_rel.gpu.global.add.noftz.v2.f16"
@@ -1585,30 +1731,35 @@ wrap! {
     SM90_PTX81 atom_release_sys_global_add_noftz_v2_f16 "atom.release.sys.global.add.noftz.v2.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_noftz_v4_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16, value: [F16; 4]) -> [F16; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
+        let (old_0_bits_, old_1_bits_, old_2_bits_, old_3_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, options(nostack)) };
+            out(reg16) old_0_bits_, out(reg16) old_1_bits_, out(reg16) old_2_bits_, out(reg16) old_3_bits_, in(reg64) addr, in(reg16) value_0_.bits, in(reg16) value_1_.bits, in(reg16) value_2_.bits, in(reg16) value_3_.bits, options(nostack)) };
+        let old = [F16 { bits: old_0_bits_ }, F16 { bits: old_1_bits_ }, F16 { bits: old_2_bits_ }, F16 { bits: old_3_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_noftz_v4_f16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4]) -> [F16; 4]
     SM90_PTX81 atom_max_noftz_v4_f16 "atom.max.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_cluster_max_noftz_v4_f16 "atom.relaxed.cluster.max.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_cta_max_noftz_v4_f16 "atom.relaxed.cta.max.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_gpu_max_noftz_v4_f16 "atom.relaxed.gpu.max.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_sys_max_noftz_v4_f16 "atom.relaxed.sys.max.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4]) -> [F16; 4]
     SM90_PTX81 atom_acq_rel_cluster_max_noftz_v4_f16 "atom.acq_rel.cluster.max.noftz.v4.f16"
     SM90_PTX81 atom_acq_rel_cta_max_noftz_v4_f16 "atom.acq_rel.cta.max.noftz.v4.f16"
     SM90_PTX81 atom_acq_rel_gpu_max_noftz_v4_f16 "atom.acq_rel.gpu.max.noftz.v4.f16"
@@ -1621,13 +1772,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_max_noftz_v4_f16 "atom.release.cta.max.noftz.v4.f16"
     SM90_PTX81 atom_release_gpu_max_noftz_v4_f16 "atom.release.gpu.max.noftz.v4.f16"
     SM90_PTX81 atom_release_sys_max_noftz_v4_f16 "atom.release.sys.max.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4]) -> [F16; 4]
     SM90_PTX81 atom_min_noftz_v4_f16 "atom.min.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_cluster_min_noftz_v4_f16 "atom.relaxed.cluster.min.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_cta_min_noftz_v4_f16 "atom.relaxed.cta.min.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_gpu_min_noftz_v4_f16 "atom.relaxed.gpu.min.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_sys_min_noftz_v4_f16 "atom.relaxed.sys.min.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4]) -> [F16; 4]
     SM90_PTX81 atom_acq_rel_cluster_min_noftz_v4_f16 "atom.acq_rel.cluster.min.noftz.v4.f16"
     SM90_PTX81 atom_acq_rel_cta_min_noftz_v4_f16 "atom.acq_rel.cta.min.noftz.v4.f16"
     SM90_PTX81 atom_acq_rel_gpu_min_noftz_v4_f16 "atom.acq_rel.gpu.min.noftz.v4.f16"
@@ -1640,13 +1793,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_min_noftz_v4_f16 "atom.release.cta.min.noftz.v4.f16"
     SM90_PTX81 atom_release_gpu_min_noftz_v4_f16 "atom.release.gpu.min.noftz.v4.f16"
     SM90_PTX81 atom_release_sys_min_noftz_v4_f16 "atom.release.sys.min.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4]) -> [F16; 4]
     SM90_PTX81 atom_add_noftz_v4_f16 "atom.add.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_cluster_add_noftz_v4_f16 "atom.relaxed.cluster.add.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_cta_add_noftz_v4_f16 "atom.relaxed.cta.add.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_gpu_add_noftz_v4_f16 "atom.relaxed.gpu.add.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_sys_add_noftz_v4_f16 "atom.relaxed.sys.add.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4]) -> [F16; 4]
     SM90_PTX81 atom_acq_rel_cluster_add_noftz_v4_f16 "atom.acq_rel.cluster.add.noftz.v4.f16"
     SM90_PTX81 atom_acq_rel_cta_add_noftz_v4_f16 "atom.acq_rel.cta.add.noftz.v4.f16"
     SM90_PTX81 atom_acq_rel_gpu_add_noftz_v4_f16 "atom.acq_rel.gpu.add.noftz.v4.f16"
@@ -1661,30 +1816,34 @@ wrap! {
     SM90_PTX81 atom_release_sys_add_noftz_v4_f16 "atom.release.sys.add.noftz.v4.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_noftz_v4_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 8 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16, value: [F16; 4]) -> [F16; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
+        let (old_0_bits_, old_1_bits_, old_2_bits_, old_3_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, options(nostack)) };
+            out(reg16) old_0_bits_, out(reg16) old_1_bits_, out(reg16) old_2_bits_, out(reg16) old_3_bits_, in(reg64) in_global(addr), in(reg16) value_0_.bits, in(reg16) value_1_.bits, in(reg16) value_2_.bits, in(reg16) value_3_.bits, options(nostack)) };
+        let old = [F16 { bits: old_0_bits_ }, F16 { bits: old_1_bits_ }, F16 { bits: old_2_bits_ }, F16 { bits: old_3_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_global_noftz_v4_f16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4]) -> [F16; 4]
     SM90_PTX81 atom_global_max_noftz_v4_f16 "atom.global.max.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v4_f16 "atom.relaxed.cluster.global.max.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_cta_global_max_noftz_v4_f16 "atom.relaxed.cta.global.max.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v4_f16 "atom.relaxed.gpu.global.max.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_sys_global_max_noftz_v4_f16 "atom.relaxed.sys.global.max.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4]) -> [F16; 4]
     SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v4_f16 "atom.acq_rel.cluster.global.max.noftz.v4.f16"
     SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v4_f16 "atom.acq_rel.cta.global.max.noftz.v4.f16"
     SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v4_f16 "atom.acq_rel.gpu.global.max.noftz.v4.f16"
@@ -1697,13 +1856,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_max_noftz_v4_f16 "atom.release.cta.global.max.noftz.v4.f16"
     SM90_PTX81 atom_release_gpu_global_max_noftz_v4_f16 "atom.release.gpu.global.max.noftz.v4.f16"
     SM90_PTX81 atom_release_sys_global_max_noftz_v4_f16 "atom.release.sys.global.max.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4]) -> [F16; 4]
     SM90_PTX81 atom_global_min_noftz_v4_f16 "atom.global.min.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v4_f16 "atom.relaxed.cluster.global.min.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_cta_global_min_noftz_v4_f16 "atom.relaxed.cta.global.min.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v4_f16 "atom.relaxed.gpu.global.min.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_sys_global_min_noftz_v4_f16 "atom.relaxed.sys.global.min.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4]) -> [F16; 4]
     SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v4_f16 "atom.acq_rel.cluster.global.min.noftz.v4.f16"
     SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v4_f16 "atom.acq_rel.cta.global.min.noftz.v4.f16"
     SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v4_f16 "atom.acq_rel.gpu.global.min.noftz.v4.f16"
@@ -1716,13 +1877,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_min_noftz_v4_f16 "atom.release.cta.global.min.noftz.v4.f16"
     SM90_PTX81 atom_release_gpu_global_min_noftz_v4_f16 "atom.release.gpu.global.min.noftz.v4.f16"
     SM90_PTX81 atom_release_sys_global_min_noftz_v4_f16 "atom.release.sys.global.min.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4]) -> [F16; 4]
     SM90_PTX81 atom_global_add_noftz_v4_f16 "atom.global.add.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v4_f16 "atom.relaxed.cluster.global.add.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_cta_global_add_noftz_v4_f16 "atom.relaxed.cta.global.add.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v4_f16 "atom.relaxed.gpu.global.add.noftz.v4.f16"
     SM90_PTX81 atom_relaxed_sys_global_add_noftz_v4_f16 "atom.relaxed.sys.global.add.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4]) -> [F16; 4]
     SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v4_f16 "atom.acq_rel.cluster.global.add.noftz.v4.f16"
     SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v4_f16 "atom.acq_rel.cta.global.add.noftz.v4.f16"
     SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v4_f16 "atom.acq_rel.gpu.global.add.noftz.v4.f16"
@@ -1737,30 +1900,35 @@ wrap! {
     SM90_PTX81 atom_release_sys_global_add_noftz_v4_f16 "atom.release.sys.global.add.noftz.v4.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_noftz_v8_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 16 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16, value: [F16; 8]) -> [F16; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16; 8] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_, value_4_, value_5_, value_6_, value_7_] = value;
+        let (old_0_bits_, old_1_bits_, old_2_bits_, old_3_bits_, old_4_bits_, old_5_bits_, old_6_bits_, old_7_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {{{9}, {10}, {11}, {12}, {13}, {14}, {15}, {16}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, out(reg16) old[4].bits, out(reg16) old[5].bits, out(reg16) old[6].bits, out(reg16) old[7].bits, in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, in(reg16) value[4].bits, in(reg16) value[5].bits, in(reg16) value[6].bits, in(reg16) value[7].bits, options(nostack)) };
+            out(reg16) old_0_bits_, out(reg16) old_1_bits_, out(reg16) old_2_bits_, out(reg16) old_3_bits_, out(reg16) old_4_bits_, out(reg16) old_5_bits_, out(reg16) old_6_bits_, out(reg16) old_7_bits_, in(reg64) addr, in(reg16) value_0_.bits, in(reg16) value_1_.bits, in(reg16) value_2_.bits, in(reg16) value_3_.bits, in(reg16) value_4_.bits, in(reg16) value_5_.bits, in(reg16) value_6_.bits, in(reg16) value_7_.bits, options(nostack)) };
+        let old = [F16 { bits: old_0_bits_ }, F16 { bits: old_1_bits_ }, F16 { bits: old_2_bits_ }, F16 { bits: old_3_bits_ }, F16 { bits: old_4_bits_ }, F16 { bits: old_5_bits_ }, F16 { bits: old_6_bits_ }, F16 { bits: old_7_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_noftz_v8_f16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8]) -> [F16; 8]
     SM90_PTX81 atom_max_noftz_v8_f16 "atom.max.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_cluster_max_noftz_v8_f16 "atom.relaxed.cluster.max.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_cta_max_noftz_v8_f16 "atom.relaxed.cta.max.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_gpu_max_noftz_v8_f16 "atom.relaxed.gpu.max.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_sys_max_noftz_v8_f16 "atom.relaxed.sys.max.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8]) -> [F16; 8]
     SM90_PTX81 atom_acq_rel_cluster_max_noftz_v8_f16 "atom.acq_rel.cluster.max.noftz.v8.f16"
     SM90_PTX81 atom_acq_rel_cta_max_noftz_v8_f16 "atom.acq_rel.cta.max.noftz.v8.f16"
     SM90_PTX81 atom_acq_rel_gpu_max_noftz_v8_f16 "atom.acq_rel.gpu.max.noftz.v8.f16"
@@ -1773,13 +1941,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_max_noftz_v8_f16 "atom.release.cta.max.noftz.v8.f16"
     SM90_PTX81 atom_release_gpu_max_noftz_v8_f16 "atom.release.gpu.max.noftz.v8.f16"
     SM90_PTX81 atom_release_sys_max_noftz_v8_f16 "atom.release.sys.max.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8]) -> [F16; 8]
     SM90_PTX81 atom_min_noftz_v8_f16 "atom.min.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_cluster_min_noftz_v8_f16 "atom.relaxed.cluster.min.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_cta_min_noftz_v8_f16 "atom.relaxed.cta.min.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_gpu_min_noftz_v8_f16 "atom.relaxed.gpu.min.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_sys_min_noftz_v8_f16 "atom.relaxed.sys.min.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8]) -> [F16; 8]
     SM90_PTX81 atom_acq_rel_cluster_min_noftz_v8_f16 "atom.acq_rel.cluster.min.noftz.v8.f16"
     SM90_PTX81 atom_acq_rel_cta_min_noftz_v8_f16 "atom.acq_rel.cta.min.noftz.v8.f16"
     SM90_PTX81 atom_acq_rel_gpu_min_noftz_v8_f16 "atom.acq_rel.gpu.min.noftz.v8.f16"
@@ -1792,13 +1962,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_min_noftz_v8_f16 "atom.release.cta.min.noftz.v8.f16"
     SM90_PTX81 atom_release_gpu_min_noftz_v8_f16 "atom.release.gpu.min.noftz.v8.f16"
     SM90_PTX81 atom_release_sys_min_noftz_v8_f16 "atom.release.sys.min.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8]) -> [F16; 8]
     SM90_PTX81 atom_add_noftz_v8_f16 "atom.add.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_cluster_add_noftz_v8_f16 "atom.relaxed.cluster.add.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_cta_add_noftz_v8_f16 "atom.relaxed.cta.add.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_gpu_add_noftz_v8_f16 "atom.relaxed.gpu.add.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_sys_add_noftz_v8_f16 "atom.relaxed.sys.add.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8]) -> [F16; 8]
     SM90_PTX81 atom_acq_rel_cluster_add_noftz_v8_f16 "atom.acq_rel.cluster.add.noftz.v8.f16"
     SM90_PTX81 atom_acq_rel_cta_add_noftz_v8_f16 "atom.acq_rel.cta.add.noftz.v8.f16"
     SM90_PTX81 atom_acq_rel_gpu_add_noftz_v8_f16 "atom.acq_rel.gpu.add.noftz.v8.f16"
@@ -1813,30 +1985,34 @@ wrap! {
     SM90_PTX81 atom_release_sys_add_noftz_v8_f16 "atom.release.sys.add.noftz.v8.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_noftz_v8_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 16 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16, value: [F16; 8]) -> [F16; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16; 8] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_, value_4_, value_5_, value_6_, value_7_] = value;
+        let (old_0_bits_, old_1_bits_, old_2_bits_, old_3_bits_, old_4_bits_, old_5_bits_, old_6_bits_, old_7_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {{{9}, {10}, {11}, {12}, {13}, {14}, {15}, {16}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, out(reg16) old[4].bits, out(reg16) old[5].bits, out(reg16) old[6].bits, out(reg16) old[7].bits, in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, in(reg16) value[4].bits, in(reg16) value[5].bits, in(reg16) value[6].bits, in(reg16) value[7].bits, options(nostack)) };
+            out(reg16) old_0_bits_, out(reg16) old_1_bits_, out(reg16) old_2_bits_, out(reg16) old_3_bits_, out(reg16) old_4_bits_, out(reg16) old_5_bits_, out(reg16) old_6_bits_, out(reg16) old_7_bits_, in(reg64) in_global(addr), in(reg16) value_0_.bits, in(reg16) value_1_.bits, in(reg16) value_2_.bits, in(reg16) value_3_.bits, in(reg16) value_4_.bits, in(reg16) value_5_.bits, in(reg16) value_6_.bits, in(reg16) value_7_.bits, options(nostack)) };
+        let old = [F16 { bits: old_0_bits_ }, F16 { bits: old_1_bits_ }, F16 { bits: old_2_bits_ }, F16 { bits: old_3_bits_ }, F16 { bits: old_4_bits_ }, F16 { bits: old_5_bits_ }, F16 { bits: old_6_bits_ }, F16 { bits: old_7_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_global_noftz_v8_f16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8]) -> [F16; 8]
     SM90_PTX81 atom_global_max_noftz_v8_f16 "atom.global.max.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v8_f16 "atom.relaxed.cluster.global.max.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_cta_global_max_noftz_v8_f16 "atom.relaxed.cta.global.max.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v8_f16 "atom.relaxed.gpu.global.max.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_sys_global_max_noftz_v8_f16 "atom.relaxed.sys.global.max.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8]) -> [F16; 8]
     SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v8_f16 "atom.acq_rel.cluster.global.max.noftz.v8.f16"
     SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v8_f16 "atom.acq_rel.cta.global.max.noftz.v8.f16"
     SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v8_f16 "atom.acq_rel.gpu.global.max.noftz.v8.f16"
@@ -1849,13 +2025,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_max_noftz_v8_f16 "atom.release.cta.global.max.noftz.v8.f16"
     SM90_PTX81 atom_release_gpu_global_max_noftz_v8_f16 "atom.release.gpu.global.max.noftz.v8.f16"
     SM90_PTX81 atom_release_sys_global_max_noftz_v8_f16 "atom.release.sys.global.max.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8]) -> [F16; 8]
     SM90_PTX81 atom_global_min_noftz_v8_f16 "atom.global.min.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v8_f16 "atom.relaxed.cluster.global.min.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_cta_global_min_noftz_v8_f16 "atom.relaxed.cta.global.min.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v8_f16 "atom.relaxed.gpu.global.min.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_sys_global_min_noftz_v8_f16 "atom.relaxed.sys.global.min.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8]) -> [F16; 8]
     SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v8_f16 "atom.acq_rel.cluster.global.min.noftz.v8.f16"
     SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v8_f16 "atom.acq_rel.cta.global.min.noftz.v8.f16"
     SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v8_f16 "atom.acq_rel.gpu.global.min.noftz.v8.f16"
@@ -1868,13 +2046,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_min_noftz_v8_f16 "atom.release.cta.global.min.noftz.v8.f16"
     SM90_PTX81 atom_release_gpu_global_min_noftz_v8_f16 "atom.release.gpu.global.min.noftz.v8.f16"
     SM90_PTX81 atom_release_sys_global_min_noftz_v8_f16 "atom.release.sys.global.min.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8]) -> [F16; 8]
     SM90_PTX81 atom_global_add_noftz_v8_f16 "atom.global.add.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v8_f16 "atom.relaxed.cluster.global.add.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_cta_global_add_noftz_v8_f16 "atom.relaxed.cta.global.add.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v8_f16 "atom.relaxed.gpu.global.add.noftz.v8.f16"
     SM90_PTX81 atom_relaxed_sys_global_add_noftz_v8_f16 "atom.relaxed.sys.global.add.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8]) -> [F16; 8]
     SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v8_f16 "atom.acq_rel.cluster.global.add.noftz.v8.f16"
     SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v8_f16 "atom.acq_rel.cta.global.add.noftz.v8.f16"
     SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v8_f16 "atom.acq_rel.gpu.global.add.noftz.v8.f16"
@@ -1889,30 +2069,35 @@ wrap! {
     SM90_PTX81 atom_release_sys_global_add_noftz_v8_f16 "atom.release.sys.global.add.noftz.v8.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_noftz_v2_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2]) -> [F16x2; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16x2; 2] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
+        let (old_0_bits_, old_1_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg32) old[0].bits, out(reg32) old[1].bits, in(reg64) addr, in(reg32) value[0].bits, in(reg32) value[1].bits, options(nostack)) };
+            out(reg32) old_0_bits_, out(reg32) old_1_bits_, in(reg64) addr, in(reg32) value_0_.bits, in(reg32) value_1_.bits, options(nostack)) };
+        let old = [F16x2 { bits: old_0_bits_ }, F16x2 { bits: old_1_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_noftz_v2_f16x2! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2]) -> [F16x2; 2]
     SM90_PTX81 atom_max_noftz_v2_f16x2 "atom.max.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_cluster_max_noftz_v2_f16x2 "atom.relaxed.cluster.max.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_cta_max_noftz_v2_f16x2 "atom.relaxed.cta.max.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_gpu_max_noftz_v2_f16x2 "atom.relaxed.gpu.max.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_sys_max_noftz_v2_f16x2 "atom.relaxed.sys.max.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2]) -> [F16x2; 2]
     SM90_PTX81 atom_acq_rel_cluster_max_noftz_v2_f16x2 "atom.acq_rel.cluster.max.noftz.v2.f16x2"
     SM90_PTX81 atom_acq_rel_cta_max_noftz_v2_f16x2 "atom.acq_rel.cta.max.noftz.v2.f16x2"
     SM90_PTX81 atom_acq_rel_gpu_max_noftz_v2_f16x2 "atom.acq_rel.gpu.max.noftz.v2.f16x2"
@@ -1925,13 +2110,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_max_noftz_v2_f16x2 "atom.release.cta.max.noftz.v2.f16x2"
     SM90_PTX81 atom_release_gpu_max_noftz_v2_f16x2 "atom.release.gpu.max.noftz.v2.f16x2"
     SM90_PTX81 atom_release_sys_max_noftz_v2_f16x2 "atom.release.sys.max.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2]) -> [F16x2; 2]
     SM90_PTX81 atom_min_noftz_v2_f16x2 "atom.min.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_cluster_min_noftz_v2_f16x2 "atom.relaxed.cluster.min.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_cta_min_noftz_v2_f16x2 "atom.relaxed.cta.min.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_gpu_min_noftz_v2_f16x2 "atom.relaxed.gpu.min.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_sys_min_noftz_v2_f16x2 "atom.relaxed.sys.min.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2]) -> [F16x2; 2]
     SM90_PTX81 atom_acq_rel_cluster_min_noftz_v2_f16x2 "atom.acq_rel.cluster.min.noftz.v2.f16x2"
     SM90_PTX81 atom_acq_rel_cta_min_noftz_v2_f16x2 "atom.acq_rel.cta.min.noftz.v2.f16x2"
     SM90_PTX81 atom_acq_rel_gpu_min_noftz_v2_f16x2 "atom.acq_rel.gpu.min.noftz.v2.f16x2"
@@ -1944,13 +2131,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_min_noftz_v2_f16x2 "atom.release.cta.min.noftz.v2.f16x2"
     SM90_PTX81 atom_release_gpu_min_noftz_v2_f16x2 "atom.release.gpu.min.noftz.v2.f16x2"
     SM90_PTX81 atom_release_sys_min_noftz_v2_f16x2 "atom.release.sys.min.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2]) -> [F16x2; 2]
     SM90_PTX81 atom_add_noftz_v2_f16x2 "atom.add.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_cluster_add_noftz_v2_f16x2 "atom.relaxed.cluster.add.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_cta_add_noftz_v2_f16x2 "atom.relaxed.cta.add.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_gpu_add_noftz_v2_f16x2 "atom.relaxed.gpu.add.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_sys_add_noftz_v2_f16x2 "atom.relaxed.sys.add.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2]) -> [F16x2; 2]
     SM90_PTX81 atom_acq_rel_cluster_add_noftz_v2_f16x2 "atom.acq_rel.cluster.add.noftz.v2.f16x2"
     SM90_PTX81 atom_acq_rel_cta_add_noftz_v2_f16x2 "atom.acq_rel.cta.add.noftz.v2.f16x2"
     SM90_PTX81 atom_acq_rel_gpu_add_noftz_v2_f16x2 "atom.acq_rel.gpu.add.noftz.v2.f16x2"
@@ -1965,30 +2154,34 @@ wrap! {
     SM90_PTX81 atom_release_sys_add_noftz_v2_f16x2 "atom.release.sys.add.noftz.v2.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_noftz_v2_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 8 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2]) -> [F16x2; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16x2; 2] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
+        let (old_0_bits_, old_1_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg32) old[0].bits, out(reg32) old[1].bits, in(reg64) in_global(addr), in(reg32) value[0].bits, in(reg32) value[1].bits, options(nostack)) };
+            out(reg32) old_0_bits_, out(reg32) old_1_bits_, in(reg64) in_global(addr), in(reg32) value_0_.bits, in(reg32) value_1_.bits, options(nostack)) };
+        let old = [F16x2 { bits: old_0_bits_ }, F16x2 { bits: old_1_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_global_noftz_v2_f16x2! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2]) -> [F16x2; 2]
     SM90_PTX81 atom_global_max_noftz_v2_f16x2 "atom.global.max.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v2_f16x2 "atom.relaxed.cluster.global.max.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_cta_global_max_noftz_v2_f16x2 "atom.relaxed.cta.global.max.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v2_f16x2 "atom.relaxed.gpu.global.max.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_sys_global_max_noftz_v2_f16x2 "atom.relaxed.sys.global.max.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2]) -> [F16x2; 2]
     SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v2_f16x2 "atom.acq_rel.cluster.global.max.noftz.v2.f16x2"
     SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v2_f16x2 "atom.acq_rel.cta.global.max.noftz.v2.f16x2"
     SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v2_f16x2 "atom.acq_rel.gpu.global.max.noftz.v2.f16x2"
@@ -2001,13 +2194,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_max_noftz_v2_f16x2 "atom.release.cta.global.max.noftz.v2.f16x2"
     SM90_PTX81 atom_release_gpu_global_max_noftz_v2_f16x2 "atom.release.gpu.global.max.noftz.v2.f16x2"
     SM90_PTX81 atom_release_sys_global_max_noftz_v2_f16x2 "atom.release.sys.global.max.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2]) -> [F16x2; 2]
     SM90_PTX81 atom_global_min_noftz_v2_f16x2 "atom.global.min.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v2_f16x2 "atom.relaxed.cluster.global.min.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_cta_global_min_noftz_v2_f16x2 "atom.relaxed.cta.global.min.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v2_f16x2 "atom.relaxed.gpu.global.min.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_sys_global_min_noftz_v2_f16x2 "atom.relaxed.sys.global.min.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2]) -> [F16x2; 2]
     SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v2_f16x2 "atom.acq_rel.cluster.global.min.noftz.v2.f16x2"
     SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v2_f16x2 "atom.acq_rel.cta.global.min.noftz.v2.f16x2"
     SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v2_f16x2 "atom.acq_rel.gpu.global.min.noftz.v2.f16x2"
@@ -2020,13 +2215,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_min_noftz_v2_f16x2 "atom.release.cta.global.min.noftz.v2.f16x2"
     SM90_PTX81 atom_release_gpu_global_min_noftz_v2_f16x2 "atom.release.gpu.global.min.noftz.v2.f16x2"
     SM90_PTX81 atom_release_sys_global_min_noftz_v2_f16x2 "atom.release.sys.global.min.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2]) -> [F16x2; 2]
     SM90_PTX81 atom_global_add_noftz_v2_f16x2 "atom.global.add.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v2_f16x2 "atom.relaxed.cluster.global.add.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_cta_global_add_noftz_v2_f16x2 "atom.relaxed.cta.global.add.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v2_f16x2 "atom.relaxed.gpu.global.add.noftz.v2.f16x2"
     SM90_PTX81 atom_relaxed_sys_global_add_noftz_v2_f16x2 "atom.relaxed.sys.global.add.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2]) -> [F16x2; 2]
     SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v2_f16x2 "atom.acq_rel.cluster.global.add.noftz.v2.f16x2"
     SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v2_f16x2 "atom.acq_rel.cta.global.add.noftz.v2.f16x2"
     SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v2_f16x2 "atom.acq_rel.gpu.global.add.noftz.v2.f16x2"
@@ -2041,30 +2238,35 @@ wrap! {
     SM90_PTX81 atom_release_sys_global_add_noftz_v2_f16x2 "atom.release.sys.global.add.noftz.v2.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_noftz_v4_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 16 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4]) -> [F16x2; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16x2; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
+        let (old_0_bits_, old_1_bits_, old_2_bits_, old_3_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg32) old[0].bits, out(reg32) old[1].bits, out(reg32) old[2].bits, out(reg32) old[3].bits, in(reg64) addr, in(reg32) value[0].bits, in(reg32) value[1].bits, in(reg32) value[2].bits, in(reg32) value[3].bits, options(nostack)) };
+            out(reg32) old_0_bits_, out(reg32) old_1_bits_, out(reg32) old_2_bits_, out(reg32) old_3_bits_, in(reg64) addr, in(reg32) value_0_.bits, in(reg32) value_1_.bits, in(reg32) value_2_.bits, in(reg32) value_3_.bits, options(nostack)) };
+        let old = [F16x2 { bits: old_0_bits_ }, F16x2 { bits: old_1_bits_ }, F16x2 { bits: old_2_bits_ }, F16x2 { bits: old_3_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_noftz_v4_f16x2! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4]) -> [F16x2; 4]
     SM90_PTX81 atom_max_noftz_v4_f16x2 "atom.max.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_cluster_max_noftz_v4_f16x2 "atom.relaxed.cluster.max.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_cta_max_noftz_v4_f16x2 "atom.relaxed.cta.max.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_gpu_max_noftz_v4_f16x2 "atom.relaxed.gpu.max.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_sys_max_noftz_v4_f16x2 "atom.relaxed.sys.max.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4]) -> [F16x2; 4]
     SM90_PTX81 atom_acq_rel_cluster_max_noftz_v4_f16x2 "atom.acq_rel.cluster.max.noftz.v4.f16x2"
     SM90_PTX81 atom_acq_rel_cta_max_noftz_v4_f16x2 "atom.acq_rel.cta.max.noftz.v4.f16x2"
     SM90_PTX81 atom_acq_rel_gpu_max_noftz_v4_f16x2 "atom.acq_rel.gpu.max.noftz.v4.f16x2"
@@ -2077,13 +2279,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_max_noftz_v4_f16x2 "atom.release.cta.max.noftz.v4.f16x2"
     SM90_PTX81 atom_release_gpu_max_noftz_v4_f16x2 "atom.release.gpu.max.noftz.v4.f16x2"
     SM90_PTX81 atom_release_sys_max_noftz_v4_f16x2 "atom.release.sys.max.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4]) -> [F16x2; 4]
     SM90_PTX81 atom_min_noftz_v4_f16x2 "atom.min.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_cluster_min_noftz_v4_f16x2 "atom.relaxed.cluster.min.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_cta_min_noftz_v4_f16x2 "atom.relaxed.cta.min.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_gpu_min_noftz_v4_f16x2 "atom.relaxed.gpu.min.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_sys_min_noftz_v4_f16x2 "atom.relaxed.sys.min.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4]) -> [F16x2; 4]
     SM90_PTX81 atom_acq_rel_cluster_min_noftz_v4_f16x2 "atom.acq_rel.cluster.min.noftz.v4.f16x2"
     SM90_PTX81 atom_acq_rel_cta_min_noftz_v4_f16x2 "atom.acq_rel.cta.min.noftz.v4.f16x2"
     SM90_PTX81 atom_acq_rel_gpu_min_noftz_v4_f16x2 "atom.acq_rel.gpu.min.noftz.v4.f16x2"
@@ -2096,13 +2300,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_min_noftz_v4_f16x2 "atom.release.cta.min.noftz.v4.f16x2"
     SM90_PTX81 atom_release_gpu_min_noftz_v4_f16x2 "atom.release.gpu.min.noftz.v4.f16x2"
     SM90_PTX81 atom_release_sys_min_noftz_v4_f16x2 "atom.release.sys.min.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4]) -> [F16x2; 4]
     SM90_PTX81 atom_add_noftz_v4_f16x2 "atom.add.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_cluster_add_noftz_v4_f16x2 "atom.relaxed.cluster.add.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_cta_add_noftz_v4_f16x2 "atom.relaxed.cta.add.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_gpu_add_noftz_v4_f16x2 "atom.relaxed.gpu.add.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_sys_add_noftz_v4_f16x2 "atom.relaxed.sys.add.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4]) -> [F16x2; 4]
     SM90_PTX81 atom_acq_rel_cluster_add_noftz_v4_f16x2 "atom.acq_rel.cluster.add.noftz.v4.f16x2"
     SM90_PTX81 atom_acq_rel_cta_add_noftz_v4_f16x2 "atom.acq_rel.cta.add.noftz.v4.f16x2"
     SM90_PTX81 atom_acq_rel_gpu_add_noftz_v4_f16x2 "atom.acq_rel.gpu.add.noftz.v4.f16x2"
@@ -2117,30 +2323,34 @@ wrap! {
     SM90_PTX81 atom_release_sys_add_noftz_v4_f16x2 "atom.release.sys.add.noftz.v4.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_noftz_v4_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 16 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4]) -> [F16x2; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16x2; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
+        let (old_0_bits_, old_1_bits_, old_2_bits_, old_3_bits_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg32) old[0].bits, out(reg32) old[1].bits, out(reg32) old[2].bits, out(reg32) old[3].bits, in(reg64) in_global(addr), in(reg32) value[0].bits, in(reg32) value[1].bits, in(reg32) value[2].bits, in(reg32) value[3].bits, options(nostack)) };
+            out(reg32) old_0_bits_, out(reg32) old_1_bits_, out(reg32) old_2_bits_, out(reg32) old_3_bits_, in(reg64) in_global(addr), in(reg32) value_0_.bits, in(reg32) value_1_.bits, in(reg32) value_2_.bits, in(reg32) value_3_.bits, options(nostack)) };
+        let old = [F16x2 { bits: old_0_bits_ }, F16x2 { bits: old_1_bits_ }, F16x2 { bits: old_2_bits_ }, F16x2 { bits: old_3_bits_ }];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_global_noftz_v4_f16x2! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4]) -> [F16x2; 4]
     SM90_PTX81 atom_global_max_noftz_v4_f16x2 "atom.global.max.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v4_f16x2 "atom.relaxed.cluster.global.max.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_cta_global_max_noftz_v4_f16x2 "atom.relaxed.cta.global.max.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v4_f16x2 "atom.relaxed.gpu.global.max.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_sys_global_max_noftz_v4_f16x2 "atom.relaxed.sys.global.max.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4]) -> [F16x2; 4]
     SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v4_f16x2 "atom.acq_rel.cluster.global.max.noftz.v4.f16x2"
     SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v4_f16x2 "atom.acq_rel.cta.global.max.noftz.v4.f16x2"
     SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v4_f16x2 "atom.acq_rel.gpu.global.max.noftz.v4.f16x2"
@@ -2153,13 +2363,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_max_noftz_v4_f16x2 "atom.release.cta.global.max.noftz.v4.f16x2"
     SM90_PTX81 atom_release_gpu_global_max_noftz_v4_f16x2 "atom.release.gpu.global.max.noftz.v4.f16x2"
     SM90_PTX81 atom_release_sys_global_max_noftz_v4_f16x2 "atom.release.sys.global.max.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4]) -> [F16x2; 4]
     SM90_PTX81 atom_global_min_noftz_v4_f16x2 "atom.global.min.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v4_f16x2 "atom.relaxed.cluster.global.min.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_cta_global_min_noftz_v4_f16x2 "atom.relaxed.cta.global.min.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v4_f16x2 "atom.relaxed.gpu.global.min.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_sys_global_min_noftz_v4_f16x2 "atom.relaxed.sys.global.min.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4]) -> [F16x2; 4]
     SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v4_f16x2 "atom.acq_rel.cluster.global.min.noftz.v4.f16x2"
     SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v4_f16x2 "atom.acq_rel.cta.global.min.noftz.v4.f16x2"
     SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v4_f16x2 "atom.acq_rel.gpu.global.min.noftz.v4.f16x2"
@@ -2172,13 +2384,15 @@ wrap! {
     SM90_PTX81 atom_release_cta_global_min_noftz_v4_f16x2 "atom.release.cta.global.min.noftz.v4.f16x2"
     SM90_PTX81 atom_release_gpu_global_min_noftz_v4_f16x2 "atom.release.gpu.global.min.noftz.v4.f16x2"
     SM90_PTX81 atom_release_sys_global_min_noftz_v4_f16x2 "atom.release.sys.global.min.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4]) -> [F16x2; 4]
     SM90_PTX81 atom_global_add_noftz_v4_f16x2 "atom.global.add.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v4_f16x2 "atom.relaxed.cluster.global.add.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_cta_global_add_noftz_v4_f16x2 "atom.relaxed.cta.global.add.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v4_f16x2 "atom.relaxed.gpu.global.add.noftz.v4.f16x2"
     SM90_PTX81 atom_relaxed_sys_global_add_noftz_v4_f16x2 "atom.relaxed.sys.global.add.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4]) -> [F16x2; 4]
     SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v4_f16x2 "atom.acq_rel.cluster.global.add.noftz.v4.f16x2"
     SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v4_f16x2 "atom.acq_rel.cta.global.add.noftz.v4.f16x2"
     SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v4_f16x2 "atom.acq_rel.gpu.global.add.noftz.v4.f16x2"
@@ -2193,30 +2407,35 @@ wrap! {
     SM90_PTX81 atom_release_sys_global_add_noftz_v4_f16x2 "atom.release.sys.global.add.noftz.v4.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_add_v2_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f32, value: [f32; 2]) -> [f32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [f32; 2] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
+        let (old_0_, old_1_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg32) old[0], out(reg32) old[1], in(reg64) addr, in(reg32) value[0], in(reg32) value[1], options(nostack)) };
+            out(reg32) old_0_, out(reg32) old_1_, in(reg64) addr, in(reg32) value_0_, in(reg32) value_1_, options(nostack)) };
+        let old = [old_0_, old_1_];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_add_v2_f32! {
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: [f32; 2]) -> [f32; 2]
     SM90_PTX81 atom_add_v2_f32 "atom.add.v2.f32"
     SM90_PTX81 atom_relaxed_cluster_add_v2_f32 "atom.relaxed.cluster.add.v2.f32"
     SM90_PTX81 atom_relaxed_cta_add_v2_f32 "atom.relaxed.cta.add.v2.f32"
     SM90_PTX81 atom_relaxed_gpu_add_v2_f32 "atom.relaxed.gpu.add.v2.f32"
     SM90_PTX81 atom_relaxed_sys_add_v2_f32 "atom.relaxed.sys.add.v2.f32"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: [f32; 2]) -> [f32; 2]
     SM90_PTX81 atom_acq_rel_cluster_add_v2_f32 "atom.acq_rel.cluster.add.v2.f32"
     SM90_PTX81 atom_acq_rel_cta_add_v2_f32 "atom.acq_rel.cta.add.v2.f32"
     SM90_PTX81 atom_acq_rel_gpu_add_v2_f32 "atom.acq_rel.gpu.add.v2.f32"
@@ -2231,30 +2450,34 @@ wrap! {
     SM90_PTX81 atom_release_sys_add_v2_f32 "atom.release.sys.add.v2.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_add_v2_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 8 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f32, value: [f32; 2]) -> [f32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [f32; 2] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
+        let (old_0_, old_1_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg32) old[0], out(reg32) old[1], in(reg64) in_global(addr), in(reg32) value[0], in(reg32) value[1], options(nostack)) };
+            out(reg32) old_0_, out(reg32) old_1_, in(reg64) in_global(addr), in(reg32) value_0_, in(reg32) value_1_, options(nostack)) };
+        let old = [old_0_, old_1_];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_global_add_v2_f32! {
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: [f32; 2]) -> [f32; 2]
     SM90_PTX81 atom_global_add_v2_f32 "atom.global.add.v2.f32"
     SM90_PTX81 atom_relaxed_cluster_global_add_v2_f32 "atom.relaxed.cluster.global.add.v2.f32"
     SM90_PTX81 atom_relaxed_cta_global_add_v2_f32 "atom.relaxed.cta.global.add.v2.f32"
     SM90_PTX81 atom_relaxed_gpu_global_add_v2_f32 "atom.relaxed.gpu.global.add.v2.f32"
     SM90_PTX81 atom_relaxed_sys_global_add_v2_f32 "atom.relaxed.sys.global.add.v2.f32"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: [f32; 2]) -> [f32; 2]
     SM90_PTX81 atom_acq_rel_cluster_global_add_v2_f32 "atom.acq_rel.cluster.global.add.v2.f32"
     SM90_PTX81 atom_acq_rel_cta_global_add_v2_f32 "atom.acq_rel.cta.global.add.v2.f32"
     SM90_PTX81 atom_acq_rel_gpu_global_add_v2_f32 "atom.acq_rel.gpu.global.add.v2.f32"
@@ -2269,30 +2492,35 @@ wrap! {
     SM90_PTX81 atom_release_sys_global_add_v2_f32 "atom.release.sys.global.add.v2.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_add_v4_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 16 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f32, value: [f32; 4]) -> [f32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [f32; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
+        let (old_0_, old_1_, old_2_, old_3_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg32) old[0], out(reg32) old[1], out(reg32) old[2], out(reg32) old[3], in(reg64) addr, in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
+            out(reg32) old_0_, out(reg32) old_1_, out(reg32) old_2_, out(reg32) old_3_, in(reg64) addr, in(reg32) value_0_, in(reg32) value_1_, in(reg32) value_2_, in(reg32) value_3_, options(nostack)) };
+        let old = [old_0_, old_1_, old_2_, old_3_];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_add_v4_f32! {
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: [f32; 4]) -> [f32; 4]
     SM90_PTX81 atom_add_v4_f32 "atom.add.v4.f32"
     SM90_PTX81 atom_relaxed_cluster_add_v4_f32 "atom.relaxed.cluster.add.v4.f32"
     SM90_PTX81 atom_relaxed_cta_add_v4_f32 "atom.relaxed.cta.add.v4.f32"
     SM90_PTX81 atom_relaxed_gpu_add_v4_f32 "atom.relaxed.gpu.add.v4.f32"
     SM90_PTX81 atom_relaxed_sys_add_v4_f32 "atom.relaxed.sys.add.v4.f32"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: [f32; 4]) -> [f32; 4]
     SM90_PTX81 atom_acq_rel_cluster_add_v4_f32 "atom.acq_rel.cluster.add.v4.f32"
     SM90_PTX81 atom_acq_rel_cta_add_v4_f32 "atom.acq_rel.cta.add.v4.f32"
     SM90_PTX81 atom_acq_rel_gpu_add_v4_f32 "atom.acq_rel.gpu.add.v4.f32"
@@ -2307,30 +2535,34 @@ wrap! {
     SM90_PTX81 atom_release_sys_add_v4_f32 "atom.release.sys.add.v4.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_add_v4_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 16 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f32, value: [f32; 4]) -> [f32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [f32; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
+        let (old_0_, old_1_, old_2_, old_3_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg32) old[0], out(reg32) old[1], out(reg32) old[2], out(reg32) old[3], in(reg64) in_global(addr), in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
+            out(reg32) old_0_, out(reg32) old_1_, out(reg32) old_2_, out(reg32) old_3_, in(reg64) in_global(addr), in(reg32) value_0_, in(reg32) value_1_, in(reg32) value_2_, in(reg32) value_3_, options(nostack)) };
+        let old = [old_0_, old_1_, old_2_, old_3_];
         old
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+wrap_atom_global_add_v4_f32! {
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: [f32; 4]) -> [f32; 4]
     SM90_PTX81 atom_global_add_v4_f32 "atom.global.add.v4.f32"
     SM90_PTX81 atom_relaxed_cluster_global_add_v4_f32 "atom.relaxed.cluster.global.add.v4.f32"
     SM90_PTX81 atom_relaxed_cta_global_add_v4_f32 "atom.relaxed.cta.global.add.v4.f32"
     SM90_PTX81 atom_relaxed_gpu_global_add_v4_f32 "atom.relaxed.gpu.global.add.v4.f32"
     SM90_PTX81 atom_relaxed_sys_global_add_v4_f32 "atom.relaxed.sys.global.add.v4.f32"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: [f32; 4]) -> [f32; 4]
     SM90_PTX81 atom_acq_rel_cluster_global_add_v4_f32 "atom.acq_rel.cluster.global.add.v4.f32"
     SM90_PTX81 atom_acq_rel_cta_global_add_v4_f32 "atom.acq_rel.cta.global.add.v4.f32"
     SM90_PTX81 atom_acq_rel_gpu_global_add_v4_f32 "atom.acq_rel.gpu.global.add.v4.f32"
@@ -2345,24 +2577,27 @@ wrap! {
     SM90_PTX81 atom_release_sys_global_add_v4_f32 "atom.release.sys.global.add.v4.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_exch_b128 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 16 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut B128, value: B128) -> B128
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: B128 = unsafe { zeroed() };
+    where Target: $needs {
+        let (old_lo_, old_hi_);
         unsafe { ptx!(concat!("{{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {{{3}, {4}}}; ", $opcode, " old_, [{2}], value_; mov.b128 {{{0}, {1}}}, old_; }}"),
-            out(reg64) old.lo, out(reg64) old.hi, in(reg64) addr, in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+            out(reg64) old_lo_, out(reg64) old_hi_, in(reg64) addr, in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+        let old = B128 { lo: old_lo_, hi: old_hi_ };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_exch_b128! {
     /// Atomically replaces `*addr` with `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut B128, value: B128) -> B128
     SM90_PTX83 atom_cta_exch_b128 "atom.cta.exch.b128"
     SM90_PTX83 atom_exch_b128 "atom.exch.b128"
     SM90_PTX83 atom_relaxed_cluster_exch_b128 "atom.relaxed.cluster.exch.b128"
@@ -2371,6 +2606,7 @@ wrap! {
     SM90_PTX84 atom_relaxed_sys_exch_b128 "atom.relaxed.sys.exch.b128"
     SM90_PTX84 atom_sys_exch_b128 "atom.sys.exch.b128"
     /// Atomically replaces `*addr` with `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut B128, value: B128) -> B128
     SM90_PTX83 atom_acq_rel_cluster_exch_b128 "atom.acq_rel.cluster.exch.b128"
     SM90_PTX83 atom_acq_rel_cta_exch_b128 "atom.acq_rel.cta.exch.b128"
     SM90_PTX83 atom_acq_rel_gpu_exch_b128 "atom.acq_rel.gpu.exch.b128"
@@ -2385,24 +2621,26 @@ wrap! {
     SM90_PTX84 atom_release_sys_exch_b128 "atom.release.sys.exch.b128"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_exch_b128 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 16 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut B128, value: B128) -> B128
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: B128 = unsafe { zeroed() };
+    where Target: $needs {
+        let (old_lo_, old_hi_);
         unsafe { ptx!(concat!("{{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {{{3}, {4}}}; ", $opcode, " old_, [{2}], value_; mov.b128 {{{0}, {1}}}, old_; }}"),
-            out(reg64) old.lo, out(reg64) old.hi, in(reg64) in_global(addr), in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+            out(reg64) old_lo_, out(reg64) old_hi_, in(reg64) in_global(addr), in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+        let old = B128 { lo: old_lo_, hi: old_hi_ };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_global_exch_b128! {
     /// Atomically replaces `*addr` with `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut B128, value: B128) -> B128
     SM90_PTX83 atom_cta_global_exch_b128 "atom.cta.global.exch.b128"
     SM90_PTX83 atom_global_exch_b128 "atom.global.exch.b128"
     SM90_PTX83 atom_relaxed_cluster_global_exch_b128 "atom.relaxed.cluster.global.exch.b128"
@@ -2411,6 +2649,7 @@ wrap! {
     SM90_PTX84 atom_relaxed_sys_global_exch_b128 "atom.relaxed.sys.global.exch.b128"
     SM90_PTX84 atom_sys_global_exch_b128 "atom.sys.global.exch.b128"
     /// Atomically replaces `*addr` with `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut B128, value: B128) -> B128
     SM90_PTX83 atom_acq_rel_cluster_global_exch_b128 "atom.acq_rel.cluster.global.exch.b128"
     SM90_PTX83 atom_acq_rel_cta_global_exch_b128 "atom.acq_rel.cta.global.exch.b128"
     SM90_PTX83 atom_acq_rel_gpu_global_exch_b128 "atom.acq_rel.gpu.global.exch.b128"
@@ -2425,24 +2664,26 @@ wrap! {
     SM90_PTX84 atom_release_sys_global_exch_b128 "atom.release.sys.global.exch.b128"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_shared_exch_b128 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 16 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 16 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut B128, value: B128) -> B128
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: B128 = unsafe { zeroed() };
+    where Target: $needs {
+        let (old_lo_, old_hi_);
         unsafe { ptx!(concat!("{{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {{{3}, {4}}}; ", $opcode, " old_, [{2}], value_; mov.b128 {{{0}, {1}}}, old_; }}"),
-            out(reg64) old.lo, out(reg64) old.hi, in(reg32) in_shared(addr), in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+            out(reg64) old_lo_, out(reg64) old_hi_, in(reg32) in_shared(addr), in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+        let old = B128 { lo: old_lo_, hi: old_hi_ };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_shared_exch_b128! {
     /// Atomically replaces `*addr` with `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut B128, value: B128) -> B128
     SM90_PTX83 atom_cta_shared_exch_b128 "atom.cta.shared.exch.b128"
     SM90_PTX83 atom_relaxed_cluster_shared_exch_b128 "atom.relaxed.cluster.shared.exch.b128"
     SM90_PTX83 atom_relaxed_cta_shared_exch_b128 "atom.relaxed.cta.shared.exch.b128"
@@ -2451,6 +2692,7 @@ wrap! {
     SM90_PTX83 atom_shared_exch_b128 "atom.shared.exch.b128"
     SM90_PTX84 atom_sys_shared_exch_b128 "atom.sys.shared.exch.b128"
     /// Atomically replaces `*addr` with `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut B128, value: B128) -> B128
     SM90_PTX83 atom_acq_rel_cluster_shared_exch_b128 "atom.acq_rel.cluster.shared.exch.b128"
     SM90_PTX83 atom_acq_rel_cta_shared_exch_b128 "atom.acq_rel.cta.shared.exch.b128"
     SM90_PTX83 atom_acq_rel_gpu_shared_exch_b128 "atom.acq_rel.gpu.shared.exch.b128"
@@ -2465,24 +2707,26 @@ wrap! {
     SM90_PTX84 atom_release_sys_shared_exch_b128 "atom.release.sys.shared.exch.b128"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, value: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg32) old, in(reg64) addr, in(reg32) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_b32! {
     /// Atomically replaces `*addr` with `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM60_PTX50 atom_cta_exch_b32 "atom.cta.exch.b32"
     ANY atom_exch_b32 "atom.exch.b32"
     SM90_PTX78 atom_relaxed_cluster_exch_b32 "atom.relaxed.cluster.exch.b32"
@@ -2491,6 +2735,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_exch_b32 "atom.relaxed.sys.exch.b32"
     SM60_PTX50 atom_sys_exch_b32 "atom.sys.exch.b32"
     /// Atomically replaces `*addr` with `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_exch_b32 "atom.acq_rel.cluster.exch.b32"
     SM70_PTX60 atom_acq_rel_cta_exch_b32 "atom.acq_rel.cta.exch.b32"
     SM70_PTX60 atom_acq_rel_gpu_exch_b32 "atom.acq_rel.gpu.exch.b32"
@@ -2504,6 +2749,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_exch_b32 "atom.release.gpu.exch.b32"
     SM70_PTX60 atom_release_sys_exch_b32 "atom.release.sys.exch.b32"
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     ANY atom_and_b32 "atom.and.b32"
     SM60_PTX50 atom_cta_and_b32 "atom.cta.and.b32"
     SM90_PTX78 atom_relaxed_cluster_and_b32 "atom.relaxed.cluster.and.b32"
@@ -2512,6 +2758,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_and_b32 "atom.relaxed.sys.and.b32"
     SM60_PTX50 atom_sys_and_b32 "atom.sys.and.b32"
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_and_b32 "atom.acq_rel.cluster.and.b32"
     SM70_PTX60 atom_acq_rel_cta_and_b32 "atom.acq_rel.cta.and.b32"
     SM70_PTX60 atom_acq_rel_gpu_and_b32 "atom.acq_rel.gpu.and.b32"
@@ -2525,6 +2772,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_and_b32 "atom.release.gpu.and.b32"
     SM70_PTX60 atom_release_sys_and_b32 "atom.release.sys.and.b32"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM60_PTX50 atom_cta_xor_b32 "atom.cta.xor.b32"
     SM90_PTX78 atom_relaxed_cluster_xor_b32 "atom.relaxed.cluster.xor.b32"
     SM70_PTX60 atom_relaxed_cta_xor_b32 "atom.relaxed.cta.xor.b32"
@@ -2533,6 +2781,7 @@ wrap! {
     SM60_PTX50 atom_sys_xor_b32 "atom.sys.xor.b32"
     ANY atom_xor_b32 "atom.xor.b32"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_xor_b32 "atom.acq_rel.cluster.xor.b32"
     SM70_PTX60 atom_acq_rel_cta_xor_b32 "atom.acq_rel.cta.xor.b32"
     SM70_PTX60 atom_acq_rel_gpu_xor_b32 "atom.acq_rel.gpu.xor.b32"
@@ -2546,6 +2795,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_xor_b32 "atom.release.gpu.xor.b32"
     SM70_PTX60 atom_release_sys_xor_b32 "atom.release.sys.xor.b32"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM60_PTX50 atom_cta_or_b32 "atom.cta.or.b32"
     ANY atom_or_b32 "atom.or.b32"
     SM90_PTX78 atom_relaxed_cluster_or_b32 "atom.relaxed.cluster.or.b32"
@@ -2554,6 +2804,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_or_b32 "atom.relaxed.sys.or.b32"
     SM60_PTX50 atom_sys_or_b32 "atom.sys.or.b32"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_or_b32 "atom.acq_rel.cluster.or.b32"
     SM70_PTX60 atom_acq_rel_cta_or_b32 "atom.acq_rel.cta.or.b32"
     SM70_PTX60 atom_acq_rel_gpu_or_b32 "atom.acq_rel.gpu.or.b32"
@@ -2568,24 +2819,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_or_b32 "atom.release.sys.or.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, value: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg32) old, in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_global_b32! {
     /// Atomically replaces `*addr` with `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM60_PTX50 atom_cta_global_exch_b32 "atom.cta.global.exch.b32"
     ANY atom_global_exch_b32 "atom.global.exch.b32"
     SM90_PTX78 atom_relaxed_cluster_global_exch_b32 "atom.relaxed.cluster.global.exch.b32"
@@ -2594,6 +2846,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_exch_b32 "atom.relaxed.sys.global.exch.b32"
     SM60_PTX50 atom_sys_global_exch_b32 "atom.sys.global.exch.b32"
     /// Atomically replaces `*addr` with `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_global_exch_b32 "atom.acq_rel.cluster.global.exch.b32"
     SM70_PTX60 atom_acq_rel_cta_global_exch_b32 "atom.acq_rel.cta.global.exch.b32"
     SM70_PTX60 atom_acq_rel_gpu_global_exch_b32 "atom.acq_rel.gpu.global.exch.b32"
@@ -2607,6 +2860,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_global_exch_b32 "atom.release.gpu.global.exch.b32"
     SM70_PTX60 atom_release_sys_global_exch_b32 "atom.release.sys.global.exch.b32"
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM60_PTX50 atom_cta_global_and_b32 "atom.cta.global.and.b32"
     ANY atom_global_and_b32 "atom.global.and.b32"
     SM90_PTX78 atom_relaxed_cluster_global_and_b32 "atom.relaxed.cluster.global.and.b32"
@@ -2615,6 +2869,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_and_b32 "atom.relaxed.sys.global.and.b32"
     SM60_PTX50 atom_sys_global_and_b32 "atom.sys.global.and.b32"
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_global_and_b32 "atom.acq_rel.cluster.global.and.b32"
     SM70_PTX60 atom_acq_rel_cta_global_and_b32 "atom.acq_rel.cta.global.and.b32"
     SM70_PTX60 atom_acq_rel_gpu_global_and_b32 "atom.acq_rel.gpu.global.and.b32"
@@ -2628,6 +2883,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_global_and_b32 "atom.release.gpu.global.and.b32"
     SM70_PTX60 atom_release_sys_global_and_b32 "atom.release.sys.global.and.b32"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM60_PTX50 atom_cta_global_xor_b32 "atom.cta.global.xor.b32"
     ANY atom_global_xor_b32 "atom.global.xor.b32"
     SM90_PTX78 atom_relaxed_cluster_global_xor_b32 "atom.relaxed.cluster.global.xor.b32"
@@ -2636,6 +2892,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_xor_b32 "atom.relaxed.sys.global.xor.b32"
     SM60_PTX50 atom_sys_global_xor_b32 "atom.sys.global.xor.b32"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_global_xor_b32 "atom.acq_rel.cluster.global.xor.b32"
     SM70_PTX60 atom_acq_rel_cta_global_xor_b32 "atom.acq_rel.cta.global.xor.b32"
     SM70_PTX60 atom_acq_rel_gpu_global_xor_b32 "atom.acq_rel.gpu.global.xor.b32"
@@ -2649,6 +2906,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_global_xor_b32 "atom.release.gpu.global.xor.b32"
     SM70_PTX60 atom_release_sys_global_xor_b32 "atom.release.sys.global.xor.b32"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM60_PTX50 atom_cta_global_or_b32 "atom.cta.global.or.b32"
     ANY atom_global_or_b32 "atom.global.or.b32"
     SM90_PTX78 atom_relaxed_cluster_global_or_b32 "atom.relaxed.cluster.global.or.b32"
@@ -2657,6 +2915,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_or_b32 "atom.relaxed.sys.global.or.b32"
     SM60_PTX50 atom_sys_global_or_b32 "atom.sys.global.or.b32"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_global_or_b32 "atom.acq_rel.cluster.global.or.b32"
     SM70_PTX60 atom_acq_rel_cta_global_or_b32 "atom.acq_rel.cta.global.or.b32"
     SM70_PTX60 atom_acq_rel_gpu_global_or_b32 "atom.acq_rel.gpu.global.or.b32"
@@ -2671,24 +2930,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_global_or_b32 "atom.release.sys.global.or.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_shared_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, value: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg32) old, in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_shared_b32! {
     /// Atomically replaces `*addr` with `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM60_PTX50 atom_cta_shared_exch_b32 "atom.cta.shared.exch.b32"
     SM90_PTX78 atom_relaxed_cluster_shared_exch_b32 "atom.relaxed.cluster.shared.exch.b32"
     SM70_PTX60 atom_relaxed_cta_shared_exch_b32 "atom.relaxed.cta.shared.exch.b32"
@@ -2697,6 +2957,7 @@ wrap! {
     ANY atom_shared_exch_b32 "atom.shared.exch.b32"
     SM60_PTX50 atom_sys_shared_exch_b32 "atom.sys.shared.exch.b32"
     /// Atomically replaces `*addr` with `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_shared_exch_b32 "atom.acq_rel.cluster.shared.exch.b32"
     SM70_PTX60 atom_acq_rel_cta_shared_exch_b32 "atom.acq_rel.cta.shared.exch.b32"
     SM70_PTX60 atom_acq_rel_gpu_shared_exch_b32 "atom.acq_rel.gpu.shared.exch.b32"
@@ -2710,6 +2971,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_shared_exch_b32 "atom.release.gpu.shared.exch.b32"
     SM70_PTX60 atom_release_sys_shared_exch_b32 "atom.release.sys.shared.exch.b32"
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM60_PTX50 atom_cta_shared_and_b32 "atom.cta.shared.and.b32"
     SM90_PTX78 atom_relaxed_cluster_shared_and_b32 "atom.relaxed.cluster.shared.and.b32"
     SM70_PTX60 atom_relaxed_cta_shared_and_b32 "atom.relaxed.cta.shared.and.b32"
@@ -2718,6 +2980,7 @@ wrap! {
     ANY atom_shared_and_b32 "atom.shared.and.b32"
     SM60_PTX50 atom_sys_shared_and_b32 "atom.sys.shared.and.b32"
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_shared_and_b32 "atom.acq_rel.cluster.shared.and.b32"
     SM70_PTX60 atom_acq_rel_cta_shared_and_b32 "atom.acq_rel.cta.shared.and.b32"
     SM70_PTX60 atom_acq_rel_gpu_shared_and_b32 "atom.acq_rel.gpu.shared.and.b32"
@@ -2731,6 +2994,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_shared_and_b32 "atom.release.gpu.shared.and.b32"
     SM70_PTX60 atom_release_sys_shared_and_b32 "atom.release.sys.shared.and.b32"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM60_PTX50 atom_cta_shared_xor_b32 "atom.cta.shared.xor.b32"
     SM90_PTX78 atom_relaxed_cluster_shared_xor_b32 "atom.relaxed.cluster.shared.xor.b32"
     SM70_PTX60 atom_relaxed_cta_shared_xor_b32 "atom.relaxed.cta.shared.xor.b32"
@@ -2739,6 +3003,7 @@ wrap! {
     ANY atom_shared_xor_b32 "atom.shared.xor.b32"
     SM60_PTX50 atom_sys_shared_xor_b32 "atom.sys.shared.xor.b32"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_shared_xor_b32 "atom.acq_rel.cluster.shared.xor.b32"
     SM70_PTX60 atom_acq_rel_cta_shared_xor_b32 "atom.acq_rel.cta.shared.xor.b32"
     SM70_PTX60 atom_acq_rel_gpu_shared_xor_b32 "atom.acq_rel.gpu.shared.xor.b32"
@@ -2752,6 +3017,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_shared_xor_b32 "atom.release.gpu.shared.xor.b32"
     SM70_PTX60 atom_release_sys_shared_xor_b32 "atom.release.sys.shared.xor.b32"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM60_PTX50 atom_cta_shared_or_b32 "atom.cta.shared.or.b32"
     SM90_PTX78 atom_relaxed_cluster_shared_or_b32 "atom.relaxed.cluster.shared.or.b32"
     SM70_PTX60 atom_relaxed_cta_shared_or_b32 "atom.relaxed.cta.shared.or.b32"
@@ -2760,6 +3026,7 @@ wrap! {
     ANY atom_shared_or_b32 "atom.shared.or.b32"
     SM60_PTX50 atom_sys_shared_or_b32 "atom.sys.shared.or.b32"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_shared_or_b32 "atom.acq_rel.cluster.shared.or.b32"
     SM70_PTX60 atom_acq_rel_cta_shared_or_b32 "atom.acq_rel.cta.shared.or.b32"
     SM70_PTX60 atom_acq_rel_gpu_shared_or_b32 "atom.acq_rel.gpu.shared.or.b32"
@@ -2774,24 +3041,26 @@ wrap! {
     SM70_PTX60 atom_release_sys_shared_or_b32 "atom.release.sys.shared.or.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u64, value: u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg64) old, in(reg64) addr, in(reg64) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_b64! {
     /// Atomically replaces `*addr` with `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM60_PTX50 atom_cta_exch_b64 "atom.cta.exch.b64"
     ANY atom_exch_b64 "atom.exch.b64"
     SM90_PTX78 atom_relaxed_cluster_exch_b64 "atom.relaxed.cluster.exch.b64"
@@ -2800,6 +3069,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_exch_b64 "atom.relaxed.sys.exch.b64"
     SM60_PTX50 atom_sys_exch_b64 "atom.sys.exch.b64"
     /// Atomically replaces `*addr` with `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_exch_b64 "atom.acq_rel.cluster.exch.b64"
     SM70_PTX60 atom_acq_rel_cta_exch_b64 "atom.acq_rel.cta.exch.b64"
     SM70_PTX60 atom_acq_rel_gpu_exch_b64 "atom.acq_rel.gpu.exch.b64"
@@ -2813,6 +3083,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_exch_b64 "atom.release.gpu.exch.b64"
     SM70_PTX60 atom_release_sys_exch_b64 "atom.release.sys.exch.b64"
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM32 atom_and_b64 "atom.and.b64"
     SM60_PTX50 atom_cta_and_b64 "atom.cta.and.b64"
     SM90_PTX78 atom_relaxed_cluster_and_b64 "atom.relaxed.cluster.and.b64"
@@ -2821,6 +3092,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_and_b64 "atom.relaxed.sys.and.b64"
     SM60_PTX50 atom_sys_and_b64 "atom.sys.and.b64"
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_and_b64 "atom.acq_rel.cluster.and.b64"
     SM70_PTX60 atom_acq_rel_cta_and_b64 "atom.acq_rel.cta.and.b64"
     SM70_PTX60 atom_acq_rel_gpu_and_b64 "atom.acq_rel.gpu.and.b64"
@@ -2834,6 +3106,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_and_b64 "atom.release.gpu.and.b64"
     SM70_PTX60 atom_release_sys_and_b64 "atom.release.sys.and.b64"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM60_PTX50 atom_cta_xor_b64 "atom.cta.xor.b64"
     SM90_PTX78 atom_relaxed_cluster_xor_b64 "atom.relaxed.cluster.xor.b64"
     SM70_PTX60 atom_relaxed_cta_xor_b64 "atom.relaxed.cta.xor.b64"
@@ -2842,6 +3115,7 @@ wrap! {
     SM60_PTX50 atom_sys_xor_b64 "atom.sys.xor.b64"
     SM32 atom_xor_b64 "atom.xor.b64"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_xor_b64 "atom.acq_rel.cluster.xor.b64"
     SM70_PTX60 atom_acq_rel_cta_xor_b64 "atom.acq_rel.cta.xor.b64"
     SM70_PTX60 atom_acq_rel_gpu_xor_b64 "atom.acq_rel.gpu.xor.b64"
@@ -2855,6 +3129,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_xor_b64 "atom.release.gpu.xor.b64"
     SM70_PTX60 atom_release_sys_xor_b64 "atom.release.sys.xor.b64"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM60_PTX50 atom_cta_or_b64 "atom.cta.or.b64"
     SM32 atom_or_b64 "atom.or.b64"
     SM90_PTX78 atom_relaxed_cluster_or_b64 "atom.relaxed.cluster.or.b64"
@@ -2863,6 +3138,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_or_b64 "atom.relaxed.sys.or.b64"
     SM60_PTX50 atom_sys_or_b64 "atom.sys.or.b64"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_or_b64 "atom.acq_rel.cluster.or.b64"
     SM70_PTX60 atom_acq_rel_cta_or_b64 "atom.acq_rel.cta.or.b64"
     SM70_PTX60 atom_acq_rel_gpu_or_b64 "atom.acq_rel.gpu.or.b64"
@@ -2877,24 +3153,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_or_b64 "atom.release.sys.or.b64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u64, value: u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg64) old, in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_global_b64! {
     /// Atomically replaces `*addr` with `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM60_PTX50 atom_cta_global_exch_b64 "atom.cta.global.exch.b64"
     ANY atom_global_exch_b64 "atom.global.exch.b64"
     SM90_PTX78 atom_relaxed_cluster_global_exch_b64 "atom.relaxed.cluster.global.exch.b64"
@@ -2903,6 +3180,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_exch_b64 "atom.relaxed.sys.global.exch.b64"
     SM60_PTX50 atom_sys_global_exch_b64 "atom.sys.global.exch.b64"
     /// Atomically replaces `*addr` with `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_global_exch_b64 "atom.acq_rel.cluster.global.exch.b64"
     SM70_PTX60 atom_acq_rel_cta_global_exch_b64 "atom.acq_rel.cta.global.exch.b64"
     SM70_PTX60 atom_acq_rel_gpu_global_exch_b64 "atom.acq_rel.gpu.global.exch.b64"
@@ -2916,6 +3194,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_global_exch_b64 "atom.release.gpu.global.exch.b64"
     SM70_PTX60 atom_release_sys_global_exch_b64 "atom.release.sys.global.exch.b64"
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM60_PTX50 atom_cta_global_and_b64 "atom.cta.global.and.b64"
     SM32 atom_global_and_b64 "atom.global.and.b64"
     SM90_PTX78 atom_relaxed_cluster_global_and_b64 "atom.relaxed.cluster.global.and.b64"
@@ -2924,6 +3203,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_and_b64 "atom.relaxed.sys.global.and.b64"
     SM60_PTX50 atom_sys_global_and_b64 "atom.sys.global.and.b64"
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_global_and_b64 "atom.acq_rel.cluster.global.and.b64"
     SM70_PTX60 atom_acq_rel_cta_global_and_b64 "atom.acq_rel.cta.global.and.b64"
     SM70_PTX60 atom_acq_rel_gpu_global_and_b64 "atom.acq_rel.gpu.global.and.b64"
@@ -2937,6 +3217,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_global_and_b64 "atom.release.gpu.global.and.b64"
     SM70_PTX60 atom_release_sys_global_and_b64 "atom.release.sys.global.and.b64"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM60_PTX50 atom_cta_global_xor_b64 "atom.cta.global.xor.b64"
     SM32 atom_global_xor_b64 "atom.global.xor.b64"
     SM90_PTX78 atom_relaxed_cluster_global_xor_b64 "atom.relaxed.cluster.global.xor.b64"
@@ -2945,6 +3226,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_xor_b64 "atom.relaxed.sys.global.xor.b64"
     SM60_PTX50 atom_sys_global_xor_b64 "atom.sys.global.xor.b64"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_global_xor_b64 "atom.acq_rel.cluster.global.xor.b64"
     SM70_PTX60 atom_acq_rel_cta_global_xor_b64 "atom.acq_rel.cta.global.xor.b64"
     SM70_PTX60 atom_acq_rel_gpu_global_xor_b64 "atom.acq_rel.gpu.global.xor.b64"
@@ -2958,6 +3240,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_global_xor_b64 "atom.release.gpu.global.xor.b64"
     SM70_PTX60 atom_release_sys_global_xor_b64 "atom.release.sys.global.xor.b64"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM60_PTX50 atom_cta_global_or_b64 "atom.cta.global.or.b64"
     SM32 atom_global_or_b64 "atom.global.or.b64"
     SM90_PTX78 atom_relaxed_cluster_global_or_b64 "atom.relaxed.cluster.global.or.b64"
@@ -2966,6 +3249,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_or_b64 "atom.relaxed.sys.global.or.b64"
     SM60_PTX50 atom_sys_global_or_b64 "atom.sys.global.or.b64"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_global_or_b64 "atom.acq_rel.cluster.global.or.b64"
     SM70_PTX60 atom_acq_rel_cta_global_or_b64 "atom.acq_rel.cta.global.or.b64"
     SM70_PTX60 atom_acq_rel_gpu_global_or_b64 "atom.acq_rel.gpu.global.or.b64"
@@ -2980,24 +3264,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_global_or_b64 "atom.release.sys.global.or.b64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_shared_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u64, value: u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg64) old, in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_shared_b64! {
     /// Atomically replaces `*addr` with `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM60_PTX50 atom_cta_shared_exch_b64 "atom.cta.shared.exch.b64"
     SM90_PTX78 atom_relaxed_cluster_shared_exch_b64 "atom.relaxed.cluster.shared.exch.b64"
     SM70_PTX60 atom_relaxed_cta_shared_exch_b64 "atom.relaxed.cta.shared.exch.b64"
@@ -3006,6 +3291,7 @@ wrap! {
     ANY atom_shared_exch_b64 "atom.shared.exch.b64"
     SM60_PTX50 atom_sys_shared_exch_b64 "atom.sys.shared.exch.b64"
     /// Atomically replaces `*addr` with `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_shared_exch_b64 "atom.acq_rel.cluster.shared.exch.b64"
     SM70_PTX60 atom_acq_rel_cta_shared_exch_b64 "atom.acq_rel.cta.shared.exch.b64"
     SM70_PTX60 atom_acq_rel_gpu_shared_exch_b64 "atom.acq_rel.gpu.shared.exch.b64"
@@ -3019,6 +3305,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_shared_exch_b64 "atom.release.gpu.shared.exch.b64"
     SM70_PTX60 atom_release_sys_shared_exch_b64 "atom.release.sys.shared.exch.b64"
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM60_PTX50 atom_cta_shared_and_b64 "atom.cta.shared.and.b64"
     SM90_PTX78 atom_relaxed_cluster_shared_and_b64 "atom.relaxed.cluster.shared.and.b64"
     SM70_PTX60 atom_relaxed_cta_shared_and_b64 "atom.relaxed.cta.shared.and.b64"
@@ -3027,6 +3314,7 @@ wrap! {
     SM32 atom_shared_and_b64 "atom.shared.and.b64"
     SM60_PTX50 atom_sys_shared_and_b64 "atom.sys.shared.and.b64"
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_shared_and_b64 "atom.acq_rel.cluster.shared.and.b64"
     SM70_PTX60 atom_acq_rel_cta_shared_and_b64 "atom.acq_rel.cta.shared.and.b64"
     SM70_PTX60 atom_acq_rel_gpu_shared_and_b64 "atom.acq_rel.gpu.shared.and.b64"
@@ -3040,6 +3328,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_shared_and_b64 "atom.release.gpu.shared.and.b64"
     SM70_PTX60 atom_release_sys_shared_and_b64 "atom.release.sys.shared.and.b64"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM60_PTX50 atom_cta_shared_xor_b64 "atom.cta.shared.xor.b64"
     SM90_PTX78 atom_relaxed_cluster_shared_xor_b64 "atom.relaxed.cluster.shared.xor.b64"
     SM70_PTX60 atom_relaxed_cta_shared_xor_b64 "atom.relaxed.cta.shared.xor.b64"
@@ -3048,6 +3337,7 @@ wrap! {
     SM32 atom_shared_xor_b64 "atom.shared.xor.b64"
     SM60_PTX50 atom_sys_shared_xor_b64 "atom.sys.shared.xor.b64"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_shared_xor_b64 "atom.acq_rel.cluster.shared.xor.b64"
     SM70_PTX60 atom_acq_rel_cta_shared_xor_b64 "atom.acq_rel.cta.shared.xor.b64"
     SM70_PTX60 atom_acq_rel_gpu_shared_xor_b64 "atom.acq_rel.gpu.shared.xor.b64"
@@ -3061,6 +3351,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_shared_xor_b64 "atom.release.gpu.shared.xor.b64"
     SM70_PTX60 atom_release_sys_shared_xor_b64 "atom.release.sys.shared.xor.b64"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM60_PTX50 atom_cta_shared_or_b64 "atom.cta.shared.or.b64"
     SM90_PTX78 atom_relaxed_cluster_shared_or_b64 "atom.relaxed.cluster.shared.or.b64"
     SM70_PTX60 atom_relaxed_cta_shared_or_b64 "atom.relaxed.cta.shared.or.b64"
@@ -3069,6 +3360,7 @@ wrap! {
     SM32 atom_shared_or_b64 "atom.shared.or.b64"
     SM60_PTX50 atom_sys_shared_or_b64 "atom.sys.shared.or.b64"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_shared_or_b64 "atom.acq_rel.cluster.shared.or.b64"
     SM70_PTX60 atom_acq_rel_cta_shared_or_b64 "atom.acq_rel.cta.shared.or.b64"
     SM70_PTX60 atom_acq_rel_gpu_shared_or_b64 "atom.acq_rel.gpu.shared.or.b64"
@@ -3083,24 +3375,27 @@ wrap! {
     SM70_PTX60 atom_release_sys_shared_or_b64 "atom.release.sys.shared.or.b64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_add_noftz_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 2 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 2 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16, value: Bf16) -> Bf16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: Bf16 = unsafe { zeroed() };
+    where Target: $needs {
+        let old_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg16) old.bits, in(reg64) addr, in(reg16) value.bits, options(nostack)) };
+            out(reg16) old_bits_, in(reg64) addr, in(reg16) value.bits, options(nostack)) };
+        let old = Bf16 { bits: old_bits_ };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_add_noftz_bf16! {
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut Bf16, value: Bf16) -> Bf16
     SM90_PTX78 atom_add_noftz_bf16 "atom.add.noftz.bf16"
     SM90_PTX78 atom_cta_add_noftz_bf16 "atom.cta.add.noftz.bf16"
     SM90_PTX78 atom_relaxed_cluster_add_noftz_bf16 "atom.relaxed.cluster.add.noftz.bf16"
@@ -3109,6 +3404,7 @@ wrap! {
     SM90_PTX78 atom_relaxed_sys_add_noftz_bf16 "atom.relaxed.sys.add.noftz.bf16"
     SM90_PTX78 atom_sys_add_noftz_bf16 "atom.sys.add.noftz.bf16"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut Bf16, value: Bf16) -> Bf16
     SM90_PTX78 atom_acq_rel_cluster_add_noftz_bf16 "atom.acq_rel.cluster.add.noftz.bf16"
     SM90_PTX78 atom_acq_rel_cta_add_noftz_bf16 "atom.acq_rel.cta.add.noftz.bf16"
     SM90_PTX78 atom_acq_rel_gpu_add_noftz_bf16 "atom.acq_rel.gpu.add.noftz.bf16"
@@ -3123,24 +3419,26 @@ wrap! {
     SM90_PTX78 atom_release_sys_add_noftz_bf16 "atom.release.sys.add.noftz.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_add_noftz_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 2 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 2 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16, value: Bf16) -> Bf16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: Bf16 = unsafe { zeroed() };
+    where Target: $needs {
+        let old_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg16) old.bits, in(reg64) in_global(addr), in(reg16) value.bits, options(nostack)) };
+            out(reg16) old_bits_, in(reg64) in_global(addr), in(reg16) value.bits, options(nostack)) };
+        let old = Bf16 { bits: old_bits_ };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_global_add_noftz_bf16! {
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut Bf16, value: Bf16) -> Bf16
     SM90_PTX78 atom_cta_global_add_noftz_bf16 "atom.cta.global.add.noftz.bf16"
     SM90_PTX78 atom_global_add_noftz_bf16 "atom.global.add.noftz.bf16"
     SM90_PTX78 atom_relaxed_cluster_global_add_noftz_bf16 "atom.relaxed.cluster.global.add.noftz.bf16"
@@ -3149,6 +3447,7 @@ wrap! {
     SM90_PTX78 atom_relaxed_sys_global_add_noftz_bf16 "atom.relaxed.sys.global.add.noftz.bf16"
     SM90_PTX78 atom_sys_global_add_noftz_bf16 "atom.sys.global.add.noftz.bf16"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut Bf16, value: Bf16) -> Bf16
     SM90_PTX78 atom_acq_rel_cluster_global_add_noftz_bf16 "atom.acq_rel.cluster.global.add.noftz.bf16"
     SM90_PTX78 atom_acq_rel_cta_global_add_noftz_bf16 "atom.acq_rel.cta.global.add.noftz.bf16"
     SM90_PTX78 atom_acq_rel_gpu_global_add_noftz_bf16 "atom.acq_rel.gpu.global.add.noftz.bf16"
@@ -3163,24 +3462,26 @@ wrap! {
     SM90_PTX78 atom_release_sys_global_add_noftz_bf16 "atom.release.sys.global.add.noftz.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_shared_add_noftz_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 2 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 2 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16, value: Bf16) -> Bf16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: Bf16 = unsafe { zeroed() };
+    where Target: $needs {
+        let old_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg16) old.bits, in(reg32) in_shared(addr), in(reg16) value.bits, options(nostack)) };
+            out(reg16) old_bits_, in(reg32) in_shared(addr), in(reg16) value.bits, options(nostack)) };
+        let old = Bf16 { bits: old_bits_ };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_shared_add_noftz_bf16! {
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut Bf16, value: Bf16) -> Bf16
     SM90_PTX78 atom_cta_shared_add_noftz_bf16 "atom.cta.shared.add.noftz.bf16"
     SM90_PTX78 atom_relaxed_cluster_shared_add_noftz_bf16 "atom.relaxed.cluster.shared.add.noftz.bf16"
     SM90_PTX78 atom_relaxed_cta_shared_add_noftz_bf16 "atom.relaxed.cta.shared.add.noftz.bf16"
@@ -3189,6 +3490,7 @@ wrap! {
     SM90_PTX78 atom_shared_add_noftz_bf16 "atom.shared.add.noftz.bf16"
     SM90_PTX78 atom_sys_shared_add_noftz_bf16 "atom.sys.shared.add.noftz.bf16"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut Bf16, value: Bf16) -> Bf16
     SM90_PTX78 atom_acq_rel_cluster_shared_add_noftz_bf16 "atom.acq_rel.cluster.shared.add.noftz.bf16"
     SM90_PTX78 atom_acq_rel_cta_shared_add_noftz_bf16 "atom.acq_rel.cta.shared.add.noftz.bf16"
     SM90_PTX78 atom_acq_rel_gpu_shared_add_noftz_bf16 "atom.acq_rel.gpu.shared.add.noftz.bf16"
@@ -3203,24 +3505,27 @@ wrap! {
     SM90_PTX78 atom_release_sys_shared_add_noftz_bf16 "atom.release.sys.shared.add.noftz.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_add_noftz_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2) -> Bf16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: Bf16x2 = unsafe { zeroed() };
+    where Target: $needs {
+        let old_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old.bits, in(reg64) addr, in(reg32) value.bits, options(nostack)) };
+            out(reg32) old_bits_, in(reg64) addr, in(reg32) value.bits, options(nostack)) };
+        let old = Bf16x2 { bits: old_bits_ };
         old
     }
 )*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+wrap_atom_add_noftz_bf16x2! {
+    /// Adds `value` to `*addr`, each half atomically, and returns the old value.
+    // unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2) -> Bf16x2
     SM90_PTX78 atom_add_noftz_bf16x2 "atom.add.noftz.bf16x2"
     SM90_PTX78 atom_cta_add_noftz_bf16x2 "atom.cta.add.noftz.bf16x2"
     SM90_PTX78 atom_relaxed_cluster_add_noftz_bf16x2 "atom.relaxed.cluster.add.noftz.bf16x2"
@@ -3228,7 +3533,8 @@ wrap! {
     SM90_PTX78 atom_relaxed_gpu_add_noftz_bf16x2 "atom.relaxed.gpu.add.noftz.bf16x2"
     SM90_PTX78 atom_relaxed_sys_add_noftz_bf16x2 "atom.relaxed.sys.add.noftz.bf16x2"
     SM90_PTX78 atom_sys_add_noftz_bf16x2 "atom.sys.add.noftz.bf16x2"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    /// Adds `value` to `*addr`, each half atomically, and returns the old value.
+    // unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2) -> Bf16x2
     SM90_PTX78 atom_acq_rel_cluster_add_noftz_bf16x2 "atom.acq_rel.cluster.add.noftz.bf16x2"
     SM90_PTX78 atom_acq_rel_cta_add_noftz_bf16x2 "atom.acq_rel.cta.add.noftz.bf16x2"
     SM90_PTX78 atom_acq_rel_gpu_add_noftz_bf16x2 "atom.acq_rel.gpu.add.noftz.bf16x2"
@@ -3243,24 +3549,26 @@ wrap! {
     SM90_PTX78 atom_release_sys_add_noftz_bf16x2 "atom.release.sys.add.noftz.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_add_noftz_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2) -> Bf16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: Bf16x2 = unsafe { zeroed() };
+    where Target: $needs {
+        let old_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old.bits, in(reg64) in_global(addr), in(reg32) value.bits, options(nostack)) };
+            out(reg32) old_bits_, in(reg64) in_global(addr), in(reg32) value.bits, options(nostack)) };
+        let old = Bf16x2 { bits: old_bits_ };
         old
     }
 )*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+wrap_atom_global_add_noftz_bf16x2! {
+    /// Adds `value` to `*addr`, each half atomically, and returns the old value.
+    // unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2) -> Bf16x2
     SM90_PTX78 atom_cta_global_add_noftz_bf16x2 "atom.cta.global.add.noftz.bf16x2"
     SM90_PTX78 atom_global_add_noftz_bf16x2 "atom.global.add.noftz.bf16x2"
     SM90_PTX78 atom_relaxed_cluster_global_add_noftz_bf16x2 "atom.relaxed.cluster.global.add.noftz.bf16x2"
@@ -3268,7 +3576,8 @@ wrap! {
     SM90_PTX78 atom_relaxed_gpu_global_add_noftz_bf16x2 "atom.relaxed.gpu.global.add.noftz.bf16x2"
     SM90_PTX78 atom_relaxed_sys_global_add_noftz_bf16x2 "atom.relaxed.sys.global.add.noftz.bf16x2"
     SM90_PTX78 atom_sys_global_add_noftz_bf16x2 "atom.sys.global.add.noftz.bf16x2"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    /// Adds `value` to `*addr`, each half atomically, and returns the old value.
+    // unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2) -> Bf16x2
     SM90_PTX78 atom_acq_rel_cluster_global_add_noftz_bf16x2 "atom.acq_rel.cluster.global.add.noftz.bf16x2"
     SM90_PTX78 atom_acq_rel_cta_global_add_noftz_bf16x2 "atom.acq_rel.cta.global.add.noftz.bf16x2"
     SM90_PTX78 atom_acq_rel_gpu_global_add_noftz_bf16x2 "atom.acq_rel.gpu.global.add.noftz.bf16x2"
@@ -3283,24 +3592,26 @@ wrap! {
     SM90_PTX78 atom_release_sys_global_add_noftz_bf16x2 "atom.release.sys.global.add.noftz.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_shared_add_noftz_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2) -> Bf16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: Bf16x2 = unsafe { zeroed() };
+    where Target: $needs {
+        let old_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old.bits, in(reg32) in_shared(addr), in(reg32) value.bits, options(nostack)) };
+            out(reg32) old_bits_, in(reg32) in_shared(addr), in(reg32) value.bits, options(nostack)) };
+        let old = Bf16x2 { bits: old_bits_ };
         old
     }
 )*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+wrap_atom_shared_add_noftz_bf16x2! {
+    /// Adds `value` to `*addr`, each half atomically, and returns the old value.
+    // unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2) -> Bf16x2
     SM90_PTX78 atom_cta_shared_add_noftz_bf16x2 "atom.cta.shared.add.noftz.bf16x2"
     SM90_PTX78 atom_relaxed_cluster_shared_add_noftz_bf16x2 "atom.relaxed.cluster.shared.add.noftz.bf16x2"
     SM90_PTX78 atom_relaxed_cta_shared_add_noftz_bf16x2 "atom.relaxed.cta.shared.add.noftz.bf16x2"
@@ -3308,7 +3619,8 @@ wrap! {
     SM90_PTX78 atom_relaxed_sys_shared_add_noftz_bf16x2 "atom.relaxed.sys.shared.add.noftz.bf16x2"
     SM90_PTX78 atom_shared_add_noftz_bf16x2 "atom.shared.add.noftz.bf16x2"
     SM90_PTX78 atom_sys_shared_add_noftz_bf16x2 "atom.sys.shared.add.noftz.bf16x2"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    /// Adds `value` to `*addr`, each half atomically, and returns the old value.
+    // unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2) -> Bf16x2
     SM90_PTX78 atom_acq_rel_cluster_shared_add_noftz_bf16x2 "atom.acq_rel.cluster.shared.add.noftz.bf16x2"
     SM90_PTX78 atom_acq_rel_cta_shared_add_noftz_bf16x2 "atom.acq_rel.cta.shared.add.noftz.bf16x2"
     SM90_PTX78 atom_acq_rel_gpu_shared_add_noftz_bf16x2 "atom.acq_rel.gpu.shared.add.noftz.bf16x2"
@@ -3323,24 +3635,27 @@ wrap! {
     SM90_PTX78 atom_release_sys_shared_add_noftz_bf16x2 "atom.release.sys.shared.add.noftz.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_add_noftz_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 2 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 2 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16, value: F16) -> F16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: F16 = unsafe { zeroed() };
+    where Target: $needs {
+        let old_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg16) old.bits, in(reg64) addr, in(reg16) value.bits, options(nostack)) };
+            out(reg16) old_bits_, in(reg64) addr, in(reg16) value.bits, options(nostack)) };
+        let old = F16 { bits: old_bits_ };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_add_noftz_f16! {
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut F16, value: F16) -> F16
     SM70_PTX63 atom_add_noftz_f16 "atom.add.noftz.f16"
     SM70_PTX63 atom_cta_add_noftz_f16 "atom.cta.add.noftz.f16"
     SM90_PTX78 atom_relaxed_cluster_add_noftz_f16 "atom.relaxed.cluster.add.noftz.f16"
@@ -3349,6 +3664,7 @@ wrap! {
     SM70_PTX63 atom_relaxed_sys_add_noftz_f16 "atom.relaxed.sys.add.noftz.f16"
     SM70_PTX63 atom_sys_add_noftz_f16 "atom.sys.add.noftz.f16"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut F16, value: F16) -> F16
     SM90_PTX78 atom_acq_rel_cluster_add_noftz_f16 "atom.acq_rel.cluster.add.noftz.f16"
     SM70_PTX63 atom_acq_rel_cta_add_noftz_f16 "atom.acq_rel.cta.add.noftz.f16"
     SM70_PTX63 atom_acq_rel_gpu_add_noftz_f16 "atom.acq_rel.gpu.add.noftz.f16"
@@ -3363,24 +3679,26 @@ wrap! {
     SM70_PTX63 atom_release_sys_add_noftz_f16 "atom.release.sys.add.noftz.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_add_noftz_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 2 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 2 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16, value: F16) -> F16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: F16 = unsafe { zeroed() };
+    where Target: $needs {
+        let old_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg16) old.bits, in(reg64) in_global(addr), in(reg16) value.bits, options(nostack)) };
+            out(reg16) old_bits_, in(reg64) in_global(addr), in(reg16) value.bits, options(nostack)) };
+        let old = F16 { bits: old_bits_ };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_global_add_noftz_f16! {
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut F16, value: F16) -> F16
     SM70_PTX63 atom_cta_global_add_noftz_f16 "atom.cta.global.add.noftz.f16"
     SM70_PTX63 atom_global_add_noftz_f16 "atom.global.add.noftz.f16"
     SM90_PTX78 atom_relaxed_cluster_global_add_noftz_f16 "atom.relaxed.cluster.global.add.noftz.f16"
@@ -3389,6 +3707,7 @@ wrap! {
     SM70_PTX63 atom_relaxed_sys_global_add_noftz_f16 "atom.relaxed.sys.global.add.noftz.f16"
     SM70_PTX63 atom_sys_global_add_noftz_f16 "atom.sys.global.add.noftz.f16"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut F16, value: F16) -> F16
     SM90_PTX78 atom_acq_rel_cluster_global_add_noftz_f16 "atom.acq_rel.cluster.global.add.noftz.f16"
     SM70_PTX63 atom_acq_rel_cta_global_add_noftz_f16 "atom.acq_rel.cta.global.add.noftz.f16"
     SM70_PTX63 atom_acq_rel_gpu_global_add_noftz_f16 "atom.acq_rel.gpu.global.add.noftz.f16"
@@ -3403,24 +3722,26 @@ wrap! {
     SM70_PTX63 atom_release_sys_global_add_noftz_f16 "atom.release.sys.global.add.noftz.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_shared_add_noftz_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 2 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 2 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16, value: F16) -> F16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: F16 = unsafe { zeroed() };
+    where Target: $needs {
+        let old_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg16) old.bits, in(reg32) in_shared(addr), in(reg16) value.bits, options(nostack)) };
+            out(reg16) old_bits_, in(reg32) in_shared(addr), in(reg16) value.bits, options(nostack)) };
+        let old = F16 { bits: old_bits_ };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_shared_add_noftz_f16! {
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut F16, value: F16) -> F16
     SM70_PTX63 atom_cta_shared_add_noftz_f16 "atom.cta.shared.add.noftz.f16"
     SM90_PTX78 atom_relaxed_cluster_shared_add_noftz_f16 "atom.relaxed.cluster.shared.add.noftz.f16"
     SM70_PTX63 atom_relaxed_cta_shared_add_noftz_f16 "atom.relaxed.cta.shared.add.noftz.f16"
@@ -3429,6 +3750,7 @@ wrap! {
     SM70_PTX63 atom_shared_add_noftz_f16 "atom.shared.add.noftz.f16"
     SM70_PTX63 atom_sys_shared_add_noftz_f16 "atom.sys.shared.add.noftz.f16"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut F16, value: F16) -> F16
     SM90_PTX78 atom_acq_rel_cluster_shared_add_noftz_f16 "atom.acq_rel.cluster.shared.add.noftz.f16"
     SM70_PTX63 atom_acq_rel_cta_shared_add_noftz_f16 "atom.acq_rel.cta.shared.add.noftz.f16"
     SM70_PTX63 atom_acq_rel_gpu_shared_add_noftz_f16 "atom.acq_rel.gpu.shared.add.noftz.f16"
@@ -3443,24 +3765,27 @@ wrap! {
     SM70_PTX63 atom_release_sys_shared_add_noftz_f16 "atom.release.sys.shared.add.noftz.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_add_noftz_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16x2, value: F16x2) -> F16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: F16x2 = unsafe { zeroed() };
+    where Target: $needs {
+        let old_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old.bits, in(reg64) addr, in(reg32) value.bits, options(nostack)) };
+            out(reg32) old_bits_, in(reg64) addr, in(reg32) value.bits, options(nostack)) };
+        let old = F16x2 { bits: old_bits_ };
         old
     }
 )*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+wrap_atom_add_noftz_f16x2! {
+    /// Adds `value` to `*addr`, each half atomically, and returns the old value.
+    // unsafe fn $name(addr: *mut F16x2, value: F16x2) -> F16x2
     SM60_PTX62 atom_add_noftz_f16x2 "atom.add.noftz.f16x2"
     SM60_PTX62 atom_cta_add_noftz_f16x2 "atom.cta.add.noftz.f16x2"
     SM90_PTX78 atom_relaxed_cluster_add_noftz_f16x2 "atom.relaxed.cluster.add.noftz.f16x2"
@@ -3468,7 +3793,8 @@ wrap! {
     SM70_PTX62 atom_relaxed_gpu_add_noftz_f16x2 "atom.relaxed.gpu.add.noftz.f16x2"
     SM70_PTX62 atom_relaxed_sys_add_noftz_f16x2 "atom.relaxed.sys.add.noftz.f16x2"
     SM60_PTX62 atom_sys_add_noftz_f16x2 "atom.sys.add.noftz.f16x2"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    /// Adds `value` to `*addr`, each half atomically, and returns the old value.
+    // unsafe fn $name(addr: *mut F16x2, value: F16x2) -> F16x2
     SM90_PTX78 atom_acq_rel_cluster_add_noftz_f16x2 "atom.acq_rel.cluster.add.noftz.f16x2"
     SM70_PTX62 atom_acq_rel_cta_add_noftz_f16x2 "atom.acq_rel.cta.add.noftz.f16x2"
     SM70_PTX62 atom_acq_rel_gpu_add_noftz_f16x2 "atom.acq_rel.gpu.add.noftz.f16x2"
@@ -3483,24 +3809,26 @@ wrap! {
     SM70_PTX62 atom_release_sys_add_noftz_f16x2 "atom.release.sys.add.noftz.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_add_noftz_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16x2, value: F16x2) -> F16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: F16x2 = unsafe { zeroed() };
+    where Target: $needs {
+        let old_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old.bits, in(reg64) in_global(addr), in(reg32) value.bits, options(nostack)) };
+            out(reg32) old_bits_, in(reg64) in_global(addr), in(reg32) value.bits, options(nostack)) };
+        let old = F16x2 { bits: old_bits_ };
         old
     }
 )*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+wrap_atom_global_add_noftz_f16x2! {
+    /// Adds `value` to `*addr`, each half atomically, and returns the old value.
+    // unsafe fn $name(addr: *mut F16x2, value: F16x2) -> F16x2
     SM60_PTX62 atom_cta_global_add_noftz_f16x2 "atom.cta.global.add.noftz.f16x2"
     SM60_PTX62 atom_global_add_noftz_f16x2 "atom.global.add.noftz.f16x2"
     SM90_PTX78 atom_relaxed_cluster_global_add_noftz_f16x2 "atom.relaxed.cluster.global.add.noftz.f16x2"
@@ -3508,7 +3836,8 @@ wrap! {
     SM70_PTX62 atom_relaxed_gpu_global_add_noftz_f16x2 "atom.relaxed.gpu.global.add.noftz.f16x2"
     SM70_PTX62 atom_relaxed_sys_global_add_noftz_f16x2 "atom.relaxed.sys.global.add.noftz.f16x2"
     SM60_PTX62 atom_sys_global_add_noftz_f16x2 "atom.sys.global.add.noftz.f16x2"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    /// Adds `value` to `*addr`, each half atomically, and returns the old value.
+    // unsafe fn $name(addr: *mut F16x2, value: F16x2) -> F16x2
     SM90_PTX78 atom_acq_rel_cluster_global_add_noftz_f16x2 "atom.acq_rel.cluster.global.add.noftz.f16x2"
     SM70_PTX62 atom_acq_rel_cta_global_add_noftz_f16x2 "atom.acq_rel.cta.global.add.noftz.f16x2"
     SM70_PTX62 atom_acq_rel_gpu_global_add_noftz_f16x2 "atom.acq_rel.gpu.global.add.noftz.f16x2"
@@ -3523,24 +3852,26 @@ wrap! {
     SM70_PTX62 atom_release_sys_global_add_noftz_f16x2 "atom.release.sys.global.add.noftz.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_shared_add_noftz_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16x2, value: F16x2) -> F16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: F16x2 = unsafe { zeroed() };
+    where Target: $needs {
+        let old_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old.bits, in(reg32) in_shared(addr), in(reg32) value.bits, options(nostack)) };
+            out(reg32) old_bits_, in(reg32) in_shared(addr), in(reg32) value.bits, options(nostack)) };
+        let old = F16x2 { bits: old_bits_ };
         old
     }
 )*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+wrap_atom_shared_add_noftz_f16x2! {
+    /// Adds `value` to `*addr`, each half atomically, and returns the old value.
+    // unsafe fn $name(addr: *mut F16x2, value: F16x2) -> F16x2
     SM60_PTX62 atom_cta_shared_add_noftz_f16x2 "atom.cta.shared.add.noftz.f16x2"
     SM90_PTX78 atom_relaxed_cluster_shared_add_noftz_f16x2 "atom.relaxed.cluster.shared.add.noftz.f16x2"
     SM70_PTX62 atom_relaxed_cta_shared_add_noftz_f16x2 "atom.relaxed.cta.shared.add.noftz.f16x2"
@@ -3548,7 +3879,8 @@ wrap! {
     SM70_PTX62 atom_relaxed_sys_shared_add_noftz_f16x2 "atom.relaxed.sys.shared.add.noftz.f16x2"
     SM60_PTX62 atom_shared_add_noftz_f16x2 "atom.shared.add.noftz.f16x2"
     SM60_PTX62 atom_sys_shared_add_noftz_f16x2 "atom.sys.shared.add.noftz.f16x2"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    /// Adds `value` to `*addr`, each half atomically, and returns the old value.
+    // unsafe fn $name(addr: *mut F16x2, value: F16x2) -> F16x2
     SM90_PTX78 atom_acq_rel_cluster_shared_add_noftz_f16x2 "atom.acq_rel.cluster.shared.add.noftz.f16x2"
     SM70_PTX62 atom_acq_rel_cta_shared_add_noftz_f16x2 "atom.acq_rel.cta.shared.add.noftz.f16x2"
     SM70_PTX62 atom_acq_rel_gpu_shared_add_noftz_f16x2 "atom.acq_rel.gpu.shared.add.noftz.f16x2"
@@ -3563,32 +3895,36 @@ wrap! {
     SM70_PTX62 atom_release_sys_shared_add_noftz_f16x2 "atom.release.sys.shared.add.noftz.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_add_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f32, value: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg32) old, in(reg64) addr, in(reg32) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+wrap_atom_add_f32! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: f32) -> f32
     ANY atom_add_f32 "atom.add.f32"
     SM60_PTX50 atom_cta_add_f32 "atom.cta.add.f32"
+    SM60_PTX50 atom_gpu_add_f32 "atom.gpu.add.f32"
     SM90_PTX78 atom_relaxed_cluster_add_f32 "atom.relaxed.cluster.add.f32"
     SM70_PTX60 atom_relaxed_cta_add_f32 "atom.relaxed.cta.add.f32"
     SM70_PTX60 atom_relaxed_gpu_add_f32 "atom.relaxed.gpu.add.f32"
     SM70_PTX60 atom_relaxed_sys_add_f32 "atom.relaxed.sys.add.f32"
     SM60_PTX50 atom_sys_add_f32 "atom.sys.add.f32"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: f32) -> f32
     SM90_PTX78 atom_acq_rel_cluster_add_f32 "atom.acq_rel.cluster.add.f32"
     SM70_PTX60 atom_acq_rel_cta_add_f32 "atom.acq_rel.cta.add.f32"
     SM70_PTX60 atom_acq_rel_gpu_add_f32 "atom.acq_rel.gpu.add.f32"
@@ -3603,32 +3939,35 @@ wrap! {
     SM70_PTX60 atom_release_sys_add_f32 "atom.release.sys.add.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_add_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f32, value: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg32) old, in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+wrap_atom_global_add_f32! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: f32) -> f32
     SM60_PTX50 atom_cta_global_add_f32 "atom.cta.global.add.f32"
     ANY atom_global_add_f32 "atom.global.add.f32"
+    SM60_PTX50 atom_gpu_global_add_f32 "atom.gpu.global.add.f32"
     SM90_PTX78 atom_relaxed_cluster_global_add_f32 "atom.relaxed.cluster.global.add.f32"
     SM70_PTX60 atom_relaxed_cta_global_add_f32 "atom.relaxed.cta.global.add.f32"
     SM70_PTX60 atom_relaxed_gpu_global_add_f32 "atom.relaxed.gpu.global.add.f32"
     SM70_PTX60 atom_relaxed_sys_global_add_f32 "atom.relaxed.sys.global.add.f32"
     SM60_PTX50 atom_sys_global_add_f32 "atom.sys.global.add.f32"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: f32) -> f32
     SM90_PTX78 atom_acq_rel_cluster_global_add_f32 "atom.acq_rel.cluster.global.add.f32"
     SM70_PTX60 atom_acq_rel_cta_global_add_f32 "atom.acq_rel.cta.global.add.f32"
     SM70_PTX60 atom_acq_rel_gpu_global_add_f32 "atom.acq_rel.gpu.global.add.f32"
@@ -3643,24 +3982,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_global_add_f32 "atom.release.sys.global.add.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_shared_add_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f32, value: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg32) old, in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_shared_add_f32! {
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut f32, value: f32) -> f32
     SM60_PTX50 atom_cta_shared_add_f32 "atom.cta.shared.add.f32"
     SM90_PTX78 atom_relaxed_cluster_shared_add_f32 "atom.relaxed.cluster.shared.add.f32"
     SM70_PTX60 atom_relaxed_cta_shared_add_f32 "atom.relaxed.cta.shared.add.f32"
@@ -3669,6 +4009,7 @@ wrap! {
     ANY atom_shared_add_f32 "atom.shared.add.f32"
     SM60_PTX50 atom_sys_shared_add_f32 "atom.sys.shared.add.f32"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut f32, value: f32) -> f32
     SM90_PTX78 atom_acq_rel_cluster_shared_add_f32 "atom.acq_rel.cluster.shared.add.f32"
     SM70_PTX60 atom_acq_rel_cta_shared_add_f32 "atom.acq_rel.cta.shared.add.f32"
     SM70_PTX60 atom_acq_rel_gpu_shared_add_f32 "atom.acq_rel.gpu.shared.add.f32"
@@ -3683,24 +4024,26 @@ wrap! {
     SM70_PTX60 atom_release_sys_shared_add_f32 "atom.release.sys.shared.add.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_add_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f64, value: f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg64) old, in(reg64) addr, in(reg64) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_add_f64! {
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut f64, value: f64) -> f64
     SM60_PTX50 atom_add_f64 "atom.add.f64"
     SM60_PTX50 atom_cta_add_f64 "atom.cta.add.f64"
     SM90_PTX78 atom_relaxed_cluster_add_f64 "atom.relaxed.cluster.add.f64"
@@ -3709,6 +4052,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_add_f64 "atom.relaxed.sys.add.f64"
     SM60_PTX50 atom_sys_add_f64 "atom.sys.add.f64"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut f64, value: f64) -> f64
     SM90_PTX78 atom_acq_rel_cluster_add_f64 "atom.acq_rel.cluster.add.f64"
     SM70_PTX60 atom_acq_rel_cta_add_f64 "atom.acq_rel.cta.add.f64"
     SM70_PTX60 atom_acq_rel_gpu_add_f64 "atom.acq_rel.gpu.add.f64"
@@ -3723,24 +4067,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_add_f64 "atom.release.sys.add.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_add_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f64, value: f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg64) old, in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_global_add_f64! {
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut f64, value: f64) -> f64
     SM60_PTX50 atom_cta_global_add_f64 "atom.cta.global.add.f64"
     SM60_PTX50 atom_global_add_f64 "atom.global.add.f64"
     SM90_PTX78 atom_relaxed_cluster_global_add_f64 "atom.relaxed.cluster.global.add.f64"
@@ -3749,6 +4094,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_add_f64 "atom.relaxed.sys.global.add.f64"
     SM60_PTX50 atom_sys_global_add_f64 "atom.sys.global.add.f64"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut f64, value: f64) -> f64
     SM90_PTX78 atom_acq_rel_cluster_global_add_f64 "atom.acq_rel.cluster.global.add.f64"
     SM70_PTX60 atom_acq_rel_cta_global_add_f64 "atom.acq_rel.cta.global.add.f64"
     SM70_PTX60 atom_acq_rel_gpu_global_add_f64 "atom.acq_rel.gpu.global.add.f64"
@@ -3763,24 +4109,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_global_add_f64 "atom.release.sys.global.add.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_shared_add_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f64, value: f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg64) old, in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_shared_add_f64! {
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut f64, value: f64) -> f64
     SM60_PTX50 atom_cta_shared_add_f64 "atom.cta.shared.add.f64"
     SM90_PTX78 atom_relaxed_cluster_shared_add_f64 "atom.relaxed.cluster.shared.add.f64"
     SM70_PTX60 atom_relaxed_cta_shared_add_f64 "atom.relaxed.cta.shared.add.f64"
@@ -3789,6 +4136,7 @@ wrap! {
     SM60_PTX50 atom_shared_add_f64 "atom.shared.add.f64"
     SM60_PTX50 atom_sys_shared_add_f64 "atom.sys.shared.add.f64"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut f64, value: f64) -> f64
     SM90_PTX78 atom_acq_rel_cluster_shared_add_f64 "atom.acq_rel.cluster.shared.add.f64"
     SM70_PTX60 atom_acq_rel_cta_shared_add_f64 "atom.acq_rel.cta.shared.add.f64"
     SM70_PTX60 atom_acq_rel_gpu_shared_add_f64 "atom.acq_rel.gpu.shared.add.f64"
@@ -3803,24 +4151,26 @@ wrap! {
     SM70_PTX60 atom_release_sys_shared_add_f64 "atom.release.sys.shared.add.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut i32, value: i32) -> i32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg32) old, in(reg64) addr, in(reg32) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_s32! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i32, value: i32) -> i32
     SM60_PTX50 atom_cta_max_s32 "atom.cta.max.s32"
     ANY atom_max_s32 "atom.max.s32"
     SM90_PTX78 atom_relaxed_cluster_max_s32 "atom.relaxed.cluster.max.s32"
@@ -3829,6 +4179,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_max_s32 "atom.relaxed.sys.max.s32"
     SM60_PTX50 atom_sys_max_s32 "atom.sys.max.s32"
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i32, value: i32) -> i32
     SM90_PTX78 atom_acq_rel_cluster_max_s32 "atom.acq_rel.cluster.max.s32"
     SM70_PTX60 atom_acq_rel_cta_max_s32 "atom.acq_rel.cta.max.s32"
     SM70_PTX60 atom_acq_rel_gpu_max_s32 "atom.acq_rel.gpu.max.s32"
@@ -3842,6 +4193,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_max_s32 "atom.release.gpu.max.s32"
     SM70_PTX60 atom_release_sys_max_s32 "atom.release.sys.max.s32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i32, value: i32) -> i32
     SM60_PTX50 atom_cta_min_s32 "atom.cta.min.s32"
     ANY atom_min_s32 "atom.min.s32"
     SM90_PTX78 atom_relaxed_cluster_min_s32 "atom.relaxed.cluster.min.s32"
@@ -3850,6 +4202,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_min_s32 "atom.relaxed.sys.min.s32"
     SM60_PTX50 atom_sys_min_s32 "atom.sys.min.s32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i32, value: i32) -> i32
     SM90_PTX78 atom_acq_rel_cluster_min_s32 "atom.acq_rel.cluster.min.s32"
     SM70_PTX60 atom_acq_rel_cta_min_s32 "atom.acq_rel.cta.min.s32"
     SM70_PTX60 atom_acq_rel_gpu_min_s32 "atom.acq_rel.gpu.min.s32"
@@ -3863,14 +4216,17 @@ wrap! {
     SM70_PTX60 atom_release_gpu_min_s32 "atom.release.gpu.min.s32"
     SM70_PTX60 atom_release_sys_min_s32 "atom.release.sys.min.s32"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i32, value: i32) -> i32
     ANY atom_add_s32 "atom.add.s32"
     SM60_PTX50 atom_cta_add_s32 "atom.cta.add.s32"
+    SM60_PTX50 atom_gpu_add_s32 "atom.gpu.add.s32"
     SM90_PTX78 atom_relaxed_cluster_add_s32 "atom.relaxed.cluster.add.s32"
     SM70_PTX60 atom_relaxed_cta_add_s32 "atom.relaxed.cta.add.s32"
     SM70_PTX60 atom_relaxed_gpu_add_s32 "atom.relaxed.gpu.add.s32"
     SM70_PTX60 atom_relaxed_sys_add_s32 "atom.relaxed.sys.add.s32"
     SM60_PTX50 atom_sys_add_s32 "atom.sys.add.s32"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i32, value: i32) -> i32
     SM90_PTX78 atom_acq_rel_cluster_add_s32 "atom.acq_rel.cluster.add.s32"
     SM70_PTX60 atom_acq_rel_cta_add_s32 "atom.acq_rel.cta.add.s32"
     SM70_PTX60 atom_acq_rel_gpu_add_s32 "atom.acq_rel.gpu.add.s32"
@@ -3885,24 +4241,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_add_s32 "atom.release.sys.add.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut i32, value: i32) -> i32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg32) old, in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_global_s32! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i32, value: i32) -> i32
     SM60_PTX50 atom_cta_global_max_s32 "atom.cta.global.max.s32"
     ANY atom_global_max_s32 "atom.global.max.s32"
     SM90_PTX78 atom_relaxed_cluster_global_max_s32 "atom.relaxed.cluster.global.max.s32"
@@ -3911,6 +4268,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_max_s32 "atom.relaxed.sys.global.max.s32"
     SM60_PTX50 atom_sys_global_max_s32 "atom.sys.global.max.s32"
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i32, value: i32) -> i32
     SM90_PTX78 atom_acq_rel_cluster_global_max_s32 "atom.acq_rel.cluster.global.max.s32"
     SM70_PTX60 atom_acq_rel_cta_global_max_s32 "atom.acq_rel.cta.global.max.s32"
     SM70_PTX60 atom_acq_rel_gpu_global_max_s32 "atom.acq_rel.gpu.global.max.s32"
@@ -3924,6 +4282,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_global_max_s32 "atom.release.gpu.global.max.s32"
     SM70_PTX60 atom_release_sys_global_max_s32 "atom.release.sys.global.max.s32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i32, value: i32) -> i32
     SM60_PTX50 atom_cta_global_min_s32 "atom.cta.global.min.s32"
     ANY atom_global_min_s32 "atom.global.min.s32"
     SM90_PTX78 atom_relaxed_cluster_global_min_s32 "atom.relaxed.cluster.global.min.s32"
@@ -3932,6 +4291,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_min_s32 "atom.relaxed.sys.global.min.s32"
     SM60_PTX50 atom_sys_global_min_s32 "atom.sys.global.min.s32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i32, value: i32) -> i32
     SM90_PTX78 atom_acq_rel_cluster_global_min_s32 "atom.acq_rel.cluster.global.min.s32"
     SM70_PTX60 atom_acq_rel_cta_global_min_s32 "atom.acq_rel.cta.global.min.s32"
     SM70_PTX60 atom_acq_rel_gpu_global_min_s32 "atom.acq_rel.gpu.global.min.s32"
@@ -3945,14 +4305,17 @@ wrap! {
     SM70_PTX60 atom_release_gpu_global_min_s32 "atom.release.gpu.global.min.s32"
     SM70_PTX60 atom_release_sys_global_min_s32 "atom.release.sys.global.min.s32"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i32, value: i32) -> i32
     SM60_PTX50 atom_cta_global_add_s32 "atom.cta.global.add.s32"
     ANY atom_global_add_s32 "atom.global.add.s32"
+    SM60_PTX50 atom_gpu_global_add_s32 "atom.gpu.global.add.s32"
     SM90_PTX78 atom_relaxed_cluster_global_add_s32 "atom.relaxed.cluster.global.add.s32"
     SM70_PTX60 atom_relaxed_cta_global_add_s32 "atom.relaxed.cta.global.add.s32"
     SM70_PTX60 atom_relaxed_gpu_global_add_s32 "atom.relaxed.gpu.global.add.s32"
     SM70_PTX60 atom_relaxed_sys_global_add_s32 "atom.relaxed.sys.global.add.s32"
     SM60_PTX50 atom_sys_global_add_s32 "atom.sys.global.add.s32"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i32, value: i32) -> i32
     SM90_PTX78 atom_acq_rel_cluster_global_add_s32 "atom.acq_rel.cluster.global.add.s32"
     SM70_PTX60 atom_acq_rel_cta_global_add_s32 "atom.acq_rel.cta.global.add.s32"
     SM70_PTX60 atom_acq_rel_gpu_global_add_s32 "atom.acq_rel.gpu.global.add.s32"
@@ -3967,24 +4330,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_global_add_s32 "atom.release.sys.global.add.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_shared_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut i32, value: i32) -> i32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg32) old, in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_shared_s32! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i32, value: i32) -> i32
     SM60_PTX50 atom_cta_shared_max_s32 "atom.cta.shared.max.s32"
     SM90_PTX78 atom_relaxed_cluster_shared_max_s32 "atom.relaxed.cluster.shared.max.s32"
     SM70_PTX60 atom_relaxed_cta_shared_max_s32 "atom.relaxed.cta.shared.max.s32"
@@ -3993,6 +4357,7 @@ wrap! {
     ANY atom_shared_max_s32 "atom.shared.max.s32"
     SM60_PTX50 atom_sys_shared_max_s32 "atom.sys.shared.max.s32"
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i32, value: i32) -> i32
     SM90_PTX78 atom_acq_rel_cluster_shared_max_s32 "atom.acq_rel.cluster.shared.max.s32"
     SM70_PTX60 atom_acq_rel_cta_shared_max_s32 "atom.acq_rel.cta.shared.max.s32"
     SM70_PTX60 atom_acq_rel_gpu_shared_max_s32 "atom.acq_rel.gpu.shared.max.s32"
@@ -4006,6 +4371,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_shared_max_s32 "atom.release.gpu.shared.max.s32"
     SM70_PTX60 atom_release_sys_shared_max_s32 "atom.release.sys.shared.max.s32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i32, value: i32) -> i32
     SM60_PTX50 atom_cta_shared_min_s32 "atom.cta.shared.min.s32"
     SM90_PTX78 atom_relaxed_cluster_shared_min_s32 "atom.relaxed.cluster.shared.min.s32"
     SM70_PTX60 atom_relaxed_cta_shared_min_s32 "atom.relaxed.cta.shared.min.s32"
@@ -4014,6 +4380,7 @@ wrap! {
     ANY atom_shared_min_s32 "atom.shared.min.s32"
     SM60_PTX50 atom_sys_shared_min_s32 "atom.sys.shared.min.s32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i32, value: i32) -> i32
     SM90_PTX78 atom_acq_rel_cluster_shared_min_s32 "atom.acq_rel.cluster.shared.min.s32"
     SM70_PTX60 atom_acq_rel_cta_shared_min_s32 "atom.acq_rel.cta.shared.min.s32"
     SM70_PTX60 atom_acq_rel_gpu_shared_min_s32 "atom.acq_rel.gpu.shared.min.s32"
@@ -4027,6 +4394,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_shared_min_s32 "atom.release.gpu.shared.min.s32"
     SM70_PTX60 atom_release_sys_shared_min_s32 "atom.release.sys.shared.min.s32"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i32, value: i32) -> i32
     SM60_PTX50 atom_cta_shared_add_s32 "atom.cta.shared.add.s32"
     SM90_PTX78 atom_relaxed_cluster_shared_add_s32 "atom.relaxed.cluster.shared.add.s32"
     SM70_PTX60 atom_relaxed_cta_shared_add_s32 "atom.relaxed.cta.shared.add.s32"
@@ -4035,6 +4403,7 @@ wrap! {
     ANY atom_shared_add_s32 "atom.shared.add.s32"
     SM60_PTX50 atom_sys_shared_add_s32 "atom.sys.shared.add.s32"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i32, value: i32) -> i32
     SM90_PTX78 atom_acq_rel_cluster_shared_add_s32 "atom.acq_rel.cluster.shared.add.s32"
     SM70_PTX60 atom_acq_rel_cta_shared_add_s32 "atom.acq_rel.cta.shared.add.s32"
     SM70_PTX60 atom_acq_rel_gpu_shared_add_s32 "atom.acq_rel.gpu.shared.add.s32"
@@ -4049,24 +4418,41 @@ wrap! {
     SM70_PTX60 atom_release_sys_shared_add_s32 "atom.release.sys.shared.add.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+///
+/// `atom.shared::cluster.add.s32 old, [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in shared::cluster memory, and aligned to 4 bytes.
+#[inline(always)]
+pub unsafe fn atom_shared_cluster_add_s32(addr: *mut i32, value: i32) -> i32
+where Target: SM90_PTX78 {
+    let old;
+    unsafe { ptx!("atom.shared::cluster.add.s32 {0}, [{1}], {2};",
+        out(reg32) old, in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+    old
+}
+
+macro_rules! wrap_atom_s64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut i64, value: i64) -> i64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg64) old, in(reg64) addr, in(reg64) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_s64! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i64, value: i64) -> i64
     SM60_PTX50 atom_cta_max_s64 "atom.cta.max.s64"
     SM32 atom_max_s64 "atom.max.s64"
     SM90_PTX78 atom_relaxed_cluster_max_s64 "atom.relaxed.cluster.max.s64"
@@ -4075,6 +4461,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_max_s64 "atom.relaxed.sys.max.s64"
     SM60_PTX50 atom_sys_max_s64 "atom.sys.max.s64"
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i64, value: i64) -> i64
     SM90_PTX78 atom_acq_rel_cluster_max_s64 "atom.acq_rel.cluster.max.s64"
     SM70_PTX60 atom_acq_rel_cta_max_s64 "atom.acq_rel.cta.max.s64"
     SM70_PTX60 atom_acq_rel_gpu_max_s64 "atom.acq_rel.gpu.max.s64"
@@ -4088,6 +4475,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_max_s64 "atom.release.gpu.max.s64"
     SM70_PTX60 atom_release_sys_max_s64 "atom.release.sys.max.s64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i64, value: i64) -> i64
     SM60_PTX50 atom_cta_min_s64 "atom.cta.min.s64"
     SM32 atom_min_s64 "atom.min.s64"
     SM90_PTX78 atom_relaxed_cluster_min_s64 "atom.relaxed.cluster.min.s64"
@@ -4096,6 +4484,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_min_s64 "atom.relaxed.sys.min.s64"
     SM60_PTX50 atom_sys_min_s64 "atom.sys.min.s64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i64, value: i64) -> i64
     SM90_PTX78 atom_acq_rel_cluster_min_s64 "atom.acq_rel.cluster.min.s64"
     SM70_PTX60 atom_acq_rel_cta_min_s64 "atom.acq_rel.cta.min.s64"
     SM70_PTX60 atom_acq_rel_gpu_min_s64 "atom.acq_rel.gpu.min.s64"
@@ -4110,24 +4499,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_min_s64 "atom.release.sys.min.s64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_s64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut i64, value: i64) -> i64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg64) old, in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_global_s64! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i64, value: i64) -> i64
     SM60_PTX50 atom_cta_global_max_s64 "atom.cta.global.max.s64"
     SM32 atom_global_max_s64 "atom.global.max.s64"
     SM90_PTX78 atom_relaxed_cluster_global_max_s64 "atom.relaxed.cluster.global.max.s64"
@@ -4136,6 +4526,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_max_s64 "atom.relaxed.sys.global.max.s64"
     SM60_PTX50 atom_sys_global_max_s64 "atom.sys.global.max.s64"
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i64, value: i64) -> i64
     SM90_PTX78 atom_acq_rel_cluster_global_max_s64 "atom.acq_rel.cluster.global.max.s64"
     SM70_PTX60 atom_acq_rel_cta_global_max_s64 "atom.acq_rel.cta.global.max.s64"
     SM70_PTX60 atom_acq_rel_gpu_global_max_s64 "atom.acq_rel.gpu.global.max.s64"
@@ -4149,6 +4540,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_global_max_s64 "atom.release.gpu.global.max.s64"
     SM70_PTX60 atom_release_sys_global_max_s64 "atom.release.sys.global.max.s64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i64, value: i64) -> i64
     SM60_PTX50 atom_cta_global_min_s64 "atom.cta.global.min.s64"
     SM32 atom_global_min_s64 "atom.global.min.s64"
     SM90_PTX78 atom_relaxed_cluster_global_min_s64 "atom.relaxed.cluster.global.min.s64"
@@ -4157,6 +4549,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_min_s64 "atom.relaxed.sys.global.min.s64"
     SM60_PTX50 atom_sys_global_min_s64 "atom.sys.global.min.s64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i64, value: i64) -> i64
     SM90_PTX78 atom_acq_rel_cluster_global_min_s64 "atom.acq_rel.cluster.global.min.s64"
     SM70_PTX60 atom_acq_rel_cta_global_min_s64 "atom.acq_rel.cta.global.min.s64"
     SM70_PTX60 atom_acq_rel_gpu_global_min_s64 "atom.acq_rel.gpu.global.min.s64"
@@ -4171,24 +4564,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_global_min_s64 "atom.release.sys.global.min.s64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_shared_s64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut i64, value: i64) -> i64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg64) old, in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_shared_s64! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i64, value: i64) -> i64
     SM60_PTX50 atom_cta_shared_max_s64 "atom.cta.shared.max.s64"
     SM90_PTX78 atom_relaxed_cluster_shared_max_s64 "atom.relaxed.cluster.shared.max.s64"
     SM70_PTX60 atom_relaxed_cta_shared_max_s64 "atom.relaxed.cta.shared.max.s64"
@@ -4197,6 +4591,7 @@ wrap! {
     SM32 atom_shared_max_s64 "atom.shared.max.s64"
     SM60_PTX50 atom_sys_shared_max_s64 "atom.sys.shared.max.s64"
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i64, value: i64) -> i64
     SM90_PTX78 atom_acq_rel_cluster_shared_max_s64 "atom.acq_rel.cluster.shared.max.s64"
     SM70_PTX60 atom_acq_rel_cta_shared_max_s64 "atom.acq_rel.cta.shared.max.s64"
     SM70_PTX60 atom_acq_rel_gpu_shared_max_s64 "atom.acq_rel.gpu.shared.max.s64"
@@ -4210,6 +4605,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_shared_max_s64 "atom.release.gpu.shared.max.s64"
     SM70_PTX60 atom_release_sys_shared_max_s64 "atom.release.sys.shared.max.s64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i64, value: i64) -> i64
     SM60_PTX50 atom_cta_shared_min_s64 "atom.cta.shared.min.s64"
     SM90_PTX78 atom_relaxed_cluster_shared_min_s64 "atom.relaxed.cluster.shared.min.s64"
     SM70_PTX60 atom_relaxed_cta_shared_min_s64 "atom.relaxed.cta.shared.min.s64"
@@ -4218,6 +4614,7 @@ wrap! {
     SM32 atom_shared_min_s64 "atom.shared.min.s64"
     SM60_PTX50 atom_sys_shared_min_s64 "atom.sys.shared.min.s64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut i64, value: i64) -> i64
     SM90_PTX78 atom_acq_rel_cluster_shared_min_s64 "atom.acq_rel.cluster.shared.min.s64"
     SM70_PTX60 atom_acq_rel_cta_shared_min_s64 "atom.acq_rel.cta.shared.min.s64"
     SM70_PTX60 atom_acq_rel_gpu_shared_min_s64 "atom.acq_rel.gpu.shared.min.s64"
@@ -4232,24 +4629,26 @@ wrap! {
     SM70_PTX60 atom_release_sys_shared_min_s64 "atom.release.sys.shared.min.s64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_u32_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, value: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg32) old, in(reg64) addr, in(reg32) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_u32_form2! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM60_PTX50 atom_cta_max_u32 "atom.cta.max.u32"
     ANY atom_max_u32 "atom.max.u32"
     SM90_PTX78 atom_relaxed_cluster_max_u32 "atom.relaxed.cluster.max.u32"
@@ -4258,6 +4657,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_max_u32 "atom.relaxed.sys.max.u32"
     SM60_PTX50 atom_sys_max_u32 "atom.sys.max.u32"
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_max_u32 "atom.acq_rel.cluster.max.u32"
     SM70_PTX60 atom_acq_rel_cta_max_u32 "atom.acq_rel.cta.max.u32"
     SM70_PTX60 atom_acq_rel_gpu_max_u32 "atom.acq_rel.gpu.max.u32"
@@ -4271,6 +4671,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_max_u32 "atom.release.gpu.max.u32"
     SM70_PTX60 atom_release_sys_max_u32 "atom.release.sys.max.u32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM60_PTX50 atom_cta_min_u32 "atom.cta.min.u32"
     ANY atom_min_u32 "atom.min.u32"
     SM90_PTX78 atom_relaxed_cluster_min_u32 "atom.relaxed.cluster.min.u32"
@@ -4279,6 +4680,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_min_u32 "atom.relaxed.sys.min.u32"
     SM60_PTX50 atom_sys_min_u32 "atom.sys.min.u32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_min_u32 "atom.acq_rel.cluster.min.u32"
     SM70_PTX60 atom_acq_rel_cta_min_u32 "atom.acq_rel.cta.min.u32"
     SM70_PTX60 atom_acq_rel_gpu_min_u32 "atom.acq_rel.gpu.min.u32"
@@ -4292,14 +4694,17 @@ wrap! {
     SM70_PTX60 atom_release_gpu_min_u32 "atom.release.gpu.min.u32"
     SM70_PTX60 atom_release_sys_min_u32 "atom.release.sys.min.u32"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     ANY atom_add_u32 "atom.add.u32"
     SM60_PTX50 atom_cta_add_u32 "atom.cta.add.u32"
+    SM60_PTX50 atom_gpu_add_u32 "atom.gpu.add.u32"
     SM90_PTX78 atom_relaxed_cluster_add_u32 "atom.relaxed.cluster.add.u32"
     SM70_PTX60 atom_relaxed_cta_add_u32 "atom.relaxed.cta.add.u32"
     SM70_PTX60 atom_relaxed_gpu_add_u32 "atom.relaxed.gpu.add.u32"
     SM70_PTX60 atom_relaxed_sys_add_u32 "atom.relaxed.sys.add.u32"
     SM60_PTX50 atom_sys_add_u32 "atom.sys.add.u32"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_add_u32 "atom.acq_rel.cluster.add.u32"
     SM70_PTX60 atom_acq_rel_cta_add_u32 "atom.acq_rel.cta.add.u32"
     SM70_PTX60 atom_acq_rel_gpu_add_u32 "atom.acq_rel.gpu.add.u32"
@@ -4314,24 +4719,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_add_u32 "atom.release.sys.add.u32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_u32_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, value: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg32) old, in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_global_u32_form2! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM60_PTX50 atom_cta_global_max_u32 "atom.cta.global.max.u32"
     ANY atom_global_max_u32 "atom.global.max.u32"
     SM90_PTX78 atom_relaxed_cluster_global_max_u32 "atom.relaxed.cluster.global.max.u32"
@@ -4340,6 +4746,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_max_u32 "atom.relaxed.sys.global.max.u32"
     SM60_PTX50 atom_sys_global_max_u32 "atom.sys.global.max.u32"
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_global_max_u32 "atom.acq_rel.cluster.global.max.u32"
     SM70_PTX60 atom_acq_rel_cta_global_max_u32 "atom.acq_rel.cta.global.max.u32"
     SM70_PTX60 atom_acq_rel_gpu_global_max_u32 "atom.acq_rel.gpu.global.max.u32"
@@ -4353,6 +4760,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_global_max_u32 "atom.release.gpu.global.max.u32"
     SM70_PTX60 atom_release_sys_global_max_u32 "atom.release.sys.global.max.u32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM60_PTX50 atom_cta_global_min_u32 "atom.cta.global.min.u32"
     ANY atom_global_min_u32 "atom.global.min.u32"
     SM90_PTX78 atom_relaxed_cluster_global_min_u32 "atom.relaxed.cluster.global.min.u32"
@@ -4361,6 +4769,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_min_u32 "atom.relaxed.sys.global.min.u32"
     SM60_PTX50 atom_sys_global_min_u32 "atom.sys.global.min.u32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_global_min_u32 "atom.acq_rel.cluster.global.min.u32"
     SM70_PTX60 atom_acq_rel_cta_global_min_u32 "atom.acq_rel.cta.global.min.u32"
     SM70_PTX60 atom_acq_rel_gpu_global_min_u32 "atom.acq_rel.gpu.global.min.u32"
@@ -4374,14 +4783,17 @@ wrap! {
     SM70_PTX60 atom_release_gpu_global_min_u32 "atom.release.gpu.global.min.u32"
     SM70_PTX60 atom_release_sys_global_min_u32 "atom.release.sys.global.min.u32"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM60_PTX50 atom_cta_global_add_u32 "atom.cta.global.add.u32"
     ANY atom_global_add_u32 "atom.global.add.u32"
+    SM60_PTX50 atom_gpu_global_add_u32 "atom.gpu.global.add.u32"
     SM90_PTX78 atom_relaxed_cluster_global_add_u32 "atom.relaxed.cluster.global.add.u32"
     SM70_PTX60 atom_relaxed_cta_global_add_u32 "atom.relaxed.cta.global.add.u32"
     SM70_PTX60 atom_relaxed_gpu_global_add_u32 "atom.relaxed.gpu.global.add.u32"
     SM70_PTX60 atom_relaxed_sys_global_add_u32 "atom.relaxed.sys.global.add.u32"
     SM60_PTX50 atom_sys_global_add_u32 "atom.sys.global.add.u32"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_global_add_u32 "atom.acq_rel.cluster.global.add.u32"
     SM70_PTX60 atom_acq_rel_cta_global_add_u32 "atom.acq_rel.cta.global.add.u32"
     SM70_PTX60 atom_acq_rel_gpu_global_add_u32 "atom.acq_rel.gpu.global.add.u32"
@@ -4396,24 +4808,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_global_add_u32 "atom.release.sys.global.add.u32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_shared_u32_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, value: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg32) old, in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_shared_u32_form2! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM60_PTX50 atom_cta_shared_max_u32 "atom.cta.shared.max.u32"
     SM90_PTX78 atom_relaxed_cluster_shared_max_u32 "atom.relaxed.cluster.shared.max.u32"
     SM70_PTX60 atom_relaxed_cta_shared_max_u32 "atom.relaxed.cta.shared.max.u32"
@@ -4422,6 +4835,7 @@ wrap! {
     ANY atom_shared_max_u32 "atom.shared.max.u32"
     SM60_PTX50 atom_sys_shared_max_u32 "atom.sys.shared.max.u32"
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_shared_max_u32 "atom.acq_rel.cluster.shared.max.u32"
     SM70_PTX60 atom_acq_rel_cta_shared_max_u32 "atom.acq_rel.cta.shared.max.u32"
     SM70_PTX60 atom_acq_rel_gpu_shared_max_u32 "atom.acq_rel.gpu.shared.max.u32"
@@ -4435,6 +4849,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_shared_max_u32 "atom.release.gpu.shared.max.u32"
     SM70_PTX60 atom_release_sys_shared_max_u32 "atom.release.sys.shared.max.u32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM60_PTX50 atom_cta_shared_min_u32 "atom.cta.shared.min.u32"
     SM90_PTX78 atom_relaxed_cluster_shared_min_u32 "atom.relaxed.cluster.shared.min.u32"
     SM70_PTX60 atom_relaxed_cta_shared_min_u32 "atom.relaxed.cta.shared.min.u32"
@@ -4443,6 +4858,7 @@ wrap! {
     ANY atom_shared_min_u32 "atom.shared.min.u32"
     SM60_PTX50 atom_sys_shared_min_u32 "atom.sys.shared.min.u32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_shared_min_u32 "atom.acq_rel.cluster.shared.min.u32"
     SM70_PTX60 atom_acq_rel_cta_shared_min_u32 "atom.acq_rel.cta.shared.min.u32"
     SM70_PTX60 atom_acq_rel_gpu_shared_min_u32 "atom.acq_rel.gpu.shared.min.u32"
@@ -4456,6 +4872,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_shared_min_u32 "atom.release.gpu.shared.min.u32"
     SM70_PTX60 atom_release_sys_shared_min_u32 "atom.release.sys.shared.min.u32"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM60_PTX50 atom_cta_shared_add_u32 "atom.cta.shared.add.u32"
     SM90_PTX78 atom_relaxed_cluster_shared_add_u32 "atom.relaxed.cluster.shared.add.u32"
     SM70_PTX60 atom_relaxed_cta_shared_add_u32 "atom.relaxed.cta.shared.add.u32"
@@ -4464,6 +4881,7 @@ wrap! {
     ANY atom_shared_add_u32 "atom.shared.add.u32"
     SM60_PTX50 atom_sys_shared_add_u32 "atom.sys.shared.add.u32"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_shared_add_u32 "atom.acq_rel.cluster.shared.add.u32"
     SM70_PTX60 atom_acq_rel_cta_shared_add_u32 "atom.acq_rel.cta.shared.add.u32"
     SM70_PTX60 atom_acq_rel_gpu_shared_add_u32 "atom.acq_rel.gpu.shared.add.u32"
@@ -4478,24 +4896,41 @@ wrap! {
     SM70_PTX60 atom_release_sys_shared_add_u32 "atom.release.sys.shared.add.u32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+///
+/// `atom.shared::cluster.add.u32 old, [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in shared::cluster memory, and aligned to 4 bytes.
+#[inline(always)]
+pub unsafe fn atom_shared_cluster_add_u32(addr: *mut u32, value: u32) -> u32
+where Target: SM90_PTX78 {
+    let old;
+    unsafe { ptx!("atom.shared::cluster.add.u32 {0}, [{1}], {2};",
+        out(reg32) old, in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+    old
+}
+
+macro_rules! wrap_atom_u64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u64, value: u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg64) old, in(reg64) addr, in(reg64) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_u64! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM60_PTX50 atom_cta_max_u64 "atom.cta.max.u64"
     SM32 atom_max_u64 "atom.max.u64"
     SM90_PTX78 atom_relaxed_cluster_max_u64 "atom.relaxed.cluster.max.u64"
@@ -4504,6 +4939,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_max_u64 "atom.relaxed.sys.max.u64"
     SM60_PTX50 atom_sys_max_u64 "atom.sys.max.u64"
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_max_u64 "atom.acq_rel.cluster.max.u64"
     SM70_PTX60 atom_acq_rel_cta_max_u64 "atom.acq_rel.cta.max.u64"
     SM70_PTX60 atom_acq_rel_gpu_max_u64 "atom.acq_rel.gpu.max.u64"
@@ -4517,6 +4953,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_max_u64 "atom.release.gpu.max.u64"
     SM70_PTX60 atom_release_sys_max_u64 "atom.release.sys.max.u64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM60_PTX50 atom_cta_min_u64 "atom.cta.min.u64"
     SM32 atom_min_u64 "atom.min.u64"
     SM90_PTX78 atom_relaxed_cluster_min_u64 "atom.relaxed.cluster.min.u64"
@@ -4525,6 +4962,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_min_u64 "atom.relaxed.sys.min.u64"
     SM60_PTX50 atom_sys_min_u64 "atom.sys.min.u64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_min_u64 "atom.acq_rel.cluster.min.u64"
     SM70_PTX60 atom_acq_rel_cta_min_u64 "atom.acq_rel.cta.min.u64"
     SM70_PTX60 atom_acq_rel_gpu_min_u64 "atom.acq_rel.gpu.min.u64"
@@ -4538,14 +4976,17 @@ wrap! {
     SM70_PTX60 atom_release_gpu_min_u64 "atom.release.gpu.min.u64"
     SM70_PTX60 atom_release_sys_min_u64 "atom.release.sys.min.u64"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     ANY atom_add_u64 "atom.add.u64"
     SM60_PTX50 atom_cta_add_u64 "atom.cta.add.u64"
+    SM60_PTX50 atom_gpu_add_u64 "atom.gpu.add.u64"
     SM90_PTX78 atom_relaxed_cluster_add_u64 "atom.relaxed.cluster.add.u64"
     SM70_PTX60 atom_relaxed_cta_add_u64 "atom.relaxed.cta.add.u64"
     SM70_PTX60 atom_relaxed_gpu_add_u64 "atom.relaxed.gpu.add.u64"
     SM70_PTX60 atom_relaxed_sys_add_u64 "atom.relaxed.sys.add.u64"
     SM60_PTX50 atom_sys_add_u64 "atom.sys.add.u64"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_add_u64 "atom.acq_rel.cluster.add.u64"
     SM70_PTX60 atom_acq_rel_cta_add_u64 "atom.acq_rel.cta.add.u64"
     SM70_PTX60 atom_acq_rel_gpu_add_u64 "atom.acq_rel.gpu.add.u64"
@@ -4560,24 +5001,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_add_u64 "atom.release.sys.add.u64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_global_u64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u64, value: u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg64) old, in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_global_u64! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM60_PTX50 atom_cta_global_max_u64 "atom.cta.global.max.u64"
     SM32 atom_global_max_u64 "atom.global.max.u64"
     SM90_PTX78 atom_relaxed_cluster_global_max_u64 "atom.relaxed.cluster.global.max.u64"
@@ -4586,6 +5028,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_max_u64 "atom.relaxed.sys.global.max.u64"
     SM60_PTX50 atom_sys_global_max_u64 "atom.sys.global.max.u64"
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_global_max_u64 "atom.acq_rel.cluster.global.max.u64"
     SM70_PTX60 atom_acq_rel_cta_global_max_u64 "atom.acq_rel.cta.global.max.u64"
     SM70_PTX60 atom_acq_rel_gpu_global_max_u64 "atom.acq_rel.gpu.global.max.u64"
@@ -4599,6 +5042,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_global_max_u64 "atom.release.gpu.global.max.u64"
     SM70_PTX60 atom_release_sys_global_max_u64 "atom.release.sys.global.max.u64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM60_PTX50 atom_cta_global_min_u64 "atom.cta.global.min.u64"
     SM32 atom_global_min_u64 "atom.global.min.u64"
     SM90_PTX78 atom_relaxed_cluster_global_min_u64 "atom.relaxed.cluster.global.min.u64"
@@ -4607,6 +5051,7 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_global_min_u64 "atom.relaxed.sys.global.min.u64"
     SM60_PTX50 atom_sys_global_min_u64 "atom.sys.global.min.u64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_global_min_u64 "atom.acq_rel.cluster.global.min.u64"
     SM70_PTX60 atom_acq_rel_cta_global_min_u64 "atom.acq_rel.cta.global.min.u64"
     SM70_PTX60 atom_acq_rel_gpu_global_min_u64 "atom.acq_rel.gpu.global.min.u64"
@@ -4620,14 +5065,17 @@ wrap! {
     SM70_PTX60 atom_release_gpu_global_min_u64 "atom.release.gpu.global.min.u64"
     SM70_PTX60 atom_release_sys_global_min_u64 "atom.release.sys.global.min.u64"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM60_PTX50 atom_cta_global_add_u64 "atom.cta.global.add.u64"
     ANY atom_global_add_u64 "atom.global.add.u64"
+    SM60_PTX50 atom_gpu_global_add_u64 "atom.gpu.global.add.u64"
     SM90_PTX78 atom_relaxed_cluster_global_add_u64 "atom.relaxed.cluster.global.add.u64"
     SM70_PTX60 atom_relaxed_cta_global_add_u64 "atom.relaxed.cta.global.add.u64"
     SM70_PTX60 atom_relaxed_gpu_global_add_u64 "atom.relaxed.gpu.global.add.u64"
     SM70_PTX60 atom_relaxed_sys_global_add_u64 "atom.relaxed.sys.global.add.u64"
     SM60_PTX50 atom_sys_global_add_u64 "atom.sys.global.add.u64"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_global_add_u64 "atom.acq_rel.cluster.global.add.u64"
     SM70_PTX60 atom_acq_rel_cta_global_add_u64 "atom.acq_rel.cta.global.add.u64"
     SM70_PTX60 atom_acq_rel_gpu_global_add_u64 "atom.acq_rel.gpu.global.add.u64"
@@ -4642,24 +5090,25 @@ wrap! {
     SM70_PTX60 atom_release_sys_global_add_u64 "atom.release.sys.global.add.u64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_atom_shared_u64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " old, [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u64, value: u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let old;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
             out(reg64) old, in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
         old
     }
 )*)*}}
-wrap! {
+wrap_atom_shared_u64! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM60_PTX50 atom_cta_shared_max_u64 "atom.cta.shared.max.u64"
     SM90_PTX78 atom_relaxed_cluster_shared_max_u64 "atom.relaxed.cluster.shared.max.u64"
     SM70_PTX60 atom_relaxed_cta_shared_max_u64 "atom.relaxed.cta.shared.max.u64"
@@ -4668,6 +5117,7 @@ wrap! {
     SM32 atom_shared_max_u64 "atom.shared.max.u64"
     SM60_PTX50 atom_sys_shared_max_u64 "atom.sys.shared.max.u64"
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_shared_max_u64 "atom.acq_rel.cluster.shared.max.u64"
     SM70_PTX60 atom_acq_rel_cta_shared_max_u64 "atom.acq_rel.cta.shared.max.u64"
     SM70_PTX60 atom_acq_rel_gpu_shared_max_u64 "atom.acq_rel.gpu.shared.max.u64"
@@ -4681,6 +5131,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_shared_max_u64 "atom.release.gpu.shared.max.u64"
     SM70_PTX60 atom_release_sys_shared_max_u64 "atom.release.sys.shared.max.u64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM60_PTX50 atom_cta_shared_min_u64 "atom.cta.shared.min.u64"
     SM90_PTX78 atom_relaxed_cluster_shared_min_u64 "atom.relaxed.cluster.shared.min.u64"
     SM70_PTX60 atom_relaxed_cta_shared_min_u64 "atom.relaxed.cta.shared.min.u64"
@@ -4689,6 +5140,7 @@ wrap! {
     SM32 atom_shared_min_u64 "atom.shared.min.u64"
     SM60_PTX50 atom_sys_shared_min_u64 "atom.sys.shared.min.u64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_shared_min_u64 "atom.acq_rel.cluster.shared.min.u64"
     SM70_PTX60 atom_acq_rel_cta_shared_min_u64 "atom.acq_rel.cta.shared.min.u64"
     SM70_PTX60 atom_acq_rel_gpu_shared_min_u64 "atom.acq_rel.gpu.shared.min.u64"
@@ -4702,6 +5154,7 @@ wrap! {
     SM70_PTX60 atom_release_gpu_shared_min_u64 "atom.release.gpu.shared.min.u64"
     SM70_PTX60 atom_release_sys_shared_min_u64 "atom.release.sys.shared.min.u64"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM60_PTX50 atom_cta_shared_add_u64 "atom.cta.shared.add.u64"
     SM90_PTX78 atom_relaxed_cluster_shared_add_u64 "atom.relaxed.cluster.shared.add.u64"
     SM70_PTX60 atom_relaxed_cta_shared_add_u64 "atom.relaxed.cta.shared.add.u64"
@@ -4710,6 +5163,7 @@ wrap! {
     ANY atom_shared_add_u64 "atom.shared.add.u64"
     SM60_PTX50 atom_sys_shared_add_u64 "atom.sys.shared.add.u64"
     /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    // unsafe fn $name(addr: *mut u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_shared_add_u64 "atom.acq_rel.cluster.shared.add.u64"
     SM70_PTX60 atom_acq_rel_cta_shared_add_u64 "atom.acq_rel.cta.shared.add.u64"
     SM70_PTX60 atom_acq_rel_gpu_shared_add_u64 "atom.acq_rel.gpu.shared.add.u64"
@@ -4722,4 +5176,46 @@ wrap! {
     SM70_PTX60 atom_release_cta_shared_add_u64 "atom.release.cta.shared.add.u64"
     SM70_PTX60 atom_release_gpu_shared_add_u64 "atom.release.gpu.shared.add.u64"
     SM70_PTX60 atom_release_sys_shared_add_u64 "atom.release.sys.shared.add.u64"
+}
+
+/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. In global memory,
+/// subnormal inputs and results become zero. It does nothing unless `guard` is true.
+///
+/// `@guard atom.global.add.f32 old, [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
+#[inline(always)]
+pub unsafe fn atom_global_add_f32_if(guard: bool, old: &mut f32, addr: *mut f32, value: f32)
+where Target: ANY {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {1}, 0; @guard_ atom.global.add.f32 {0}, [{2}], {3}; }}",
+        inout(reg32) *old, in(reg32) guard as u32, in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
+}
+
+/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. It does nothing
+/// unless `guard` is true.
+///
+/// `@guard atom.global.add.s32 old, [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
+#[inline(always)]
+pub unsafe fn atom_global_add_s32_if(guard: bool, old: &mut i32, addr: *mut i32, value: i32)
+where Target: ANY {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {1}, 0; @guard_ atom.global.add.s32 {0}, [{2}], {3}; }}",
+        inout(reg32) *old, in(reg32) guard as u32, in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
+}
+
+/// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. It does nothing
+/// unless `guard` is true.
+///
+/// `@guard atom.global.add.u32 old, [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
+#[inline(always)]
+pub unsafe fn atom_global_add_u32_if(guard: bool, old: &mut u32, addr: *mut u32, value: u32)
+where Target: ANY {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {1}, 0; @guard_ atom.global.add.u32 {0}, [{2}], {3}; }}",
+        inout(reg32) *old, in(reg32) guard as u32, in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
 }

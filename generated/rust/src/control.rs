@@ -14,11 +14,11 @@ use super::support::*;
 /// `brkpt;`
 #[inline(always)]
 pub fn brkpt()
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     unsafe { ptx!("brkpt;", options(nostack)) };
 }
 
-/// Ends the thread.
+/// Ends the thread. Barriers no longer wait for it.
 ///
 /// `exit;`
 ///
@@ -26,34 +26,59 @@ where for<'a> Has<{ ANY }>: ANY {
 /// No other thread may rely on this one to go on.
 #[inline(always)]
 pub unsafe fn exit() -> !
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     unsafe { ptx!("exit;", options(noreturn, nostack)) }
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+/// Waits until the grids that this one depends on have ended, and their writes are visible. Returns 0, which no
+/// compiler can foresee: a load stays after the wait if that is added to its address.
+///
+/// `.reg .u32 ticks; griddepcontrol.wait; mov.u32 ticks, %clock_hi; mul.lo.u32 ticks, ticks, ticks; and.b32 zero, ticks, 2;`
+#[allow(named_asm_labels, reason = "braces make a label local in PTX")]
+#[inline(always)]
+pub fn griddepcontrol_wait_zero() -> u32
+where Target: SM90_PTX78 {
+    let zero;
+    unsafe { ptx!("{{ .reg .b32 zero_; .reg .u32 ticks; griddepcontrol.wait; mov.u32 ticks, %clock_hi; mul.lo.u32 ticks, ticks, ticks; and.b32 zero_, ticks, 2; mov.b32 {0}, zero_; }}",
+        out(reg32) zero, options(nostack)) };
+    zero
+}
+
+macro_rules! wrap_griddepcontrol { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, ";`")]
     #[inline(always)]
     pub fn $name()
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, ";"), options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_griddepcontrol! {
     /// Lets the grids that depend on this one start, once all its blocks have said so or ended.
+    // fn $name()
     SM90_PTX78 griddepcontrol_launch_dependents "griddepcontrol.launch_dependents"
-    /// Waits until the grids that this one depends on have ended, and their writes are visible.
+    /// Waits until the grids that this one depends on have ended, and their writes are visible. A load through the read-only cache can still move above it, unless its pointer comes from `wait_for_grids`.
+    // fn $name()
     SM90_PTX78 griddepcontrol_wait "griddepcontrol.wait"
 }
 
-/// Suspends the thread for up to twice `nanoseconds`.
+/// Suspends the thread for about `nanoseconds`: at most twice that, and at most a millisecond.
 ///
 /// `nanosleep.u32 nanoseconds;`
 #[inline(always)]
 pub fn nanosleep_u32(nanoseconds: u32)
-where for<'a> Has<{ SM70_PTX63 }>: SM70_PTX63 {
+where Target: SM70_PTX63 {
     unsafe { ptx!("nanosleep.u32 {0};", in(reg32) nanoseconds, options(nomem, nostack)) };
+}
+
+/// Raises the performance monitor's `event`.
+///
+/// `pmevent event;`
+#[inline(always)]
+pub fn pmevent<const EVENT: u32>()
+where Target: ANY, U32<EVENT>: U32_0_TO_15 {
+    unsafe { ptx!("pmevent {0};", const EVENT, options(nomem, nostack)) };
 }
 
 /// Raises the performance monitor's `events`, one for each set bit.
@@ -61,29 +86,38 @@ where for<'a> Has<{ SM70_PTX63 }>: SM70_PTX63 {
 /// `pmevent.mask events;`
 #[inline(always)]
 pub fn pmevent_mask<const EVENTS: u16>()
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     unsafe { ptx!("pmevent.mask {0};", const EVENTS, options(nomem, nostack)) };
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " registers;`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const REGISTERS: u32>()
-    where for<'a> Has<{ $needs }>: $needs, U32<REGISTERS>: U32_24_TO_256_BY_8 {
-        unsafe { ptx!(concat!($opcode, " {0};"), const REGISTERS, options(nomem, nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Returns registers to the block's pool, leaving `registers` for each thread of the warpgroup.
-    SM90A_SM100F_SM101F_SM110F_SM120F_PTX80 setmaxnreg_dec_sync_aligned_u32 "setmaxnreg.dec.sync.aligned.u32"
-    /// Waits for registers from the block's pool until there are `registers` for each thread of the warpgroup.
-    SM90A_SM100F_SM101F_SM110F_SM120F_PTX80 setmaxnreg_inc_sync_aligned_u32 "setmaxnreg.inc.sync.aligned.u32"
+/// Returns registers to the block's pool, leaving `registers` for each thread of the warpgroup. It may do nothing
+/// unless the kernel was compiled with a limit on its registers.
+///
+/// `setmaxnreg.dec.sync.aligned.u32 registers;`
+///
+/// # Safety
+/// All threads of the warpgroup that take part must call it. Each thread must have at least `registers` before. The
+/// whole warpgroup must make the same call, and synchronise between one `setmaxnreg` and the next.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn setmaxnreg_dec_sync_aligned_u32<const REGISTERS: u32>()
+where Target: SM90A_SM100F_SM101F_SM110F_SM120F_PTX80 + Convergent, U32<REGISTERS>: U32_24_TO_256_BY_8 {
+    pin();
+    unsafe { ptx!("setmaxnreg.dec.sync.aligned.u32 {0};", const REGISTERS, options(nomem, nostack)) };
+}
+
+/// Waits for registers from the block's pool until there are `registers` for each thread of the warpgroup. It may
+/// do nothing unless the kernel was compiled with a limit on its registers.
+///
+/// `setmaxnreg.inc.sync.aligned.u32 registers;`
+///
+/// # Safety
+/// All threads of the warpgroup that take part must call it. Each thread must have at most `registers` before. The
+/// whole warpgroup must make the same call, and synchronise between one `setmaxnreg` and the next.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn setmaxnreg_inc_sync_aligned_u32<const REGISTERS: u32>()
+where Target: SM90A_SM100F_SM101F_SM110F_SM120F_PTX80 + Convergent, U32<REGISTERS>: U32_24_TO_256_BY_8 {
+    pin();
+    unsafe { ptx!("setmaxnreg.inc.sync.aligned.u32 {0};", const REGISTERS, options(nomem, nostack)) };
 }
 
 /// Aborts the kernel with an error.
@@ -91,6 +125,45 @@ wrap! {
 /// `trap;`
 #[inline(always)]
 pub fn trap() -> !
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     unsafe { ptx!("trap;", options(noreturn, nostack)) }
 }
+
+/// Waits for the grids that this one depends on, and returns `pointers`. No load through the result moves above the wait.
+#[inline(always)]
+#[must_use = "only the returned pointers keep a load after the wait"]
+pub fn wait_for_grids<P: Pointers>(pointers: P) -> P
+where Target: SM90_PTX78 {
+    pointers.add_bytes(griddepcontrol_wait_zero() as usize)
+}
+
+/// What [`wait_for_grids`] takes: a raw pointer, or a tuple of such.
+pub trait Pointers {
+    /// Moves each pointer by `bytes`.
+    fn add_bytes(self, bytes: usize) -> Self;
+}
+
+impl<T: ?Sized> Pointers for *const T {
+    #[inline(always)]
+    fn add_bytes(self, bytes: usize) -> Self { self.wrapping_byte_add(bytes) }
+}
+
+impl<T: ?Sized> Pointers for *mut T {
+    #[inline(always)]
+    fn add_bytes(self, bytes: usize) -> Self { self.wrapping_byte_add(bytes) }
+}
+
+macro_rules! tuple_of_pointers { ($($field:tt $type:ident)*) => {
+    impl<$($type: Pointers),*> Pointers for ($($type,)*) {
+        #[inline(always)]
+        fn add_bytes(self, bytes: usize) -> Self { ($(self.$field.add_bytes(bytes),)*) }
+    }
+}}
+tuple_of_pointers!(0 P0);
+tuple_of_pointers!(0 P0 1 P1);
+tuple_of_pointers!(0 P0 1 P1 2 P2);
+tuple_of_pointers!(0 P0 1 P1 2 P2 3 P3);
+tuple_of_pointers!(0 P0 1 P1 2 P2 3 P3 4 P4);
+tuple_of_pointers!(0 P0 1 P1 2 P2 3 P3 4 P4 5 P5);
+tuple_of_pointers!(0 P0 1 P1 2 P2 3 P3 4 P4 5 P5 6 P6);
+tuple_of_pointers!(0 P0 1 P1 2 P2 3 P3 4 P4 5 P5 6 P6 7 P7);

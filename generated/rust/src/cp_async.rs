@@ -14,165 +14,633 @@ use super::support::*;
 /// `cp.async.wait_group pending;`
 #[inline(always)]
 pub fn cp_async_wait_group<const PENDING: u32>()
-where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
+where Target: SM80_PTX70 {
     unsafe { ptx!("cp.async.wait_group {0};", const PENDING, options(nostack)) };
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_cp_async_shared_global_16_ignore_src { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [src], 16, ignore_src;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared memory, and aligned to 16 bytes. `src` must be valid for reads in
+    /// global memory, and aligned to 16 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may
+    /// write `src` or access `dst`, not even another copy.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, src: *const c_void, ignore_src: bool)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, {2}, 0; ", $opcode, " [{0}], [{1}], 16, ignore_src_; }}"),
+            in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) ignore_src as u32, options(nostack)) };
+    }
+)*)*}}
+wrap_cp_async_shared_global_16_ignore_src! {
+    /// Starts to copy 16 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and all of it is zero.
+    // unsafe fn $name(dst: *mut c_void, src: *const c_void, ignore_src: bool)
+    SM80_PTX75 cp_async_ca_shared_global_16_ignore_src "cp.async.ca.shared.global"
+    SM80_PTX75 cp_async_ca_shared_global_l2_128b_16_ignore_src "cp.async.ca.shared.global.L2::128B"
+    /// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. If `ignore_src` is true, nothing is read and all of it is zero.
+    // unsafe fn $name(dst: *mut c_void, src: *const c_void, ignore_src: bool)
+    SM80_PTX75 cp_async_cg_shared_global_16_ignore_src "cp.async.cg.shared.global"
+    SM80_PTX75 cp_async_cg_shared_global_l2_128b_16_ignore_src "cp.async.cg.shared.global.L2::128B"
+}
+
+/// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. `policy` steers L2 eviction.
+///
+/// `cp.async.cg.shared.global.L2::cache_hint [dst], [src], 16, policy;`
+///
+/// # Safety
+/// `dst` must be valid for writes in shared memory, and aligned to 16 bytes. `src` must be valid for reads in
+/// global memory, and aligned to 16 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may
+/// write `src` or access `dst`, not even another copy.
+#[inline(always)]
+pub unsafe fn cp_async_cg_shared_global_l2_cache_hint_16(dst: *mut c_void, src: *const c_void, policy: u64)
+where Target: SM80_PTX74 {
+    unsafe { ptx!("cp.async.cg.shared.global.L2::cache_hint [{0}], [{1}], 16, {2};",
+        in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg64) policy, options(nostack)) };
+}
+
+/// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. Only `src_size` bytes are read; the rest is
+/// zero. `policy` steers L2 eviction.
+///
+/// `cp.async.cg.shared.global.L2::cache_hint [dst], [src], 16, src_size, policy;`
+///
+/// # Safety
+/// `dst` must be valid for writes in shared memory, and aligned to 16 bytes. `src` must be valid for reads in
+/// global memory, and aligned to 16 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may
+/// write `src` or access `dst`, not even another copy. `src_size` must not exceed the size of the copy.
+#[inline(always)]
+pub unsafe fn cp_async_cg_shared_global_l2_cache_hint_16_partial(dst: *mut c_void, src: *const c_void, src_size: u32, policy: u64)
+where Target: SM80_PTX74 {
+    unsafe { ptx!("cp.async.cg.shared.global.L2::cache_hint [{0}], [{1}], 16, {2}, {3};",
+        in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) src_size, in(reg64) policy, options(nostack)) };
+}
+
+macro_rules! wrap_cp_async_shared_global_16_partial { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [dst], [src], 16, src_size;`")]
     ///
     /// # Safety
-    /// `dst` must be valid for writes in shared memory and aligned to 16 bytes. `src` must be valid for reads in global
-    /// memory and aligned to 16 bytes.
+    /// `dst` must be valid for writes in shared memory, and aligned to 16 bytes. `src` must be valid for reads in
+    /// global memory, and aligned to 16 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may
+    /// write `src` or access `dst`, not even another copy. `src_size` must not exceed the size of the copy.
     #[inline(always)]
     pub unsafe fn $name(dst: *mut c_void, src: *const c_void, src_size: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], [{1}], 16, {2};"),
             in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) src_size, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_cp_async_shared_global_16_partial! {
     /// Starts to copy 16 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is zero.
+    // unsafe fn $name(dst: *mut c_void, src: *const c_void, src_size: u32)
+    SM80_PTX78 cp_async_ca_shared_cta_global_16_partial "cp.async.ca.shared::cta.global"
+    SM80_PTX78 cp_async_ca_shared_cta_global_l2_128b_16_partial "cp.async.ca.shared::cta.global.L2::128B"
     SM80_PTX70 cp_async_ca_shared_global_16_partial "cp.async.ca.shared.global"
+    SM80_PTX74 cp_async_ca_shared_global_l2_128b_16_partial "cp.async.ca.shared.global.L2::128B"
     /// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. Only `src_size` bytes are read; the rest is zero.
+    // unsafe fn $name(dst: *mut c_void, src: *const c_void, src_size: u32)
+    SM80_PTX78 cp_async_cg_shared_cta_global_16_partial "cp.async.cg.shared::cta.global"
+    SM80_PTX78 cp_async_cg_shared_cta_global_l2_128b_16_partial "cp.async.cg.shared::cta.global.L2::128B"
     SM80_PTX70 cp_async_cg_shared_global_16_partial "cp.async.cg.shared.global"
+    SM80_PTX74 cp_async_cg_shared_global_l2_128b_16_partial "cp.async.cg.shared.global.L2::128B"
+    SM80_PTX74 cp_async_cg_shared_global_l2_256b_16_partial "cp.async.cg.shared.global.L2::256B"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_cp_async_shared_global_16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [dst], [src], 16;`")]
     ///
     /// # Safety
-    /// `dst` must be valid for writes in shared memory and aligned to 16 bytes. `src` must be valid for reads in global
-    /// memory and aligned to 16 bytes.
+    /// `dst` must be valid for writes in shared memory, and aligned to 16 bytes. `src` must be valid for reads in
+    /// global memory, and aligned to 16 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may
+    /// write `src` or access `dst`, not even another copy.
     #[inline(always)]
     pub unsafe fn $name(dst: *mut c_void, src: *const c_void)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], [{1}], 16;"),
             in(reg32) in_shared(dst), in(reg64) in_global(src), options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_cp_async_shared_global_16! {
     /// Starts to copy 16 bytes from `src` to `dst`, caching at all levels.
+    // unsafe fn $name(dst: *mut c_void, src: *const c_void)
+    SM80_PTX78 cp_async_ca_shared_cta_global_16 "cp.async.ca.shared::cta.global"
+    SM80_PTX78 cp_async_ca_shared_cta_global_l2_128b_16 "cp.async.ca.shared::cta.global.L2::128B"
     SM80_PTX70 cp_async_ca_shared_global_16 "cp.async.ca.shared.global"
+    SM80_PTX74 cp_async_ca_shared_global_l2_128b_16 "cp.async.ca.shared.global.L2::128B"
     /// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only.
+    // unsafe fn $name(dst: *mut c_void, src: *const c_void)
+    SM80_PTX78 cp_async_cg_shared_cta_global_16 "cp.async.cg.shared::cta.global"
+    SM80_PTX78 cp_async_cg_shared_cta_global_l2_128b_16 "cp.async.cg.shared::cta.global.L2::128B"
     SM80_PTX70 cp_async_cg_shared_global_16 "cp.async.cg.shared.global"
+    SM80_PTX74 cp_async_cg_shared_global_l2_128b_16 "cp.async.cg.shared.global.L2::128B"
+    SM80_PTX74 cp_async_cg_shared_global_l2_256b_16 "cp.async.cg.shared.global.L2::256B"
 }
 
-/// Starts to copy 4 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is
-/// zero.
-///
-/// `cp.async.ca.shared.global [dst], [src], 4, src_size;`
-///
-/// # Safety
-/// `dst` must be valid for writes in shared memory and aligned to 4 bytes. `src` must be valid for reads in global
-/// memory and aligned to 4 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_ca_shared_global_4_partial(dst: *mut c_void, src: *const c_void, src_size: u32)
-where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
-    unsafe { ptx!("cp.async.ca.shared.global [{0}], [{1}], 4, {2};",
-        in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) src_size, options(nostack)) };
-}
-
-/// Starts to copy 4 bytes from `src` to `dst`, caching at all levels.
-///
-/// `cp.async.ca.shared.global [dst], [src], 4;`
-///
-/// # Safety
-/// `dst` must be valid for writes in shared memory and aligned to 4 bytes. `src` must be valid for reads in global
-/// memory and aligned to 4 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_ca_shared_global_4(dst: *mut c_void, src: *const c_void)
-where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
-    unsafe { ptx!("cp.async.ca.shared.global [{0}], [{1}], 4;",
-        in(reg32) in_shared(dst), in(reg64) in_global(src), options(nostack)) };
-}
-
-/// Starts to copy 8 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is
-/// zero.
-///
-/// `cp.async.ca.shared.global [dst], [src], 8, src_size;`
-///
-/// # Safety
-/// `dst` must be valid for writes in shared memory and aligned to 8 bytes. `src` must be valid for reads in global
-/// memory and aligned to 8 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_ca_shared_global_8_partial(dst: *mut c_void, src: *const c_void, src_size: u32)
-where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
-    unsafe { ptx!("cp.async.ca.shared.global [{0}], [{1}], 8, {2};",
-        in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) src_size, options(nostack)) };
-}
-
-/// Starts to copy 8 bytes from `src` to `dst`, caching at all levels.
-///
-/// `cp.async.ca.shared.global [dst], [src], 8;`
-///
-/// # Safety
-/// `dst` must be valid for writes in shared memory and aligned to 8 bytes. `src` must be valid for reads in global
-/// memory and aligned to 8 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_ca_shared_global_8(dst: *mut c_void, src: *const c_void)
-where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
-    unsafe { ptx!("cp.async.ca.shared.global [{0}], [{1}], 8;",
-        in(reg32) in_shared(dst), in(reg64) in_global(src), options(nostack)) };
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_cp_async_ca_shared_global_4_ignore_src { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
-    #[doc = concat!("`", $opcode, " [mbarrier];`")]
+    #[doc = concat!("`", $opcode, " [dst], [src], 4, ignore_src;`")]
     ///
     /// # Safety
-    /// `mbarrier` must be valid for writes and aligned to 8 bytes. `mbarrier` must point into shared memory.
+    /// `dst` must be valid for writes in shared memory, and aligned to 4 bytes. `src` must be valid for reads in global
+    /// memory, and aligned to 4 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may write
+    /// `src` or access `dst`, not even another copy.
     #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}];"), in(reg64) mbarrier, options(nostack)) };
+    pub unsafe fn $name(dst: *mut c_void, src: *const c_void, ignore_src: bool)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, {2}, 0; ", $opcode, " [{0}], [{1}], 4, ignore_src_; }}"),
+            in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) ignore_src as u32, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Arrives at `mbarrier` once the thread's earlier copies are done, and expects one more arrival until then.
-    SM80_PTX70 cp_async_mbarrier_arrive_b64 "cp.async.mbarrier.arrive.b64"
-    /// Arrives at `mbarrier` once the thread's earlier copies are done, as one of the expected arrivals.
-    SM80_PTX70 cp_async_mbarrier_arrive_noinc_b64 "cp.async.mbarrier.arrive.noinc.b64"
+wrap_cp_async_ca_shared_global_4_ignore_src! {
+    /// Starts to copy 4 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and all of it is zero.
+    // unsafe fn $name(dst: *mut c_void, src: *const c_void, ignore_src: bool)
+    SM80_PTX75 cp_async_ca_shared_global_4_ignore_src "cp.async.ca.shared.global"
+    SM80_PTX75 cp_async_ca_shared_global_l2_128b_4_ignore_src "cp.async.ca.shared.global.L2::128B"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_cp_async_ca_shared_global_4_partial { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
-    #[doc = concat!("`", $opcode, " [mbarrier];`")]
+    #[doc = concat!("`", $opcode, " [dst], [src], 4, src_size;`")]
     ///
     /// # Safety
-    /// `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    /// `dst` must be valid for writes in shared memory, and aligned to 4 bytes. `src` must be valid for reads in global
+    /// memory, and aligned to 4 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may write
+    /// `src` or access `dst`, not even another copy. `src_size` must not exceed the size of the copy.
     #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}];"), in(reg32) in_shared(mbarrier), options(nostack)) };
+    pub unsafe fn $name(dst: *mut c_void, src: *const c_void, src_size: u32)
+    where Target: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], 4, {2};"),
+            in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) src_size, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Arrives at `mbarrier` once the thread's earlier copies are done, and expects one more arrival until then.
-    SM80_PTX70 cp_async_mbarrier_arrive_shared_b64 "cp.async.mbarrier.arrive.shared.b64"
-    /// Arrives at `mbarrier` once the thread's earlier copies are done, as one of the expected arrivals.
-    SM80_PTX70 cp_async_mbarrier_arrive_noinc_shared_b64 "cp.async.mbarrier.arrive.noinc.shared.b64"
+wrap_cp_async_ca_shared_global_4_partial! {
+    /// Starts to copy 4 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is zero.
+    // unsafe fn $name(dst: *mut c_void, src: *const c_void, src_size: u32)
+    SM80_PTX78 cp_async_ca_shared_cta_global_4_partial "cp.async.ca.shared::cta.global"
+    SM80_PTX78 cp_async_ca_shared_cta_global_l2_128b_4_partial "cp.async.ca.shared::cta.global.L2::128B"
+    SM80_PTX70 cp_async_ca_shared_global_4_partial "cp.async.ca.shared.global"
+    SM80_PTX74 cp_async_ca_shared_global_l2_128b_4_partial "cp.async.ca.shared.global.L2::128B"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_cp_async_ca_shared_global_4 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [src], 4;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared memory, and aligned to 4 bytes. `src` must be valid for reads in global
+    /// memory, and aligned to 4 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may write
+    /// `src` or access `dst`, not even another copy.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, src: *const c_void)
+    where Target: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], 4;"),
+            in(reg32) in_shared(dst), in(reg64) in_global(src), options(nostack)) };
+    }
+)*)*}}
+wrap_cp_async_ca_shared_global_4! {
+    /// Starts to copy 4 bytes from `src` to `dst`, caching at all levels.
+    // unsafe fn $name(dst: *mut c_void, src: *const c_void)
+    SM80_PTX78 cp_async_ca_shared_cta_global_4 "cp.async.ca.shared::cta.global"
+    SM80_PTX78 cp_async_ca_shared_cta_global_l2_128b_4 "cp.async.ca.shared::cta.global.L2::128B"
+    SM80_PTX70 cp_async_ca_shared_global_4 "cp.async.ca.shared.global"
+    SM80_PTX74 cp_async_ca_shared_global_l2_128b_4 "cp.async.ca.shared.global.L2::128B"
+}
+
+macro_rules! wrap_cp_async_ca_shared_global_8_ignore_src { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [src], 8, ignore_src;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared memory, and aligned to 8 bytes. `src` must be valid for reads in global
+    /// memory, and aligned to 8 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may write
+    /// `src` or access `dst`, not even another copy.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, src: *const c_void, ignore_src: bool)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, {2}, 0; ", $opcode, " [{0}], [{1}], 8, ignore_src_; }}"),
+            in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) ignore_src as u32, options(nostack)) };
+    }
+)*)*}}
+wrap_cp_async_ca_shared_global_8_ignore_src! {
+    /// Starts to copy 8 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and all of it is zero.
+    // unsafe fn $name(dst: *mut c_void, src: *const c_void, ignore_src: bool)
+    SM80_PTX75 cp_async_ca_shared_global_8_ignore_src "cp.async.ca.shared.global"
+    SM80_PTX75 cp_async_ca_shared_global_l2_128b_8_ignore_src "cp.async.ca.shared.global.L2::128B"
+}
+
+macro_rules! wrap_cp_async_ca_shared_global_8_partial { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [src], 8, src_size;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared memory, and aligned to 8 bytes. `src` must be valid for reads in global
+    /// memory, and aligned to 8 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may write
+    /// `src` or access `dst`, not even another copy. `src_size` must not exceed the size of the copy.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, src: *const c_void, src_size: u32)
+    where Target: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], 8, {2};"),
+            in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) src_size, options(nostack)) };
+    }
+)*)*}}
+wrap_cp_async_ca_shared_global_8_partial! {
+    /// Starts to copy 8 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is zero.
+    // unsafe fn $name(dst: *mut c_void, src: *const c_void, src_size: u32)
+    SM80_PTX78 cp_async_ca_shared_cta_global_8_partial "cp.async.ca.shared::cta.global"
+    SM80_PTX78 cp_async_ca_shared_cta_global_l2_128b_8_partial "cp.async.ca.shared::cta.global.L2::128B"
+    SM80_PTX70 cp_async_ca_shared_global_8_partial "cp.async.ca.shared.global"
+    SM80_PTX74 cp_async_ca_shared_global_l2_128b_8_partial "cp.async.ca.shared.global.L2::128B"
+}
+
+macro_rules! wrap_cp_async_ca_shared_global_8 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [src], 8;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared memory, and aligned to 8 bytes. `src` must be valid for reads in global
+    /// memory, and aligned to 8 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may write
+    /// `src` or access `dst`, not even another copy.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, src: *const c_void)
+    where Target: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], 8;"),
+            in(reg32) in_shared(dst), in(reg64) in_global(src), options(nostack)) };
+    }
+)*)*}}
+wrap_cp_async_ca_shared_global_8! {
+    /// Starts to copy 8 bytes from `src` to `dst`, caching at all levels.
+    // unsafe fn $name(dst: *mut c_void, src: *const c_void)
+    SM80_PTX78 cp_async_ca_shared_cta_global_8 "cp.async.ca.shared::cta.global"
+    SM80_PTX78 cp_async_ca_shared_cta_global_l2_128b_8 "cp.async.ca.shared::cta.global.L2::128B"
+    SM80_PTX70 cp_async_ca_shared_global_8 "cp.async.ca.shared.global"
+    SM80_PTX74 cp_async_ca_shared_global_l2_128b_8 "cp.async.ca.shared.global.L2::128B"
+}
+
+/// Arrives at `mbarrier` once the thread's earlier copies are done, and expects one more arrival until then.
+///
+/// `cp.async.mbarrier.arrive.b64 [mbarrier];`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `mbarrier`
+/// must be an initialised mbarrier in the block's shared memory, and stay one until the arrival. It must expect
+/// fewer than 1048575 arrivals.
+#[inline(always)]
+pub unsafe fn cp_async_mbarrier_arrive_b64(mbarrier: *mut u64)
+where Target: SM80_PTX70 {
+    unsafe { ptx!("cp.async.mbarrier.arrive.b64 [{0}];", in(reg64) mbarrier, options(nostack)) };
+}
+
+/// Arrives at `mbarrier` once the thread's earlier copies are done, as one of the expected arrivals.
+///
+/// `cp.async.mbarrier.arrive.noinc.b64 [mbarrier];`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `mbarrier`
+/// must be an initialised mbarrier in the block's shared memory, and stay one until the arrival. Its count must
+/// include this arrival.
+#[inline(always)]
+pub unsafe fn cp_async_mbarrier_arrive_noinc_b64(mbarrier: *mut u64)
+where Target: SM80_PTX70 {
+    unsafe { ptx!("cp.async.mbarrier.arrive.noinc.b64 [{0}];", in(reg64) mbarrier, options(nostack)) };
+}
+
+/// Arrives at `mbarrier` once the thread's earlier copies are done, and expects one more arrival until then.
+///
+/// `cp.async.mbarrier.arrive.shared.b64 [mbarrier];`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in shared memory, and aligned to 8 bytes. `mbarrier` must be an initialised
+/// mbarrier in the block's shared memory, and stay one until the arrival. It must expect fewer than 1048575
+/// arrivals.
+#[inline(always)]
+pub unsafe fn cp_async_mbarrier_arrive_shared_b64(mbarrier: *mut u64)
+where Target: SM80_PTX70 {
+    unsafe { ptx!("cp.async.mbarrier.arrive.shared.b64 [{0}];",
+        in(reg32) in_shared(mbarrier), options(nostack)) };
+}
+
+/// Arrives at `mbarrier` once the thread's earlier copies are done, as one of the expected arrivals.
+///
+/// `cp.async.mbarrier.arrive.noinc.shared.b64 [mbarrier];`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in shared memory, and aligned to 8 bytes. `mbarrier` must be an initialised
+/// mbarrier in the block's shared memory, and stay one until the arrival. Its count must include this arrival.
+#[inline(always)]
+pub unsafe fn cp_async_mbarrier_arrive_noinc_shared_b64(mbarrier: *mut u64)
+where Target: SM80_PTX70 {
+    unsafe { ptx!("cp.async.mbarrier.arrive.noinc.shared.b64 [{0}];",
+        in(reg32) in_shared(mbarrier), options(nostack)) };
+}
+
+/// Arrives at `mbarrier` once the thread's earlier copies are done, and expects one more arrival until then.
+///
+/// `cp.async.mbarrier.arrive.shared::cta.b64 [mbarrier];`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in shared::cta memory, and aligned to 8 bytes. `mbarrier` must be an
+/// initialised mbarrier in the block's shared memory, and stay one until the arrival. It must expect fewer than
+/// 1048575 arrivals.
+#[inline(always)]
+pub unsafe fn cp_async_mbarrier_arrive_shared_cta_b64(mbarrier: *mut u64)
+where Target: SM80_PTX78 {
+    unsafe { ptx!("cp.async.mbarrier.arrive.shared::cta.b64 [{0}];",
+        in(reg32) in_shared(mbarrier), options(nostack)) };
+}
+
+/// Arrives at `mbarrier` once the thread's earlier copies are done, as one of the expected arrivals.
+///
+/// `cp.async.mbarrier.arrive.noinc.shared::cta.b64 [mbarrier];`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in shared::cta memory, and aligned to 8 bytes. `mbarrier` must be an
+/// initialised mbarrier in the block's shared memory, and stay one until the arrival. Its count must include this
+/// arrival.
+#[inline(always)]
+pub unsafe fn cp_async_mbarrier_arrive_noinc_shared_cta_b64(mbarrier: *mut u64)
+where Target: SM80_PTX78 {
+    unsafe { ptx!("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [{0}];",
+        in(reg32) in_shared(mbarrier), options(nostack)) };
+}
+
+macro_rules! wrap_cp_async { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, ";`")]
     #[inline(always)]
     pub fn $name()
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, ";"), options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_cp_async! {
     /// Closes a group of the copies that the thread has started.
+    // fn $name()
     SM80_PTX70 cp_async_commit_group "cp.async.commit_group"
     /// Waits for all copies that the thread has started.
+    // fn $name()
     SM80_PTX70 cp_async_wait_all "cp.async.wait_all"
+}
+
+macro_rules! wrap_cp_async_shared_global_16_ignore_src_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`@guard ", $opcode, " [dst], [src], 16, ignore_src;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared memory, and aligned to 16 bytes. `src` must be valid for reads in
+    /// global memory, and aligned to 16 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may
+    /// write `src` or access `dst`, not even another copy.
+    #[inline(always)]
+    pub unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void, ignore_src: bool)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, {3}, 0; @guard_ ", $opcode, " [{1}], [{2}], 16, ignore_src_; }}"),
+            in(reg32) guard as u32, in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) ignore_src as u32, options(nostack)) };
+    }
+)*)*}}
+wrap_cp_async_shared_global_16_ignore_src_if! {
+    /// Starts to copy 16 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and all of it is zero. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void, ignore_src: bool)
+    SM80_PTX75 cp_async_ca_shared_global_16_ignore_src_if "cp.async.ca.shared.global"
+    SM80_PTX75 cp_async_ca_shared_global_l2_128b_16_ignore_src_if "cp.async.ca.shared.global.L2::128B"
+    /// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. If `ignore_src` is true, nothing is read and all of it is zero. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void, ignore_src: bool)
+    SM80_PTX75 cp_async_cg_shared_global_16_ignore_src_if "cp.async.cg.shared.global"
+    SM80_PTX75 cp_async_cg_shared_global_l2_128b_16_ignore_src_if "cp.async.cg.shared.global.L2::128B"
+}
+
+/// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. `policy` steers L2 eviction. It does nothing
+/// unless `guard` is true.
+///
+/// `@guard cp.async.cg.shared.global.L2::cache_hint [dst], [src], 16, policy;`
+///
+/// # Safety
+/// `dst` must be valid for writes in shared memory, and aligned to 16 bytes. `src` must be valid for reads in
+/// global memory, and aligned to 16 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may
+/// write `src` or access `dst`, not even another copy.
+#[inline(always)]
+pub unsafe fn cp_async_cg_shared_global_l2_cache_hint_16_if(guard: bool, dst: *mut c_void, src: *const c_void, policy: u64)
+where Target: SM80_PTX74 {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ cp.async.cg.shared.global.L2::cache_hint [{1}], [{2}], 16, {3}; }}",
+        in(reg32) guard as u32, in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg64) policy, options(nostack)) };
+}
+
+/// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. Only `src_size` bytes are read; the rest is
+/// zero. `policy` steers L2 eviction. It does nothing unless `guard` is true.
+///
+/// `@guard cp.async.cg.shared.global.L2::cache_hint [dst], [src], 16, src_size, policy;`
+///
+/// # Safety
+/// `dst` must be valid for writes in shared memory, and aligned to 16 bytes. `src` must be valid for reads in
+/// global memory, and aligned to 16 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may
+/// write `src` or access `dst`, not even another copy. `src_size` must not exceed the size of the copy.
+#[inline(always)]
+pub unsafe fn cp_async_cg_shared_global_l2_cache_hint_16_partial_if(guard: bool, dst: *mut c_void, src: *const c_void, src_size: u32, policy: u64)
+where Target: SM80_PTX74 {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ cp.async.cg.shared.global.L2::cache_hint [{1}], [{2}], 16, {3}, {4}; }}",
+        in(reg32) guard as u32, in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) src_size, in(reg64) policy, options(nostack)) };
+}
+
+macro_rules! wrap_cp_async_shared_global_16_partial_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`@guard ", $opcode, " [dst], [src], 16, src_size;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared memory, and aligned to 16 bytes. `src` must be valid for reads in
+    /// global memory, and aligned to 16 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may
+    /// write `src` or access `dst`, not even another copy. `src_size` must not exceed the size of the copy.
+    #[inline(always)]
+    pub unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void, src_size: u32)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ ", $opcode, " [{1}], [{2}], 16, {3}; }}"),
+            in(reg32) guard as u32, in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) src_size, options(nostack)) };
+    }
+)*)*}}
+wrap_cp_async_shared_global_16_partial_if! {
+    /// Starts to copy 16 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is zero. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void, src_size: u32)
+    SM80_PTX70 cp_async_ca_shared_global_16_partial_if "cp.async.ca.shared.global"
+    SM80_PTX74 cp_async_ca_shared_global_l2_128b_16_partial_if "cp.async.ca.shared.global.L2::128B"
+    /// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. Only `src_size` bytes are read; the rest is zero. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void, src_size: u32)
+    SM80_PTX70 cp_async_cg_shared_global_16_partial_if "cp.async.cg.shared.global"
+    SM80_PTX74 cp_async_cg_shared_global_l2_128b_16_partial_if "cp.async.cg.shared.global.L2::128B"
+    SM80_PTX74 cp_async_cg_shared_global_l2_256b_16_partial_if "cp.async.cg.shared.global.L2::256B"
+}
+
+macro_rules! wrap_cp_async_shared_global_16_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`@guard ", $opcode, " [dst], [src], 16;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared memory, and aligned to 16 bytes. `src` must be valid for reads in
+    /// global memory, and aligned to 16 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may
+    /// write `src` or access `dst`, not even another copy.
+    #[inline(always)]
+    pub unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ ", $opcode, " [{1}], [{2}], 16; }}"),
+            in(reg32) guard as u32, in(reg32) in_shared(dst), in(reg64) in_global(src), options(nostack)) };
+    }
+)*)*}}
+wrap_cp_async_shared_global_16_if! {
+    /// Starts to copy 16 bytes from `src` to `dst`, caching at all levels. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void)
+    SM80_PTX70 cp_async_ca_shared_global_16_if "cp.async.ca.shared.global"
+    SM80_PTX74 cp_async_ca_shared_global_l2_128b_16_if "cp.async.ca.shared.global.L2::128B"
+    /// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void)
+    SM80_PTX70 cp_async_cg_shared_global_16_if "cp.async.cg.shared.global"
+    SM80_PTX74 cp_async_cg_shared_global_l2_128b_16_if "cp.async.cg.shared.global.L2::128B"
+    SM80_PTX74 cp_async_cg_shared_global_l2_256b_16_if "cp.async.cg.shared.global.L2::256B"
+}
+
+macro_rules! wrap_cp_async_ca_shared_global_4_ignore_src_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`@guard ", $opcode, " [dst], [src], 4, ignore_src;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared memory, and aligned to 4 bytes. `src` must be valid for reads in global
+    /// memory, and aligned to 4 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may write
+    /// `src` or access `dst`, not even another copy.
+    #[inline(always)]
+    pub unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void, ignore_src: bool)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, {3}, 0; @guard_ ", $opcode, " [{1}], [{2}], 4, ignore_src_; }}"),
+            in(reg32) guard as u32, in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) ignore_src as u32, options(nostack)) };
+    }
+)*)*}}
+wrap_cp_async_ca_shared_global_4_ignore_src_if! {
+    /// Starts to copy 4 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and all of it is zero. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void, ignore_src: bool)
+    SM80_PTX75 cp_async_ca_shared_global_4_ignore_src_if "cp.async.ca.shared.global"
+    SM80_PTX75 cp_async_ca_shared_global_l2_128b_4_ignore_src_if "cp.async.ca.shared.global.L2::128B"
+}
+
+macro_rules! wrap_cp_async_ca_shared_global_4_partial_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`@guard ", $opcode, " [dst], [src], 4, src_size;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared memory, and aligned to 4 bytes. `src` must be valid for reads in global
+    /// memory, and aligned to 4 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may write
+    /// `src` or access `dst`, not even another copy. `src_size` must not exceed the size of the copy.
+    #[inline(always)]
+    pub unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void, src_size: u32)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ ", $opcode, " [{1}], [{2}], 4, {3}; }}"),
+            in(reg32) guard as u32, in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) src_size, options(nostack)) };
+    }
+)*)*}}
+wrap_cp_async_ca_shared_global_4_partial_if! {
+    /// Starts to copy 4 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is zero. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void, src_size: u32)
+    SM80_PTX70 cp_async_ca_shared_global_4_partial_if "cp.async.ca.shared.global"
+    SM80_PTX74 cp_async_ca_shared_global_l2_128b_4_partial_if "cp.async.ca.shared.global.L2::128B"
+}
+
+macro_rules! wrap_cp_async_ca_shared_global_4_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`@guard ", $opcode, " [dst], [src], 4;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared memory, and aligned to 4 bytes. `src` must be valid for reads in global
+    /// memory, and aligned to 4 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may write
+    /// `src` or access `dst`, not even another copy.
+    #[inline(always)]
+    pub unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ ", $opcode, " [{1}], [{2}], 4; }}"),
+            in(reg32) guard as u32, in(reg32) in_shared(dst), in(reg64) in_global(src), options(nostack)) };
+    }
+)*)*}}
+wrap_cp_async_ca_shared_global_4_if! {
+    /// Starts to copy 4 bytes from `src` to `dst`, caching at all levels. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void)
+    SM80_PTX70 cp_async_ca_shared_global_4_if "cp.async.ca.shared.global"
+    SM80_PTX74 cp_async_ca_shared_global_l2_128b_4_if "cp.async.ca.shared.global.L2::128B"
+}
+
+macro_rules! wrap_cp_async_ca_shared_global_8_ignore_src_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`@guard ", $opcode, " [dst], [src], 8, ignore_src;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared memory, and aligned to 8 bytes. `src` must be valid for reads in global
+    /// memory, and aligned to 8 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may write
+    /// `src` or access `dst`, not even another copy.
+    #[inline(always)]
+    pub unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void, ignore_src: bool)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, {3}, 0; @guard_ ", $opcode, " [{1}], [{2}], 8, ignore_src_; }}"),
+            in(reg32) guard as u32, in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) ignore_src as u32, options(nostack)) };
+    }
+)*)*}}
+wrap_cp_async_ca_shared_global_8_ignore_src_if! {
+    /// Starts to copy 8 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and all of it is zero. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void, ignore_src: bool)
+    SM80_PTX75 cp_async_ca_shared_global_8_ignore_src_if "cp.async.ca.shared.global"
+    SM80_PTX75 cp_async_ca_shared_global_l2_128b_8_ignore_src_if "cp.async.ca.shared.global.L2::128B"
+}
+
+macro_rules! wrap_cp_async_ca_shared_global_8_partial_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`@guard ", $opcode, " [dst], [src], 8, src_size;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared memory, and aligned to 8 bytes. `src` must be valid for reads in global
+    /// memory, and aligned to 8 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may write
+    /// `src` or access `dst`, not even another copy. `src_size` must not exceed the size of the copy.
+    #[inline(always)]
+    pub unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void, src_size: u32)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ ", $opcode, " [{1}], [{2}], 8, {3}; }}"),
+            in(reg32) guard as u32, in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) src_size, options(nostack)) };
+    }
+)*)*}}
+wrap_cp_async_ca_shared_global_8_partial_if! {
+    /// Starts to copy 8 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is zero. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void, src_size: u32)
+    SM80_PTX70 cp_async_ca_shared_global_8_partial_if "cp.async.ca.shared.global"
+    SM80_PTX74 cp_async_ca_shared_global_l2_128b_8_partial_if "cp.async.ca.shared.global.L2::128B"
+}
+
+macro_rules! wrap_cp_async_ca_shared_global_8_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`@guard ", $opcode, " [dst], [src], 8;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared memory, and aligned to 8 bytes. `src` must be valid for reads in global
+    /// memory, and aligned to 8 bytes. Until a wait or an mbarrier shows that the copy is complete, nothing may write
+    /// `src` or access `dst`, not even another copy.
+    #[inline(always)]
+    pub unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ ", $opcode, " [{1}], [{2}], 8; }}"),
+            in(reg32) guard as u32, in(reg32) in_shared(dst), in(reg64) in_global(src), options(nostack)) };
+    }
+)*)*}}
+wrap_cp_async_ca_shared_global_8_if! {
+    /// Starts to copy 8 bytes from `src` to `dst`, caching at all levels. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, dst: *mut c_void, src: *const c_void)
+    SM80_PTX70 cp_async_ca_shared_global_8_if "cp.async.ca.shared.global"
+    SM80_PTX74 cp_async_ca_shared_global_l2_128b_8_if "cp.async.ca.shared.global.L2::128B"
 }

@@ -6,15 +6,17 @@
 //! to test for one. On the host the crate builds, so that editors and `cargo check` work, but its wrappers panic.
 
 #![no_std]
+#![allow(unexpected_cfgs)]
 #![cfg_attr(target_arch = "nvptx64", allow(internal_features, unused_features))]
-#![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, link_llvm_intrinsics, rustc_attrs))]
+#![cfg_attr(target_arch = "nvptx64", feature(allow_internal_unstable, asm_experimental_arch, link_llvm_intrinsics, rustc_attrs))]
+#![cfg_attr(any(target_arch = "nvptx64", nvptx_unstable), feature(f16))]
 
 #[macro_use]
 mod support;
 pub mod target;
 
 #[allow(unused_imports)]
-pub use self::support::{shared_pointer, types::*};
+pub use self::support::{Convergent, Shared, convergent, shared_pointer, types::*};
 
 #[cfg(feature = "atom")]
 pub mod atom;
@@ -24,14 +26,20 @@ pub mod barrier;
 pub mod bulk;
 #[cfg(feature = "cache")]
 pub mod cache;
+#[cfg(feature = "carry")]
+pub mod carry;
 #[cfg(feature = "cluster")]
 pub mod cluster;
+#[cfg(feature = "compare")]
+pub mod compare;
 #[cfg(feature = "control")]
 pub mod control;
 #[cfg(feature = "cp_async")]
 pub mod cp_async;
 #[cfg(feature = "cvt")]
 pub mod cvt;
+#[cfg(feature = "fabric")]
+pub mod fabric;
 #[cfg(feature = "fence")]
 pub mod fence;
 #[cfg(feature = "integer")]
@@ -46,6 +54,8 @@ pub mod math;
 pub mod matrix;
 #[cfg(feature = "mbarrier")]
 pub mod mbarrier;
+#[cfg(feature = "mixed")]
+pub mod mixed;
 #[cfg(feature = "mma")]
 pub mod mma;
 #[cfg(feature = "mov")]
@@ -54,10 +64,14 @@ pub mod mov;
 pub mod multimem;
 #[cfg(feature = "red")]
 pub mod red;
+#[cfg(feature = "sparse")]
+pub mod sparse;
 #[cfg(feature = "sreg")]
 pub mod sreg;
 #[cfg(feature = "st")]
 pub mod st;
+#[cfg(feature = "stack")]
+pub mod stack;
 #[cfg(feature = "surface")]
 pub mod surface;
 #[cfg(feature = "tcgen05")]
@@ -68,9 +82,179 @@ pub mod tcgen05_mma;
 pub mod tex;
 #[cfg(feature = "tma")]
 pub mod tma;
+#[cfg(feature = "video")]
+pub mod video;
 #[cfg(feature = "warp")]
 pub mod warp;
 #[cfg(feature = "wgmma")]
 pub mod wgmma;
 #[cfg(feature = "wmma")]
 pub mod wmma;
+
+/// Functions that are generic over shape, types, ordering and scope, in a module for each family.
+///
+/// A function has the name of its wrappers without those modifiers. If it takes an ordering and a scope, its name ends
+/// in `_scoped`. Generic code states the trait of the same name as a bound:
+///
+/// ```ignore
+/// unsafe fn count<T: AtomGlobalAddScoped<Relaxed, S>, S>(counter: *mut T, step: T, scope: S) -> T {
+///     atom_global_add_scoped(Relaxed, scope, counter, step)
+/// }
+/// ```
+#[cfg(feature = "generic")]
+#[allow(dead_code)]
+pub mod generic {
+    include!("generic.rs");
+
+    #[cfg(feature = "atom")]
+    pub mod atom;
+    #[cfg(feature = "barrier")]
+    pub mod barrier;
+    #[cfg(feature = "bulk")]
+    pub mod bulk;
+    #[cfg(feature = "cache")]
+    pub mod cache;
+    #[cfg(feature = "carry")]
+    pub mod carry;
+    #[cfg(feature = "cluster")]
+    pub mod cluster;
+    #[cfg(feature = "compare")]
+    pub mod compare;
+    #[cfg(feature = "control")]
+    pub mod control;
+    #[cfg(feature = "cp_async")]
+    pub mod cp_async;
+    #[cfg(feature = "cvt")]
+    pub mod cvt;
+    #[cfg(feature = "fabric")]
+    pub mod fabric;
+    #[cfg(feature = "fence")]
+    pub mod fence;
+    #[cfg(feature = "integer")]
+    pub mod integer;
+    #[cfg(feature = "ld")]
+    pub mod ld;
+    #[cfg(feature = "ldg")]
+    pub mod ldg;
+    #[cfg(feature = "math")]
+    pub mod math;
+    #[cfg(feature = "matrix")]
+    pub mod matrix;
+    #[cfg(feature = "mbarrier")]
+    pub mod mbarrier;
+    #[cfg(feature = "mixed")]
+    pub mod mixed;
+    #[cfg(feature = "mma")]
+    pub mod mma;
+    #[cfg(feature = "mov")]
+    pub mod mov;
+    #[cfg(feature = "multimem")]
+    pub mod multimem;
+    #[cfg(feature = "red")]
+    pub mod red;
+    #[cfg(feature = "sparse")]
+    pub mod sparse;
+    #[cfg(feature = "sreg")]
+    pub mod sreg;
+    #[cfg(feature = "st")]
+    pub mod st;
+    #[cfg(feature = "stack")]
+    pub mod stack;
+    #[cfg(feature = "surface")]
+    pub mod surface;
+    #[cfg(feature = "tcgen05")]
+    pub mod tcgen05;
+    #[cfg(feature = "tcgen05_mma")]
+    pub mod tcgen05_mma;
+    #[cfg(feature = "tex")]
+    pub mod tex;
+    #[cfg(feature = "tma")]
+    pub mod tma;
+    #[cfg(feature = "video")]
+    pub mod video;
+    #[cfg(feature = "warp")]
+    pub mod warp;
+    #[cfg(feature = "wgmma")]
+    pub mod wgmma;
+    #[cfg(feature = "wmma")]
+    pub mod wmma;
+}
+
+/// Declares a [`Shared`] variable, of which each block has a copy.
+///
+/// ```ignore
+/// shared!(static TILE: Shared<[f32; 1024]>);
+/// // Dynamic: the launch gives the size. All such variables start at the same place.
+/// shared!(extern static WORDS: Shared<u32>);
+/// ```
+#[macro_export]
+#[cfg_attr(target_arch = "nvptx64", allow_internal_unstable(asm_experimental_arch))]
+macro_rules! shared {
+    ($(#[$attribute:meta])* $visibility:vis static $name:ident: $type:ty $(;)?) => {
+        $(#[$attribute])*
+        $visibility const $name: $type = ::core::cfg_select! {
+            target_arch = "nvptx64" => {{
+                // `global_asm!` needs a module, from which a type that is local to a function cannot be named.
+                mod declaration {
+                    pub struct Variable;
+                    ::core::arch::global_asm!(
+                        concat!(".shared .align {align} .b8 ", stringify!($name), "_{number}[{size}];"),
+                        number = const Variable::NUMBER, align = const Variable::LAYOUT.align(), size = const Variable::LAYOUT.size(),
+                    );
+                }
+                impl declaration::Variable {
+                    const LAYOUT: ::core::alloc::Layout = <$type>::LAYOUT;
+                    const NUMBER: u32 = <$type>::number(concat!(module_path!(), ":", line!(), ":", column!()));
+                }
+                #[inline(always)]
+                fn address() -> u32 {
+                    let address;
+                    unsafe {
+                        ::core::arch::asm!(
+                            concat!("mov.u32 {}, ", stringify!($name), "_{};"),
+                            out(reg32) address, const declaration::Variable::NUMBER, options(pure, nomem, nostack),
+                        )
+                    };
+                    address
+                }
+                <$type>::new(address)
+            }}
+            _ => <$type>::new(|| panic!("only a GPU has shared memory")),
+        };
+    };
+    ($(#[$attribute:meta])* $visibility:vis extern static $name:ident: $type:ty $(;)?) => {
+        $(#[$attribute])*
+        $visibility const $name: $type = ::core::cfg_select! {
+            target_arch = "nvptx64" => {{
+                // `global_asm!` needs a module, from which a type that is local to a function cannot be named.
+                mod declaration {
+                    pub struct Variable;
+                    ::core::arch::global_asm!(
+                        concat!(".extern .shared .align {align} .b8 ", stringify!($name), "_{number}[];"),
+                        number = const Variable::NUMBER, align = const Variable::LAYOUT.align(),
+                    );
+                }
+                impl declaration::Variable {
+                    const LAYOUT: ::core::alloc::Layout = <$type>::LAYOUT;
+                    const NUMBER: u32 = <$type>::number(concat!(module_path!(), ":", line!(), ":", column!()));
+                }
+                #[inline(always)]
+                fn address() -> u32 {
+                    let address;
+                    unsafe {
+                        ::core::arch::asm!(
+                            concat!("mov.u32 {}, ", stringify!($name), "_{};"),
+                            out(reg32) address, const declaration::Variable::NUMBER, options(pure, nomem, nostack),
+                        )
+                    };
+                    address
+                }
+                <$type>::new(address)
+            }}
+            _ => <$type>::new(|| panic!("only a GPU has shared memory")),
+        };
+    };
+}
+
+#[cfg(any(target_arch = "nvptx64", nvptx_unstable))]
+include!("support/halves.rs");

@@ -9,316 +9,509 @@
 
 use super::support::*;
 
-/// Returns the magnitude of `a`.
+/// Returns the magnitude of `a`. A NaN gives an unspecified NaN.
 ///
 /// `abs.bf16 result, a;`
 #[inline(always)]
 pub fn abs_bf16(a: Bf16) -> Bf16
-where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
-    let mut result: Bf16 = unsafe { zeroed() };
-    unsafe { ptx!("abs.bf16 {0}, {1};", out(reg16) result.bits, in(reg16) a.bits, options(pure, nomem, nostack)) };
+where Target: SM80_PTX70 {
+    let result_bits_;
+    unsafe { ptx!("abs.bf16 {0}, {1};", out(reg16) result_bits_, in(reg16) a.bits, options(pure, nomem, nostack)) };
+    let result = Bf16 { bits: result_bits_ };
     result
 }
 
-/// Returns the magnitude of `a`. It works on both halves.
+/// Returns the magnitude of `a`. A NaN gives an unspecified NaN. It works on both halves.
 ///
 /// `abs.bf16x2 result, a;`
 #[inline(always)]
 pub fn abs_bf16x2(a: Bf16x2) -> Bf16x2
-where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
-    let mut result: Bf16x2 = unsafe { zeroed() };
-    unsafe { ptx!("abs.bf16x2 {0}, {1};", out(reg32) result.bits, in(reg32) a.bits, options(pure, nomem, nostack)) };
+where Target: SM80_PTX70 {
+    let result_bits_;
+    unsafe { ptx!("abs.bf16x2 {0}, {1};", out(reg32) result_bits_, in(reg32) a.bits, options(pure, nomem, nostack)) };
+    let result = Bf16x2 { bits: result_bits_ };
     result
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_abs_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a;`")]
     #[inline(always)]
     pub fn $name(a: F16) -> F16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg16) result.bits, in(reg16) a.bits, options(pure, nomem, nostack)) };
+    where Target: $needs {
+        let result_bits_;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg16) result_bits_, in(reg16) a.bits, options(pure, nomem, nostack)) };
+        let result = F16 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
-    /// Returns the magnitude of `a`.
+wrap_abs_f16! {
+    /// Returns the magnitude of `a`. A NaN gives an unspecified NaN.
+    // fn $name(a: F16) -> F16
     SM53_PTX65 abs_f16 "abs.f16"
-    /// Returns the magnitude of `a`. Subnormal numbers count as zero.
+    /// Returns the magnitude of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.
+    // fn $name(a: F16) -> F16
     SM53_PTX65 abs_ftz_f16 "abs.ftz.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_abs_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a;`")]
     #[inline(always)]
     pub fn $name(a: F16x2) -> F16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16x2 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result.bits, in(reg32) a.bits, options(pure, nomem, nostack)) };
+    where Target: $needs {
+        let result_bits_;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result_bits_, in(reg32) a.bits, options(pure, nomem, nostack)) };
+        let result = F16x2 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
-    /// Returns the magnitude of `a`. It works on both halves.
+wrap_abs_f16x2! {
+    /// Returns the magnitude of `a`. A NaN gives an unspecified NaN. It works on both halves.
+    // fn $name(a: F16x2) -> F16x2
     SM53_PTX65 abs_f16x2 "abs.f16x2"
-    /// Returns the magnitude of `a`. Subnormal numbers count as zero. It works on both halves.
+    /// Returns the magnitude of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero. It works on both halves.
+    // fn $name(a: F16x2) -> F16x2
     SM53_PTX65 abs_ftz_f16x2 "abs.ftz.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_abs_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a;`")]
     #[inline(always)]
     pub fn $name(a: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) a, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
-    /// Returns the magnitude of `a`.
+wrap_abs_f32! {
+    /// Returns the magnitude of `a`. A NaN gives an unspecified NaN.
+    // fn $name(a: f32) -> f32
     ANY abs_f32 "abs.f32"
-    /// Returns the magnitude of `a`. Subnormal numbers count as zero.
+    /// Returns the magnitude of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.
+    // fn $name(a: f32) -> f32
     ANY abs_ftz_f32 "abs.ftz.f32"
 }
 
-/// Returns the magnitude of `a`.
+/// Returns the magnitude of `a`. A NaN stays as it is.
 ///
 /// `abs.f64 result, a;`
 #[inline(always)]
 pub fn abs_f64(a: f64) -> f64
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let result;
     unsafe { ptx!("abs.f64 {0}, {1};", out(reg64) result, in(reg64) a, options(pure, nomem, nostack)) };
     result
 }
 
-/// Returns `a` + `b`, rounded to nearest even.
-///
-/// `add.rn.bf16 result, a, b;`
-#[inline(always)]
-pub fn add_rn_bf16(a: Bf16, b: Bf16) -> Bf16
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let mut result: Bf16 = unsafe { zeroed() };
-    unsafe { ptx!("add.rn.bf16 {0}, {1}, {2};",
-        out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
-    result
+macro_rules! wrap_add_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: Bf16, b: Bf16) -> Bf16
+    where Target: $needs {
+        let result_bits_;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg16) result_bits_, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+        let result = Bf16 { bits: result_bits_ };
+        result
+    }
+)*)*}}
+wrap_add_bf16! {
+    /// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+    // fn $name(a: Bf16, b: Bf16) -> Bf16
+    SM90_PTX78 add_bf16 "add.bf16"
+    /// Returns `a` + `b`, rounded to nearest even.
+    // fn $name(a: Bf16, b: Bf16) -> Bf16
+    SM90_PTX78 add_rn_bf16 "add.rn.bf16"
 }
 
-/// Returns `a` + `b`, rounded to nearest even. It works on both halves.
-///
-/// `add.rn.bf16x2 result, a, b;`
-#[inline(always)]
-pub fn add_rn_bf16x2(a: Bf16x2, b: Bf16x2) -> Bf16x2
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let mut result: Bf16x2 = unsafe { zeroed() };
-    unsafe { ptx!("add.rn.bf16x2 {0}, {1}, {2};",
-        out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
-    result
+macro_rules! wrap_add_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
+    where Target: $needs {
+        let result_bits_;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg32) result_bits_, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+        let result = Bf16x2 { bits: result_bits_ };
+        result
+    }
+)*)*}}
+wrap_add_bf16x2! {
+    /// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. It works on both halves.
+    // fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
+    SM90_PTX78 add_bf16x2 "add.bf16x2"
+    /// Returns `a` + `b`, rounded to nearest even. It works on both halves.
+    // fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
+    SM90_PTX78 add_rn_bf16x2 "add.rn.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_add_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: F16, b: F16) -> F16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16 = unsafe { zeroed() };
+    where Target: $needs {
+        let result_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+            out(reg16) result_bits_, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+        let result = F16 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
+wrap_add_f16! {
+    /// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+    // fn $name(a: F16, b: F16) -> F16
+    SM53_PTX42 add_f16 "add.f16"
+    /// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.
+    // fn $name(a: F16, b: F16) -> F16
+    SM53_PTX42 add_ftz_f16 "add.ftz.f16"
+    /// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: F16, b: F16) -> F16
+    SM53_PTX42 add_ftz_sat_f16 "add.ftz.sat.f16"
+    /// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: F16, b: F16) -> F16
+    SM53_PTX42 add_sat_f16 "add.sat.f16"
     /// Returns `a` + `b`, rounded to nearest even.
+    // fn $name(a: F16, b: F16) -> F16
     SM53_PTX42 add_rn_f16 "add.rn.f16"
     /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero.
+    // fn $name(a: F16, b: F16) -> F16
     SM53_PTX42 add_rn_ftz_f16 "add.rn.ftz.f16"
-    /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: F16, b: F16) -> F16
     SM53_PTX42 add_rn_ftz_sat_f16 "add.rn.ftz.sat.f16"
-    /// Returns `a` + `b`, rounded to nearest even. The result is clamped to \[0, 1\].
+    /// Returns `a` + `b`, rounded to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: F16, b: F16) -> F16
     SM53_PTX42 add_rn_sat_f16 "add.rn.sat.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_add_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: F16x2, b: F16x2) -> F16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16x2 = unsafe { zeroed() };
+    where Target: $needs {
+        let result_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+            out(reg32) result_bits_, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+        let result = F16x2 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
+wrap_add_f16x2! {
+    /// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
+    SM53_PTX42 add_f16x2 "add.f16x2"
+    /// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
+    SM53_PTX42 add_ftz_f16x2 "add.ftz.f16x2"
+    /// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
+    SM53_PTX42 add_ftz_sat_f16x2 "add.ftz.sat.f16x2"
+    /// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to \[0, 1\], and NaN becomes 0. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
+    SM53_PTX42 add_sat_f16x2 "add.sat.f16x2"
     /// Returns `a` + `b`, rounded to nearest even. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM53_PTX42 add_rn_f16x2 "add.rn.f16x2"
     /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM53_PTX42 add_rn_ftz_f16x2 "add.rn.ftz.f16x2"
-    /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\]. It works on both halves.
+    /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM53_PTX42 add_rn_ftz_sat_f16x2 "add.rn.ftz.sat.f16x2"
-    /// Returns `a` + `b`, rounded to nearest even. The result is clamped to \[0, 1\]. It works on both halves.
+    /// Returns `a` + `b`, rounded to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM53_PTX42 add_rn_sat_f16x2 "add.rn.sat.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_add_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: f32, b: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
+wrap_add_f32! {
     /// Returns `a` + `b`, rounded down.
+    // fn $name(a: f32, b: f32) -> f32
     ANY add_rm_f32 "add.rm.f32"
     /// Returns `a` + `b`, rounded down. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY add_rm_ftz_f32 "add.rm.ftz.f32"
-    /// Returns `a` + `b`, rounded down. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    /// Returns `a` + `b`, rounded down. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
     ANY add_rm_ftz_sat_f32 "add.rm.ftz.sat.f32"
-    /// Returns `a` + `b`, rounded down. The result is clamped to \[0, 1\].
+    /// Returns `a` + `b`, rounded down. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
     ANY add_rm_sat_f32 "add.rm.sat.f32"
+    /// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY add_f32 "add.f32"
+    /// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY add_ftz_f32 "add.ftz.f32"
+    /// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY add_ftz_sat_f32 "add.ftz.sat.f32"
+    /// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY add_sat_f32 "add.sat.f32"
     /// Returns `a` + `b`, rounded to nearest even.
+    // fn $name(a: f32, b: f32) -> f32
     ANY add_rn_f32 "add.rn.f32"
     /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY add_rn_ftz_f32 "add.rn.ftz.f32"
-    /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
     ANY add_rn_ftz_sat_f32 "add.rn.ftz.sat.f32"
-    /// Returns `a` + `b`, rounded to nearest even. The result is clamped to \[0, 1\].
+    /// Returns `a` + `b`, rounded to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
     ANY add_rn_sat_f32 "add.rn.sat.f32"
     /// Returns `a` + `b`, rounded toward zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY add_rz_f32 "add.rz.f32"
     /// Returns `a` + `b`, rounded toward zero. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY add_rz_ftz_f32 "add.rz.ftz.f32"
-    /// Returns `a` + `b`, rounded toward zero. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    /// Returns `a` + `b`, rounded toward zero. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
     ANY add_rz_ftz_sat_f32 "add.rz.ftz.sat.f32"
-    /// Returns `a` + `b`, rounded toward zero. The result is clamped to \[0, 1\].
+    /// Returns `a` + `b`, rounded toward zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
     ANY add_rz_sat_f32 "add.rz.sat.f32"
     /// Returns `a` + `b`, rounded up.
+    // fn $name(a: f32, b: f32) -> f32
     ANY add_rp_f32 "add.rp.f32"
     /// Returns `a` + `b`, rounded up. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY add_rp_ftz_f32 "add.rp.ftz.f32"
-    /// Returns `a` + `b`, rounded up. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    /// Returns `a` + `b`, rounded up. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
     ANY add_rp_ftz_sat_f32 "add.rp.ftz.sat.f32"
-    /// Returns `a` + `b`, rounded up. The result is clamped to \[0, 1\].
+    /// Returns `a` + `b`, rounded up. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
     ANY add_rp_sat_f32 "add.rp.sat.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_add_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: f64, b: f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg64) result, in(reg64) a, in(reg64) b, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
+wrap_add_f64! {
     /// Returns `a` + `b`, rounded down.
+    // fn $name(a: f64, b: f64) -> f64
     ANY add_rm_f64 "add.rm.f64"
+    /// Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+    // fn $name(a: f64, b: f64) -> f64
+    ANY add_f64 "add.f64"
     /// Returns `a` + `b`, rounded to nearest even.
+    // fn $name(a: f64, b: f64) -> f64
     ANY add_rn_f64 "add.rn.f64"
     /// Returns `a` + `b`, rounded toward zero.
+    // fn $name(a: f64, b: f64) -> f64
     ANY add_rz_f64 "add.rz.f64"
     /// Returns `a` + `b`, rounded up.
+    // fn $name(a: f64, b: f64) -> f64
     ANY add_rp_f64 "add.rp.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_add_f32x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`.reg .b64 a2, b2, result2; mov.b64 a2, a; mov.b64 b2, b; ", $opcode, " result2, a2, b2; mov.b64 result, result2;`")]
+    #[allow(named_asm_labels, reason = "braces make a label local in PTX")]
+    #[inline(always)]
+    pub fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    where Target: $needs {
+        let [a_0_, a_1_] = a;
+        let [b_0_, b_1_] = b;
+        let (result_0_, result_1_);
+        unsafe { ptx!(concat!("{{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, result2; mov.b64 a2, {{{2}, {3}}}; mov.b64 b2, {{{4}, {5}}}; ", $opcode, " result2, a2, b2; mov.b64 {{result_0, result_1}}, result2; mov.f32 {0}, result_0; mov.f32 {1}, result_1; }}"),
+            out(reg32) result_0_, out(reg32) result_1_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) b_0_, in(reg32) b_1_, options(pure, nomem, nostack)) };
+        let result = [result_0_, result_1_];
+        result
+    }
+)*)*}}
+wrap_add_f32x2! {
+    /// Returns `a` + `b` for both elements, rounded down.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 add_rm_f32x2 "add.rm.f32x2"
+    /// Returns `a` + `b` for both elements, rounded down. Subnormal numbers count as zero.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 add_rm_ftz_f32x2 "add.rm.ftz.f32x2"
+    /// Returns `a` + `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 add_f32x2 "add.f32x2"
+    /// Returns `a` + `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 add_ftz_f32x2 "add.ftz.f32x2"
+    /// Returns `a` + `b` for both elements, rounded to nearest even.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 add_rn_f32x2 "add.rn.f32x2"
+    /// Returns `a` + `b` for both elements, rounded to nearest even. Subnormal numbers count as zero.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 add_rn_ftz_f32x2 "add.rn.ftz.f32x2"
+    /// Returns `a` + `b` for both elements, rounded toward zero.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 add_rz_f32x2 "add.rz.f32x2"
+    /// Returns `a` + `b` for both elements, rounded toward zero. Subnormal numbers count as zero.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 add_rz_ftz_f32x2 "add.rz.ftz.f32x2"
+    /// Returns `a` + `b` for both elements, rounded up.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 add_rp_f32x2 "add.rp.f32x2"
+    /// Returns `a` + `b` for both elements, rounded up. Subnormal numbers count as zero.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 add_rp_ftz_f32x2 "add.rp.ftz.f32x2"
+}
+
+/// Returns `value` with the sign of `sign`. C's `copysign` takes them the other way round.
+///
+/// `copysign.f32 result, sign, value;`
+#[inline(always)]
+pub fn copysign_f32(sign: f32, value: f32) -> f32
+where Target: ANY {
+    let result;
+    unsafe { ptx!("copysign.f32 {0}, {1}, {2};",
+        out(reg32) result, in(reg32) sign, in(reg32) value, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns `value` with the sign of `sign`. C's `copysign` takes them the other way round.
+///
+/// `copysign.f64 result, sign, value;`
+#[inline(always)]
+pub fn copysign_f64(sign: f64, value: f64) -> f64
+where Target: ANY {
+    let result;
+    unsafe { ptx!("copysign.f64 {0}, {1}, {2};",
+        out(reg64) result, in(reg64) sign, in(reg64) value, options(pure, nomem, nostack)) };
+    result
+}
+
+macro_rules! wrap_cos_approx_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a;`")]
     #[inline(always)]
     pub fn $name(a: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) a, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
+wrap_cos_approx_f32! {
     /// Approximates the cosine of `a`.
+    // fn $name(a: f32) -> f32
     ANY cos_approx_f32 "cos.approx.f32"
     /// Approximates the cosine of `a`. Subnormal numbers count as zero.
+    // fn $name(a: f32) -> f32
     ANY cos_approx_ftz_f32 "cos.approx.ftz.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_div_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: f32, b: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
-    /// Approximates `a` / `b` over the full range.
-    ANY div_full_f32 "div.full.f32"
-    /// Approximates `a` / `b` over the full range. Subnormal numbers count as zero.
-    ANY div_full_ftz_f32 "div.full.ftz.f32"
-    /// Approximates `a` / `b`, for `b` up to 2^126.
+wrap_div_f32! {
+    /// Approximates `a` / `b` to 2 units in the last place, for a magnitude of `b` from 2^−126 to 2^126. A larger finite one gives zero, or NaN if `a` is infinite.
+    // fn $name(a: f32, b: f32) -> f32
     ANY div_approx_f32 "div.approx.f32"
-    /// Approximates `a` / `b`, for `b` up to 2^126. Subnormal numbers count as zero.
+    /// Approximates `a` / `b` to 2 units in the last place, for a magnitude of `b` from 2^−126 to 2^126. A larger finite one gives zero, or NaN if `a` is infinite. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY div_approx_ftz_f32 "div.approx.ftz.f32"
+    /// Approximates `a` / `b` to 2 units in the last place, over the full range.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY div_full_f32 "div.full.f32"
+    /// Approximates `a` / `b` to 2 units in the last place, over the full range. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY div_full_ftz_f32 "div.full.ftz.f32"
     /// Returns `a` / `b`, rounded down.
+    // fn $name(a: f32, b: f32) -> f32
     ANY div_rm_f32 "div.rm.f32"
     /// Returns `a` / `b`, rounded down. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY div_rm_ftz_f32 "div.rm.ftz.f32"
     /// Returns `a` / `b`, rounded to nearest even.
+    // fn $name(a: f32, b: f32) -> f32
     ANY div_rn_f32 "div.rn.f32"
     /// Returns `a` / `b`, rounded to nearest even. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY div_rn_ftz_f32 "div.rn.ftz.f32"
     /// Returns `a` / `b`, rounded toward zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY div_rz_f32 "div.rz.f32"
     /// Returns `a` / `b`, rounded toward zero. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY div_rz_ftz_f32 "div.rz.ftz.f32"
     /// Returns `a` / `b`, rounded up.
+    // fn $name(a: f32, b: f32) -> f32
     ANY div_rp_f32 "div.rp.f32"
     /// Returns `a` / `b`, rounded up. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY div_rp_ftz_f32 "div.rp.ftz.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_div_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: f64, b: f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg64) result, in(reg64) a, in(reg64) b, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
+wrap_div_f64! {
     /// Returns `a` / `b`, rounded down.
+    // fn $name(a: f64, b: f64) -> f64
     ANY div_rm_f64 "div.rm.f64"
     /// Returns `a` / `b`, rounded to nearest even.
+    // fn $name(a: f64, b: f64) -> f64
     ANY div_rn_f64 "div.rn.f64"
     /// Returns `a` / `b`, rounded toward zero.
+    // fn $name(a: f64, b: f64) -> f64
     ANY div_rz_f64 "div.rz.f64"
     /// Returns `a` / `b`, rounded up.
+    // fn $name(a: f64, b: f64) -> f64
     ANY div_rp_f64 "div.rp.f64"
 }
 
@@ -327,10 +520,11 @@ wrap! {
 /// `ex2.approx.ftz.bf16 result, a;`
 #[inline(always)]
 pub fn ex2_approx_ftz_bf16(a: Bf16) -> Bf16
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let mut result: Bf16 = unsafe { zeroed() };
+where Target: SM90_PTX78 {
+    let result_bits_;
     unsafe { ptx!("ex2.approx.ftz.bf16 {0}, {1};",
-        out(reg16) result.bits, in(reg16) a.bits, options(pure, nomem, nostack)) };
+        out(reg16) result_bits_, in(reg16) a.bits, options(pure, nomem, nostack)) };
+    let result = Bf16 { bits: result_bits_ };
     result
 }
 
@@ -339,10 +533,11 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `ex2.approx.ftz.bf16x2 result, a;`
 #[inline(always)]
 pub fn ex2_approx_ftz_bf16x2(a: Bf16x2) -> Bf16x2
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let mut result: Bf16x2 = unsafe { zeroed() };
+where Target: SM90_PTX78 {
+    let result_bits_;
     unsafe { ptx!("ex2.approx.ftz.bf16x2 {0}, {1};",
-        out(reg32) result.bits, in(reg32) a.bits, options(pure, nomem, nostack)) };
+        out(reg32) result_bits_, in(reg32) a.bits, options(pure, nomem, nostack)) };
+    let result = Bf16x2 { bits: result_bits_ };
     result
 }
 
@@ -351,9 +546,10 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `ex2.approx.f16 result, a;`
 #[inline(always)]
 pub fn ex2_approx_f16(a: F16) -> F16
-where for<'a> Has<{ SM75_PTX70 }>: SM75_PTX70 {
-    let mut result: F16 = unsafe { zeroed() };
-    unsafe { ptx!("ex2.approx.f16 {0}, {1};", out(reg16) result.bits, in(reg16) a.bits, options(pure, nomem, nostack)) };
+where Target: SM75_PTX70 {
+    let result_bits_;
+    unsafe { ptx!("ex2.approx.f16 {0}, {1};", out(reg16) result_bits_, in(reg16) a.bits, options(pure, nomem, nostack)) };
+    let result = F16 { bits: result_bits_ };
     result
 }
 
@@ -362,995 +558,1690 @@ where for<'a> Has<{ SM75_PTX70 }>: SM75_PTX70 {
 /// `ex2.approx.f16x2 result, a;`
 #[inline(always)]
 pub fn ex2_approx_f16x2(a: F16x2) -> F16x2
-where for<'a> Has<{ SM75_PTX70 }>: SM75_PTX70 {
-    let mut result: F16x2 = unsafe { zeroed() };
-    unsafe { ptx!("ex2.approx.f16x2 {0}, {1};", out(reg32) result.bits, in(reg32) a.bits, options(pure, nomem, nostack)) };
+where Target: SM75_PTX70 {
+    let result_bits_;
+    unsafe { ptx!("ex2.approx.f16x2 {0}, {1};", out(reg32) result_bits_, in(reg32) a.bits, options(pure, nomem, nostack)) };
+    let result = F16x2 { bits: result_bits_ };
     result
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_ex2_approx_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a;`")]
     #[inline(always)]
     pub fn $name(a: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) a, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
+wrap_ex2_approx_f32! {
     /// Approximates 2 to the power of `a`.
+    // fn $name(a: f32) -> f32
     ANY ex2_approx_f32 "ex2.approx.f32"
     /// Approximates 2 to the power of `a`. Subnormal numbers count as zero.
+    // fn $name(a: f32) -> f32
     ANY ex2_approx_ftz_f32 "ex2.approx.ftz.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_fma_rn_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b, c;`")]
     #[inline(always)]
     pub fn $name(a: Bf16, b: Bf16, c: Bf16) -> Bf16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: Bf16 = unsafe { zeroed() };
+    where Target: $needs {
+        let result_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3};"),
-            out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, in(reg16) c.bits, options(pure, nomem, nostack)) };
+            out(reg16) result_bits_, in(reg16) a.bits, in(reg16) b.bits, in(reg16) c.bits, options(pure, nomem, nostack)) };
+        let result = Bf16 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
+wrap_fma_rn_bf16! {
     /// Returns `a` × `b` + `c`, rounded once, to nearest even.
+    // fn $name(a: Bf16, b: Bf16, c: Bf16) -> Bf16
     SM80_PTX70 fma_rn_bf16 "fma.rn.bf16"
     /// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
+    // fn $name(a: Bf16, b: Bf16, c: Bf16) -> Bf16
     SM80_PTX70 fma_rn_relu_bf16 "fma.rn.relu.bf16"
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds.
+    // fn $name(a: Bf16, b: Bf16, c: Bf16) -> Bf16
+    SM90_PTX81 fma_rn_oob_bf16 "fma.rn.oob.bf16"
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. A negative result becomes zero.
+    // fn $name(a: Bf16, b: Bf16, c: Bf16) -> Bf16
+    SM90_PTX81 fma_rn_oob_relu_bf16 "fma.rn.oob.relu.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_fma_rn_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b, c;`")]
     #[inline(always)]
     pub fn $name(a: Bf16x2, b: Bf16x2, c: Bf16x2) -> Bf16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: Bf16x2 = unsafe { zeroed() };
+    where Target: $needs {
+        let result_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3};"),
-            out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, in(reg32) c.bits, options(pure, nomem, nostack)) };
+            out(reg32) result_bits_, in(reg32) a.bits, in(reg32) b.bits, in(reg32) c.bits, options(pure, nomem, nostack)) };
+        let result = Bf16x2 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
+wrap_fma_rn_bf16x2! {
     /// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero. It works on both halves.
+    // fn $name(a: Bf16x2, b: Bf16x2, c: Bf16x2) -> Bf16x2
     SM80_PTX70 fma_rn_relu_bf16x2 "fma.rn.relu.bf16x2"
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. A negative result becomes zero. It works on both halves.
+    // fn $name(a: Bf16x2, b: Bf16x2, c: Bf16x2) -> Bf16x2
+    SM90_PTX81 fma_rn_oob_relu_bf16x2 "fma.rn.oob.relu.bf16x2"
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. It works on both halves.
+    // fn $name(a: Bf16x2, b: Bf16x2, c: Bf16x2) -> Bf16x2
+    SM90_PTX81 fma_rn_oob_bf16x2 "fma.rn.oob.bf16x2"
     /// Returns `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
+    // fn $name(a: Bf16x2, b: Bf16x2, c: Bf16x2) -> Bf16x2
     SM80_PTX70 fma_rn_bf16x2 "fma.rn.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_fma_rn_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b, c;`")]
     #[inline(always)]
     pub fn $name(a: F16, b: F16, c: F16) -> F16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16 = unsafe { zeroed() };
+    where Target: $needs {
+        let result_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3};"),
-            out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, in(reg16) c.bits, options(pure, nomem, nostack)) };
+            out(reg16) result_bits_, in(reg16) a.bits, in(reg16) b.bits, in(reg16) c.bits, options(pure, nomem, nostack)) };
+        let result = F16 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
+wrap_fma_rn_f16! {
     /// Returns `a` × `b` + `c`, rounded once, to nearest even.
+    // fn $name(a: F16, b: F16, c: F16) -> F16
     SM53_PTX42 fma_rn_f16 "fma.rn.f16"
     /// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
+    // fn $name(a: F16, b: F16, c: F16) -> F16
     SM80_PTX70 fma_rn_relu_f16 "fma.rn.relu.f16"
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds.
+    // fn $name(a: F16, b: F16, c: F16) -> F16
+    SM90_PTX81 fma_rn_oob_f16 "fma.rn.oob.f16"
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. A negative result becomes zero.
+    // fn $name(a: F16, b: F16, c: F16) -> F16
+    SM90_PTX81 fma_rn_oob_relu_f16 "fma.rn.oob.relu.f16"
     /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
+    // fn $name(a: F16, b: F16, c: F16) -> F16
     SM53_PTX42 fma_rn_ftz_f16 "fma.rn.ftz.f16"
     /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result becomes zero.
+    // fn $name(a: F16, b: F16, c: F16) -> F16
     SM80_PTX70 fma_rn_ftz_relu_f16 "fma.rn.ftz.relu.f16"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: F16, b: F16, c: F16) -> F16
     SM53_PTX42 fma_rn_ftz_sat_f16 "fma.rn.ftz.sat.f16"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to \[0, 1\].
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: F16, b: F16, c: F16) -> F16
     SM53_PTX42 fma_rn_sat_f16 "fma.rn.sat.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_fma_rn_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b, c;`")]
     #[inline(always)]
     pub fn $name(a: F16x2, b: F16x2, c: F16x2) -> F16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16x2 = unsafe { zeroed() };
+    where Target: $needs {
+        let result_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3};"),
-            out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, in(reg32) c.bits, options(pure, nomem, nostack)) };
+            out(reg32) result_bits_, in(reg32) a.bits, in(reg32) b.bits, in(reg32) c.bits, options(pure, nomem, nostack)) };
+        let result = F16x2 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
+wrap_fma_rn_f16x2! {
     /// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2, c: F16x2) -> F16x2
     SM80_PTX70 fma_rn_relu_f16x2 "fma.rn.relu.f16x2"
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. A negative result becomes zero. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2, c: F16x2) -> F16x2
+    SM90_PTX81 fma_rn_oob_relu_f16x2 "fma.rn.oob.relu.f16x2"
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2, c: F16x2) -> F16x2
+    SM90_PTX81 fma_rn_oob_f16x2 "fma.rn.oob.f16x2"
     /// Returns `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2, c: F16x2) -> F16x2
     SM53_PTX42 fma_rn_f16x2 "fma.rn.f16x2"
     /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result becomes zero. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2, c: F16x2) -> F16x2
     SM80_PTX70 fma_rn_ftz_relu_f16x2 "fma.rn.ftz.relu.f16x2"
     /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2, c: F16x2) -> F16x2
     SM53_PTX42 fma_rn_ftz_f16x2 "fma.rn.ftz.f16x2"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\]. It works on both halves.
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2, c: F16x2) -> F16x2
     SM53_PTX42 fma_rn_ftz_sat_f16x2 "fma.rn.ftz.sat.f16x2"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to \[0, 1\]. It works on both halves.
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2, c: F16x2) -> F16x2
     SM53_PTX42 fma_rn_sat_f16x2 "fma.rn.sat.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_fma_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b, c;`")]
     #[inline(always)]
     pub fn $name(a: f32, b: f32, c: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3};"),
             out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
+wrap_fma_f32! {
     /// Returns `a` × `b` + `c`, rounded once, down.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rm_f32 "fma.rm.f32"
     /// Returns `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rm_ftz_f32 "fma.rm.ftz.f32"
-    /// Returns `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    /// Returns `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rm_ftz_sat_f32 "fma.rm.ftz.sat.f32"
-    /// Returns `a` × `b` + `c`, rounded once, down. The result is clamped to \[0, 1\].
+    /// Returns `a` × `b` + `c`, rounded once, down. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rm_sat_f32 "fma.rm.sat.f32"
     /// Returns `a` × `b` + `c`, rounded once, to nearest even.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rn_f32 "fma.rn.f32"
     /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rn_ftz_f32 "fma.rn.ftz.f32"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rn_ftz_sat_f32 "fma.rn.ftz.sat.f32"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to \[0, 1\].
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rn_sat_f32 "fma.rn.sat.f32"
     /// Returns `a` × `b` + `c`, rounded once, toward zero.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rz_f32 "fma.rz.f32"
     /// Returns `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rz_ftz_f32 "fma.rz.ftz.f32"
-    /// Returns `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    /// Returns `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rz_ftz_sat_f32 "fma.rz.ftz.sat.f32"
-    /// Returns `a` × `b` + `c`, rounded once, toward zero. The result is clamped to \[0, 1\].
+    /// Returns `a` × `b` + `c`, rounded once, toward zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rz_sat_f32 "fma.rz.sat.f32"
     /// Returns `a` × `b` + `c`, rounded once, up.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rp_f32 "fma.rp.f32"
     /// Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rp_ftz_f32 "fma.rp.ftz.f32"
-    /// Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    /// Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rp_ftz_sat_f32 "fma.rp.ftz.sat.f32"
-    /// Returns `a` × `b` + `c`, rounded once, up. The result is clamped to \[0, 1\].
+    /// Returns `a` × `b` + `c`, rounded once, up. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rp_sat_f32 "fma.rp.sat.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_fma_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b, c;`")]
     #[inline(always)]
     pub fn $name(a: f64, b: f64, c: f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3};"),
             out(reg64) result, in(reg64) a, in(reg64) b, in(reg64) c, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
+wrap_fma_f64! {
     /// Returns `a` × `b` + `c`, rounded once, down.
+    // fn $name(a: f64, b: f64, c: f64) -> f64
     ANY fma_rm_f64 "fma.rm.f64"
     /// Returns `a` × `b` + `c`, rounded once, to nearest even.
+    // fn $name(a: f64, b: f64, c: f64) -> f64
     ANY fma_rn_f64 "fma.rn.f64"
     /// Returns `a` × `b` + `c`, rounded once, toward zero.
+    // fn $name(a: f64, b: f64, c: f64) -> f64
     ANY fma_rz_f64 "fma.rz.f64"
     /// Returns `a` × `b` + `c`, rounded once, up.
+    // fn $name(a: f64, b: f64, c: f64) -> f64
     ANY fma_rp_f64 "fma.rp.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_fma_f32x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`.reg .b64 a2, b2, c2, result2; mov.b64 a2, a; mov.b64 b2, b; mov.b64 c2, c; ", $opcode, " result2, a2, b2, c2; mov.b64 result, result2;`")]
+    #[allow(named_asm_labels, reason = "braces make a label local in PTX")]
+    #[inline(always)]
+    pub fn $name(a: [f32; 2], b: [f32; 2], c: [f32; 2]) -> [f32; 2]
+    where Target: $needs {
+        let [a_0_, a_1_] = a;
+        let [b_0_, b_1_] = b;
+        let [c_0_, c_1_] = c;
+        let (result_0_, result_1_);
+        unsafe { ptx!(concat!("{{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, c2, result2; mov.b64 a2, {{{2}, {3}}}; mov.b64 b2, {{{4}, {5}}}; mov.b64 c2, {{{6}, {7}}}; ", $opcode, " result2, a2, b2, c2; mov.b64 {{result_0, result_1}}, result2; mov.f32 {0}, result_0; mov.f32 {1}, result_1; }}"),
+            out(reg32) result_0_, out(reg32) result_1_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) b_0_, in(reg32) b_1_, in(reg32) c_0_, in(reg32) c_1_, options(pure, nomem, nostack)) };
+        let result = [result_0_, result_1_];
+        result
+    }
+)*)*}}
+wrap_fma_f32x2! {
+    /// Returns `a` × `b` + `c` for both elements, rounded once, down.
+    // fn $name(a: [f32; 2], b: [f32; 2], c: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 fma_rm_f32x2 "fma.rm.f32x2"
+    /// Returns `a` × `b` + `c` for both elements, rounded once, down. Subnormal numbers count as zero.
+    // fn $name(a: [f32; 2], b: [f32; 2], c: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 fma_rm_ftz_f32x2 "fma.rm.ftz.f32x2"
+    /// Returns `a` × `b` + `c` for both elements, rounded once, to nearest even.
+    // fn $name(a: [f32; 2], b: [f32; 2], c: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 fma_rn_f32x2 "fma.rn.f32x2"
+    /// Returns `a` × `b` + `c` for both elements, rounded once, to nearest even. Subnormal numbers count as zero.
+    // fn $name(a: [f32; 2], b: [f32; 2], c: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 fma_rn_ftz_f32x2 "fma.rn.ftz.f32x2"
+    /// Returns `a` × `b` + `c` for both elements, rounded once, toward zero.
+    // fn $name(a: [f32; 2], b: [f32; 2], c: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 fma_rz_f32x2 "fma.rz.f32x2"
+    /// Returns `a` × `b` + `c` for both elements, rounded once, toward zero. Subnormal numbers count as zero.
+    // fn $name(a: [f32; 2], b: [f32; 2], c: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 fma_rz_ftz_f32x2 "fma.rz.ftz.f32x2"
+    /// Returns `a` × `b` + `c` for both elements, rounded once, up.
+    // fn $name(a: [f32; 2], b: [f32; 2], c: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 fma_rp_f32x2 "fma.rp.f32x2"
+    /// Returns `a` × `b` + `c` for both elements, rounded once, up. Subnormal numbers count as zero.
+    // fn $name(a: [f32; 2], b: [f32; 2], c: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 fma_rp_ftz_f32x2 "fma.rp.ftz.f32x2"
+}
+
+macro_rules! wrap_lg2_approx_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a;`")]
     #[inline(always)]
     pub fn $name(a: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) a, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
+wrap_lg2_approx_f32! {
     /// Approximates the binary logarithm of `a`.
+    // fn $name(a: f32) -> f32
     ANY lg2_approx_f32 "lg2.approx.f32"
     /// Approximates the binary logarithm of `a`. Subnormal numbers count as zero.
+    // fn $name(a: f32) -> f32
     ANY lg2_approx_ftz_f32 "lg2.approx.ftz.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+/// Returns `a` × `b` + `c`, rounded once, to nearest even, as `fma` does.
+///
+/// `mad.rn.f32 result, a, b, c;`
+#[inline(always)]
+pub fn mad_rn_f32(a: f32, b: f32, c: f32) -> f32
+where Target: ANY {
+    let result;
+    unsafe { ptx!("mad.rn.f32 {0}, {1}, {2}, {3};",
+        out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns `a` × `b` + `c`, rounded once, to nearest even, as `fma` does.
+///
+/// `mad.rn.f64 result, a, b, c;`
+#[inline(always)]
+pub fn mad_rn_f64(a: f64, b: f64, c: f64) -> f64
+where Target: ANY {
+    let result;
+    unsafe { ptx!("mad.rn.f64 {0}, {1}, {2}, {3};",
+        out(reg64) result, in(reg64) a, in(reg64) b, in(reg64) c, options(pure, nomem, nostack)) };
+    result
+}
+
+macro_rules! wrap_max_f32_of3 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b, c;`")]
+    #[inline(always)]
+    pub fn $name(a: f32, b: f32, c: f32) -> f32
+    where Target: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3};"),
+            out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap_max_f32_of3! {
+    /// Returns the maximum of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
+    SM100_PTX88 max_f32_of3 "max.f32"
+    /// Returns the maximum of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
+    SM100_PTX88 max_ftz_f32_of3 "max.ftz.f32"
+    /// Returns the maximum of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
+    SM100_PTX88 max_nan_f32_of3 "max.NaN.f32"
+    /// Returns the maximum of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
+    SM100_PTX88 max_ftz_nan_f32_of3 "max.ftz.NaN.f32"
+    /// Returns the maximum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
+    SM100_PTX88 max_abs_f32_of3 "max.abs.f32"
+    /// Returns the maximum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
+    SM100_PTX88 max_ftz_abs_f32_of3 "max.ftz.abs.f32"
+    /// Returns the maximum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
+    SM100_PTX88 max_nan_abs_f32_of3 "max.NaN.abs.f32"
+    /// Returns the maximum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
+    SM100_PTX88 max_ftz_nan_abs_f32_of3 "max.ftz.NaN.abs.f32"
+}
+
+macro_rules! wrap_max_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: Bf16, b: Bf16) -> Bf16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: Bf16 = unsafe { zeroed() };
+    where Target: $needs {
+        let result_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+            out(reg16) result_bits_, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+        let result = Bf16 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
-    /// Returns the maximum of `a` and `b`. A NaN counts only if both are.
+wrap_max_bf16! {
+    /// Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.
+    // fn $name(a: Bf16, b: Bf16) -> Bf16
     SM80_PTX70 max_bf16 "max.bf16"
-    /// Returns the maximum of `a` and `b`. It is NaN if either is.
+    /// Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN.
+    // fn $name(a: Bf16, b: Bf16) -> Bf16
     SM80_PTX70 max_nan_bf16 "max.NaN.bf16"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are.
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number.
+    // fn $name(a: Bf16, b: Bf16) -> Bf16
     SM86_PTX72 max_xorsign_abs_bf16 "max.xorsign.abs.bf16"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN.
+    // fn $name(a: Bf16, b: Bf16) -> Bf16
     SM86_PTX72 max_nan_xorsign_abs_bf16 "max.NaN.xorsign.abs.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_max_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: Bf16x2 = unsafe { zeroed() };
+    where Target: $needs {
+        let result_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+            out(reg32) result_bits_, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+        let result = Bf16x2 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
-    /// Returns the maximum of `a` and `b`. A NaN counts only if both are. It works on both halves.
+wrap_max_bf16x2! {
+    /// Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. It works on both halves.
+    // fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
     SM80_PTX70 max_bf16x2 "max.bf16x2"
-    /// Returns the maximum of `a` and `b`. It is NaN if either is. It works on both halves.
+    /// Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.
+    // fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
     SM80_PTX70 max_nan_bf16x2 "max.NaN.bf16x2"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. It works on both halves.
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. It works on both halves.
+    // fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
     SM86_PTX72 max_xorsign_abs_bf16x2 "max.xorsign.abs.bf16x2"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It works on both halves.
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.
+    // fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
     SM86_PTX72 max_nan_xorsign_abs_bf16x2 "max.NaN.xorsign.abs.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_max_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: F16, b: F16) -> F16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16 = unsafe { zeroed() };
+    where Target: $needs {
+        let result_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+            out(reg16) result_bits_, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+        let result = F16 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
-    /// Returns the maximum of `a` and `b`. A NaN counts only if both are.
+wrap_max_f16! {
+    /// Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.
+    // fn $name(a: F16, b: F16) -> F16
     SM80_PTX70 max_f16 "max.f16"
-    /// Returns the maximum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
+    /// Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.
+    // fn $name(a: F16, b: F16) -> F16
     SM80_PTX70 max_ftz_f16 "max.ftz.f16"
-    /// Returns the maximum of `a` and `b`. It is NaN if either is.
+    /// Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN.
+    // fn $name(a: F16, b: F16) -> F16
     SM80_PTX70 max_nan_f16 "max.NaN.f16"
-    /// Returns the maximum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
+    /// Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.
+    // fn $name(a: F16, b: F16) -> F16
     SM80_PTX70 max_ftz_nan_f16 "max.ftz.NaN.f16"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are.
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number.
+    // fn $name(a: F16, b: F16) -> F16
     SM86_PTX72 max_xorsign_abs_f16 "max.xorsign.abs.f16"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. Subnormal numbers count as zero.
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.
+    // fn $name(a: F16, b: F16) -> F16
     SM86_PTX72 max_ftz_xorsign_abs_f16 "max.ftz.xorsign.abs.f16"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN.
+    // fn $name(a: F16, b: F16) -> F16
     SM86_PTX72 max_nan_xorsign_abs_f16 "max.NaN.xorsign.abs.f16"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. Subnormal numbers count as zero.
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.
+    // fn $name(a: F16, b: F16) -> F16
     SM86_PTX72 max_ftz_nan_xorsign_abs_f16 "max.ftz.NaN.xorsign.abs.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_max_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: F16x2, b: F16x2) -> F16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16x2 = unsafe { zeroed() };
+    where Target: $needs {
+        let result_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+            out(reg32) result_bits_, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+        let result = F16x2 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
-    /// Returns the maximum of `a` and `b`. A NaN counts only if both are. It works on both halves.
+wrap_max_f16x2! {
+    /// Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM80_PTX70 max_f16x2 "max.f16x2"
-    /// Returns the maximum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero. It works on both halves.
+    /// Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM80_PTX70 max_ftz_f16x2 "max.ftz.f16x2"
-    /// Returns the maximum of `a` and `b`. It is NaN if either is. It works on both halves.
+    /// Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM80_PTX70 max_nan_f16x2 "max.NaN.f16x2"
-    /// Returns the maximum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero. It works on both halves.
+    /// Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM80_PTX70 max_ftz_nan_f16x2 "max.ftz.NaN.f16x2"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. It works on both halves.
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM86_PTX72 max_xorsign_abs_f16x2 "max.xorsign.abs.f16x2"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. Subnormal numbers count as zero. It works on both halves.
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM86_PTX72 max_ftz_xorsign_abs_f16x2 "max.ftz.xorsign.abs.f16x2"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It works on both halves.
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM86_PTX72 max_nan_xorsign_abs_f16x2 "max.NaN.xorsign.abs.f16x2"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. Subnormal numbers count as zero. It works on both halves.
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM86_PTX72 max_ftz_nan_xorsign_abs_f16x2 "max.ftz.NaN.xorsign.abs.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_max_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: f32, b: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
-    /// Returns the maximum of `a` and `b`. A NaN counts only if both are.
+wrap_max_f32! {
+    /// Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.
+    // fn $name(a: f32, b: f32) -> f32
     ANY max_f32 "max.f32"
-    /// Returns the maximum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
+    /// Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY max_ftz_f32 "max.ftz.f32"
-    /// Returns the maximum of `a` and `b`. It is NaN if either is.
+    /// Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN.
+    // fn $name(a: f32, b: f32) -> f32
     SM80_PTX70 max_nan_f32 "max.NaN.f32"
-    /// Returns the maximum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
+    /// Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     SM80_PTX70 max_ftz_nan_f32 "max.ftz.NaN.f32"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are.
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number.
+    // fn $name(a: f32, b: f32) -> f32
     SM86_PTX72 max_xorsign_abs_f32 "max.xorsign.abs.f32"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. Subnormal numbers count as zero.
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     SM86_PTX72 max_ftz_xorsign_abs_f32 "max.ftz.xorsign.abs.f32"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN.
+    // fn $name(a: f32, b: f32) -> f32
     SM86_PTX72 max_nan_xorsign_abs_f32 "max.NaN.xorsign.abs.f32"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. Subnormal numbers count as zero.
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     SM86_PTX72 max_ftz_nan_xorsign_abs_f32 "max.ftz.NaN.xorsign.abs.f32"
 }
 
-/// Returns the maximum of `a` and `b`. A NaN counts only if both are.
+/// Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.
 ///
 /// `max.f64 result, a, b;`
 #[inline(always)]
 pub fn max_f64(a: f64, b: f64) -> f64
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let result;
     unsafe { ptx!("max.f64 {0}, {1}, {2};", out(reg64) result, in(reg64) a, in(reg64) b, options(pure, nomem, nostack)) };
     result
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_min_f32_of3 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b, c;`")]
+    #[inline(always)]
+    pub fn $name(a: f32, b: f32, c: f32) -> f32
+    where Target: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3};"),
+            out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap_min_f32_of3! {
+    /// Returns the minimum of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
+    SM100_PTX88 min_f32_of3 "min.f32"
+    /// Returns the minimum of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
+    SM100_PTX88 min_ftz_f32_of3 "min.ftz.f32"
+    /// Returns the minimum of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
+    SM100_PTX88 min_nan_f32_of3 "min.NaN.f32"
+    /// Returns the minimum of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
+    SM100_PTX88 min_ftz_nan_f32_of3 "min.ftz.NaN.f32"
+    /// Returns the minimum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
+    SM100_PTX88 min_abs_f32_of3 "min.abs.f32"
+    /// Returns the minimum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
+    SM100_PTX88 min_ftz_abs_f32_of3 "min.ftz.abs.f32"
+    /// Returns the minimum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
+    SM100_PTX88 min_nan_abs_f32_of3 "min.NaN.abs.f32"
+    /// Returns the minimum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32, c: f32) -> f32
+    SM100_PTX88 min_ftz_nan_abs_f32_of3 "min.ftz.NaN.abs.f32"
+}
+
+macro_rules! wrap_min_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: Bf16, b: Bf16) -> Bf16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: Bf16 = unsafe { zeroed() };
+    where Target: $needs {
+        let result_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+            out(reg16) result_bits_, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+        let result = Bf16 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
-    /// Returns the minimum of `a` and `b`. A NaN counts only if both are.
+wrap_min_bf16! {
+    /// Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.
+    // fn $name(a: Bf16, b: Bf16) -> Bf16
     SM80_PTX70 min_bf16 "min.bf16"
-    /// Returns the minimum of `a` and `b`. It is NaN if either is.
+    /// Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN.
+    // fn $name(a: Bf16, b: Bf16) -> Bf16
     SM80_PTX70 min_nan_bf16 "min.NaN.bf16"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are.
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number.
+    // fn $name(a: Bf16, b: Bf16) -> Bf16
     SM86_PTX72 min_xorsign_abs_bf16 "min.xorsign.abs.bf16"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN.
+    // fn $name(a: Bf16, b: Bf16) -> Bf16
     SM86_PTX72 min_nan_xorsign_abs_bf16 "min.NaN.xorsign.abs.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_min_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: Bf16x2 = unsafe { zeroed() };
+    where Target: $needs {
+        let result_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+            out(reg32) result_bits_, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+        let result = Bf16x2 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
-    /// Returns the minimum of `a` and `b`. A NaN counts only if both are. It works on both halves.
+wrap_min_bf16x2! {
+    /// Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. It works on both halves.
+    // fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
     SM80_PTX70 min_bf16x2 "min.bf16x2"
-    /// Returns the minimum of `a` and `b`. It is NaN if either is. It works on both halves.
+    /// Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.
+    // fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
     SM80_PTX70 min_nan_bf16x2 "min.NaN.bf16x2"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. It works on both halves.
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. It works on both halves.
+    // fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
     SM86_PTX72 min_xorsign_abs_bf16x2 "min.xorsign.abs.bf16x2"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It works on both halves.
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.
+    // fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
     SM86_PTX72 min_nan_xorsign_abs_bf16x2 "min.NaN.xorsign.abs.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_min_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: F16, b: F16) -> F16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16 = unsafe { zeroed() };
+    where Target: $needs {
+        let result_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+            out(reg16) result_bits_, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+        let result = F16 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
-    /// Returns the minimum of `a` and `b`. A NaN counts only if both are.
+wrap_min_f16! {
+    /// Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.
+    // fn $name(a: F16, b: F16) -> F16
     SM80_PTX70 min_f16 "min.f16"
-    /// Returns the minimum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
+    /// Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.
+    // fn $name(a: F16, b: F16) -> F16
     SM80_PTX70 min_ftz_f16 "min.ftz.f16"
-    /// Returns the minimum of `a` and `b`. It is NaN if either is.
+    /// Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN.
+    // fn $name(a: F16, b: F16) -> F16
     SM80_PTX70 min_nan_f16 "min.NaN.f16"
-    /// Returns the minimum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
+    /// Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.
+    // fn $name(a: F16, b: F16) -> F16
     SM80_PTX70 min_ftz_nan_f16 "min.ftz.NaN.f16"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are.
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number.
+    // fn $name(a: F16, b: F16) -> F16
     SM86_PTX72 min_xorsign_abs_f16 "min.xorsign.abs.f16"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. Subnormal numbers count as zero.
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.
+    // fn $name(a: F16, b: F16) -> F16
     SM86_PTX72 min_ftz_xorsign_abs_f16 "min.ftz.xorsign.abs.f16"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN.
+    // fn $name(a: F16, b: F16) -> F16
     SM86_PTX72 min_nan_xorsign_abs_f16 "min.NaN.xorsign.abs.f16"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. Subnormal numbers count as zero.
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.
+    // fn $name(a: F16, b: F16) -> F16
     SM86_PTX72 min_ftz_nan_xorsign_abs_f16 "min.ftz.NaN.xorsign.abs.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_min_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: F16x2, b: F16x2) -> F16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16x2 = unsafe { zeroed() };
+    where Target: $needs {
+        let result_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+            out(reg32) result_bits_, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+        let result = F16x2 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
-    /// Returns the minimum of `a` and `b`. A NaN counts only if both are. It works on both halves.
+wrap_min_f16x2! {
+    /// Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM80_PTX70 min_f16x2 "min.f16x2"
-    /// Returns the minimum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero. It works on both halves.
+    /// Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM80_PTX70 min_ftz_f16x2 "min.ftz.f16x2"
-    /// Returns the minimum of `a` and `b`. It is NaN if either is. It works on both halves.
+    /// Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM80_PTX70 min_nan_f16x2 "min.NaN.f16x2"
-    /// Returns the minimum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero. It works on both halves.
+    /// Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM80_PTX70 min_ftz_nan_f16x2 "min.ftz.NaN.f16x2"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. It works on both halves.
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM86_PTX72 min_xorsign_abs_f16x2 "min.xorsign.abs.f16x2"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. Subnormal numbers count as zero. It works on both halves.
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM86_PTX72 min_ftz_xorsign_abs_f16x2 "min.ftz.xorsign.abs.f16x2"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It works on both halves.
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM86_PTX72 min_nan_xorsign_abs_f16x2 "min.NaN.xorsign.abs.f16x2"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. Subnormal numbers count as zero. It works on both halves.
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM86_PTX72 min_ftz_nan_xorsign_abs_f16x2 "min.ftz.NaN.xorsign.abs.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_min_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: f32, b: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
-    /// Returns the minimum of `a` and `b`. A NaN counts only if both are.
+wrap_min_f32! {
+    /// Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.
+    // fn $name(a: f32, b: f32) -> f32
     ANY min_f32 "min.f32"
-    /// Returns the minimum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
+    /// Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY min_ftz_f32 "min.ftz.f32"
-    /// Returns the minimum of `a` and `b`. It is NaN if either is.
+    /// Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN.
+    // fn $name(a: f32, b: f32) -> f32
     SM80_PTX70 min_nan_f32 "min.NaN.f32"
-    /// Returns the minimum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
+    /// Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     SM80_PTX70 min_ftz_nan_f32 "min.ftz.NaN.f32"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are.
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number.
+    // fn $name(a: f32, b: f32) -> f32
     SM86_PTX72 min_xorsign_abs_f32 "min.xorsign.abs.f32"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. Subnormal numbers count as zero.
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     SM86_PTX72 min_ftz_xorsign_abs_f32 "min.ftz.xorsign.abs.f32"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN.
+    // fn $name(a: f32, b: f32) -> f32
     SM86_PTX72 min_nan_xorsign_abs_f32 "min.NaN.xorsign.abs.f32"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. Subnormal numbers count as zero.
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     SM86_PTX72 min_ftz_nan_xorsign_abs_f32 "min.ftz.NaN.xorsign.abs.f32"
 }
 
-/// Returns the minimum of `a` and `b`. A NaN counts only if both are.
+/// Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.
 ///
 /// `min.f64 result, a, b;`
 #[inline(always)]
 pub fn min_f64(a: f64, b: f64) -> f64
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let result;
     unsafe { ptx!("min.f64 {0}, {1}, {2};", out(reg64) result, in(reg64) a, in(reg64) b, options(pure, nomem, nostack)) };
     result
 }
 
-/// Returns `a` × `b`, rounded to nearest even.
-///
-/// `mul.rn.bf16 result, a, b;`
-#[inline(always)]
-pub fn mul_rn_bf16(a: Bf16, b: Bf16) -> Bf16
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let mut result: Bf16 = unsafe { zeroed() };
-    unsafe { ptx!("mul.rn.bf16 {0}, {1}, {2};",
-        out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
-    result
+macro_rules! wrap_mul_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: Bf16, b: Bf16) -> Bf16
+    where Target: $needs {
+        let result_bits_;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg16) result_bits_, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+        let result = Bf16 { bits: result_bits_ };
+        result
+    }
+)*)*}}
+wrap_mul_bf16! {
+    /// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+    // fn $name(a: Bf16, b: Bf16) -> Bf16
+    SM90_PTX78 mul_bf16 "mul.bf16"
+    /// Returns `a` × `b`, rounded to nearest even.
+    // fn $name(a: Bf16, b: Bf16) -> Bf16
+    SM90_PTX78 mul_rn_bf16 "mul.rn.bf16"
 }
 
-/// Returns `a` × `b`, rounded to nearest even. It works on both halves.
-///
-/// `mul.rn.bf16x2 result, a, b;`
-#[inline(always)]
-pub fn mul_rn_bf16x2(a: Bf16x2, b: Bf16x2) -> Bf16x2
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let mut result: Bf16x2 = unsafe { zeroed() };
-    unsafe { ptx!("mul.rn.bf16x2 {0}, {1}, {2};",
-        out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
-    result
+macro_rules! wrap_mul_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
+    where Target: $needs {
+        let result_bits_;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg32) result_bits_, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+        let result = Bf16x2 { bits: result_bits_ };
+        result
+    }
+)*)*}}
+wrap_mul_bf16x2! {
+    /// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. It works on both halves.
+    // fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
+    SM90_PTX78 mul_bf16x2 "mul.bf16x2"
+    /// Returns `a` × `b`, rounded to nearest even. It works on both halves.
+    // fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
+    SM90_PTX78 mul_rn_bf16x2 "mul.rn.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_mul_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: F16, b: F16) -> F16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16 = unsafe { zeroed() };
+    where Target: $needs {
+        let result_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+            out(reg16) result_bits_, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+        let result = F16 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
+wrap_mul_f16! {
+    /// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+    // fn $name(a: F16, b: F16) -> F16
+    SM53_PTX42 mul_f16 "mul.f16"
+    /// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.
+    // fn $name(a: F16, b: F16) -> F16
+    SM53_PTX42 mul_ftz_f16 "mul.ftz.f16"
+    /// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: F16, b: F16) -> F16
+    SM53_PTX42 mul_ftz_sat_f16 "mul.ftz.sat.f16"
+    /// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: F16, b: F16) -> F16
+    SM53_PTX42 mul_sat_f16 "mul.sat.f16"
     /// Returns `a` × `b`, rounded to nearest even.
+    // fn $name(a: F16, b: F16) -> F16
     SM53_PTX42 mul_rn_f16 "mul.rn.f16"
     /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero.
+    // fn $name(a: F16, b: F16) -> F16
     SM53_PTX42 mul_rn_ftz_f16 "mul.rn.ftz.f16"
-    /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: F16, b: F16) -> F16
     SM53_PTX42 mul_rn_ftz_sat_f16 "mul.rn.ftz.sat.f16"
-    /// Returns `a` × `b`, rounded to nearest even. The result is clamped to \[0, 1\].
+    /// Returns `a` × `b`, rounded to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: F16, b: F16) -> F16
     SM53_PTX42 mul_rn_sat_f16 "mul.rn.sat.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_mul_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: F16x2, b: F16x2) -> F16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16x2 = unsafe { zeroed() };
+    where Target: $needs {
+        let result_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+            out(reg32) result_bits_, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+        let result = F16x2 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
+wrap_mul_f16x2! {
+    /// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
+    SM53_PTX42 mul_f16x2 "mul.f16x2"
+    /// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
+    SM53_PTX42 mul_ftz_f16x2 "mul.ftz.f16x2"
+    /// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
+    SM53_PTX42 mul_ftz_sat_f16x2 "mul.ftz.sat.f16x2"
+    /// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to \[0, 1\], and NaN becomes 0. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
+    SM53_PTX42 mul_sat_f16x2 "mul.sat.f16x2"
     /// Returns `a` × `b`, rounded to nearest even. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM53_PTX42 mul_rn_f16x2 "mul.rn.f16x2"
     /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM53_PTX42 mul_rn_ftz_f16x2 "mul.rn.ftz.f16x2"
-    /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\]. It works on both halves.
+    /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM53_PTX42 mul_rn_ftz_sat_f16x2 "mul.rn.ftz.sat.f16x2"
-    /// Returns `a` × `b`, rounded to nearest even. The result is clamped to \[0, 1\]. It works on both halves.
+    /// Returns `a` × `b`, rounded to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM53_PTX42 mul_rn_sat_f16x2 "mul.rn.sat.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_mul_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: f32, b: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
+wrap_mul_f32! {
     /// Returns `a` × `b`, rounded down.
+    // fn $name(a: f32, b: f32) -> f32
     ANY mul_rm_f32 "mul.rm.f32"
     /// Returns `a` × `b`, rounded down. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY mul_rm_ftz_f32 "mul.rm.ftz.f32"
+    /// Returns `a` × `b`, rounded down. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY mul_rm_ftz_sat_f32 "mul.rm.ftz.sat.f32"
+    /// Returns `a` × `b`, rounded down. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY mul_rm_sat_f32 "mul.rm.sat.f32"
+    /// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY mul_f32 "mul.f32"
+    /// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY mul_ftz_f32 "mul.ftz.f32"
+    /// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY mul_ftz_sat_f32 "mul.ftz.sat.f32"
+    /// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY mul_sat_f32 "mul.sat.f32"
     /// Returns `a` × `b`, rounded to nearest even.
+    // fn $name(a: f32, b: f32) -> f32
     ANY mul_rn_f32 "mul.rn.f32"
     /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY mul_rn_ftz_f32 "mul.rn.ftz.f32"
+    /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY mul_rn_ftz_sat_f32 "mul.rn.ftz.sat.f32"
+    /// Returns `a` × `b`, rounded to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY mul_rn_sat_f32 "mul.rn.sat.f32"
     /// Returns `a` × `b`, rounded toward zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY mul_rz_f32 "mul.rz.f32"
     /// Returns `a` × `b`, rounded toward zero. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY mul_rz_ftz_f32 "mul.rz.ftz.f32"
+    /// Returns `a` × `b`, rounded toward zero. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY mul_rz_ftz_sat_f32 "mul.rz.ftz.sat.f32"
+    /// Returns `a` × `b`, rounded toward zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY mul_rz_sat_f32 "mul.rz.sat.f32"
     /// Returns `a` × `b`, rounded up.
+    // fn $name(a: f32, b: f32) -> f32
     ANY mul_rp_f32 "mul.rp.f32"
     /// Returns `a` × `b`, rounded up. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY mul_rp_ftz_f32 "mul.rp.ftz.f32"
+    /// Returns `a` × `b`, rounded up. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY mul_rp_ftz_sat_f32 "mul.rp.ftz.sat.f32"
+    /// Returns `a` × `b`, rounded up. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY mul_rp_sat_f32 "mul.rp.sat.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_mul_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: f64, b: f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg64) result, in(reg64) a, in(reg64) b, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
+wrap_mul_f64! {
     /// Returns `a` × `b`, rounded down.
+    // fn $name(a: f64, b: f64) -> f64
     ANY mul_rm_f64 "mul.rm.f64"
+    /// Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+    // fn $name(a: f64, b: f64) -> f64
+    ANY mul_f64 "mul.f64"
     /// Returns `a` × `b`, rounded to nearest even.
+    // fn $name(a: f64, b: f64) -> f64
     ANY mul_rn_f64 "mul.rn.f64"
     /// Returns `a` × `b`, rounded toward zero.
+    // fn $name(a: f64, b: f64) -> f64
     ANY mul_rz_f64 "mul.rz.f64"
     /// Returns `a` × `b`, rounded up.
+    // fn $name(a: f64, b: f64) -> f64
     ANY mul_rp_f64 "mul.rp.f64"
 }
 
-/// Returns −`a`.
+macro_rules! wrap_mul_f32x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`.reg .b64 a2, b2, result2; mov.b64 a2, a; mov.b64 b2, b; ", $opcode, " result2, a2, b2; mov.b64 result, result2;`")]
+    #[allow(named_asm_labels, reason = "braces make a label local in PTX")]
+    #[inline(always)]
+    pub fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    where Target: $needs {
+        let [a_0_, a_1_] = a;
+        let [b_0_, b_1_] = b;
+        let (result_0_, result_1_);
+        unsafe { ptx!(concat!("{{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, result2; mov.b64 a2, {{{2}, {3}}}; mov.b64 b2, {{{4}, {5}}}; ", $opcode, " result2, a2, b2; mov.b64 {{result_0, result_1}}, result2; mov.f32 {0}, result_0; mov.f32 {1}, result_1; }}"),
+            out(reg32) result_0_, out(reg32) result_1_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) b_0_, in(reg32) b_1_, options(pure, nomem, nostack)) };
+        let result = [result_0_, result_1_];
+        result
+    }
+)*)*}}
+wrap_mul_f32x2! {
+    /// Returns `a` × `b` for both elements, rounded down.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 mul_rm_f32x2 "mul.rm.f32x2"
+    /// Returns `a` × `b` for both elements, rounded down. Subnormal numbers count as zero.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 mul_rm_ftz_f32x2 "mul.rm.ftz.f32x2"
+    /// Returns `a` × `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 mul_f32x2 "mul.f32x2"
+    /// Returns `a` × `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 mul_ftz_f32x2 "mul.ftz.f32x2"
+    /// Returns `a` × `b` for both elements, rounded to nearest even.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 mul_rn_f32x2 "mul.rn.f32x2"
+    /// Returns `a` × `b` for both elements, rounded to nearest even. Subnormal numbers count as zero.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 mul_rn_ftz_f32x2 "mul.rn.ftz.f32x2"
+    /// Returns `a` × `b` for both elements, rounded toward zero.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 mul_rz_f32x2 "mul.rz.f32x2"
+    /// Returns `a` × `b` for both elements, rounded toward zero. Subnormal numbers count as zero.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 mul_rz_ftz_f32x2 "mul.rz.ftz.f32x2"
+    /// Returns `a` × `b` for both elements, rounded up.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 mul_rp_f32x2 "mul.rp.f32x2"
+    /// Returns `a` × `b` for both elements, rounded up. Subnormal numbers count as zero.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 mul_rp_ftz_f32x2 "mul.rp.ftz.f32x2"
+}
+
+/// Returns −`a`. A NaN gives an unspecified NaN.
 ///
 /// `neg.bf16 result, a;`
 #[inline(always)]
 pub fn neg_bf16(a: Bf16) -> Bf16
-where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
-    let mut result: Bf16 = unsafe { zeroed() };
-    unsafe { ptx!("neg.bf16 {0}, {1};", out(reg16) result.bits, in(reg16) a.bits, options(pure, nomem, nostack)) };
+where Target: SM80_PTX70 {
+    let result_bits_;
+    unsafe { ptx!("neg.bf16 {0}, {1};", out(reg16) result_bits_, in(reg16) a.bits, options(pure, nomem, nostack)) };
+    let result = Bf16 { bits: result_bits_ };
     result
 }
 
-/// Returns −`a`. It works on both halves.
+/// Returns −`a`. A NaN gives an unspecified NaN. It works on both halves.
 ///
 /// `neg.bf16x2 result, a;`
 #[inline(always)]
 pub fn neg_bf16x2(a: Bf16x2) -> Bf16x2
-where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
-    let mut result: Bf16x2 = unsafe { zeroed() };
-    unsafe { ptx!("neg.bf16x2 {0}, {1};", out(reg32) result.bits, in(reg32) a.bits, options(pure, nomem, nostack)) };
+where Target: SM80_PTX70 {
+    let result_bits_;
+    unsafe { ptx!("neg.bf16x2 {0}, {1};", out(reg32) result_bits_, in(reg32) a.bits, options(pure, nomem, nostack)) };
+    let result = Bf16x2 { bits: result_bits_ };
     result
 }
 
-/// Returns −`a`.
-///
-/// `neg.f16 result, a;`
-#[inline(always)]
-pub fn neg_f16(a: F16) -> F16
-where for<'a> Has<{ SM53_PTX60 }>: SM53_PTX60 {
-    let mut result: F16 = unsafe { zeroed() };
-    unsafe { ptx!("neg.f16 {0}, {1};", out(reg16) result.bits, in(reg16) a.bits, options(pure, nomem, nostack)) };
-    result
+macro_rules! wrap_neg_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " result, a;`")]
+    #[inline(always)]
+    pub fn $name(a: F16) -> F16
+    where Target: $needs {
+        let result_bits_;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg16) result_bits_, in(reg16) a.bits, options(pure, nomem, nostack)) };
+        let result = F16 { bits: result_bits_ };
+        result
+    }
+)*)*}}
+wrap_neg_f16! {
+    /// Returns −`a`. A NaN gives an unspecified NaN.
+    // fn $name(a: F16) -> F16
+    SM53_PTX60 neg_f16 "neg.f16"
+    /// Returns −`a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.
+    // fn $name(a: F16) -> F16
+    SM53_PTX60 neg_ftz_f16 "neg.ftz.f16"
 }
 
-/// Returns −`a`. It works on both halves.
-///
-/// `neg.f16x2 result, a;`
-#[inline(always)]
-pub fn neg_f16x2(a: F16x2) -> F16x2
-where for<'a> Has<{ SM53_PTX60 }>: SM53_PTX60 {
-    let mut result: F16x2 = unsafe { zeroed() };
-    unsafe { ptx!("neg.f16x2 {0}, {1};", out(reg32) result.bits, in(reg32) a.bits, options(pure, nomem, nostack)) };
-    result
+macro_rules! wrap_neg_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " result, a;`")]
+    #[inline(always)]
+    pub fn $name(a: F16x2) -> F16x2
+    where Target: $needs {
+        let result_bits_;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result_bits_, in(reg32) a.bits, options(pure, nomem, nostack)) };
+        let result = F16x2 { bits: result_bits_ };
+        result
+    }
+)*)*}}
+wrap_neg_f16x2! {
+    /// Returns −`a`. A NaN gives an unspecified NaN. It works on both halves.
+    // fn $name(a: F16x2) -> F16x2
+    SM53_PTX60 neg_f16x2 "neg.f16x2"
+    /// Returns −`a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero. It works on both halves.
+    // fn $name(a: F16x2) -> F16x2
+    SM53_PTX60 neg_ftz_f16x2 "neg.ftz.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_neg_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a;`")]
     #[inline(always)]
     pub fn $name(a: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) a, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
+wrap_neg_f32! {
+    /// Returns −`a`. A NaN gives an unspecified NaN.
+    // fn $name(a: f32) -> f32
+    ANY neg_f32 "neg.f32"
+    /// Returns −`a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.
+    // fn $name(a: f32) -> f32
+    ANY neg_ftz_f32 "neg.ftz.f32"
+}
+
+/// Returns −`a`. A NaN gives an unspecified NaN.
+///
+/// `neg.f64 result, a;`
+#[inline(always)]
+pub fn neg_f64(a: f64) -> f64
+where Target: ANY {
+    let result;
+    unsafe { ptx!("neg.f64 {0}, {1};", out(reg64) result, in(reg64) a, options(pure, nomem, nostack)) };
+    result
+}
+
+macro_rules! wrap_rcp_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " result, a;`")]
+    #[inline(always)]
+    pub fn $name(a: f32) -> f32
+    where Target: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) a, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap_rcp_f32! {
     /// Approximates 1 / `a`.
+    // fn $name(a: f32) -> f32
     ANY rcp_approx_f32 "rcp.approx.f32"
     /// Approximates 1 / `a`. Subnormal numbers count as zero.
+    // fn $name(a: f32) -> f32
     ANY rcp_approx_ftz_f32 "rcp.approx.ftz.f32"
     /// Returns 1 / `a`, rounded down.
+    // fn $name(a: f32) -> f32
     ANY rcp_rm_f32 "rcp.rm.f32"
     /// Returns 1 / `a`, rounded down. Subnormal numbers count as zero.
+    // fn $name(a: f32) -> f32
     ANY rcp_rm_ftz_f32 "rcp.rm.ftz.f32"
     /// Returns 1 / `a`, rounded to nearest even.
+    // fn $name(a: f32) -> f32
     ANY rcp_rn_f32 "rcp.rn.f32"
     /// Returns 1 / `a`, rounded to nearest even. Subnormal numbers count as zero.
+    // fn $name(a: f32) -> f32
     ANY rcp_rn_ftz_f32 "rcp.rn.ftz.f32"
     /// Returns 1 / `a`, rounded toward zero.
+    // fn $name(a: f32) -> f32
     ANY rcp_rz_f32 "rcp.rz.f32"
     /// Returns 1 / `a`, rounded toward zero. Subnormal numbers count as zero.
+    // fn $name(a: f32) -> f32
     ANY rcp_rz_ftz_f32 "rcp.rz.ftz.f32"
     /// Returns 1 / `a`, rounded up.
+    // fn $name(a: f32) -> f32
     ANY rcp_rp_f32 "rcp.rp.f32"
     /// Returns 1 / `a`, rounded up. Subnormal numbers count as zero.
+    // fn $name(a: f32) -> f32
     ANY rcp_rp_ftz_f32 "rcp.rp.ftz.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_rcp_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a;`")]
     #[inline(always)]
     pub fn $name(a: f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg64) a, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
-    /// Approximates 1 / `a`. Subnormal numbers count as zero.
+wrap_rcp_f64! {
+    /// Approximates 1 / `a`. It ignores the lower 32 bits of `a`, and those of the result are zero. Subnormal numbers count as zero.
+    // fn $name(a: f64) -> f64
     ANY rcp_approx_ftz_f64 "rcp.approx.ftz.f64"
     /// Returns 1 / `a`, rounded down.
+    // fn $name(a: f64) -> f64
     ANY rcp_rm_f64 "rcp.rm.f64"
     /// Returns 1 / `a`, rounded to nearest even.
+    // fn $name(a: f64) -> f64
     ANY rcp_rn_f64 "rcp.rn.f64"
     /// Returns 1 / `a`, rounded toward zero.
+    // fn $name(a: f64) -> f64
     ANY rcp_rz_f64 "rcp.rz.f64"
     /// Returns 1 / `a`, rounded up.
+    // fn $name(a: f64) -> f64
     ANY rcp_rp_f64 "rcp.rp.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_rsqrt_approx_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a;`")]
     #[inline(always)]
     pub fn $name(a: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) a, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
+wrap_rsqrt_approx_f32! {
     /// Approximates 1 over the square root of `a`.
+    // fn $name(a: f32) -> f32
     ANY rsqrt_approx_f32 "rsqrt.approx.f32"
     /// Approximates 1 over the square root of `a`. Subnormal numbers count as zero.
+    // fn $name(a: f32) -> f32
     ANY rsqrt_approx_ftz_f32 "rsqrt.approx.ftz.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_rsqrt_approx_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a;`")]
     #[inline(always)]
     pub fn $name(a: f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg64) a, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
+wrap_rsqrt_approx_f64! {
     /// Approximates 1 over the square root of `a`.
+    // fn $name(a: f64) -> f64
     ANY rsqrt_approx_f64 "rsqrt.approx.f64"
-    /// Approximates 1 over the square root of `a`. Subnormal numbers count as zero.
+    /// Approximates 1 over the square root of `a`. It ignores the lower 32 bits of `a`, and those of the result are zero. Subnormal numbers count as zero.
+    // fn $name(a: f64) -> f64
     PTX40 rsqrt_approx_ftz_f64 "rsqrt.approx.ftz.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_sin_approx_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a;`")]
     #[inline(always)]
     pub fn $name(a: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) a, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
+wrap_sin_approx_f32! {
     /// Approximates the sine of `a`.
+    // fn $name(a: f32) -> f32
     ANY sin_approx_f32 "sin.approx.f32"
     /// Approximates the sine of `a`. Subnormal numbers count as zero.
+    // fn $name(a: f32) -> f32
     ANY sin_approx_ftz_f32 "sin.approx.ftz.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_sqrt_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a;`")]
     #[inline(always)]
     pub fn $name(a: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) a, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
+wrap_sqrt_f32! {
     /// Approximates the square root of `a`.
+    // fn $name(a: f32) -> f32
     ANY sqrt_approx_f32 "sqrt.approx.f32"
     /// Approximates the square root of `a`. Subnormal numbers count as zero.
+    // fn $name(a: f32) -> f32
     ANY sqrt_approx_ftz_f32 "sqrt.approx.ftz.f32"
     /// Returns the square root of `a`, rounded down.
+    // fn $name(a: f32) -> f32
     ANY sqrt_rm_f32 "sqrt.rm.f32"
     /// Returns the square root of `a`, rounded down. Subnormal numbers count as zero.
+    // fn $name(a: f32) -> f32
     ANY sqrt_rm_ftz_f32 "sqrt.rm.ftz.f32"
     /// Returns the square root of `a`, rounded to nearest even.
+    // fn $name(a: f32) -> f32
     ANY sqrt_rn_f32 "sqrt.rn.f32"
     /// Returns the square root of `a`, rounded to nearest even. Subnormal numbers count as zero.
+    // fn $name(a: f32) -> f32
     ANY sqrt_rn_ftz_f32 "sqrt.rn.ftz.f32"
     /// Returns the square root of `a`, rounded toward zero.
+    // fn $name(a: f32) -> f32
     ANY sqrt_rz_f32 "sqrt.rz.f32"
     /// Returns the square root of `a`, rounded toward zero. Subnormal numbers count as zero.
+    // fn $name(a: f32) -> f32
     ANY sqrt_rz_ftz_f32 "sqrt.rz.ftz.f32"
     /// Returns the square root of `a`, rounded up.
+    // fn $name(a: f32) -> f32
     ANY sqrt_rp_f32 "sqrt.rp.f32"
     /// Returns the square root of `a`, rounded up. Subnormal numbers count as zero.
+    // fn $name(a: f32) -> f32
     ANY sqrt_rp_ftz_f32 "sqrt.rp.ftz.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_sqrt_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a;`")]
     #[inline(always)]
     pub fn $name(a: f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg64) a, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
+wrap_sqrt_f64! {
     /// Returns the square root of `a`, rounded down.
+    // fn $name(a: f64) -> f64
     ANY sqrt_rm_f64 "sqrt.rm.f64"
     /// Returns the square root of `a`, rounded to nearest even.
+    // fn $name(a: f64) -> f64
     ANY sqrt_rn_f64 "sqrt.rn.f64"
     /// Returns the square root of `a`, rounded toward zero.
+    // fn $name(a: f64) -> f64
     ANY sqrt_rz_f64 "sqrt.rz.f64"
     /// Returns the square root of `a`, rounded up.
+    // fn $name(a: f64) -> f64
     ANY sqrt_rp_f64 "sqrt.rp.f64"
 }
 
-/// Returns `a` − `b`, rounded to nearest even.
-///
-/// `sub.rn.bf16 result, a, b;`
-#[inline(always)]
-pub fn sub_rn_bf16(a: Bf16, b: Bf16) -> Bf16
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let mut result: Bf16 = unsafe { zeroed() };
-    unsafe { ptx!("sub.rn.bf16 {0}, {1}, {2};",
-        out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
-    result
+macro_rules! wrap_sub_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: Bf16, b: Bf16) -> Bf16
+    where Target: $needs {
+        let result_bits_;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg16) result_bits_, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+        let result = Bf16 { bits: result_bits_ };
+        result
+    }
+)*)*}}
+wrap_sub_bf16! {
+    /// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+    // fn $name(a: Bf16, b: Bf16) -> Bf16
+    SM90_PTX78 sub_bf16 "sub.bf16"
+    /// Returns `a` − `b`, rounded to nearest even.
+    // fn $name(a: Bf16, b: Bf16) -> Bf16
+    SM90_PTX78 sub_rn_bf16 "sub.rn.bf16"
 }
 
-/// Returns `a` − `b`, rounded to nearest even. It works on both halves.
-///
-/// `sub.rn.bf16x2 result, a, b;`
-#[inline(always)]
-pub fn sub_rn_bf16x2(a: Bf16x2, b: Bf16x2) -> Bf16x2
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let mut result: Bf16x2 = unsafe { zeroed() };
-    unsafe { ptx!("sub.rn.bf16x2 {0}, {1}, {2};",
-        out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
-    result
+macro_rules! wrap_sub_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
+    where Target: $needs {
+        let result_bits_;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg32) result_bits_, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+        let result = Bf16x2 { bits: result_bits_ };
+        result
+    }
+)*)*}}
+wrap_sub_bf16x2! {
+    /// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. It works on both halves.
+    // fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
+    SM90_PTX78 sub_bf16x2 "sub.bf16x2"
+    /// Returns `a` − `b`, rounded to nearest even. It works on both halves.
+    // fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
+    SM90_PTX78 sub_rn_bf16x2 "sub.rn.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_sub_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: F16, b: F16) -> F16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16 = unsafe { zeroed() };
+    where Target: $needs {
+        let result_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+            out(reg16) result_bits_, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+        let result = F16 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
+wrap_sub_f16! {
+    /// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+    // fn $name(a: F16, b: F16) -> F16
+    SM53_PTX42 sub_f16 "sub.f16"
+    /// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.
+    // fn $name(a: F16, b: F16) -> F16
+    SM53_PTX42 sub_ftz_f16 "sub.ftz.f16"
+    /// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: F16, b: F16) -> F16
+    SM53_PTX42 sub_ftz_sat_f16 "sub.ftz.sat.f16"
+    /// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: F16, b: F16) -> F16
+    SM53_PTX42 sub_sat_f16 "sub.sat.f16"
     /// Returns `a` − `b`, rounded to nearest even.
+    // fn $name(a: F16, b: F16) -> F16
     SM53_PTX42 sub_rn_f16 "sub.rn.f16"
     /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero.
+    // fn $name(a: F16, b: F16) -> F16
     SM53_PTX42 sub_rn_ftz_f16 "sub.rn.ftz.f16"
-    /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: F16, b: F16) -> F16
     SM53_PTX42 sub_rn_ftz_sat_f16 "sub.rn.ftz.sat.f16"
-    /// Returns `a` − `b`, rounded to nearest even. The result is clamped to \[0, 1\].
+    /// Returns `a` − `b`, rounded to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: F16, b: F16) -> F16
     SM53_PTX42 sub_rn_sat_f16 "sub.rn.sat.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_sub_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: F16x2, b: F16x2) -> F16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16x2 = unsafe { zeroed() };
+    where Target: $needs {
+        let result_bits_;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+            out(reg32) result_bits_, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+        let result = F16x2 { bits: result_bits_ };
         result
     }
 )*)*}}
-wrap! {
+wrap_sub_f16x2! {
+    /// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
+    SM53_PTX42 sub_f16x2 "sub.f16x2"
+    /// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
+    SM53_PTX42 sub_ftz_f16x2 "sub.ftz.f16x2"
+    /// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
+    SM53_PTX42 sub_ftz_sat_f16x2 "sub.ftz.sat.f16x2"
+    /// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to \[0, 1\], and NaN becomes 0. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
+    SM53_PTX42 sub_sat_f16x2 "sub.sat.f16x2"
     /// Returns `a` − `b`, rounded to nearest even. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM53_PTX42 sub_rn_f16x2 "sub.rn.f16x2"
     /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM53_PTX42 sub_rn_ftz_f16x2 "sub.rn.ftz.f16x2"
-    /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\]. It works on both halves.
+    /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM53_PTX42 sub_rn_ftz_sat_f16x2 "sub.rn.ftz.sat.f16x2"
-    /// Returns `a` − `b`, rounded to nearest even. The result is clamped to \[0, 1\]. It works on both halves.
+    /// Returns `a` − `b`, rounded to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0. It works on both halves.
+    // fn $name(a: F16x2, b: F16x2) -> F16x2
     SM53_PTX42 sub_rn_sat_f16x2 "sub.rn.sat.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_sub_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: f32, b: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
+wrap_sub_f32! {
     /// Returns `a` − `b`, rounded down.
+    // fn $name(a: f32, b: f32) -> f32
     ANY sub_rm_f32 "sub.rm.f32"
     /// Returns `a` − `b`, rounded down. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY sub_rm_ftz_f32 "sub.rm.ftz.f32"
+    /// Returns `a` − `b`, rounded down. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY sub_rm_ftz_sat_f32 "sub.rm.ftz.sat.f32"
+    /// Returns `a` − `b`, rounded down. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY sub_rm_sat_f32 "sub.rm.sat.f32"
+    /// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY sub_f32 "sub.f32"
+    /// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY sub_ftz_f32 "sub.ftz.f32"
+    /// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY sub_ftz_sat_f32 "sub.ftz.sat.f32"
+    /// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY sub_sat_f32 "sub.sat.f32"
     /// Returns `a` − `b`, rounded to nearest even.
+    // fn $name(a: f32, b: f32) -> f32
     ANY sub_rn_f32 "sub.rn.f32"
     /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY sub_rn_ftz_f32 "sub.rn.ftz.f32"
+    /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY sub_rn_ftz_sat_f32 "sub.rn.ftz.sat.f32"
+    /// Returns `a` − `b`, rounded to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY sub_rn_sat_f32 "sub.rn.sat.f32"
     /// Returns `a` − `b`, rounded toward zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY sub_rz_f32 "sub.rz.f32"
     /// Returns `a` − `b`, rounded toward zero. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY sub_rz_ftz_f32 "sub.rz.ftz.f32"
+    /// Returns `a` − `b`, rounded toward zero. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY sub_rz_ftz_sat_f32 "sub.rz.ftz.sat.f32"
+    /// Returns `a` − `b`, rounded toward zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY sub_rz_sat_f32 "sub.rz.sat.f32"
     /// Returns `a` − `b`, rounded up.
+    // fn $name(a: f32, b: f32) -> f32
     ANY sub_rp_f32 "sub.rp.f32"
     /// Returns `a` − `b`, rounded up. Subnormal numbers count as zero.
+    // fn $name(a: f32, b: f32) -> f32
     ANY sub_rp_ftz_f32 "sub.rp.ftz.f32"
+    /// Returns `a` − `b`, rounded up. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY sub_rp_ftz_sat_f32 "sub.rp.ftz.sat.f32"
+    /// Returns `a` − `b`, rounded up. The result is clamped to \[0, 1\], and NaN becomes 0.
+    // fn $name(a: f32, b: f32) -> f32
+    ANY sub_rp_sat_f32 "sub.rp.sat.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_sub_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
     pub fn $name(a: f64, b: f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let result;
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg64) result, in(reg64) a, in(reg64) b, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
-wrap! {
+wrap_sub_f64! {
     /// Returns `a` − `b`, rounded down.
+    // fn $name(a: f64, b: f64) -> f64
     ANY sub_rm_f64 "sub.rm.f64"
+    /// Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.
+    // fn $name(a: f64, b: f64) -> f64
+    ANY sub_f64 "sub.f64"
     /// Returns `a` − `b`, rounded to nearest even.
+    // fn $name(a: f64, b: f64) -> f64
     ANY sub_rn_f64 "sub.rn.f64"
     /// Returns `a` − `b`, rounded toward zero.
+    // fn $name(a: f64, b: f64) -> f64
     ANY sub_rz_f64 "sub.rz.f64"
     /// Returns `a` − `b`, rounded up.
+    // fn $name(a: f64, b: f64) -> f64
     ANY sub_rp_f64 "sub.rp.f64"
+}
+
+macro_rules! wrap_sub_f32x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`.reg .b64 a2, b2, result2; mov.b64 a2, a; mov.b64 b2, b; ", $opcode, " result2, a2, b2; mov.b64 result, result2;`")]
+    #[allow(named_asm_labels, reason = "braces make a label local in PTX")]
+    #[inline(always)]
+    pub fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    where Target: $needs {
+        let [a_0_, a_1_] = a;
+        let [b_0_, b_1_] = b;
+        let (result_0_, result_1_);
+        unsafe { ptx!(concat!("{{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, result2; mov.b64 a2, {{{2}, {3}}}; mov.b64 b2, {{{4}, {5}}}; ", $opcode, " result2, a2, b2; mov.b64 {{result_0, result_1}}, result2; mov.f32 {0}, result_0; mov.f32 {1}, result_1; }}"),
+            out(reg32) result_0_, out(reg32) result_1_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) b_0_, in(reg32) b_1_, options(pure, nomem, nostack)) };
+        let result = [result_0_, result_1_];
+        result
+    }
+)*)*}}
+wrap_sub_f32x2! {
+    /// Returns `a` − `b` for both elements, rounded down.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 sub_rm_f32x2 "sub.rm.f32x2"
+    /// Returns `a` − `b` for both elements, rounded down. Subnormal numbers count as zero.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 sub_rm_ftz_f32x2 "sub.rm.ftz.f32x2"
+    /// Returns `a` − `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 sub_f32x2 "sub.f32x2"
+    /// Returns `a` − `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 sub_ftz_f32x2 "sub.ftz.f32x2"
+    /// Returns `a` − `b` for both elements, rounded to nearest even.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 sub_rn_f32x2 "sub.rn.f32x2"
+    /// Returns `a` − `b` for both elements, rounded to nearest even. Subnormal numbers count as zero.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 sub_rn_ftz_f32x2 "sub.rn.ftz.f32x2"
+    /// Returns `a` − `b` for both elements, rounded toward zero.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 sub_rz_f32x2 "sub.rz.f32x2"
+    /// Returns `a` − `b` for both elements, rounded toward zero. Subnormal numbers count as zero.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 sub_rz_ftz_f32x2 "sub.rz.ftz.f32x2"
+    /// Returns `a` − `b` for both elements, rounded up.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 sub_rp_f32x2 "sub.rp.f32x2"
+    /// Returns `a` − `b` for both elements, rounded up. Subnormal numbers count as zero.
+    // fn $name(a: [f32; 2], b: [f32; 2]) -> [f32; 2]
+    SM100_PTX86 sub_rp_ftz_f32x2 "sub.rp.ftz.f32x2"
 }
 
 /// Approximates the hyperbolic tangent of `a`.
@@ -1358,9 +2249,10 @@ wrap! {
 /// `tanh.approx.bf16 result, a;`
 #[inline(always)]
 pub fn tanh_approx_bf16(a: Bf16) -> Bf16
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let mut result: Bf16 = unsafe { zeroed() };
-    unsafe { ptx!("tanh.approx.bf16 {0}, {1};", out(reg16) result.bits, in(reg16) a.bits, options(pure, nomem, nostack)) };
+where Target: SM90_PTX78 {
+    let result_bits_;
+    unsafe { ptx!("tanh.approx.bf16 {0}, {1};", out(reg16) result_bits_, in(reg16) a.bits, options(pure, nomem, nostack)) };
+    let result = Bf16 { bits: result_bits_ };
     result
 }
 
@@ -1369,9 +2261,11 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `tanh.approx.bf16x2 result, a;`
 #[inline(always)]
 pub fn tanh_approx_bf16x2(a: Bf16x2) -> Bf16x2
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let mut result: Bf16x2 = unsafe { zeroed() };
-    unsafe { ptx!("tanh.approx.bf16x2 {0}, {1};", out(reg32) result.bits, in(reg32) a.bits, options(pure, nomem, nostack)) };
+where Target: SM90_PTX78 {
+    let result_bits_;
+    unsafe { ptx!("tanh.approx.bf16x2 {0}, {1};",
+        out(reg32) result_bits_, in(reg32) a.bits, options(pure, nomem, nostack)) };
+    let result = Bf16x2 { bits: result_bits_ };
     result
 }
 
@@ -1380,9 +2274,10 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `tanh.approx.f16 result, a;`
 #[inline(always)]
 pub fn tanh_approx_f16(a: F16) -> F16
-where for<'a> Has<{ SM75_PTX70 }>: SM75_PTX70 {
-    let mut result: F16 = unsafe { zeroed() };
-    unsafe { ptx!("tanh.approx.f16 {0}, {1};", out(reg16) result.bits, in(reg16) a.bits, options(pure, nomem, nostack)) };
+where Target: SM75_PTX70 {
+    let result_bits_;
+    unsafe { ptx!("tanh.approx.f16 {0}, {1};", out(reg16) result_bits_, in(reg16) a.bits, options(pure, nomem, nostack)) };
+    let result = F16 { bits: result_bits_ };
     result
 }
 
@@ -1391,9 +2286,10 @@ where for<'a> Has<{ SM75_PTX70 }>: SM75_PTX70 {
 /// `tanh.approx.f16x2 result, a;`
 #[inline(always)]
 pub fn tanh_approx_f16x2(a: F16x2) -> F16x2
-where for<'a> Has<{ SM75_PTX70 }>: SM75_PTX70 {
-    let mut result: F16x2 = unsafe { zeroed() };
-    unsafe { ptx!("tanh.approx.f16x2 {0}, {1};", out(reg32) result.bits, in(reg32) a.bits, options(pure, nomem, nostack)) };
+where Target: SM75_PTX70 {
+    let result_bits_;
+    unsafe { ptx!("tanh.approx.f16x2 {0}, {1};", out(reg32) result_bits_, in(reg32) a.bits, options(pure, nomem, nostack)) };
+    let result = F16x2 { bits: result_bits_ };
     result
 }
 
@@ -1402,7 +2298,7 @@ where for<'a> Has<{ SM75_PTX70 }>: SM75_PTX70 {
 /// `tanh.approx.f32 result, a;`
 #[inline(always)]
 pub fn tanh_approx_f32(a: f32) -> f32
-where for<'a> Has<{ SM75_PTX70 }>: SM75_PTX70 {
+where Target: SM75_PTX70 {
     let result;
     unsafe { ptx!("tanh.approx.f32 {0}, {1};", out(reg32) result, in(reg32) a, options(pure, nomem, nostack)) };
     result

@@ -9,181 +9,351 @@
 
 use super::support::*;
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_ldmatrix_sync_aligned { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [row];`")]
     ///
     /// # Safety
-    /// `row` must be valid for reads and aligned to 16 bytes. All threads of the warp that take part must call it.
-    /// `row` must point into shared memory.
+    /// `row` must be valid for reads in a space that this instruction allows, and aligned to 16 bytes. All threads of
+    /// the warp that take part must call it. `row` must point to 16 bytes of the block's shared memory; on sm\_75 also
+    /// in the threads whose row is not used.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(row: *const c_void) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) row, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) row, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_ldmatrix_sync_aligned! {
     /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row.
+    // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x1_trans_b8 "ldmatrix.sync.aligned.m16n16.x1.trans.b8"
+    /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m16n16.x1.trans.b8x16.b4x16_p64"
+    /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m16n16.x1.trans.b8x16.b6x16_p32"
     /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row.
-    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x2_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m8n16.x2.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x2_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m8n16.x2.b8x16.b6x16_p32"
+    // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM75_PTX65 ldmatrix_sync_aligned_m8n8_x2_b16 "ldmatrix.sync.aligned.m8n8.x2.b16"
+    /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 2]
+    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x2_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m8n16.x2.b8x16.b4x16_p64"
+    /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 2]
+    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x2_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m8n16.x2.b8x16.b6x16_p32"
+    /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. Each signed 4-bit element becomes a signed byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 2]
+    SM90A_SM100F_SM110F_SM120F_PTX94 ldmatrix_sync_aligned_m8n16_x2_s8_s4 "ldmatrix.sync.aligned.m8n16.x2.s8.s4"
     /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row.
+    // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM75_PTX65 ldmatrix_sync_aligned_m8n8_x2_trans_b16 "ldmatrix.sync.aligned.m8n8.x2.trans.b16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_ldmatrix_sync_aligned_shared { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [row];`")]
     ///
     /// # Safety
-    /// `row` must be valid for reads in shared memory and aligned to 16 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `row` must be valid for reads in shared memory, and aligned to 16 bytes. All threads of the warp that take part
+    /// must call it. `row` must point to 16 bytes of the block's shared memory; on sm\_75 also in the threads whose row
+    /// is not used.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(row: *const c_void) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(row), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(row), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_ldmatrix_sync_aligned_shared! {
     /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row.
+    // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8 "ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8"
+    /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8x16.b4x16_p64"
+    /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8x16.b6x16_p32"
     /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row.
-    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b6x16_p32"
+    // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM75_PTX65 ldmatrix_sync_aligned_m8n8_x2_shared_b16 "ldmatrix.sync.aligned.m8n8.x2.shared.b16"
+    /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 2]
+    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b4x16_p64"
+    /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 2]
+    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b6x16_p32"
+    /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. Each signed 4-bit element becomes a signed byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 2]
+    SM90A_SM100F_SM110F_SM120F_PTX94 ldmatrix_sync_aligned_m8n16_x2_shared_s8_s4 "ldmatrix.sync.aligned.m8n16.x2.shared.s8.s4"
     /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row.
+    // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM75_PTX65 ldmatrix_sync_aligned_m8n8_x2_trans_shared_b16 "ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_ldmatrix_sync_aligned_m8n8_x2_shared_cta_b16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [row];`")]
     ///
     /// # Safety
-    /// `row` must be valid for reads and aligned to 16 bytes. All threads of the warp that take part must call it.
-    /// `row` must point into shared memory.
+    /// `row` must be valid for reads in shared::cta memory, and aligned to 16 bytes. All threads of the warp that take
+    /// part must call it. `row` must point to 16 bytes of the block's shared memory; on sm\_75 also in the threads
+    /// whose row is not used.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(row: *const c_void) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) row, options(readonly, nostack)) };
-        converge();
+    pub unsafe fn $name(row: *const c_void) -> [u32; 2]
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(row), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_ldmatrix_sync_aligned_m8n8_x2_shared_cta_b16! {
+    /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row.
+    // unsafe fn $name(row: *const c_void) -> [u32; 2]
+    SM75_PTX78 ldmatrix_sync_aligned_m8n8_x2_shared_cta_b16 "ldmatrix.sync.aligned.m8n8.x2.shared::cta.b16"
     /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row.
+    // unsafe fn $name(row: *const c_void) -> [u32; 2]
+    SM75_PTX78 ldmatrix_sync_aligned_m8n8_x2_trans_shared_cta_b16 "ldmatrix.sync.aligned.m8n8.x2.trans.shared::cta.b16"
+}
+
+macro_rules! wrap_ldmatrix_sync_aligned_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [row];`")]
+    ///
+    /// # Safety
+    /// `row` must be valid for reads in a space that this instruction allows, and aligned to 16 bytes. All threads of
+    /// the warp that take part must call it. `row` must point to 16 bytes of the block's shared memory; on sm\_75 also
+    /// in the threads whose row is not used.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(row: *const c_void) -> [u32; 4]
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) row, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
+        fragment
+    }
+)*)*}}
+wrap_ldmatrix_sync_aligned_form2! {
+    /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row.
+    // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x2_trans_b8 "ldmatrix.sync.aligned.m16n16.x2.trans.b8"
+    /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m16n16.x2.trans.b8x16.b4x16_p64"
+    /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m16n16.x2.trans.b8x16.b6x16_p32"
     /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row.
-    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m8n16.x4.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x4_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m8n16.x4.b8x16.b6x16_p32"
+    // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM75_PTX65 ldmatrix_sync_aligned_m8n8_x4_b16 "ldmatrix.sync.aligned.m8n8.x4.b16"
+    /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 4]
+    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m8n16.x4.b8x16.b4x16_p64"
+    /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 4]
+    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x4_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m8n16.x4.b8x16.b6x16_p32"
+    /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. Each signed 4-bit element becomes a signed byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 4]
+    SM90A_SM100F_SM110F_SM120F_PTX94 ldmatrix_sync_aligned_m8n16_x4_s8_s4 "ldmatrix.sync.aligned.m8n16.x4.s8.s4"
     /// Loads this thread's fragment of 4 matrices in shared memory, transposed, of which `row` is one row.
+    // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM75_PTX65 ldmatrix_sync_aligned_m8n8_x4_trans_b16 "ldmatrix.sync.aligned.m8n8.x4.trans.b16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_ldmatrix_sync_aligned_shared_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [row];`")]
     ///
     /// # Safety
-    /// `row` must be valid for reads in shared memory and aligned to 16 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `row` must be valid for reads in shared memory, and aligned to 16 bytes. All threads of the warp that take part
+    /// must call it. `row` must point to 16 bytes of the block's shared memory; on sm\_75 also in the threads whose row
+    /// is not used.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(row: *const c_void) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(row), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(row), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_ldmatrix_sync_aligned_shared_form2! {
     /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row.
+    // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8 "ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8"
+    /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8x16.b4x16_p64"
+    /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8x16.b6x16_p32"
     /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row.
-    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b6x16_p32"
+    // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM75_PTX65 ldmatrix_sync_aligned_m8n8_x4_shared_b16 "ldmatrix.sync.aligned.m8n8.x4.shared.b16"
+    /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 4]
+    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b4x16_p64"
+    /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 4]
+    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b6x16_p32"
+    /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. Each signed 4-bit element becomes a signed byte.
+    // unsafe fn $name(row: *const c_void) -> [u32; 4]
+    SM90A_SM100F_SM110F_SM120F_PTX94 ldmatrix_sync_aligned_m8n16_x4_shared_s8_s4 "ldmatrix.sync.aligned.m8n16.x4.shared.s8.s4"
     /// Loads this thread's fragment of 4 matrices in shared memory, transposed, of which `row` is one row.
+    // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM75_PTX65 ldmatrix_sync_aligned_m8n8_x4_trans_shared_b16 "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_ldmatrix_sync_aligned_m8n8_x4_shared_cta_b16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [row];`")]
     ///
     /// # Safety
-    /// `row` must be valid for reads and aligned to 16 bytes. All threads of the warp that take part must call it.
-    /// `row` must point into shared memory.
+    /// `row` must be valid for reads in shared::cta memory, and aligned to 16 bytes. All threads of the warp that take
+    /// part must call it. `row` must point to 16 bytes of the block's shared memory; on sm\_75 also in the threads
+    /// whose row is not used.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(row: *const c_void) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg32) fragment, in(reg64) row, options(readonly, nostack)) };
-        converge();
+    pub unsafe fn $name(row: *const c_void) -> [u32; 4]
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(row), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_ldmatrix_sync_aligned_m8n8_x4_shared_cta_b16! {
+    /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row.
+    // unsafe fn $name(row: *const c_void) -> [u32; 4]
+    SM75_PTX78 ldmatrix_sync_aligned_m8n8_x4_shared_cta_b16 "ldmatrix.sync.aligned.m8n8.x4.shared::cta.b16"
+    /// Loads this thread's fragment of 4 matrices in shared memory, transposed, of which `row` is one row.
+    // unsafe fn $name(row: *const c_void) -> [u32; 4]
+    SM75_PTX78 ldmatrix_sync_aligned_m8n8_x4_trans_shared_cta_b16 "ldmatrix.sync.aligned.m8n8.x4.trans.shared::cta.b16"
+}
+
+macro_rules! wrap_ldmatrix_sync_aligned_x1 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [row];`")]
+    ///
+    /// # Safety
+    /// `row` must be valid for reads in a space that this instruction allows, and aligned to 16 bytes. All threads of
+    /// the warp that take part must call it. `row` must point to 16 bytes of the block's shared memory; on sm\_75 also
+    /// in the threads whose row is not used.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(row: *const c_void) -> u32
+    where Target: $needs + Convergent {
+        let fragment;
+        pin();
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg32) fragment, in(reg64) row, options(readonly, nostack)) };
+        fragment
+    }
+)*)*}}
+wrap_ldmatrix_sync_aligned_x1! {
     /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row.
-    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m8n16.x1.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m8n16.x1.b8x16.b6x16_p32"
+    // unsafe fn $name(row: *const c_void) -> u32
     SM75_PTX65 ldmatrix_sync_aligned_m8n8_x1_b16 "ldmatrix.sync.aligned.m8n8.x1.b16"
+    /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> u32
+    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m8n16.x1.b8x16.b4x16_p64"
+    /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> u32
+    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m8n16.x1.b8x16.b6x16_p32"
+    /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. Each signed 4-bit element becomes a signed byte.
+    // unsafe fn $name(row: *const c_void) -> u32
+    SM90A_SM100F_SM110F_SM120F_PTX94 ldmatrix_sync_aligned_m8n16_x1_s8_s4 "ldmatrix.sync.aligned.m8n16.x1.s8.s4"
     /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row.
+    // unsafe fn $name(row: *const c_void) -> u32
     SM75_PTX65 ldmatrix_sync_aligned_m8n8_x1_trans_b16 "ldmatrix.sync.aligned.m8n8.x1.trans.b16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_ldmatrix_sync_aligned_x1_shared { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [row];`")]
     ///
     /// # Safety
-    /// `row` must be valid for reads in shared memory and aligned to 16 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `row` must be valid for reads in shared memory, and aligned to 16 bytes. All threads of the warp that take part
+    /// must call it. `row` must point to 16 bytes of the block's shared memory; on sm\_75 also in the threads whose row
+    /// is not used.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(row: *const c_void) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
             out(reg32) fragment, in(reg32) in_shared(row), options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_ldmatrix_sync_aligned_x1_shared! {
     /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row.
-    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b6x16_p32"
+    // unsafe fn $name(row: *const c_void) -> u32
     SM75_PTX65 ldmatrix_sync_aligned_m8n8_x1_shared_b16 "ldmatrix.sync.aligned.m8n8.x1.shared.b16"
+    /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> u32
+    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b4x16_p64"
+    /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    // unsafe fn $name(row: *const c_void) -> u32
+    SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b6x16_p32"
+    /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. Each signed 4-bit element becomes a signed byte.
+    // unsafe fn $name(row: *const c_void) -> u32
+    SM90A_SM100F_SM110F_SM120F_PTX94 ldmatrix_sync_aligned_m8n16_x1_shared_s8_s4 "ldmatrix.sync.aligned.m8n16.x1.shared.s8.s4"
     /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row.
+    // unsafe fn $name(row: *const c_void) -> u32
     SM75_PTX65 ldmatrix_sync_aligned_m8n8_x1_trans_shared_b16 "ldmatrix.sync.aligned.m8n8.x1.trans.shared.b16"
+}
+
+macro_rules! wrap_ldmatrix_sync_aligned_m8n8_x1_shared_cta_b16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [row];`")]
+    ///
+    /// # Safety
+    /// `row` must be valid for reads in shared::cta memory, and aligned to 16 bytes. All threads of the warp that take
+    /// part must call it. `row` must point to 16 bytes of the block's shared memory; on sm\_75 also in the threads
+    /// whose row is not used.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(row: *const c_void) -> u32
+    where Target: $needs + Convergent {
+        let fragment;
+        pin();
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
+            out(reg32) fragment, in(reg32) in_shared(row), options(readonly, nostack)) };
+        fragment
+    }
+)*)*}}
+wrap_ldmatrix_sync_aligned_m8n8_x1_shared_cta_b16! {
+    /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row.
+    // unsafe fn $name(row: *const c_void) -> u32
+    SM75_PTX78 ldmatrix_sync_aligned_m8n8_x1_shared_cta_b16 "ldmatrix.sync.aligned.m8n8.x1.shared::cta.b16"
+    /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row.
+    // unsafe fn $name(row: *const c_void) -> u32
+    SM75_PTX78 ldmatrix_sync_aligned_m8n8_x1_trans_shared_cta_b16 "ldmatrix.sync.aligned.m8n8.x1.trans.shared::cta.b16"
 }
 
 /// Transposes the 8×8 matrix of which the thread holds `fragment`.
@@ -194,153 +364,313 @@ wrap! {
 /// All threads of the warp that take part must call it.
 #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
 pub unsafe fn movmatrix_sync_aligned_m8n8_trans_b16(fragment: u32) -> u32
-where for<'a> Has<{ SM75_PTX78 }>: SM75_PTX78 {
+where Target: SM75_PTX78 + Convergent {
     let transposed;
+    pin();
     unsafe { ptx!("movmatrix.sync.aligned.m8n8.trans.b16 {0}, {1};",
         out(reg32) transposed, in(reg32) fragment, options(nomem, nostack)) };
-    converge();
     transposed
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_stmatrix_sync_aligned_x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [row], fragment;`")]
     ///
     /// # Safety
-    /// `row` must be valid for writes and aligned to 16 bytes. All threads of the warp that take part must call it.
-    /// `row` must point into shared memory.
+    /// `row` must be valid for writes in a space that this instruction allows, and aligned to 16 bytes. All threads of
+    /// the warp that take part must call it. `row` must point to 16 bytes of the block's shared memory.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(row: *mut c_void, fragment: [u32; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) row, in(reg32) fragment[0], in(reg32) fragment[1], options(nostack)) };
-        converge();
+            in(reg64) row, in(reg32) fragment_0_, in(reg32) fragment_1_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_stmatrix_sync_aligned_x2! {
     /// Stores this thread's `fragment` of 2 matrices in shared memory, of which `row` is one row.
+    // unsafe fn $name(row: *mut c_void, fragment: [u32; 2])
     SM90_PTX78 stmatrix_sync_aligned_m8n8_x2_b16 "stmatrix.sync.aligned.m8n8.x2.b16"
     /// Stores this thread's `fragment` of 2 matrices in shared memory, transposed, of which `row` is one row.
-    SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x2_trans_b8 "stmatrix.sync.aligned.m16n8.x2.trans.b8"
+    // unsafe fn $name(row: *mut c_void, fragment: [u32; 2])
     SM90_PTX78 stmatrix_sync_aligned_m8n8_x2_trans_b16 "stmatrix.sync.aligned.m8n8.x2.trans.b16"
+    SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x2_trans_b8 "stmatrix.sync.aligned.m16n8.x2.trans.b8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_stmatrix_sync_aligned_x4 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [row], fragment;`")]
     ///
     /// # Safety
-    /// `row` must be valid for writes and aligned to 16 bytes. All threads of the warp that take part must call it.
-    /// `row` must point into shared memory.
+    /// `row` must be valid for writes in a space that this instruction allows, and aligned to 16 bytes. All threads of
+    /// the warp that take part must call it. `row` must point to 16 bytes of the block's shared memory.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(row: *mut c_void, fragment: [u32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) row, in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], options(nostack)) };
-        converge();
+            in(reg64) row, in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_stmatrix_sync_aligned_x4! {
     /// Stores this thread's `fragment` of 4 matrices in shared memory, of which `row` is one row.
+    // unsafe fn $name(row: *mut c_void, fragment: [u32; 4])
     SM90_PTX78 stmatrix_sync_aligned_m8n8_x4_b16 "stmatrix.sync.aligned.m8n8.x4.b16"
     /// Stores this thread's `fragment` of 4 matrices in shared memory, transposed, of which `row` is one row.
-    SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x4_trans_b8 "stmatrix.sync.aligned.m16n8.x4.trans.b8"
+    // unsafe fn $name(row: *mut c_void, fragment: [u32; 4])
     SM90_PTX78 stmatrix_sync_aligned_m8n8_x4_trans_b16 "stmatrix.sync.aligned.m8n8.x4.trans.b16"
+    SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x4_trans_b8 "stmatrix.sync.aligned.m16n8.x4.trans.b8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_stmatrix_sync_aligned_x1 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [row], fragment;`")]
     ///
     /// # Safety
-    /// `row` must be valid for writes and aligned to 16 bytes. All threads of the warp that take part must call it.
-    /// `row` must point into shared memory.
+    /// `row` must be valid for writes in a space that this instruction allows, and aligned to 16 bytes. All threads of
+    /// the warp that take part must call it. `row` must point to 16 bytes of the block's shared memory.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(row: *mut c_void, fragment: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}}};"), in(reg64) row, in(reg32) fragment, options(nostack)) };
-        converge();
     }
 )*)*}}
-wrap! {
+wrap_stmatrix_sync_aligned_x1! {
     /// Stores this thread's `fragment` of 1 matrix in shared memory, of which `row` is one row.
+    // unsafe fn $name(row: *mut c_void, fragment: u32)
     SM90_PTX78 stmatrix_sync_aligned_m8n8_x1_b16 "stmatrix.sync.aligned.m8n8.x1.b16"
     /// Stores this thread's `fragment` of 1 matrix in shared memory, transposed, of which `row` is one row.
-    SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x1_trans_b8 "stmatrix.sync.aligned.m16n8.x1.trans.b8"
+    // unsafe fn $name(row: *mut c_void, fragment: u32)
     SM90_PTX78 stmatrix_sync_aligned_m8n8_x1_trans_b16 "stmatrix.sync.aligned.m8n8.x1.trans.b16"
+    SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x1_trans_b8 "stmatrix.sync.aligned.m16n8.x1.trans.b8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_stmatrix_sync_aligned_x2_shared { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [row], fragment;`")]
     ///
     /// # Safety
-    /// `row` must be valid for writes in shared memory and aligned to 16 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `row` must be valid for writes in shared memory, and aligned to 16 bytes. All threads of the warp that take part
+    /// must call it. `row` must point to 16 bytes of the block's shared memory.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(row: *mut c_void, fragment: [u32; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg32) in_shared(row), in(reg32) fragment[0], in(reg32) fragment[1], options(nostack)) };
-        converge();
+            in(reg32) in_shared(row), in(reg32) fragment_0_, in(reg32) fragment_1_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_stmatrix_sync_aligned_x2_shared! {
     /// Stores this thread's `fragment` of 2 matrices in shared memory, of which `row` is one row.
+    // unsafe fn $name(row: *mut c_void, fragment: [u32; 2])
     SM90_PTX78 stmatrix_sync_aligned_m8n8_x2_shared_b16 "stmatrix.sync.aligned.m8n8.x2.shared.b16"
     /// Stores this thread's `fragment` of 2 matrices in shared memory, transposed, of which `row` is one row.
-    SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x2_trans_shared_b8 "stmatrix.sync.aligned.m16n8.x2.trans.shared.b8"
+    // unsafe fn $name(row: *mut c_void, fragment: [u32; 2])
     SM90_PTX78 stmatrix_sync_aligned_m8n8_x2_trans_shared_b16 "stmatrix.sync.aligned.m8n8.x2.trans.shared.b16"
+    SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x2_trans_shared_b8 "stmatrix.sync.aligned.m16n8.x2.trans.shared.b8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_stmatrix_sync_aligned_x4_shared { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [row], fragment;`")]
     ///
     /// # Safety
-    /// `row` must be valid for writes in shared memory and aligned to 16 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `row` must be valid for writes in shared memory, and aligned to 16 bytes. All threads of the warp that take part
+    /// must call it. `row` must point to 16 bytes of the block's shared memory.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(row: *mut c_void, fragment: [u32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg32) in_shared(row), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], options(nostack)) };
-        converge();
+            in(reg32) in_shared(row), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_stmatrix_sync_aligned_x4_shared! {
     /// Stores this thread's `fragment` of 4 matrices in shared memory, of which `row` is one row.
+    // unsafe fn $name(row: *mut c_void, fragment: [u32; 4])
     SM90_PTX78 stmatrix_sync_aligned_m8n8_x4_shared_b16 "stmatrix.sync.aligned.m8n8.x4.shared.b16"
     /// Stores this thread's `fragment` of 4 matrices in shared memory, transposed, of which `row` is one row.
-    SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x4_trans_shared_b8 "stmatrix.sync.aligned.m16n8.x4.trans.shared.b8"
+    // unsafe fn $name(row: *mut c_void, fragment: [u32; 4])
     SM90_PTX78 stmatrix_sync_aligned_m8n8_x4_trans_shared_b16 "stmatrix.sync.aligned.m8n8.x4.trans.shared.b16"
+    SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x4_trans_shared_b8 "stmatrix.sync.aligned.m16n8.x4.trans.shared.b8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_stmatrix_sync_aligned_x1_shared { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [row], fragment;`")]
     ///
     /// # Safety
-    /// `row` must be valid for writes in shared memory and aligned to 16 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `row` must be valid for writes in shared memory, and aligned to 16 bytes. All threads of the warp that take part
+    /// must call it. `row` must point to 16 bytes of the block's shared memory.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(row: *mut c_void, fragment: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}}};"),
             in(reg32) in_shared(row), in(reg32) fragment, options(nostack)) };
-        converge();
     }
 )*)*}}
-wrap! {
+wrap_stmatrix_sync_aligned_x1_shared! {
     /// Stores this thread's `fragment` of 1 matrix in shared memory, of which `row` is one row.
+    // unsafe fn $name(row: *mut c_void, fragment: u32)
     SM90_PTX78 stmatrix_sync_aligned_m8n8_x1_shared_b16 "stmatrix.sync.aligned.m8n8.x1.shared.b16"
     /// Stores this thread's `fragment` of 1 matrix in shared memory, transposed, of which `row` is one row.
-    SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x1_trans_shared_b8 "stmatrix.sync.aligned.m16n8.x1.trans.shared.b8"
+    // unsafe fn $name(row: *mut c_void, fragment: u32)
     SM90_PTX78 stmatrix_sync_aligned_m8n8_x1_trans_shared_b16 "stmatrix.sync.aligned.m8n8.x1.trans.shared.b16"
+    SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x1_trans_shared_b8 "stmatrix.sync.aligned.m16n8.x1.trans.shared.b8"
+}
+
+macro_rules! wrap_stmatrix_sync_aligned_m8n8_x2_shared_cta_b16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [row], fragment;`")]
+    ///
+    /// # Safety
+    /// `row` must be valid for writes in shared::cta memory, and aligned to 16 bytes. All threads of the warp that take
+    /// part must call it. `row` must point to 16 bytes of the block's shared memory.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(row: *mut c_void, fragment: [u32; 2])
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_] = fragment;
+        pin();
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
+            in(reg32) in_shared(row), in(reg32) fragment_0_, in(reg32) fragment_1_, options(nostack)) };
+    }
+)*)*}}
+wrap_stmatrix_sync_aligned_m8n8_x2_shared_cta_b16! {
+    /// Stores this thread's `fragment` of 2 matrices in shared memory, of which `row` is one row.
+    // unsafe fn $name(row: *mut c_void, fragment: [u32; 2])
+    SM90_PTX78 stmatrix_sync_aligned_m8n8_x2_shared_cta_b16 "stmatrix.sync.aligned.m8n8.x2.shared::cta.b16"
+    /// Stores this thread's `fragment` of 2 matrices in shared memory, transposed, of which `row` is one row.
+    // unsafe fn $name(row: *mut c_void, fragment: [u32; 2])
+    SM90_PTX78 stmatrix_sync_aligned_m8n8_x2_trans_shared_cta_b16 "stmatrix.sync.aligned.m8n8.x2.trans.shared::cta.b16"
+}
+
+macro_rules! wrap_stmatrix_sync_aligned_m8n8_x4_shared_cta_b16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [row], fragment;`")]
+    ///
+    /// # Safety
+    /// `row` must be valid for writes in shared::cta memory, and aligned to 16 bytes. All threads of the warp that take
+    /// part must call it. `row` must point to 16 bytes of the block's shared memory.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(row: *mut c_void, fragment: [u32; 4])
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_] = fragment;
+        pin();
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
+            in(reg32) in_shared(row), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, options(nostack)) };
+    }
+)*)*}}
+wrap_stmatrix_sync_aligned_m8n8_x4_shared_cta_b16! {
+    /// Stores this thread's `fragment` of 4 matrices in shared memory, of which `row` is one row.
+    // unsafe fn $name(row: *mut c_void, fragment: [u32; 4])
+    SM90_PTX78 stmatrix_sync_aligned_m8n8_x4_shared_cta_b16 "stmatrix.sync.aligned.m8n8.x4.shared::cta.b16"
+    /// Stores this thread's `fragment` of 4 matrices in shared memory, transposed, of which `row` is one row.
+    // unsafe fn $name(row: *mut c_void, fragment: [u32; 4])
+    SM90_PTX78 stmatrix_sync_aligned_m8n8_x4_trans_shared_cta_b16 "stmatrix.sync.aligned.m8n8.x4.trans.shared::cta.b16"
+}
+
+macro_rules! wrap_stmatrix_sync_aligned_m8n8_x1_shared_cta_b16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [row], fragment;`")]
+    ///
+    /// # Safety
+    /// `row` must be valid for writes in shared::cta memory, and aligned to 16 bytes. All threads of the warp that take
+    /// part must call it. `row` must point to 16 bytes of the block's shared memory.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(row: *mut c_void, fragment: u32)
+    where Target: $needs + Convergent {
+        pin();
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}}};"),
+            in(reg32) in_shared(row), in(reg32) fragment, options(nostack)) };
+    }
+)*)*}}
+wrap_stmatrix_sync_aligned_m8n8_x1_shared_cta_b16! {
+    /// Stores this thread's `fragment` of 1 matrix in shared memory, of which `row` is one row.
+    // unsafe fn $name(row: *mut c_void, fragment: u32)
+    SM90_PTX78 stmatrix_sync_aligned_m8n8_x1_shared_cta_b16 "stmatrix.sync.aligned.m8n8.x1.shared::cta.b16"
+    /// Stores this thread's `fragment` of 1 matrix in shared memory, transposed, of which `row` is one row.
+    // unsafe fn $name(row: *mut c_void, fragment: u32)
+    SM90_PTX78 stmatrix_sync_aligned_m8n8_x1_trans_shared_cta_b16 "stmatrix.sync.aligned.m8n8.x1.trans.shared::cta.b16"
+}
+
+/// Where in its matrix each element of each thread lies. `PACKED` is the number of elements in a register.
+#[allow(unused_variables)]
+pub mod layout {
+    /// `ldmatrix` and `stmatrix` with `.m8n8.trans`, by the rows in memory; and the result of `movmatrix`, by the
+    /// rows of its input. `thread` is below 32.
+    pub struct MatrixColumns;
+
+    impl MatrixColumns {
+        /// The matrix of a thread's element.
+        #[inline(always)]
+        pub const fn matrix(thread: u32, element: u32) -> u32 { element / 2 }
+        /// The row of a thread's element.
+        #[inline(always)]
+        pub const fn row(thread: u32, element: u32) -> u32 { thread % 4 * 2 + element % 2 }
+        /// The column of a thread's element.
+        #[inline(always)]
+        pub const fn column(thread: u32, element: u32) -> u32 { thread / 4 }
+    }
+
+    /// `ldmatrix` with `.m16n16.trans`, by the rows in memory. Thread `16 * matrix + row` gives a row's address.
+    /// `thread` is below 32.
+    pub struct MatrixColumnsM16n16;
+
+    impl MatrixColumnsM16n16 {
+        /// The matrix of a thread's element.
+        #[inline(always)]
+        pub const fn matrix(thread: u32, element: u32) -> u32 { element / 8 }
+        /// The row of a thread's element.
+        #[inline(always)]
+        pub const fn row(thread: u32, element: u32) -> u32 { thread % 4 * 4 + element % 4 }
+        /// The column of a thread's element.
+        #[inline(always)]
+        pub const fn column(thread: u32, element: u32) -> u32 { thread / 4 + element / 4 % 2 * 8 }
+    }
+
+    /// `stmatrix` with `.m16n8.trans`, by the rows in memory. `thread` is below 32.
+    pub struct MatrixColumnsM16n8;
+
+    impl MatrixColumnsM16n8 {
+        /// The matrix of a thread's element.
+        #[inline(always)]
+        pub const fn matrix(thread: u32, element: u32) -> u32 { element / 4 }
+        /// The row of a thread's element.
+        #[inline(always)]
+        pub const fn row(thread: u32, element: u32) -> u32 { thread % 4 * 2 + element % 2 }
+        /// The column of a thread's element.
+        #[inline(always)]
+        pub const fn column(thread: u32, element: u32) -> u32 { thread / 4 + element / 2 % 2 * 8 }
+    }
+
+    /// `ldmatrix` and `stmatrix` without `.trans`, and the input of `movmatrix`. Thread `8 * matrix + row` gives a
+    /// row's address. `thread` is below 32.
+    pub struct MatrixRows<const PACKED: u32>;
+
+    impl<const PACKED: u32> MatrixRows<PACKED> {
+        /// The matrix of a thread's element.
+        #[inline(always)]
+        pub const fn matrix(thread: u32, element: u32) -> u32 { element / PACKED }
+        /// The row of a thread's element.
+        #[inline(always)]
+        pub const fn row(thread: u32, element: u32) -> u32 { thread / 4 }
+        /// The column of a thread's element.
+        #[inline(always)]
+        pub const fn column(thread: u32, element: u32) -> u32 { thread % 4 * PACKED + element % PACKED }
+    }
 }

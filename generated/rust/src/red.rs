@@ -10,2515 +10,3016 @@
 
 use super::support::*;
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_noftz_v2_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, options(nostack)) };
+            in(reg64) addr, in(reg16) value_0_.bits, in(reg16) value_1_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_noftz_v2_bf16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2])
     SM90_PTX81 red_max_noftz_v2_bf16 "red.max.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_cluster_max_noftz_v2_bf16 "red.relaxed.cluster.max.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_cta_max_noftz_v2_bf16 "red.relaxed.cta.max.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_gpu_max_noftz_v2_bf16 "red.relaxed.gpu.max.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_sys_max_noftz_v2_bf16 "red.relaxed.sys.max.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2])
     SM90_PTX81 red_release_cluster_max_noftz_v2_bf16 "red.release.cluster.max.noftz.v2.bf16"
     SM90_PTX81 red_release_cta_max_noftz_v2_bf16 "red.release.cta.max.noftz.v2.bf16"
     SM90_PTX81 red_release_gpu_max_noftz_v2_bf16 "red.release.gpu.max.noftz.v2.bf16"
     SM90_PTX81 red_release_sys_max_noftz_v2_bf16 "red.release.sys.max.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2])
     SM90_PTX81 red_min_noftz_v2_bf16 "red.min.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_cluster_min_noftz_v2_bf16 "red.relaxed.cluster.min.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_cta_min_noftz_v2_bf16 "red.relaxed.cta.min.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_gpu_min_noftz_v2_bf16 "red.relaxed.gpu.min.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_sys_min_noftz_v2_bf16 "red.relaxed.sys.min.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2])
     SM90_PTX81 red_release_cluster_min_noftz_v2_bf16 "red.release.cluster.min.noftz.v2.bf16"
     SM90_PTX81 red_release_cta_min_noftz_v2_bf16 "red.release.cta.min.noftz.v2.bf16"
     SM90_PTX81 red_release_gpu_min_noftz_v2_bf16 "red.release.gpu.min.noftz.v2.bf16"
     SM90_PTX81 red_release_sys_min_noftz_v2_bf16 "red.release.sys.min.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2])
     SM90_PTX81 red_add_noftz_v2_bf16 "red.add.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_cluster_add_noftz_v2_bf16 "red.relaxed.cluster.add.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_cta_add_noftz_v2_bf16 "red.relaxed.cta.add.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_gpu_add_noftz_v2_bf16 "red.relaxed.gpu.add.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_sys_add_noftz_v2_bf16 "red.relaxed.sys.add.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2])
     SM90_PTX81 red_release_cluster_add_noftz_v2_bf16 "red.release.cluster.add.noftz.v2.bf16"
     SM90_PTX81 red_release_cta_add_noftz_v2_bf16 "red.release.cta.add.noftz.v2.bf16"
     SM90_PTX81 red_release_gpu_add_noftz_v2_bf16 "red.release.gpu.add.noftz.v2.bf16"
     SM90_PTX81 red_release_sys_add_noftz_v2_bf16 "red.release.sys.add.noftz.v2.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_noftz_v4_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, options(nostack)) };
+            in(reg64) addr, in(reg16) value_0_.bits, in(reg16) value_1_.bits, in(reg16) value_2_.bits, in(reg16) value_3_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_noftz_v4_bf16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4])
     SM90_PTX81 red_max_noftz_v4_bf16 "red.max.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_cluster_max_noftz_v4_bf16 "red.relaxed.cluster.max.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_cta_max_noftz_v4_bf16 "red.relaxed.cta.max.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_gpu_max_noftz_v4_bf16 "red.relaxed.gpu.max.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_sys_max_noftz_v4_bf16 "red.relaxed.sys.max.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4])
     SM90_PTX81 red_release_cluster_max_noftz_v4_bf16 "red.release.cluster.max.noftz.v4.bf16"
     SM90_PTX81 red_release_cta_max_noftz_v4_bf16 "red.release.cta.max.noftz.v4.bf16"
     SM90_PTX81 red_release_gpu_max_noftz_v4_bf16 "red.release.gpu.max.noftz.v4.bf16"
     SM90_PTX81 red_release_sys_max_noftz_v4_bf16 "red.release.sys.max.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4])
     SM90_PTX81 red_min_noftz_v4_bf16 "red.min.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_cluster_min_noftz_v4_bf16 "red.relaxed.cluster.min.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_cta_min_noftz_v4_bf16 "red.relaxed.cta.min.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_gpu_min_noftz_v4_bf16 "red.relaxed.gpu.min.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_sys_min_noftz_v4_bf16 "red.relaxed.sys.min.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4])
     SM90_PTX81 red_release_cluster_min_noftz_v4_bf16 "red.release.cluster.min.noftz.v4.bf16"
     SM90_PTX81 red_release_cta_min_noftz_v4_bf16 "red.release.cta.min.noftz.v4.bf16"
     SM90_PTX81 red_release_gpu_min_noftz_v4_bf16 "red.release.gpu.min.noftz.v4.bf16"
     SM90_PTX81 red_release_sys_min_noftz_v4_bf16 "red.release.sys.min.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4])
     SM90_PTX81 red_add_noftz_v4_bf16 "red.add.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_cluster_add_noftz_v4_bf16 "red.relaxed.cluster.add.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_cta_add_noftz_v4_bf16 "red.relaxed.cta.add.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_gpu_add_noftz_v4_bf16 "red.relaxed.gpu.add.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_sys_add_noftz_v4_bf16 "red.relaxed.sys.add.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4])
     SM90_PTX81 red_release_cluster_add_noftz_v4_bf16 "red.release.cluster.add.noftz.v4.bf16"
     SM90_PTX81 red_release_cta_add_noftz_v4_bf16 "red.release.cta.add.noftz.v4.bf16"
     SM90_PTX81 red_release_gpu_add_noftz_v4_bf16 "red.release.gpu.add.noftz.v4.bf16"
     SM90_PTX81 red_release_sys_add_noftz_v4_bf16 "red.release.sys.add.noftz.v4.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_noftz_v8_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 16 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_, value_4_, value_5_, value_6_, value_7_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
-            in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, in(reg16) value[4].bits, in(reg16) value[5].bits, in(reg16) value[6].bits, in(reg16) value[7].bits, options(nostack)) };
+            in(reg64) addr, in(reg16) value_0_.bits, in(reg16) value_1_.bits, in(reg16) value_2_.bits, in(reg16) value_3_.bits, in(reg16) value_4_.bits, in(reg16) value_5_.bits, in(reg16) value_6_.bits, in(reg16) value_7_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_noftz_v8_bf16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8])
     SM90_PTX81 red_max_noftz_v8_bf16 "red.max.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_cluster_max_noftz_v8_bf16 "red.relaxed.cluster.max.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_cta_max_noftz_v8_bf16 "red.relaxed.cta.max.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_gpu_max_noftz_v8_bf16 "red.relaxed.gpu.max.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_sys_max_noftz_v8_bf16 "red.relaxed.sys.max.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8])
     SM90_PTX81 red_release_cluster_max_noftz_v8_bf16 "red.release.cluster.max.noftz.v8.bf16"
     SM90_PTX81 red_release_cta_max_noftz_v8_bf16 "red.release.cta.max.noftz.v8.bf16"
     SM90_PTX81 red_release_gpu_max_noftz_v8_bf16 "red.release.gpu.max.noftz.v8.bf16"
     SM90_PTX81 red_release_sys_max_noftz_v8_bf16 "red.release.sys.max.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8])
     SM90_PTX81 red_min_noftz_v8_bf16 "red.min.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_cluster_min_noftz_v8_bf16 "red.relaxed.cluster.min.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_cta_min_noftz_v8_bf16 "red.relaxed.cta.min.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_gpu_min_noftz_v8_bf16 "red.relaxed.gpu.min.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_sys_min_noftz_v8_bf16 "red.relaxed.sys.min.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8])
     SM90_PTX81 red_release_cluster_min_noftz_v8_bf16 "red.release.cluster.min.noftz.v8.bf16"
     SM90_PTX81 red_release_cta_min_noftz_v8_bf16 "red.release.cta.min.noftz.v8.bf16"
     SM90_PTX81 red_release_gpu_min_noftz_v8_bf16 "red.release.gpu.min.noftz.v8.bf16"
     SM90_PTX81 red_release_sys_min_noftz_v8_bf16 "red.release.sys.min.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8])
     SM90_PTX81 red_add_noftz_v8_bf16 "red.add.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_cluster_add_noftz_v8_bf16 "red.relaxed.cluster.add.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_cta_add_noftz_v8_bf16 "red.relaxed.cta.add.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_gpu_add_noftz_v8_bf16 "red.relaxed.gpu.add.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_sys_add_noftz_v8_bf16 "red.relaxed.sys.add.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8])
     SM90_PTX81 red_release_cluster_add_noftz_v8_bf16 "red.release.cluster.add.noftz.v8.bf16"
     SM90_PTX81 red_release_cta_add_noftz_v8_bf16 "red.release.cta.add.noftz.v8.bf16"
     SM90_PTX81 red_release_gpu_add_noftz_v8_bf16 "red.release.gpu.add.noftz.v8.bf16"
     SM90_PTX81 red_release_sys_add_noftz_v8_bf16 "red.release.sys.add.noftz.v8.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_noftz_v2_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) addr, in(reg32) value[0].bits, in(reg32) value[1].bits, options(nostack)) };
+            in(reg64) addr, in(reg32) value_0_.bits, in(reg32) value_1_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_noftz_v2_bf16x2! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2])
     SM90_PTX81 red_max_noftz_v2_bf16x2 "red.max.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_cluster_max_noftz_v2_bf16x2 "red.relaxed.cluster.max.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_cta_max_noftz_v2_bf16x2 "red.relaxed.cta.max.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_gpu_max_noftz_v2_bf16x2 "red.relaxed.gpu.max.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_sys_max_noftz_v2_bf16x2 "red.relaxed.sys.max.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2])
     SM90_PTX81 red_release_cluster_max_noftz_v2_bf16x2 "red.release.cluster.max.noftz.v2.bf16x2"
     SM90_PTX81 red_release_cta_max_noftz_v2_bf16x2 "red.release.cta.max.noftz.v2.bf16x2"
     SM90_PTX81 red_release_gpu_max_noftz_v2_bf16x2 "red.release.gpu.max.noftz.v2.bf16x2"
     SM90_PTX81 red_release_sys_max_noftz_v2_bf16x2 "red.release.sys.max.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2])
     SM90_PTX81 red_min_noftz_v2_bf16x2 "red.min.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_cluster_min_noftz_v2_bf16x2 "red.relaxed.cluster.min.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_cta_min_noftz_v2_bf16x2 "red.relaxed.cta.min.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_gpu_min_noftz_v2_bf16x2 "red.relaxed.gpu.min.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_sys_min_noftz_v2_bf16x2 "red.relaxed.sys.min.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2])
     SM90_PTX81 red_release_cluster_min_noftz_v2_bf16x2 "red.release.cluster.min.noftz.v2.bf16x2"
     SM90_PTX81 red_release_cta_min_noftz_v2_bf16x2 "red.release.cta.min.noftz.v2.bf16x2"
     SM90_PTX81 red_release_gpu_min_noftz_v2_bf16x2 "red.release.gpu.min.noftz.v2.bf16x2"
     SM90_PTX81 red_release_sys_min_noftz_v2_bf16x2 "red.release.sys.min.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2])
     SM90_PTX81 red_add_noftz_v2_bf16x2 "red.add.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_cluster_add_noftz_v2_bf16x2 "red.relaxed.cluster.add.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_cta_add_noftz_v2_bf16x2 "red.relaxed.cta.add.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_gpu_add_noftz_v2_bf16x2 "red.relaxed.gpu.add.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_sys_add_noftz_v2_bf16x2 "red.relaxed.sys.add.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2])
     SM90_PTX81 red_release_cluster_add_noftz_v2_bf16x2 "red.release.cluster.add.noftz.v2.bf16x2"
     SM90_PTX81 red_release_cta_add_noftz_v2_bf16x2 "red.release.cta.add.noftz.v2.bf16x2"
     SM90_PTX81 red_release_gpu_add_noftz_v2_bf16x2 "red.release.gpu.add.noftz.v2.bf16x2"
     SM90_PTX81 red_release_sys_add_noftz_v2_bf16x2 "red.release.sys.add.noftz.v2.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_noftz_v4_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 16 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) addr, in(reg32) value[0].bits, in(reg32) value[1].bits, in(reg32) value[2].bits, in(reg32) value[3].bits, options(nostack)) };
+            in(reg64) addr, in(reg32) value_0_.bits, in(reg32) value_1_.bits, in(reg32) value_2_.bits, in(reg32) value_3_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_noftz_v4_bf16x2! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4])
     SM90_PTX81 red_max_noftz_v4_bf16x2 "red.max.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_cluster_max_noftz_v4_bf16x2 "red.relaxed.cluster.max.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_cta_max_noftz_v4_bf16x2 "red.relaxed.cta.max.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_gpu_max_noftz_v4_bf16x2 "red.relaxed.gpu.max.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_sys_max_noftz_v4_bf16x2 "red.relaxed.sys.max.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4])
     SM90_PTX81 red_release_cluster_max_noftz_v4_bf16x2 "red.release.cluster.max.noftz.v4.bf16x2"
     SM90_PTX81 red_release_cta_max_noftz_v4_bf16x2 "red.release.cta.max.noftz.v4.bf16x2"
     SM90_PTX81 red_release_gpu_max_noftz_v4_bf16x2 "red.release.gpu.max.noftz.v4.bf16x2"
     SM90_PTX81 red_release_sys_max_noftz_v4_bf16x2 "red.release.sys.max.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4])
     SM90_PTX81 red_min_noftz_v4_bf16x2 "red.min.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_cluster_min_noftz_v4_bf16x2 "red.relaxed.cluster.min.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_cta_min_noftz_v4_bf16x2 "red.relaxed.cta.min.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_gpu_min_noftz_v4_bf16x2 "red.relaxed.gpu.min.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_sys_min_noftz_v4_bf16x2 "red.relaxed.sys.min.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4])
     SM90_PTX81 red_release_cluster_min_noftz_v4_bf16x2 "red.release.cluster.min.noftz.v4.bf16x2"
     SM90_PTX81 red_release_cta_min_noftz_v4_bf16x2 "red.release.cta.min.noftz.v4.bf16x2"
     SM90_PTX81 red_release_gpu_min_noftz_v4_bf16x2 "red.release.gpu.min.noftz.v4.bf16x2"
     SM90_PTX81 red_release_sys_min_noftz_v4_bf16x2 "red.release.sys.min.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4])
     SM90_PTX81 red_add_noftz_v4_bf16x2 "red.add.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_cluster_add_noftz_v4_bf16x2 "red.relaxed.cluster.add.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_cta_add_noftz_v4_bf16x2 "red.relaxed.cta.add.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_gpu_add_noftz_v4_bf16x2 "red.relaxed.gpu.add.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_sys_add_noftz_v4_bf16x2 "red.relaxed.sys.add.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4])
     SM90_PTX81 red_release_cluster_add_noftz_v4_bf16x2 "red.release.cluster.add.noftz.v4.bf16x2"
     SM90_PTX81 red_release_cta_add_noftz_v4_bf16x2 "red.release.cta.add.noftz.v4.bf16x2"
     SM90_PTX81 red_release_gpu_add_noftz_v4_bf16x2 "red.release.gpu.add.noftz.v4.bf16x2"
     SM90_PTX81 red_release_sys_add_noftz_v4_bf16x2 "red.release.sys.add.noftz.v4.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_noftz_v2_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16, value: [F16; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, options(nostack)) };
+            in(reg64) addr, in(reg16) value_0_.bits, in(reg16) value_1_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_noftz_v2_f16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2])
     SM90_PTX81 red_max_noftz_v2_f16 "red.max.noftz.v2.f16"
     SM90_PTX81 red_relaxed_cluster_max_noftz_v2_f16 "red.relaxed.cluster.max.noftz.v2.f16"
     SM90_PTX81 red_relaxed_cta_max_noftz_v2_f16 "red.relaxed.cta.max.noftz.v2.f16"
     SM90_PTX81 red_relaxed_gpu_max_noftz_v2_f16 "red.relaxed.gpu.max.noftz.v2.f16"
     SM90_PTX81 red_relaxed_sys_max_noftz_v2_f16 "red.relaxed.sys.max.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2])
     SM90_PTX81 red_release_cluster_max_noftz_v2_f16 "red.release.cluster.max.noftz.v2.f16"
     SM90_PTX81 red_release_cta_max_noftz_v2_f16 "red.release.cta.max.noftz.v2.f16"
     SM90_PTX81 red_release_gpu_max_noftz_v2_f16 "red.release.gpu.max.noftz.v2.f16"
     SM90_PTX81 red_release_sys_max_noftz_v2_f16 "red.release.sys.max.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2])
     SM90_PTX81 red_min_noftz_v2_f16 "red.min.noftz.v2.f16"
     SM90_PTX81 red_relaxed_cluster_min_noftz_v2_f16 "red.relaxed.cluster.min.noftz.v2.f16"
     SM90_PTX81 red_relaxed_cta_min_noftz_v2_f16 "red.relaxed.cta.min.noftz.v2.f16"
     SM90_PTX81 red_relaxed_gpu_min_noftz_v2_f16 "red.relaxed.gpu.min.noftz.v2.f16"
     SM90_PTX81 red_relaxed_sys_min_noftz_v2_f16 "red.relaxed.sys.min.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2])
     SM90_PTX81 red_release_cluster_min_noftz_v2_f16 "red.release.cluster.min.noftz.v2.f16"
     SM90_PTX81 red_release_cta_min_noftz_v2_f16 "red.release.cta.min.noftz.v2.f16"
     SM90_PTX81 red_release_gpu_min_noftz_v2_f16 "red.release.gpu.min.noftz.v2.f16"
     SM90_PTX81 red_release_sys_min_noftz_v2_f16 "red.release.sys.min.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2])
     SM90_PTX81 red_add_noftz_v2_f16 "red.add.noftz.v2.f16"
     SM90_PTX81 red_relaxed_cluster_add_noftz_v2_f16 "red.relaxed.cluster.add.noftz.v2.f16"
     SM90_PTX81 red_relaxed_cta_add_noftz_v2_f16 "red.relaxed.cta.add.noftz.v2.f16"
     SM90_PTX81 red_relaxed_gpu_add_noftz_v2_f16 "red.relaxed.gpu.add.noftz.v2.f16"
     SM90_PTX81 red_relaxed_sys_add_noftz_v2_f16 "red.relaxed.sys.add.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2])
     SM90_PTX81 red_release_cluster_add_noftz_v2_f16 "red.release.cluster.add.noftz.v2.f16"
     SM90_PTX81 red_release_cta_add_noftz_v2_f16 "red.release.cta.add.noftz.v2.f16"
     SM90_PTX81 red_release_gpu_add_noftz_v2_f16 "red.release.gpu.add.noftz.v2.f16"
     SM90_PTX81 red_release_sys_add_noftz_v2_f16 "red.release.sys.add.noftz.v2.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_noftz_v4_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16, value: [F16; 4])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, options(nostack)) };
+            in(reg64) addr, in(reg16) value_0_.bits, in(reg16) value_1_.bits, in(reg16) value_2_.bits, in(reg16) value_3_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_noftz_v4_f16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4])
     SM90_PTX81 red_max_noftz_v4_f16 "red.max.noftz.v4.f16"
     SM90_PTX81 red_relaxed_cluster_max_noftz_v4_f16 "red.relaxed.cluster.max.noftz.v4.f16"
     SM90_PTX81 red_relaxed_cta_max_noftz_v4_f16 "red.relaxed.cta.max.noftz.v4.f16"
     SM90_PTX81 red_relaxed_gpu_max_noftz_v4_f16 "red.relaxed.gpu.max.noftz.v4.f16"
     SM90_PTX81 red_relaxed_sys_max_noftz_v4_f16 "red.relaxed.sys.max.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4])
     SM90_PTX81 red_release_cluster_max_noftz_v4_f16 "red.release.cluster.max.noftz.v4.f16"
     SM90_PTX81 red_release_cta_max_noftz_v4_f16 "red.release.cta.max.noftz.v4.f16"
     SM90_PTX81 red_release_gpu_max_noftz_v4_f16 "red.release.gpu.max.noftz.v4.f16"
     SM90_PTX81 red_release_sys_max_noftz_v4_f16 "red.release.sys.max.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4])
     SM90_PTX81 red_min_noftz_v4_f16 "red.min.noftz.v4.f16"
     SM90_PTX81 red_relaxed_cluster_min_noftz_v4_f16 "red.relaxed.cluster.min.noftz.v4.f16"
     SM90_PTX81 red_relaxed_cta_min_noftz_v4_f16 "red.relaxed.cta.min.noftz.v4.f16"
     SM90_PTX81 red_relaxed_gpu_min_noftz_v4_f16 "red.relaxed.gpu.min.noftz.v4.f16"
     SM90_PTX81 red_relaxed_sys_min_noftz_v4_f16 "red.relaxed.sys.min.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4])
     SM90_PTX81 red_release_cluster_min_noftz_v4_f16 "red.release.cluster.min.noftz.v4.f16"
     SM90_PTX81 red_release_cta_min_noftz_v4_f16 "red.release.cta.min.noftz.v4.f16"
     SM90_PTX81 red_release_gpu_min_noftz_v4_f16 "red.release.gpu.min.noftz.v4.f16"
     SM90_PTX81 red_release_sys_min_noftz_v4_f16 "red.release.sys.min.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4])
     SM90_PTX81 red_add_noftz_v4_f16 "red.add.noftz.v4.f16"
     SM90_PTX81 red_relaxed_cluster_add_noftz_v4_f16 "red.relaxed.cluster.add.noftz.v4.f16"
     SM90_PTX81 red_relaxed_cta_add_noftz_v4_f16 "red.relaxed.cta.add.noftz.v4.f16"
     SM90_PTX81 red_relaxed_gpu_add_noftz_v4_f16 "red.relaxed.gpu.add.noftz.v4.f16"
     SM90_PTX81 red_relaxed_sys_add_noftz_v4_f16 "red.relaxed.sys.add.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4])
     SM90_PTX81 red_release_cluster_add_noftz_v4_f16 "red.release.cluster.add.noftz.v4.f16"
     SM90_PTX81 red_release_cta_add_noftz_v4_f16 "red.release.cta.add.noftz.v4.f16"
     SM90_PTX81 red_release_gpu_add_noftz_v4_f16 "red.release.gpu.add.noftz.v4.f16"
     SM90_PTX81 red_release_sys_add_noftz_v4_f16 "red.release.sys.add.noftz.v4.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_noftz_v8_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 16 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16, value: [F16; 8])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_, value_4_, value_5_, value_6_, value_7_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
-            in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, in(reg16) value[4].bits, in(reg16) value[5].bits, in(reg16) value[6].bits, in(reg16) value[7].bits, options(nostack)) };
+            in(reg64) addr, in(reg16) value_0_.bits, in(reg16) value_1_.bits, in(reg16) value_2_.bits, in(reg16) value_3_.bits, in(reg16) value_4_.bits, in(reg16) value_5_.bits, in(reg16) value_6_.bits, in(reg16) value_7_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_noftz_v8_f16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8])
     SM90_PTX81 red_max_noftz_v8_f16 "red.max.noftz.v8.f16"
     SM90_PTX81 red_relaxed_cluster_max_noftz_v8_f16 "red.relaxed.cluster.max.noftz.v8.f16"
     SM90_PTX81 red_relaxed_cta_max_noftz_v8_f16 "red.relaxed.cta.max.noftz.v8.f16"
     SM90_PTX81 red_relaxed_gpu_max_noftz_v8_f16 "red.relaxed.gpu.max.noftz.v8.f16"
     SM90_PTX81 red_relaxed_sys_max_noftz_v8_f16 "red.relaxed.sys.max.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8])
     SM90_PTX81 red_release_cluster_max_noftz_v8_f16 "red.release.cluster.max.noftz.v8.f16"
     SM90_PTX81 red_release_cta_max_noftz_v8_f16 "red.release.cta.max.noftz.v8.f16"
     SM90_PTX81 red_release_gpu_max_noftz_v8_f16 "red.release.gpu.max.noftz.v8.f16"
     SM90_PTX81 red_release_sys_max_noftz_v8_f16 "red.release.sys.max.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8])
     SM90_PTX81 red_min_noftz_v8_f16 "red.min.noftz.v8.f16"
     SM90_PTX81 red_relaxed_cluster_min_noftz_v8_f16 "red.relaxed.cluster.min.noftz.v8.f16"
     SM90_PTX81 red_relaxed_cta_min_noftz_v8_f16 "red.relaxed.cta.min.noftz.v8.f16"
     SM90_PTX81 red_relaxed_gpu_min_noftz_v8_f16 "red.relaxed.gpu.min.noftz.v8.f16"
     SM90_PTX81 red_relaxed_sys_min_noftz_v8_f16 "red.relaxed.sys.min.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8])
     SM90_PTX81 red_release_cluster_min_noftz_v8_f16 "red.release.cluster.min.noftz.v8.f16"
     SM90_PTX81 red_release_cta_min_noftz_v8_f16 "red.release.cta.min.noftz.v8.f16"
     SM90_PTX81 red_release_gpu_min_noftz_v8_f16 "red.release.gpu.min.noftz.v8.f16"
     SM90_PTX81 red_release_sys_min_noftz_v8_f16 "red.release.sys.min.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8])
     SM90_PTX81 red_add_noftz_v8_f16 "red.add.noftz.v8.f16"
     SM90_PTX81 red_relaxed_cluster_add_noftz_v8_f16 "red.relaxed.cluster.add.noftz.v8.f16"
     SM90_PTX81 red_relaxed_cta_add_noftz_v8_f16 "red.relaxed.cta.add.noftz.v8.f16"
     SM90_PTX81 red_relaxed_gpu_add_noftz_v8_f16 "red.relaxed.gpu.add.noftz.v8.f16"
     SM90_PTX81 red_relaxed_sys_add_noftz_v8_f16 "red.relaxed.sys.add.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8])
     SM90_PTX81 red_release_cluster_add_noftz_v8_f16 "red.release.cluster.add.noftz.v8.f16"
     SM90_PTX81 red_release_cta_add_noftz_v8_f16 "red.release.cta.add.noftz.v8.f16"
     SM90_PTX81 red_release_gpu_add_noftz_v8_f16 "red.release.gpu.add.noftz.v8.f16"
     SM90_PTX81 red_release_sys_add_noftz_v8_f16 "red.release.sys.add.noftz.v8.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_noftz_v2_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) addr, in(reg32) value[0].bits, in(reg32) value[1].bits, options(nostack)) };
+            in(reg64) addr, in(reg32) value_0_.bits, in(reg32) value_1_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_noftz_v2_f16x2! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2])
     SM90_PTX81 red_max_noftz_v2_f16x2 "red.max.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_cluster_max_noftz_v2_f16x2 "red.relaxed.cluster.max.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_cta_max_noftz_v2_f16x2 "red.relaxed.cta.max.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_gpu_max_noftz_v2_f16x2 "red.relaxed.gpu.max.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_sys_max_noftz_v2_f16x2 "red.relaxed.sys.max.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2])
     SM90_PTX81 red_release_cluster_max_noftz_v2_f16x2 "red.release.cluster.max.noftz.v2.f16x2"
     SM90_PTX81 red_release_cta_max_noftz_v2_f16x2 "red.release.cta.max.noftz.v2.f16x2"
     SM90_PTX81 red_release_gpu_max_noftz_v2_f16x2 "red.release.gpu.max.noftz.v2.f16x2"
     SM90_PTX81 red_release_sys_max_noftz_v2_f16x2 "red.release.sys.max.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2])
     SM90_PTX81 red_min_noftz_v2_f16x2 "red.min.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_cluster_min_noftz_v2_f16x2 "red.relaxed.cluster.min.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_cta_min_noftz_v2_f16x2 "red.relaxed.cta.min.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_gpu_min_noftz_v2_f16x2 "red.relaxed.gpu.min.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_sys_min_noftz_v2_f16x2 "red.relaxed.sys.min.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2])
     SM90_PTX81 red_release_cluster_min_noftz_v2_f16x2 "red.release.cluster.min.noftz.v2.f16x2"
     SM90_PTX81 red_release_cta_min_noftz_v2_f16x2 "red.release.cta.min.noftz.v2.f16x2"
     SM90_PTX81 red_release_gpu_min_noftz_v2_f16x2 "red.release.gpu.min.noftz.v2.f16x2"
     SM90_PTX81 red_release_sys_min_noftz_v2_f16x2 "red.release.sys.min.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2])
     SM90_PTX81 red_add_noftz_v2_f16x2 "red.add.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_cluster_add_noftz_v2_f16x2 "red.relaxed.cluster.add.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_cta_add_noftz_v2_f16x2 "red.relaxed.cta.add.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_gpu_add_noftz_v2_f16x2 "red.relaxed.gpu.add.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_sys_add_noftz_v2_f16x2 "red.relaxed.sys.add.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2])
     SM90_PTX81 red_release_cluster_add_noftz_v2_f16x2 "red.release.cluster.add.noftz.v2.f16x2"
     SM90_PTX81 red_release_cta_add_noftz_v2_f16x2 "red.release.cta.add.noftz.v2.f16x2"
     SM90_PTX81 red_release_gpu_add_noftz_v2_f16x2 "red.release.gpu.add.noftz.v2.f16x2"
     SM90_PTX81 red_release_sys_add_noftz_v2_f16x2 "red.release.sys.add.noftz.v2.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_noftz_v4_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 16 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) addr, in(reg32) value[0].bits, in(reg32) value[1].bits, in(reg32) value[2].bits, in(reg32) value[3].bits, options(nostack)) };
+            in(reg64) addr, in(reg32) value_0_.bits, in(reg32) value_1_.bits, in(reg32) value_2_.bits, in(reg32) value_3_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_noftz_v4_f16x2! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4])
     SM90_PTX81 red_max_noftz_v4_f16x2 "red.max.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_cluster_max_noftz_v4_f16x2 "red.relaxed.cluster.max.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_cta_max_noftz_v4_f16x2 "red.relaxed.cta.max.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_gpu_max_noftz_v4_f16x2 "red.relaxed.gpu.max.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_sys_max_noftz_v4_f16x2 "red.relaxed.sys.max.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4])
     SM90_PTX81 red_release_cluster_max_noftz_v4_f16x2 "red.release.cluster.max.noftz.v4.f16x2"
     SM90_PTX81 red_release_cta_max_noftz_v4_f16x2 "red.release.cta.max.noftz.v4.f16x2"
     SM90_PTX81 red_release_gpu_max_noftz_v4_f16x2 "red.release.gpu.max.noftz.v4.f16x2"
     SM90_PTX81 red_release_sys_max_noftz_v4_f16x2 "red.release.sys.max.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4])
     SM90_PTX81 red_min_noftz_v4_f16x2 "red.min.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_cluster_min_noftz_v4_f16x2 "red.relaxed.cluster.min.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_cta_min_noftz_v4_f16x2 "red.relaxed.cta.min.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_gpu_min_noftz_v4_f16x2 "red.relaxed.gpu.min.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_sys_min_noftz_v4_f16x2 "red.relaxed.sys.min.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4])
     SM90_PTX81 red_release_cluster_min_noftz_v4_f16x2 "red.release.cluster.min.noftz.v4.f16x2"
     SM90_PTX81 red_release_cta_min_noftz_v4_f16x2 "red.release.cta.min.noftz.v4.f16x2"
     SM90_PTX81 red_release_gpu_min_noftz_v4_f16x2 "red.release.gpu.min.noftz.v4.f16x2"
     SM90_PTX81 red_release_sys_min_noftz_v4_f16x2 "red.release.sys.min.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4])
     SM90_PTX81 red_add_noftz_v4_f16x2 "red.add.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_cluster_add_noftz_v4_f16x2 "red.relaxed.cluster.add.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_cta_add_noftz_v4_f16x2 "red.relaxed.cta.add.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_gpu_add_noftz_v4_f16x2 "red.relaxed.gpu.add.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_sys_add_noftz_v4_f16x2 "red.relaxed.sys.add.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4])
     SM90_PTX81 red_release_cluster_add_noftz_v4_f16x2 "red.release.cluster.add.noftz.v4.f16x2"
     SM90_PTX81 red_release_cta_add_noftz_v4_f16x2 "red.release.cta.add.noftz.v4.f16x2"
     SM90_PTX81 red_release_gpu_add_noftz_v4_f16x2 "red.release.gpu.add.noftz.v4.f16x2"
     SM90_PTX81 red_release_sys_add_noftz_v4_f16x2 "red.release.sys.add.noftz.v4.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_add_v2_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f32, value: [f32; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) addr, in(reg32) value[0], in(reg32) value[1], options(nostack)) };
+            in(reg64) addr, in(reg32) value_0_, in(reg32) value_1_, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_add_v2_f32! {
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: [f32; 2])
     SM90_PTX81 red_add_v2_f32 "red.add.v2.f32"
     SM90_PTX81 red_relaxed_cluster_add_v2_f32 "red.relaxed.cluster.add.v2.f32"
     SM90_PTX81 red_relaxed_cta_add_v2_f32 "red.relaxed.cta.add.v2.f32"
     SM90_PTX81 red_relaxed_gpu_add_v2_f32 "red.relaxed.gpu.add.v2.f32"
     SM90_PTX81 red_relaxed_sys_add_v2_f32 "red.relaxed.sys.add.v2.f32"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: [f32; 2])
     SM90_PTX81 red_release_cluster_add_v2_f32 "red.release.cluster.add.v2.f32"
     SM90_PTX81 red_release_cta_add_v2_f32 "red.release.cta.add.v2.f32"
     SM90_PTX81 red_release_gpu_add_v2_f32 "red.release.gpu.add.v2.f32"
     SM90_PTX81 red_release_sys_add_v2_f32 "red.release.sys.add.v2.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_add_v4_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 16 bytes. `addr` must
+    /// point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f32, value: [f32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) addr, in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
+            in(reg64) addr, in(reg32) value_0_, in(reg32) value_1_, in(reg32) value_2_, in(reg32) value_3_, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_add_v4_f32! {
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: [f32; 4])
     SM90_PTX81 red_add_v4_f32 "red.add.v4.f32"
     SM90_PTX81 red_relaxed_cluster_add_v4_f32 "red.relaxed.cluster.add.v4.f32"
     SM90_PTX81 red_relaxed_cta_add_v4_f32 "red.relaxed.cta.add.v4.f32"
     SM90_PTX81 red_relaxed_gpu_add_v4_f32 "red.relaxed.gpu.add.v4.f32"
     SM90_PTX81 red_relaxed_sys_add_v4_f32 "red.relaxed.sys.add.v4.f32"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: [f32; 4])
     SM90_PTX81 red_release_cluster_add_v4_f32 "red.release.cluster.add.v4.f32"
     SM90_PTX81 red_release_cta_add_v4_f32 "red.release.cta.add.v4.f32"
     SM90_PTX81 red_release_gpu_add_v4_f32 "red.release.gpu.add.v4.f32"
     SM90_PTX81 red_release_sys_add_v4_f32 "red.release.sys.add.v4.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, value: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg32) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_b32! {
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     ANY red_and_b32 "red.and.b32"
     SM90_PTX78 red_relaxed_cluster_and_b32 "red.relaxed.cluster.and.b32"
     SM70_PTX60 red_relaxed_cta_and_b32 "red.relaxed.cta.and.b32"
     SM70_PTX60 red_relaxed_gpu_and_b32 "red.relaxed.gpu.and.b32"
     SM70_PTX60 red_relaxed_sys_and_b32 "red.relaxed.sys.and.b32"
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_and_b32 "red.release.cluster.and.b32"
     SM70_PTX60 red_release_cta_and_b32 "red.release.cta.and.b32"
     SM70_PTX60 red_release_gpu_and_b32 "red.release.gpu.and.b32"
     SM70_PTX60 red_release_sys_and_b32 "red.release.sys.and.b32"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_relaxed_cluster_xor_b32 "red.relaxed.cluster.xor.b32"
     SM70_PTX60 red_relaxed_cta_xor_b32 "red.relaxed.cta.xor.b32"
     SM70_PTX60 red_relaxed_gpu_xor_b32 "red.relaxed.gpu.xor.b32"
     SM70_PTX60 red_relaxed_sys_xor_b32 "red.relaxed.sys.xor.b32"
     ANY red_xor_b32 "red.xor.b32"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_xor_b32 "red.release.cluster.xor.b32"
     SM70_PTX60 red_release_cta_xor_b32 "red.release.cta.xor.b32"
     SM70_PTX60 red_release_gpu_xor_b32 "red.release.gpu.xor.b32"
     SM70_PTX60 red_release_sys_xor_b32 "red.release.sys.xor.b32"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     ANY red_or_b32 "red.or.b32"
     SM90_PTX78 red_relaxed_cluster_or_b32 "red.relaxed.cluster.or.b32"
     SM70_PTX60 red_relaxed_cta_or_b32 "red.relaxed.cta.or.b32"
     SM70_PTX60 red_relaxed_gpu_or_b32 "red.relaxed.gpu.or.b32"
     SM70_PTX60 red_relaxed_sys_or_b32 "red.relaxed.sys.or.b32"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_or_b32 "red.release.cluster.or.b32"
     SM70_PTX60 red_release_cta_or_b32 "red.release.cta.or.b32"
     SM70_PTX60 red_release_gpu_or_b32 "red.release.gpu.or.b32"
     SM70_PTX60 red_release_sys_or_b32 "red.release.sys.or.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u64, value: u64)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg64) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_b64! {
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM32 red_and_b64 "red.and.b64"
     SM90_PTX78 red_relaxed_cluster_and_b64 "red.relaxed.cluster.and.b64"
     SM70_PTX60 red_relaxed_cta_and_b64 "red.relaxed.cta.and.b64"
     SM70_PTX60 red_relaxed_gpu_and_b64 "red.relaxed.gpu.and.b64"
     SM70_PTX60 red_relaxed_sys_and_b64 "red.relaxed.sys.and.b64"
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_release_cluster_and_b64 "red.release.cluster.and.b64"
     SM70_PTX60 red_release_cta_and_b64 "red.release.cta.and.b64"
     SM70_PTX60 red_release_gpu_and_b64 "red.release.gpu.and.b64"
     SM70_PTX60 red_release_sys_and_b64 "red.release.sys.and.b64"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_relaxed_cluster_xor_b64 "red.relaxed.cluster.xor.b64"
     SM70_PTX60 red_relaxed_cta_xor_b64 "red.relaxed.cta.xor.b64"
     SM70_PTX60 red_relaxed_gpu_xor_b64 "red.relaxed.gpu.xor.b64"
     SM70_PTX60 red_relaxed_sys_xor_b64 "red.relaxed.sys.xor.b64"
     SM32 red_xor_b64 "red.xor.b64"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_release_cluster_xor_b64 "red.release.cluster.xor.b64"
     SM70_PTX60 red_release_cta_xor_b64 "red.release.cta.xor.b64"
     SM70_PTX60 red_release_gpu_xor_b64 "red.release.gpu.xor.b64"
     SM70_PTX60 red_release_sys_xor_b64 "red.release.sys.xor.b64"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM32 red_or_b64 "red.or.b64"
     SM90_PTX78 red_relaxed_cluster_or_b64 "red.relaxed.cluster.or.b64"
     SM70_PTX60 red_relaxed_cta_or_b64 "red.relaxed.cta.or.b64"
     SM70_PTX60 red_relaxed_gpu_or_b64 "red.relaxed.gpu.or.b64"
     SM70_PTX60 red_relaxed_sys_or_b64 "red.relaxed.sys.or.b64"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_release_cluster_or_b64 "red.release.cluster.or.b64"
     SM70_PTX60 red_release_cta_or_b64 "red.release.cta.or.b64"
     SM70_PTX60 red_release_gpu_or_b64 "red.release.gpu.or.b64"
     SM70_PTX60 red_release_sys_or_b64 "red.release.sys.or.b64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_add_noftz_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 2 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 2 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16, value: Bf16)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg16) value.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_add_noftz_bf16! {
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut Bf16, value: Bf16)
     SM90_PTX78 red_add_noftz_bf16 "red.add.noftz.bf16"
     SM90_PTX78 red_relaxed_cluster_add_noftz_bf16 "red.relaxed.cluster.add.noftz.bf16"
     SM90_PTX78 red_relaxed_cta_add_noftz_bf16 "red.relaxed.cta.add.noftz.bf16"
     SM90_PTX78 red_relaxed_gpu_add_noftz_bf16 "red.relaxed.gpu.add.noftz.bf16"
     SM90_PTX78 red_relaxed_sys_add_noftz_bf16 "red.relaxed.sys.add.noftz.bf16"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut Bf16, value: Bf16)
     SM90_PTX78 red_release_cluster_add_noftz_bf16 "red.release.cluster.add.noftz.bf16"
     SM90_PTX78 red_release_cta_add_noftz_bf16 "red.release.cta.add.noftz.bf16"
     SM90_PTX78 red_release_gpu_add_noftz_bf16 "red.release.gpu.add.noftz.bf16"
     SM90_PTX78 red_release_sys_add_noftz_bf16 "red.release.sys.add.noftz.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_add_noftz_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg32) value.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`.
+wrap_red_add_noftz_bf16x2! {
+    /// Adds `value` to `*addr`, each half atomically.
+    // unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2)
     SM90_PTX78 red_add_noftz_bf16x2 "red.add.noftz.bf16x2"
     SM90_PTX78 red_relaxed_cluster_add_noftz_bf16x2 "red.relaxed.cluster.add.noftz.bf16x2"
     SM90_PTX78 red_relaxed_cta_add_noftz_bf16x2 "red.relaxed.cta.add.noftz.bf16x2"
     SM90_PTX78 red_relaxed_gpu_add_noftz_bf16x2 "red.relaxed.gpu.add.noftz.bf16x2"
     SM90_PTX78 red_relaxed_sys_add_noftz_bf16x2 "red.relaxed.sys.add.noftz.bf16x2"
-    /// Atomically replaces `*addr` with the sum of itself and `value`.
+    /// Adds `value` to `*addr`, each half atomically.
+    // unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2)
     SM90_PTX78 red_release_cluster_add_noftz_bf16x2 "red.release.cluster.add.noftz.bf16x2"
     SM90_PTX78 red_release_cta_add_noftz_bf16x2 "red.release.cta.add.noftz.bf16x2"
     SM90_PTX78 red_release_gpu_add_noftz_bf16x2 "red.release.gpu.add.noftz.bf16x2"
     SM90_PTX78 red_release_sys_add_noftz_bf16x2 "red.release.sys.add.noftz.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_add_noftz_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 2 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 2 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16, value: F16)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg16) value.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_add_noftz_f16! {
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut F16, value: F16)
     SM70_PTX63 red_add_noftz_f16 "red.add.noftz.f16"
     SM90_PTX78 red_relaxed_cluster_add_noftz_f16 "red.relaxed.cluster.add.noftz.f16"
     SM70_PTX63 red_relaxed_cta_add_noftz_f16 "red.relaxed.cta.add.noftz.f16"
     SM70_PTX63 red_relaxed_gpu_add_noftz_f16 "red.relaxed.gpu.add.noftz.f16"
     SM70_PTX63 red_relaxed_sys_add_noftz_f16 "red.relaxed.sys.add.noftz.f16"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut F16, value: F16)
     SM90_PTX78 red_release_cluster_add_noftz_f16 "red.release.cluster.add.noftz.f16"
     SM70_PTX63 red_release_cta_add_noftz_f16 "red.release.cta.add.noftz.f16"
     SM70_PTX63 red_release_gpu_add_noftz_f16 "red.release.gpu.add.noftz.f16"
     SM70_PTX63 red_release_sys_add_noftz_f16 "red.release.sys.add.noftz.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_add_noftz_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16x2, value: F16x2)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg32) value.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`.
+wrap_red_add_noftz_f16x2! {
+    /// Adds `value` to `*addr`, each half atomically.
+    // unsafe fn $name(addr: *mut F16x2, value: F16x2)
     SM60_PTX62 red_add_noftz_f16x2 "red.add.noftz.f16x2"
     SM90_PTX78 red_relaxed_cluster_add_noftz_f16x2 "red.relaxed.cluster.add.noftz.f16x2"
     SM70_PTX62 red_relaxed_cta_add_noftz_f16x2 "red.relaxed.cta.add.noftz.f16x2"
     SM70_PTX62 red_relaxed_gpu_add_noftz_f16x2 "red.relaxed.gpu.add.noftz.f16x2"
     SM70_PTX62 red_relaxed_sys_add_noftz_f16x2 "red.relaxed.sys.add.noftz.f16x2"
-    /// Atomically replaces `*addr` with the sum of itself and `value`.
+    /// Adds `value` to `*addr`, each half atomically.
+    // unsafe fn $name(addr: *mut F16x2, value: F16x2)
     SM90_PTX78 red_release_cluster_add_noftz_f16x2 "red.release.cluster.add.noftz.f16x2"
     SM70_PTX62 red_release_cta_add_noftz_f16x2 "red.release.cta.add.noftz.f16x2"
     SM70_PTX62 red_release_gpu_add_noftz_f16x2 "red.release.gpu.add.noftz.f16x2"
     SM70_PTX62 red_release_sys_add_noftz_f16x2 "red.release.sys.add.noftz.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_add_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f32, value: f32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg32) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`.
+wrap_red_add_f32! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: f32)
     ANY red_add_f32 "red.add.f32"
     SM90_PTX78 red_relaxed_cluster_add_f32 "red.relaxed.cluster.add.f32"
     SM70_PTX60 red_relaxed_cta_add_f32 "red.relaxed.cta.add.f32"
     SM70_PTX60 red_relaxed_gpu_add_f32 "red.relaxed.gpu.add.f32"
     SM70_PTX60 red_relaxed_sys_add_f32 "red.relaxed.sys.add.f32"
-    /// Atomically replaces `*addr` with the sum of itself and `value`.
+    /// Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: f32)
     SM90_PTX78 red_release_cluster_add_f32 "red.release.cluster.add.f32"
     SM70_PTX60 red_release_cta_add_f32 "red.release.cta.add.f32"
     SM70_PTX60 red_release_gpu_add_f32 "red.release.gpu.add.f32"
     SM70_PTX60 red_release_sys_add_f32 "red.release.sys.add.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_add_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f64, value: f64)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg64) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_add_f64! {
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut f64, value: f64)
     SM60_PTX50 red_add_f64 "red.add.f64"
     SM90_PTX78 red_relaxed_cluster_add_f64 "red.relaxed.cluster.add.f64"
     SM70_PTX60 red_relaxed_cta_add_f64 "red.relaxed.cta.add.f64"
     SM70_PTX60 red_relaxed_gpu_add_f64 "red.relaxed.gpu.add.f64"
     SM70_PTX60 red_relaxed_sys_add_f64 "red.relaxed.sys.add.f64"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut f64, value: f64)
     SM90_PTX78 red_release_cluster_add_f64 "red.release.cluster.add.f64"
     SM70_PTX60 red_release_cta_add_f64 "red.release.cta.add.f64"
     SM70_PTX60 red_release_gpu_add_f64 "red.release.gpu.add.f64"
     SM70_PTX60 red_release_sys_add_f64 "red.release.sys.add.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut i32, value: i32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg32) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_s32! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut i32, value: i32)
     ANY red_max_s32 "red.max.s32"
     SM90_PTX78 red_relaxed_cluster_max_s32 "red.relaxed.cluster.max.s32"
     SM70_PTX60 red_relaxed_cta_max_s32 "red.relaxed.cta.max.s32"
     SM70_PTX60 red_relaxed_gpu_max_s32 "red.relaxed.gpu.max.s32"
     SM70_PTX60 red_relaxed_sys_max_s32 "red.relaxed.sys.max.s32"
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut i32, value: i32)
     SM90_PTX78 red_release_cluster_max_s32 "red.release.cluster.max.s32"
     SM70_PTX60 red_release_cta_max_s32 "red.release.cta.max.s32"
     SM70_PTX60 red_release_gpu_max_s32 "red.release.gpu.max.s32"
     SM70_PTX60 red_release_sys_max_s32 "red.release.sys.max.s32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut i32, value: i32)
     ANY red_min_s32 "red.min.s32"
     SM90_PTX78 red_relaxed_cluster_min_s32 "red.relaxed.cluster.min.s32"
     SM70_PTX60 red_relaxed_cta_min_s32 "red.relaxed.cta.min.s32"
     SM70_PTX60 red_relaxed_gpu_min_s32 "red.relaxed.gpu.min.s32"
     SM70_PTX60 red_relaxed_sys_min_s32 "red.relaxed.sys.min.s32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut i32, value: i32)
     SM90_PTX78 red_release_cluster_min_s32 "red.release.cluster.min.s32"
     SM70_PTX60 red_release_cta_min_s32 "red.release.cta.min.s32"
     SM70_PTX60 red_release_gpu_min_s32 "red.release.gpu.min.s32"
     SM70_PTX60 red_release_sys_min_s32 "red.release.sys.min.s32"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut i32, value: i32)
     ANY red_add_s32 "red.add.s32"
     SM90_PTX78 red_relaxed_cluster_add_s32 "red.relaxed.cluster.add.s32"
     SM70_PTX60 red_relaxed_cta_add_s32 "red.relaxed.cta.add.s32"
     SM70_PTX60 red_relaxed_gpu_add_s32 "red.relaxed.gpu.add.s32"
     SM70_PTX60 red_relaxed_sys_add_s32 "red.relaxed.sys.add.s32"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut i32, value: i32)
     SM90_PTX78 red_release_cluster_add_s32 "red.release.cluster.add.s32"
     SM70_PTX60 red_release_cta_add_s32 "red.release.cta.add.s32"
     SM70_PTX60 red_release_gpu_add_s32 "red.release.gpu.add.s32"
     SM70_PTX60 red_release_sys_add_s32 "red.release.sys.add.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_s64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut i64, value: i64)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg64) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_s64! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut i64, value: i64)
     SM32 red_max_s64 "red.max.s64"
     SM90_PTX78 red_relaxed_cluster_max_s64 "red.relaxed.cluster.max.s64"
     SM70_PTX60 red_relaxed_cta_max_s64 "red.relaxed.cta.max.s64"
     SM70_PTX60 red_relaxed_gpu_max_s64 "red.relaxed.gpu.max.s64"
     SM70_PTX60 red_relaxed_sys_max_s64 "red.relaxed.sys.max.s64"
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut i64, value: i64)
     SM90_PTX78 red_release_cluster_max_s64 "red.release.cluster.max.s64"
     SM70_PTX60 red_release_cta_max_s64 "red.release.cta.max.s64"
     SM70_PTX60 red_release_gpu_max_s64 "red.release.gpu.max.s64"
     SM70_PTX60 red_release_sys_max_s64 "red.release.sys.max.s64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut i64, value: i64)
     SM32 red_min_s64 "red.min.s64"
     SM90_PTX78 red_relaxed_cluster_min_s64 "red.relaxed.cluster.min.s64"
     SM70_PTX60 red_relaxed_cta_min_s64 "red.relaxed.cta.min.s64"
     SM70_PTX60 red_relaxed_gpu_min_s64 "red.relaxed.gpu.min.s64"
     SM70_PTX60 red_relaxed_sys_min_s64 "red.relaxed.sys.min.s64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut i64, value: i64)
     SM90_PTX78 red_release_cluster_min_s64 "red.release.cluster.min.s64"
     SM70_PTX60 red_release_cta_min_s64 "red.release.cta.min.s64"
     SM70_PTX60 red_release_gpu_min_s64 "red.release.gpu.min.s64"
     SM70_PTX60 red_release_sys_min_s64 "red.release.sys.min.s64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_u32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, value: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg32) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
-    ANY red_dec_u32 "red.dec.u32"
-    SM90_PTX78 red_relaxed_cluster_dec_u32 "red.relaxed.cluster.dec.u32"
-    SM70_PTX60 red_relaxed_cta_dec_u32 "red.relaxed.cta.dec.u32"
-    SM70_PTX60 red_relaxed_gpu_dec_u32 "red.relaxed.gpu.dec.u32"
-    SM70_PTX60 red_relaxed_sys_dec_u32 "red.relaxed.sys.dec.u32"
-    /// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
-    SM90_PTX78 red_release_cluster_dec_u32 "red.release.cluster.dec.u32"
-    SM70_PTX60 red_release_cta_dec_u32 "red.release.cta.dec.u32"
-    SM70_PTX60 red_release_gpu_dec_u32 "red.release.gpu.dec.u32"
-    SM70_PTX60 red_release_sys_dec_u32 "red.release.sys.dec.u32"
-    /// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
+wrap_red_u32! {
+    /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     ANY red_inc_u32 "red.inc.u32"
     SM90_PTX78 red_relaxed_cluster_inc_u32 "red.relaxed.cluster.inc.u32"
     SM70_PTX60 red_relaxed_cta_inc_u32 "red.relaxed.cta.inc.u32"
     SM70_PTX60 red_relaxed_gpu_inc_u32 "red.relaxed.gpu.inc.u32"
     SM70_PTX60 red_relaxed_sys_inc_u32 "red.relaxed.sys.inc.u32"
-    /// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
+    /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_inc_u32 "red.release.cluster.inc.u32"
     SM70_PTX60 red_release_cta_inc_u32 "red.release.cta.inc.u32"
     SM70_PTX60 red_release_gpu_inc_u32 "red.release.gpu.inc.u32"
     SM70_PTX60 red_release_sys_inc_u32 "red.release.sys.inc.u32"
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     ANY red_max_u32 "red.max.u32"
     SM90_PTX78 red_relaxed_cluster_max_u32 "red.relaxed.cluster.max.u32"
     SM70_PTX60 red_relaxed_cta_max_u32 "red.relaxed.cta.max.u32"
     SM70_PTX60 red_relaxed_gpu_max_u32 "red.relaxed.gpu.max.u32"
     SM70_PTX60 red_relaxed_sys_max_u32 "red.relaxed.sys.max.u32"
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_max_u32 "red.release.cluster.max.u32"
     SM70_PTX60 red_release_cta_max_u32 "red.release.cta.max.u32"
     SM70_PTX60 red_release_gpu_max_u32 "red.release.gpu.max.u32"
     SM70_PTX60 red_release_sys_max_u32 "red.release.sys.max.u32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     ANY red_min_u32 "red.min.u32"
     SM90_PTX78 red_relaxed_cluster_min_u32 "red.relaxed.cluster.min.u32"
     SM70_PTX60 red_relaxed_cta_min_u32 "red.relaxed.cta.min.u32"
     SM70_PTX60 red_relaxed_gpu_min_u32 "red.relaxed.gpu.min.u32"
     SM70_PTX60 red_relaxed_sys_min_u32 "red.relaxed.sys.min.u32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_min_u32 "red.release.cluster.min.u32"
     SM70_PTX60 red_release_cta_min_u32 "red.release.cta.min.u32"
     SM70_PTX60 red_release_gpu_min_u32 "red.release.gpu.min.u32"
     SM70_PTX60 red_release_sys_min_u32 "red.release.sys.min.u32"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     ANY red_add_u32 "red.add.u32"
     SM90_PTX78 red_relaxed_cluster_add_u32 "red.relaxed.cluster.add.u32"
     SM70_PTX60 red_relaxed_cta_add_u32 "red.relaxed.cta.add.u32"
     SM70_PTX60 red_relaxed_gpu_add_u32 "red.relaxed.gpu.add.u32"
     SM70_PTX60 red_relaxed_sys_add_u32 "red.relaxed.sys.add.u32"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_add_u32 "red.release.cluster.add.u32"
     SM70_PTX60 red_release_cta_add_u32 "red.release.cta.add.u32"
     SM70_PTX60 red_release_gpu_add_u32 "red.release.gpu.add.u32"
     SM70_PTX60 red_release_sys_add_u32 "red.release.sys.add.u32"
+    /// Atomically subtracts 1 from `*addr`, or sets it to `value` if it is 0 or above `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
+    ANY red_dec_u32 "red.dec.u32"
+    SM90_PTX78 red_relaxed_cluster_dec_u32 "red.relaxed.cluster.dec.u32"
+    SM70_PTX60 red_relaxed_cta_dec_u32 "red.relaxed.cta.dec.u32"
+    SM70_PTX60 red_relaxed_gpu_dec_u32 "red.relaxed.gpu.dec.u32"
+    SM70_PTX60 red_relaxed_sys_dec_u32 "red.relaxed.sys.dec.u32"
+    /// Atomically subtracts 1 from `*addr`, or sets it to `value` if it is 0 or above `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
+    SM90_PTX78 red_release_cluster_dec_u32 "red.release.cluster.dec.u32"
+    SM70_PTX60 red_release_cta_dec_u32 "red.release.cta.dec.u32"
+    SM70_PTX60 red_release_gpu_dec_u32 "red.release.gpu.dec.u32"
+    SM70_PTX60 red_release_sys_dec_u32 "red.release.sys.dec.u32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_u64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. `addr` must
+    /// point into global or shared memory, not local.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u64, value: u64)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg64) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_u64! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM32 red_max_u64 "red.max.u64"
     SM90_PTX78 red_relaxed_cluster_max_u64 "red.relaxed.cluster.max.u64"
     SM70_PTX60 red_relaxed_cta_max_u64 "red.relaxed.cta.max.u64"
     SM70_PTX60 red_relaxed_gpu_max_u64 "red.relaxed.gpu.max.u64"
     SM70_PTX60 red_relaxed_sys_max_u64 "red.relaxed.sys.max.u64"
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_release_cluster_max_u64 "red.release.cluster.max.u64"
     SM70_PTX60 red_release_cta_max_u64 "red.release.cta.max.u64"
     SM70_PTX60 red_release_gpu_max_u64 "red.release.gpu.max.u64"
     SM70_PTX60 red_release_sys_max_u64 "red.release.sys.max.u64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM32 red_min_u64 "red.min.u64"
     SM90_PTX78 red_relaxed_cluster_min_u64 "red.relaxed.cluster.min.u64"
     SM70_PTX60 red_relaxed_cta_min_u64 "red.relaxed.cta.min.u64"
     SM70_PTX60 red_relaxed_gpu_min_u64 "red.relaxed.gpu.min.u64"
     SM70_PTX60 red_relaxed_sys_min_u64 "red.relaxed.sys.min.u64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_release_cluster_min_u64 "red.release.cluster.min.u64"
     SM70_PTX60 red_release_cta_min_u64 "red.release.cta.min.u64"
     SM70_PTX60 red_release_gpu_min_u64 "red.release.gpu.min.u64"
     SM70_PTX60 red_release_sys_min_u64 "red.release.sys.min.u64"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     ANY red_add_u64 "red.add.u64"
     SM90_PTX78 red_relaxed_cluster_add_u64 "red.relaxed.cluster.add.u64"
     SM70_PTX60 red_relaxed_cta_add_u64 "red.relaxed.cta.add.u64"
     SM70_PTX60 red_relaxed_gpu_add_u64 "red.relaxed.gpu.add.u64"
     SM70_PTX60 red_relaxed_sys_add_u64 "red.relaxed.sys.add.u64"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_release_cluster_add_u64 "red.release.cluster.add.u64"
     SM70_PTX60 red_release_cta_add_u64 "red.release.cta.add.u64"
     SM70_PTX60 red_release_gpu_add_u64 "red.release.gpu.add.u64"
     SM70_PTX60 red_release_sys_add_u64 "red.release.sys.add.u64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_noftz_v2_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 4 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, options(nostack)) };
+            in(reg64) in_global(addr), in(reg16) value_0_.bits, in(reg16) value_1_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_global_noftz_v2_bf16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2])
     SM90_PTX81 red_global_max_noftz_v2_bf16 "red.global.max.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_cluster_global_max_noftz_v2_bf16 "red.relaxed.cluster.global.max.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_cta_global_max_noftz_v2_bf16 "red.relaxed.cta.global.max.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_gpu_global_max_noftz_v2_bf16 "red.relaxed.gpu.global.max.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_sys_global_max_noftz_v2_bf16 "red.relaxed.sys.global.max.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2])
     SM90_PTX81 red_release_cluster_global_max_noftz_v2_bf16 "red.release.cluster.global.max.noftz.v2.bf16"
     SM90_PTX81 red_release_cta_global_max_noftz_v2_bf16 "red.release.cta.global.max.noftz.v2.bf16"
     SM90_PTX81 red_release_gpu_global_max_noftz_v2_bf16 "red.release.gpu.global.max.noftz.v2.bf16"
     SM90_PTX81 red_release_sys_global_max_noftz_v2_bf16 "red.release.sys.global.max.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2])
     SM90_PTX81 red_global_min_noftz_v2_bf16 "red.global.min.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_cluster_global_min_noftz_v2_bf16 "red.relaxed.cluster.global.min.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_cta_global_min_noftz_v2_bf16 "red.relaxed.cta.global.min.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_gpu_global_min_noftz_v2_bf16 "red.relaxed.gpu.global.min.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_sys_global_min_noftz_v2_bf16 "red.relaxed.sys.global.min.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2])
     SM90_PTX81 red_release_cluster_global_min_noftz_v2_bf16 "red.release.cluster.global.min.noftz.v2.bf16"
     SM90_PTX81 red_release_cta_global_min_noftz_v2_bf16 "red.release.cta.global.min.noftz.v2.bf16"
     SM90_PTX81 red_release_gpu_global_min_noftz_v2_bf16 "red.release.gpu.global.min.noftz.v2.bf16"
     SM90_PTX81 red_release_sys_global_min_noftz_v2_bf16 "red.release.sys.global.min.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2])
     SM90_PTX81 red_global_add_noftz_v2_bf16 "red.global.add.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_cluster_global_add_noftz_v2_bf16 "red.relaxed.cluster.global.add.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_cta_global_add_noftz_v2_bf16 "red.relaxed.cta.global.add.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_gpu_global_add_noftz_v2_bf16 "red.relaxed.gpu.global.add.noftz.v2.bf16"
     SM90_PTX81 red_relaxed_sys_global_add_noftz_v2_bf16 "red.relaxed.sys.global.add.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2])
     SM90_PTX81 red_release_cluster_global_add_noftz_v2_bf16 "red.release.cluster.global.add.noftz.v2.bf16"
     SM90_PTX81 red_release_cta_global_add_noftz_v2_bf16 "red.release.cta.global.add.noftz.v2.bf16"
     SM90_PTX81 red_release_gpu_global_add_noftz_v2_bf16 "red.release.gpu.global.add.noftz.v2.bf16"
     SM90_PTX81 red_release_sys_global_add_noftz_v2_bf16 "red.release.sys.global.add.noftz.v2.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_noftz_v4_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 8 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, options(nostack)) };
+            in(reg64) in_global(addr), in(reg16) value_0_.bits, in(reg16) value_1_.bits, in(reg16) value_2_.bits, in(reg16) value_3_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_global_noftz_v4_bf16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4])
     SM90_PTX81 red_global_max_noftz_v4_bf16 "red.global.max.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_cluster_global_max_noftz_v4_bf16 "red.relaxed.cluster.global.max.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_cta_global_max_noftz_v4_bf16 "red.relaxed.cta.global.max.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_gpu_global_max_noftz_v4_bf16 "red.relaxed.gpu.global.max.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_sys_global_max_noftz_v4_bf16 "red.relaxed.sys.global.max.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4])
     SM90_PTX81 red_release_cluster_global_max_noftz_v4_bf16 "red.release.cluster.global.max.noftz.v4.bf16"
     SM90_PTX81 red_release_cta_global_max_noftz_v4_bf16 "red.release.cta.global.max.noftz.v4.bf16"
     SM90_PTX81 red_release_gpu_global_max_noftz_v4_bf16 "red.release.gpu.global.max.noftz.v4.bf16"
     SM90_PTX81 red_release_sys_global_max_noftz_v4_bf16 "red.release.sys.global.max.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4])
     SM90_PTX81 red_global_min_noftz_v4_bf16 "red.global.min.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_cluster_global_min_noftz_v4_bf16 "red.relaxed.cluster.global.min.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_cta_global_min_noftz_v4_bf16 "red.relaxed.cta.global.min.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_gpu_global_min_noftz_v4_bf16 "red.relaxed.gpu.global.min.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_sys_global_min_noftz_v4_bf16 "red.relaxed.sys.global.min.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4])
     SM90_PTX81 red_release_cluster_global_min_noftz_v4_bf16 "red.release.cluster.global.min.noftz.v4.bf16"
     SM90_PTX81 red_release_cta_global_min_noftz_v4_bf16 "red.release.cta.global.min.noftz.v4.bf16"
     SM90_PTX81 red_release_gpu_global_min_noftz_v4_bf16 "red.release.gpu.global.min.noftz.v4.bf16"
     SM90_PTX81 red_release_sys_global_min_noftz_v4_bf16 "red.release.sys.global.min.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4])
     SM90_PTX81 red_global_add_noftz_v4_bf16 "red.global.add.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_cluster_global_add_noftz_v4_bf16 "red.relaxed.cluster.global.add.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_cta_global_add_noftz_v4_bf16 "red.relaxed.cta.global.add.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_gpu_global_add_noftz_v4_bf16 "red.relaxed.gpu.global.add.noftz.v4.bf16"
     SM90_PTX81 red_relaxed_sys_global_add_noftz_v4_bf16 "red.relaxed.sys.global.add.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4])
     SM90_PTX81 red_release_cluster_global_add_noftz_v4_bf16 "red.release.cluster.global.add.noftz.v4.bf16"
     SM90_PTX81 red_release_cta_global_add_noftz_v4_bf16 "red.release.cta.global.add.noftz.v4.bf16"
     SM90_PTX81 red_release_gpu_global_add_noftz_v4_bf16 "red.release.gpu.global.add.noftz.v4.bf16"
     SM90_PTX81 red_release_sys_global_add_noftz_v4_bf16 "red.release.sys.global.add.noftz.v4.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_noftz_v8_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 16 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_, value_4_, value_5_, value_6_, value_7_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
-            in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, in(reg16) value[4].bits, in(reg16) value[5].bits, in(reg16) value[6].bits, in(reg16) value[7].bits, options(nostack)) };
+            in(reg64) in_global(addr), in(reg16) value_0_.bits, in(reg16) value_1_.bits, in(reg16) value_2_.bits, in(reg16) value_3_.bits, in(reg16) value_4_.bits, in(reg16) value_5_.bits, in(reg16) value_6_.bits, in(reg16) value_7_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_global_noftz_v8_bf16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8])
     SM90_PTX81 red_global_max_noftz_v8_bf16 "red.global.max.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_cluster_global_max_noftz_v8_bf16 "red.relaxed.cluster.global.max.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_cta_global_max_noftz_v8_bf16 "red.relaxed.cta.global.max.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_gpu_global_max_noftz_v8_bf16 "red.relaxed.gpu.global.max.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_sys_global_max_noftz_v8_bf16 "red.relaxed.sys.global.max.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8])
     SM90_PTX81 red_release_cluster_global_max_noftz_v8_bf16 "red.release.cluster.global.max.noftz.v8.bf16"
     SM90_PTX81 red_release_cta_global_max_noftz_v8_bf16 "red.release.cta.global.max.noftz.v8.bf16"
     SM90_PTX81 red_release_gpu_global_max_noftz_v8_bf16 "red.release.gpu.global.max.noftz.v8.bf16"
     SM90_PTX81 red_release_sys_global_max_noftz_v8_bf16 "red.release.sys.global.max.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8])
     SM90_PTX81 red_global_min_noftz_v8_bf16 "red.global.min.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_cluster_global_min_noftz_v8_bf16 "red.relaxed.cluster.global.min.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_cta_global_min_noftz_v8_bf16 "red.relaxed.cta.global.min.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_gpu_global_min_noftz_v8_bf16 "red.relaxed.gpu.global.min.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_sys_global_min_noftz_v8_bf16 "red.relaxed.sys.global.min.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8])
     SM90_PTX81 red_release_cluster_global_min_noftz_v8_bf16 "red.release.cluster.global.min.noftz.v8.bf16"
     SM90_PTX81 red_release_cta_global_min_noftz_v8_bf16 "red.release.cta.global.min.noftz.v8.bf16"
     SM90_PTX81 red_release_gpu_global_min_noftz_v8_bf16 "red.release.gpu.global.min.noftz.v8.bf16"
     SM90_PTX81 red_release_sys_global_min_noftz_v8_bf16 "red.release.sys.global.min.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8])
     SM90_PTX81 red_global_add_noftz_v8_bf16 "red.global.add.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_cluster_global_add_noftz_v8_bf16 "red.relaxed.cluster.global.add.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_cta_global_add_noftz_v8_bf16 "red.relaxed.cta.global.add.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_gpu_global_add_noftz_v8_bf16 "red.relaxed.gpu.global.add.noftz.v8.bf16"
     SM90_PTX81 red_relaxed_sys_global_add_noftz_v8_bf16 "red.relaxed.sys.global.add.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8])
     SM90_PTX81 red_release_cluster_global_add_noftz_v8_bf16 "red.release.cluster.global.add.noftz.v8.bf16"
     SM90_PTX81 red_release_cta_global_add_noftz_v8_bf16 "red.release.cta.global.add.noftz.v8.bf16"
     SM90_PTX81 red_release_gpu_global_add_noftz_v8_bf16 "red.release.gpu.global.add.noftz.v8.bf16"
     SM90_PTX81 red_release_sys_global_add_noftz_v8_bf16 "red.release.sys.global.add.noftz.v8.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_noftz_v2_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 8 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) in_global(addr), in(reg32) value[0].bits, in(reg32) value[1].bits, options(nostack)) };
+            in(reg64) in_global(addr), in(reg32) value_0_.bits, in(reg32) value_1_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_global_noftz_v2_bf16x2! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2])
     SM90_PTX81 red_global_max_noftz_v2_bf16x2 "red.global.max.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_cluster_global_max_noftz_v2_bf16x2 "red.relaxed.cluster.global.max.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_cta_global_max_noftz_v2_bf16x2 "red.relaxed.cta.global.max.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_gpu_global_max_noftz_v2_bf16x2 "red.relaxed.gpu.global.max.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_sys_global_max_noftz_v2_bf16x2 "red.relaxed.sys.global.max.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2])
     SM90_PTX81 red_release_cluster_global_max_noftz_v2_bf16x2 "red.release.cluster.global.max.noftz.v2.bf16x2"
     SM90_PTX81 red_release_cta_global_max_noftz_v2_bf16x2 "red.release.cta.global.max.noftz.v2.bf16x2"
     SM90_PTX81 red_release_gpu_global_max_noftz_v2_bf16x2 "red.release.gpu.global.max.noftz.v2.bf16x2"
     SM90_PTX81 red_release_sys_global_max_noftz_v2_bf16x2 "red.release.sys.global.max.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2])
     SM90_PTX81 red_global_min_noftz_v2_bf16x2 "red.global.min.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_cluster_global_min_noftz_v2_bf16x2 "red.relaxed.cluster.global.min.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_cta_global_min_noftz_v2_bf16x2 "red.relaxed.cta.global.min.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_gpu_global_min_noftz_v2_bf16x2 "red.relaxed.gpu.global.min.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_sys_global_min_noftz_v2_bf16x2 "red.relaxed.sys.global.min.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2])
     SM90_PTX81 red_release_cluster_global_min_noftz_v2_bf16x2 "red.release.cluster.global.min.noftz.v2.bf16x2"
     SM90_PTX81 red_release_cta_global_min_noftz_v2_bf16x2 "red.release.cta.global.min.noftz.v2.bf16x2"
     SM90_PTX81 red_release_gpu_global_min_noftz_v2_bf16x2 "red.release.gpu.global.min.noftz.v2.bf16x2"
     SM90_PTX81 red_release_sys_global_min_noftz_v2_bf16x2 "red.release.sys.global.min.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2])
     SM90_PTX81 red_global_add_noftz_v2_bf16x2 "red.global.add.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_cluster_global_add_noftz_v2_bf16x2 "red.relaxed.cluster.global.add.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_cta_global_add_noftz_v2_bf16x2 "red.relaxed.cta.global.add.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_gpu_global_add_noftz_v2_bf16x2 "red.relaxed.gpu.global.add.noftz.v2.bf16x2"
     SM90_PTX81 red_relaxed_sys_global_add_noftz_v2_bf16x2 "red.relaxed.sys.global.add.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2])
     SM90_PTX81 red_release_cluster_global_add_noftz_v2_bf16x2 "red.release.cluster.global.add.noftz.v2.bf16x2"
     SM90_PTX81 red_release_cta_global_add_noftz_v2_bf16x2 "red.release.cta.global.add.noftz.v2.bf16x2"
     SM90_PTX81 red_release_gpu_global_add_noftz_v2_bf16x2 "red.release.gpu.global.add.noftz.v2.bf16x2"
     SM90_PTX81 red_release_sys_global_add_noftz_v2_bf16x2 "red.release.sys.global.add.noftz.v2.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_noftz_v4_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 16 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) in_global(addr), in(reg32) value[0].bits, in(reg32) value[1].bits, in(reg32) value[2].bits, in(reg32) value[3].bits, options(nostack)) };
+            in(reg64) in_global(addr), in(reg32) value_0_.bits, in(reg32) value_1_.bits, in(reg32) value_2_.bits, in(reg32) value_3_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_global_noftz_v4_bf16x2! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4])
     SM90_PTX81 red_global_max_noftz_v4_bf16x2 "red.global.max.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_cluster_global_max_noftz_v4_bf16x2 "red.relaxed.cluster.global.max.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_cta_global_max_noftz_v4_bf16x2 "red.relaxed.cta.global.max.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_gpu_global_max_noftz_v4_bf16x2 "red.relaxed.gpu.global.max.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_sys_global_max_noftz_v4_bf16x2 "red.relaxed.sys.global.max.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4])
     SM90_PTX81 red_release_cluster_global_max_noftz_v4_bf16x2 "red.release.cluster.global.max.noftz.v4.bf16x2"
     SM90_PTX81 red_release_cta_global_max_noftz_v4_bf16x2 "red.release.cta.global.max.noftz.v4.bf16x2"
     SM90_PTX81 red_release_gpu_global_max_noftz_v4_bf16x2 "red.release.gpu.global.max.noftz.v4.bf16x2"
     SM90_PTX81 red_release_sys_global_max_noftz_v4_bf16x2 "red.release.sys.global.max.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4])
     SM90_PTX81 red_global_min_noftz_v4_bf16x2 "red.global.min.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_cluster_global_min_noftz_v4_bf16x2 "red.relaxed.cluster.global.min.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_cta_global_min_noftz_v4_bf16x2 "red.relaxed.cta.global.min.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_gpu_global_min_noftz_v4_bf16x2 "red.relaxed.gpu.global.min.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_sys_global_min_noftz_v4_bf16x2 "red.relaxed.sys.global.min.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4])
     SM90_PTX81 red_release_cluster_global_min_noftz_v4_bf16x2 "red.release.cluster.global.min.noftz.v4.bf16x2"
     SM90_PTX81 red_release_cta_global_min_noftz_v4_bf16x2 "red.release.cta.global.min.noftz.v4.bf16x2"
     SM90_PTX81 red_release_gpu_global_min_noftz_v4_bf16x2 "red.release.gpu.global.min.noftz.v4.bf16x2"
     SM90_PTX81 red_release_sys_global_min_noftz_v4_bf16x2 "red.release.sys.global.min.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4])
     SM90_PTX81 red_global_add_noftz_v4_bf16x2 "red.global.add.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_cluster_global_add_noftz_v4_bf16x2 "red.relaxed.cluster.global.add.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_cta_global_add_noftz_v4_bf16x2 "red.relaxed.cta.global.add.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_gpu_global_add_noftz_v4_bf16x2 "red.relaxed.gpu.global.add.noftz.v4.bf16x2"
     SM90_PTX81 red_relaxed_sys_global_add_noftz_v4_bf16x2 "red.relaxed.sys.global.add.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4])
     SM90_PTX81 red_release_cluster_global_add_noftz_v4_bf16x2 "red.release.cluster.global.add.noftz.v4.bf16x2"
     SM90_PTX81 red_release_cta_global_add_noftz_v4_bf16x2 "red.release.cta.global.add.noftz.v4.bf16x2"
     SM90_PTX81 red_release_gpu_global_add_noftz_v4_bf16x2 "red.release.gpu.global.add.noftz.v4.bf16x2"
     SM90_PTX81 red_release_sys_global_add_noftz_v4_bf16x2 "red.release.sys.global.add.noftz.v4.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_noftz_v2_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 4 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16, value: [F16; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, options(nostack)) };
+            in(reg64) in_global(addr), in(reg16) value_0_.bits, in(reg16) value_1_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_global_noftz_v2_f16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2])
     SM90_PTX81 red_global_max_noftz_v2_f16 "red.global.max.noftz.v2.f16"
     SM90_PTX81 red_relaxed_cluster_global_max_noftz_v2_f16 "red.relaxed.cluster.global.max.noftz.v2.f16"
     SM90_PTX81 red_relaxed_cta_global_max_noftz_v2_f16 "red.relaxed.cta.global.max.noftz.v2.f16"
     SM90_PTX81 red_relaxed_gpu_global_max_noftz_v2_f16 "red.relaxed.gpu.global.max.noftz.v2.f16"
     SM90_PTX81 red_relaxed_sys_global_max_noftz_v2_f16 "red.relaxed.sys.global.max.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2])
     SM90_PTX81 red_release_cluster_global_max_noftz_v2_f16 "red.release.cluster.global.max.noftz.v2.f16"
     SM90_PTX81 red_release_cta_global_max_noftz_v2_f16 "red.release.cta.global.max.noftz.v2.f16"
     SM90_PTX81 red_release_gpu_global_max_noftz_v2_f16 "red.release.gpu.global.max.noftz.v2.f16"
     SM90_PTX81 red_release_sys_global_max_noftz_v2_f16 "red.release.sys.global.max.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2])
     SM90_PTX81 red_global_min_noftz_v2_f16 "red.global.min.noftz.v2.f16"
     SM90_PTX81 red_relaxed_cluster_global_min_noftz_v2_f16 "red.relaxed.cluster.global.min.noftz.v2.f16"
     SM90_PTX81 red_relaxed_cta_global_min_noftz_v2_f16 "red.relaxed.cta.global.min.noftz.v2.f16"
     SM90_PTX81 red_relaxed_gpu_global_min_noftz_v2_f16 "red.relaxed.gpu.global.min.noftz.v2.f16"
     SM90_PTX81 red_relaxed_sys_global_min_noftz_v2_f16 "red.relaxed.sys.global.min.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2])
     SM90_PTX81 red_release_cluster_global_min_noftz_v2_f16 "red.release.cluster.global.min.noftz.v2.f16"
     SM90_PTX81 red_release_cta_global_min_noftz_v2_f16 "red.release.cta.global.min.noftz.v2.f16"
     SM90_PTX81 red_release_gpu_global_min_noftz_v2_f16 "red.release.gpu.global.min.noftz.v2.f16"
     SM90_PTX81 red_release_sys_global_min_noftz_v2_f16 "red.release.sys.global.min.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2])
     SM90_PTX81 red_global_add_noftz_v2_f16 "red.global.add.noftz.v2.f16"
     SM90_PTX81 red_relaxed_cluster_global_add_noftz_v2_f16 "red.relaxed.cluster.global.add.noftz.v2.f16"
     SM90_PTX81 red_relaxed_cta_global_add_noftz_v2_f16 "red.relaxed.cta.global.add.noftz.v2.f16"
     SM90_PTX81 red_relaxed_gpu_global_add_noftz_v2_f16 "red.relaxed.gpu.global.add.noftz.v2.f16"
     SM90_PTX81 red_relaxed_sys_global_add_noftz_v2_f16 "red.relaxed.sys.global.add.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 2])
     SM90_PTX81 red_release_cluster_global_add_noftz_v2_f16 "red.release.cluster.global.add.noftz.v2.f16"
     SM90_PTX81 red_release_cta_global_add_noftz_v2_f16 "red.release.cta.global.add.noftz.v2.f16"
     SM90_PTX81 red_release_gpu_global_add_noftz_v2_f16 "red.release.gpu.global.add.noftz.v2.f16"
     SM90_PTX81 red_release_sys_global_add_noftz_v2_f16 "red.release.sys.global.add.noftz.v2.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_noftz_v4_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 8 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16, value: [F16; 4])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, options(nostack)) };
+            in(reg64) in_global(addr), in(reg16) value_0_.bits, in(reg16) value_1_.bits, in(reg16) value_2_.bits, in(reg16) value_3_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_global_noftz_v4_f16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4])
     SM90_PTX81 red_global_max_noftz_v4_f16 "red.global.max.noftz.v4.f16"
     SM90_PTX81 red_relaxed_cluster_global_max_noftz_v4_f16 "red.relaxed.cluster.global.max.noftz.v4.f16"
     SM90_PTX81 red_relaxed_cta_global_max_noftz_v4_f16 "red.relaxed.cta.global.max.noftz.v4.f16"
     SM90_PTX81 red_relaxed_gpu_global_max_noftz_v4_f16 "red.relaxed.gpu.global.max.noftz.v4.f16"
     SM90_PTX81 red_relaxed_sys_global_max_noftz_v4_f16 "red.relaxed.sys.global.max.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4])
     SM90_PTX81 red_release_cluster_global_max_noftz_v4_f16 "red.release.cluster.global.max.noftz.v4.f16"
     SM90_PTX81 red_release_cta_global_max_noftz_v4_f16 "red.release.cta.global.max.noftz.v4.f16"
     SM90_PTX81 red_release_gpu_global_max_noftz_v4_f16 "red.release.gpu.global.max.noftz.v4.f16"
     SM90_PTX81 red_release_sys_global_max_noftz_v4_f16 "red.release.sys.global.max.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4])
     SM90_PTX81 red_global_min_noftz_v4_f16 "red.global.min.noftz.v4.f16"
     SM90_PTX81 red_relaxed_cluster_global_min_noftz_v4_f16 "red.relaxed.cluster.global.min.noftz.v4.f16"
     SM90_PTX81 red_relaxed_cta_global_min_noftz_v4_f16 "red.relaxed.cta.global.min.noftz.v4.f16"
     SM90_PTX81 red_relaxed_gpu_global_min_noftz_v4_f16 "red.relaxed.gpu.global.min.noftz.v4.f16"
     SM90_PTX81 red_relaxed_sys_global_min_noftz_v4_f16 "red.relaxed.sys.global.min.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4])
     SM90_PTX81 red_release_cluster_global_min_noftz_v4_f16 "red.release.cluster.global.min.noftz.v4.f16"
     SM90_PTX81 red_release_cta_global_min_noftz_v4_f16 "red.release.cta.global.min.noftz.v4.f16"
     SM90_PTX81 red_release_gpu_global_min_noftz_v4_f16 "red.release.gpu.global.min.noftz.v4.f16"
     SM90_PTX81 red_release_sys_global_min_noftz_v4_f16 "red.release.sys.global.min.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4])
     SM90_PTX81 red_global_add_noftz_v4_f16 "red.global.add.noftz.v4.f16"
     SM90_PTX81 red_relaxed_cluster_global_add_noftz_v4_f16 "red.relaxed.cluster.global.add.noftz.v4.f16"
     SM90_PTX81 red_relaxed_cta_global_add_noftz_v4_f16 "red.relaxed.cta.global.add.noftz.v4.f16"
     SM90_PTX81 red_relaxed_gpu_global_add_noftz_v4_f16 "red.relaxed.gpu.global.add.noftz.v4.f16"
     SM90_PTX81 red_relaxed_sys_global_add_noftz_v4_f16 "red.relaxed.sys.global.add.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 4])
     SM90_PTX81 red_release_cluster_global_add_noftz_v4_f16 "red.release.cluster.global.add.noftz.v4.f16"
     SM90_PTX81 red_release_cta_global_add_noftz_v4_f16 "red.release.cta.global.add.noftz.v4.f16"
     SM90_PTX81 red_release_gpu_global_add_noftz_v4_f16 "red.release.gpu.global.add.noftz.v4.f16"
     SM90_PTX81 red_release_sys_global_add_noftz_v4_f16 "red.release.sys.global.add.noftz.v4.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_noftz_v8_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 16 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16, value: [F16; 8])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_, value_4_, value_5_, value_6_, value_7_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
-            in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, in(reg16) value[4].bits, in(reg16) value[5].bits, in(reg16) value[6].bits, in(reg16) value[7].bits, options(nostack)) };
+            in(reg64) in_global(addr), in(reg16) value_0_.bits, in(reg16) value_1_.bits, in(reg16) value_2_.bits, in(reg16) value_3_.bits, in(reg16) value_4_.bits, in(reg16) value_5_.bits, in(reg16) value_6_.bits, in(reg16) value_7_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_global_noftz_v8_f16! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8])
     SM90_PTX81 red_global_max_noftz_v8_f16 "red.global.max.noftz.v8.f16"
     SM90_PTX81 red_relaxed_cluster_global_max_noftz_v8_f16 "red.relaxed.cluster.global.max.noftz.v8.f16"
     SM90_PTX81 red_relaxed_cta_global_max_noftz_v8_f16 "red.relaxed.cta.global.max.noftz.v8.f16"
     SM90_PTX81 red_relaxed_gpu_global_max_noftz_v8_f16 "red.relaxed.gpu.global.max.noftz.v8.f16"
     SM90_PTX81 red_relaxed_sys_global_max_noftz_v8_f16 "red.relaxed.sys.global.max.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8])
     SM90_PTX81 red_release_cluster_global_max_noftz_v8_f16 "red.release.cluster.global.max.noftz.v8.f16"
     SM90_PTX81 red_release_cta_global_max_noftz_v8_f16 "red.release.cta.global.max.noftz.v8.f16"
     SM90_PTX81 red_release_gpu_global_max_noftz_v8_f16 "red.release.gpu.global.max.noftz.v8.f16"
     SM90_PTX81 red_release_sys_global_max_noftz_v8_f16 "red.release.sys.global.max.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8])
     SM90_PTX81 red_global_min_noftz_v8_f16 "red.global.min.noftz.v8.f16"
     SM90_PTX81 red_relaxed_cluster_global_min_noftz_v8_f16 "red.relaxed.cluster.global.min.noftz.v8.f16"
     SM90_PTX81 red_relaxed_cta_global_min_noftz_v8_f16 "red.relaxed.cta.global.min.noftz.v8.f16"
     SM90_PTX81 red_relaxed_gpu_global_min_noftz_v8_f16 "red.relaxed.gpu.global.min.noftz.v8.f16"
     SM90_PTX81 red_relaxed_sys_global_min_noftz_v8_f16 "red.relaxed.sys.global.min.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8])
     SM90_PTX81 red_release_cluster_global_min_noftz_v8_f16 "red.release.cluster.global.min.noftz.v8.f16"
     SM90_PTX81 red_release_cta_global_min_noftz_v8_f16 "red.release.cta.global.min.noftz.v8.f16"
     SM90_PTX81 red_release_gpu_global_min_noftz_v8_f16 "red.release.gpu.global.min.noftz.v8.f16"
     SM90_PTX81 red_release_sys_global_min_noftz_v8_f16 "red.release.sys.global.min.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8])
     SM90_PTX81 red_global_add_noftz_v8_f16 "red.global.add.noftz.v8.f16"
     SM90_PTX81 red_relaxed_cluster_global_add_noftz_v8_f16 "red.relaxed.cluster.global.add.noftz.v8.f16"
     SM90_PTX81 red_relaxed_cta_global_add_noftz_v8_f16 "red.relaxed.cta.global.add.noftz.v8.f16"
     SM90_PTX81 red_relaxed_gpu_global_add_noftz_v8_f16 "red.relaxed.gpu.global.add.noftz.v8.f16"
     SM90_PTX81 red_relaxed_sys_global_add_noftz_v8_f16 "red.relaxed.sys.global.add.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16, value: [F16; 8])
     SM90_PTX81 red_release_cluster_global_add_noftz_v8_f16 "red.release.cluster.global.add.noftz.v8.f16"
     SM90_PTX81 red_release_cta_global_add_noftz_v8_f16 "red.release.cta.global.add.noftz.v8.f16"
     SM90_PTX81 red_release_gpu_global_add_noftz_v8_f16 "red.release.gpu.global.add.noftz.v8.f16"
     SM90_PTX81 red_release_sys_global_add_noftz_v8_f16 "red.release.sys.global.add.noftz.v8.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_noftz_v2_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 8 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) in_global(addr), in(reg32) value[0].bits, in(reg32) value[1].bits, options(nostack)) };
+            in(reg64) in_global(addr), in(reg32) value_0_.bits, in(reg32) value_1_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_global_noftz_v2_f16x2! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2])
     SM90_PTX81 red_global_max_noftz_v2_f16x2 "red.global.max.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_cluster_global_max_noftz_v2_f16x2 "red.relaxed.cluster.global.max.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_cta_global_max_noftz_v2_f16x2 "red.relaxed.cta.global.max.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_gpu_global_max_noftz_v2_f16x2 "red.relaxed.gpu.global.max.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_sys_global_max_noftz_v2_f16x2 "red.relaxed.sys.global.max.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2])
     SM90_PTX81 red_release_cluster_global_max_noftz_v2_f16x2 "red.release.cluster.global.max.noftz.v2.f16x2"
     SM90_PTX81 red_release_cta_global_max_noftz_v2_f16x2 "red.release.cta.global.max.noftz.v2.f16x2"
     SM90_PTX81 red_release_gpu_global_max_noftz_v2_f16x2 "red.release.gpu.global.max.noftz.v2.f16x2"
     SM90_PTX81 red_release_sys_global_max_noftz_v2_f16x2 "red.release.sys.global.max.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2])
     SM90_PTX81 red_global_min_noftz_v2_f16x2 "red.global.min.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_cluster_global_min_noftz_v2_f16x2 "red.relaxed.cluster.global.min.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_cta_global_min_noftz_v2_f16x2 "red.relaxed.cta.global.min.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_gpu_global_min_noftz_v2_f16x2 "red.relaxed.gpu.global.min.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_sys_global_min_noftz_v2_f16x2 "red.relaxed.sys.global.min.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2])
     SM90_PTX81 red_release_cluster_global_min_noftz_v2_f16x2 "red.release.cluster.global.min.noftz.v2.f16x2"
     SM90_PTX81 red_release_cta_global_min_noftz_v2_f16x2 "red.release.cta.global.min.noftz.v2.f16x2"
     SM90_PTX81 red_release_gpu_global_min_noftz_v2_f16x2 "red.release.gpu.global.min.noftz.v2.f16x2"
     SM90_PTX81 red_release_sys_global_min_noftz_v2_f16x2 "red.release.sys.global.min.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2])
     SM90_PTX81 red_global_add_noftz_v2_f16x2 "red.global.add.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_cluster_global_add_noftz_v2_f16x2 "red.relaxed.cluster.global.add.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_cta_global_add_noftz_v2_f16x2 "red.relaxed.cta.global.add.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_gpu_global_add_noftz_v2_f16x2 "red.relaxed.gpu.global.add.noftz.v2.f16x2"
     SM90_PTX81 red_relaxed_sys_global_add_noftz_v2_f16x2 "red.relaxed.sys.global.add.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2])
     SM90_PTX81 red_release_cluster_global_add_noftz_v2_f16x2 "red.release.cluster.global.add.noftz.v2.f16x2"
     SM90_PTX81 red_release_cta_global_add_noftz_v2_f16x2 "red.release.cta.global.add.noftz.v2.f16x2"
     SM90_PTX81 red_release_gpu_global_add_noftz_v2_f16x2 "red.release.gpu.global.add.noftz.v2.f16x2"
     SM90_PTX81 red_release_sys_global_add_noftz_v2_f16x2 "red.release.sys.global.add.noftz.v2.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_noftz_v4_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 16 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) in_global(addr), in(reg32) value[0].bits, in(reg32) value[1].bits, in(reg32) value[2].bits, in(reg32) value[3].bits, options(nostack)) };
+            in(reg64) in_global(addr), in(reg32) value_0_.bits, in(reg32) value_1_.bits, in(reg32) value_2_.bits, in(reg32) value_3_.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_global_noftz_v4_f16x2! {
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4])
     SM90_PTX81 red_global_max_noftz_v4_f16x2 "red.global.max.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_cluster_global_max_noftz_v4_f16x2 "red.relaxed.cluster.global.max.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_cta_global_max_noftz_v4_f16x2 "red.relaxed.cta.global.max.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_gpu_global_max_noftz_v4_f16x2 "red.relaxed.gpu.global.max.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_sys_global_max_noftz_v4_f16x2 "red.relaxed.sys.global.max.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4])
     SM90_PTX81 red_release_cluster_global_max_noftz_v4_f16x2 "red.release.cluster.global.max.noftz.v4.f16x2"
     SM90_PTX81 red_release_cta_global_max_noftz_v4_f16x2 "red.release.cta.global.max.noftz.v4.f16x2"
     SM90_PTX81 red_release_gpu_global_max_noftz_v4_f16x2 "red.release.gpu.global.max.noftz.v4.f16x2"
     SM90_PTX81 red_release_sys_global_max_noftz_v4_f16x2 "red.release.sys.global.max.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4])
     SM90_PTX81 red_global_min_noftz_v4_f16x2 "red.global.min.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_cluster_global_min_noftz_v4_f16x2 "red.relaxed.cluster.global.min.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_cta_global_min_noftz_v4_f16x2 "red.relaxed.cta.global.min.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_gpu_global_min_noftz_v4_f16x2 "red.relaxed.gpu.global.min.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_sys_global_min_noftz_v4_f16x2 "red.relaxed.sys.global.min.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4])
     SM90_PTX81 red_release_cluster_global_min_noftz_v4_f16x2 "red.release.cluster.global.min.noftz.v4.f16x2"
     SM90_PTX81 red_release_cta_global_min_noftz_v4_f16x2 "red.release.cta.global.min.noftz.v4.f16x2"
     SM90_PTX81 red_release_gpu_global_min_noftz_v4_f16x2 "red.release.gpu.global.min.noftz.v4.f16x2"
     SM90_PTX81 red_release_sys_global_min_noftz_v4_f16x2 "red.release.sys.global.min.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4])
     SM90_PTX81 red_global_add_noftz_v4_f16x2 "red.global.add.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_cluster_global_add_noftz_v4_f16x2 "red.relaxed.cluster.global.add.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_cta_global_add_noftz_v4_f16x2 "red.relaxed.cta.global.add.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_gpu_global_add_noftz_v4_f16x2 "red.relaxed.gpu.global.add.noftz.v4.f16x2"
     SM90_PTX81 red_relaxed_sys_global_add_noftz_v4_f16x2 "red.relaxed.sys.global.add.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    // unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4])
     SM90_PTX81 red_release_cluster_global_add_noftz_v4_f16x2 "red.release.cluster.global.add.noftz.v4.f16x2"
     SM90_PTX81 red_release_cta_global_add_noftz_v4_f16x2 "red.release.cta.global.add.noftz.v4.f16x2"
     SM90_PTX81 red_release_gpu_global_add_noftz_v4_f16x2 "red.release.gpu.global.add.noftz.v4.f16x2"
     SM90_PTX81 red_release_sys_global_add_noftz_v4_f16x2 "red.release.sys.global.add.noftz.v4.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_add_v2_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 8 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f32, value: [f32; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) in_global(addr), in(reg32) value[0], in(reg32) value[1], options(nostack)) };
+            in(reg64) in_global(addr), in(reg32) value_0_, in(reg32) value_1_, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_global_add_v2_f32! {
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: [f32; 2])
     SM90_PTX81 red_global_add_v2_f32 "red.global.add.v2.f32"
     SM90_PTX81 red_relaxed_cluster_global_add_v2_f32 "red.relaxed.cluster.global.add.v2.f32"
     SM90_PTX81 red_relaxed_cta_global_add_v2_f32 "red.relaxed.cta.global.add.v2.f32"
     SM90_PTX81 red_relaxed_gpu_global_add_v2_f32 "red.relaxed.gpu.global.add.v2.f32"
     SM90_PTX81 red_relaxed_sys_global_add_v2_f32 "red.relaxed.sys.global.add.v2.f32"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: [f32; 2])
     SM90_PTX81 red_release_cluster_global_add_v2_f32 "red.release.cluster.global.add.v2.f32"
     SM90_PTX81 red_release_cta_global_add_v2_f32 "red.release.cta.global.add.v2.f32"
     SM90_PTX81 red_release_gpu_global_add_v2_f32 "red.release.gpu.global.add.v2.f32"
     SM90_PTX81 red_release_sys_global_add_v2_f32 "red.release.sys.global.add.v2.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_add_v4_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
+    /// `addr` must be valid for writes in global memory, and aligned to 16 bytes. `addr` must point into global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f32, value: [f32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [value_0_, value_1_, value_2_, value_3_] = value;
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) in_global(addr), in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
+            in(reg64) in_global(addr), in(reg32) value_0_, in(reg32) value_1_, in(reg32) value_2_, in(reg32) value_3_, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+wrap_red_global_add_v4_f32! {
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: [f32; 4])
     SM90_PTX81 red_global_add_v4_f32 "red.global.add.v4.f32"
     SM90_PTX81 red_relaxed_cluster_global_add_v4_f32 "red.relaxed.cluster.global.add.v4.f32"
     SM90_PTX81 red_relaxed_cta_global_add_v4_f32 "red.relaxed.cta.global.add.v4.f32"
     SM90_PTX81 red_relaxed_gpu_global_add_v4_f32 "red.relaxed.gpu.global.add.v4.f32"
     SM90_PTX81 red_relaxed_sys_global_add_v4_f32 "red.relaxed.sys.global.add.v4.f32"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.
+    /// Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: [f32; 4])
     SM90_PTX81 red_release_cluster_global_add_v4_f32 "red.release.cluster.global.add.v4.f32"
     SM90_PTX81 red_release_cta_global_add_v4_f32 "red.release.cta.global.add.v4.f32"
     SM90_PTX81 red_release_gpu_global_add_v4_f32 "red.release.gpu.global.add.v4.f32"
     SM90_PTX81 red_release_sys_global_add_v4_f32 "red.release.sys.global.add.v4.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, value: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_global_b32! {
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     ANY red_global_and_b32 "red.global.and.b32"
     SM90_PTX78 red_relaxed_cluster_global_and_b32 "red.relaxed.cluster.global.and.b32"
     SM70_PTX60 red_relaxed_cta_global_and_b32 "red.relaxed.cta.global.and.b32"
     SM70_PTX60 red_relaxed_gpu_global_and_b32 "red.relaxed.gpu.global.and.b32"
     SM70_PTX60 red_relaxed_sys_global_and_b32 "red.relaxed.sys.global.and.b32"
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_global_and_b32 "red.release.cluster.global.and.b32"
     SM70_PTX60 red_release_cta_global_and_b32 "red.release.cta.global.and.b32"
     SM70_PTX60 red_release_gpu_global_and_b32 "red.release.gpu.global.and.b32"
     SM70_PTX60 red_release_sys_global_and_b32 "red.release.sys.global.and.b32"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     ANY red_global_xor_b32 "red.global.xor.b32"
     SM90_PTX78 red_relaxed_cluster_global_xor_b32 "red.relaxed.cluster.global.xor.b32"
     SM70_PTX60 red_relaxed_cta_global_xor_b32 "red.relaxed.cta.global.xor.b32"
     SM70_PTX60 red_relaxed_gpu_global_xor_b32 "red.relaxed.gpu.global.xor.b32"
     SM70_PTX60 red_relaxed_sys_global_xor_b32 "red.relaxed.sys.global.xor.b32"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_global_xor_b32 "red.release.cluster.global.xor.b32"
     SM70_PTX60 red_release_cta_global_xor_b32 "red.release.cta.global.xor.b32"
     SM70_PTX60 red_release_gpu_global_xor_b32 "red.release.gpu.global.xor.b32"
     SM70_PTX60 red_release_sys_global_xor_b32 "red.release.sys.global.xor.b32"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     ANY red_global_or_b32 "red.global.or.b32"
     SM90_PTX78 red_relaxed_cluster_global_or_b32 "red.relaxed.cluster.global.or.b32"
     SM70_PTX60 red_relaxed_cta_global_or_b32 "red.relaxed.cta.global.or.b32"
     SM70_PTX60 red_relaxed_gpu_global_or_b32 "red.relaxed.gpu.global.or.b32"
     SM70_PTX60 red_relaxed_sys_global_or_b32 "red.relaxed.sys.global.or.b32"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_global_or_b32 "red.release.cluster.global.or.b32"
     SM70_PTX60 red_release_cta_global_or_b32 "red.release.cta.global.or.b32"
     SM70_PTX60 red_release_gpu_global_or_b32 "red.release.gpu.global.or.b32"
     SM70_PTX60 red_release_sys_global_or_b32 "red.release.sys.global.or.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u64, value: u64)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_global_b64! {
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM32 red_global_and_b64 "red.global.and.b64"
     SM90_PTX78 red_relaxed_cluster_global_and_b64 "red.relaxed.cluster.global.and.b64"
     SM70_PTX60 red_relaxed_cta_global_and_b64 "red.relaxed.cta.global.and.b64"
     SM70_PTX60 red_relaxed_gpu_global_and_b64 "red.relaxed.gpu.global.and.b64"
     SM70_PTX60 red_relaxed_sys_global_and_b64 "red.relaxed.sys.global.and.b64"
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_release_cluster_global_and_b64 "red.release.cluster.global.and.b64"
     SM70_PTX60 red_release_cta_global_and_b64 "red.release.cta.global.and.b64"
     SM70_PTX60 red_release_gpu_global_and_b64 "red.release.gpu.global.and.b64"
     SM70_PTX60 red_release_sys_global_and_b64 "red.release.sys.global.and.b64"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM32 red_global_xor_b64 "red.global.xor.b64"
     SM90_PTX78 red_relaxed_cluster_global_xor_b64 "red.relaxed.cluster.global.xor.b64"
     SM70_PTX60 red_relaxed_cta_global_xor_b64 "red.relaxed.cta.global.xor.b64"
     SM70_PTX60 red_relaxed_gpu_global_xor_b64 "red.relaxed.gpu.global.xor.b64"
     SM70_PTX60 red_relaxed_sys_global_xor_b64 "red.relaxed.sys.global.xor.b64"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_release_cluster_global_xor_b64 "red.release.cluster.global.xor.b64"
     SM70_PTX60 red_release_cta_global_xor_b64 "red.release.cta.global.xor.b64"
     SM70_PTX60 red_release_gpu_global_xor_b64 "red.release.gpu.global.xor.b64"
     SM70_PTX60 red_release_sys_global_xor_b64 "red.release.sys.global.xor.b64"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM32 red_global_or_b64 "red.global.or.b64"
     SM90_PTX78 red_relaxed_cluster_global_or_b64 "red.relaxed.cluster.global.or.b64"
     SM70_PTX60 red_relaxed_cta_global_or_b64 "red.relaxed.cta.global.or.b64"
     SM70_PTX60 red_relaxed_gpu_global_or_b64 "red.relaxed.gpu.global.or.b64"
     SM70_PTX60 red_relaxed_sys_global_or_b64 "red.relaxed.sys.global.or.b64"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_release_cluster_global_or_b64 "red.release.cluster.global.or.b64"
     SM70_PTX60 red_release_cta_global_or_b64 "red.release.cta.global.or.b64"
     SM70_PTX60 red_release_gpu_global_or_b64 "red.release.gpu.global.or.b64"
     SM70_PTX60 red_release_sys_global_or_b64 "red.release.sys.global.or.b64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_add_noftz_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 2 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 2 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16, value: Bf16)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg16) value.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_global_add_noftz_bf16! {
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut Bf16, value: Bf16)
     SM90_PTX78 red_global_add_noftz_bf16 "red.global.add.noftz.bf16"
+    SM90_PTX78 red_gpu_global_add_noftz_bf16 "red.gpu.global.add.noftz.bf16"
     SM90_PTX78 red_relaxed_cluster_global_add_noftz_bf16 "red.relaxed.cluster.global.add.noftz.bf16"
     SM90_PTX78 red_relaxed_cta_global_add_noftz_bf16 "red.relaxed.cta.global.add.noftz.bf16"
     SM90_PTX78 red_relaxed_gpu_global_add_noftz_bf16 "red.relaxed.gpu.global.add.noftz.bf16"
     SM90_PTX78 red_relaxed_sys_global_add_noftz_bf16 "red.relaxed.sys.global.add.noftz.bf16"
+    SM90_PTX78 red_sys_global_add_noftz_bf16 "red.sys.global.add.noftz.bf16"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut Bf16, value: Bf16)
     SM90_PTX78 red_release_cluster_global_add_noftz_bf16 "red.release.cluster.global.add.noftz.bf16"
     SM90_PTX78 red_release_cta_global_add_noftz_bf16 "red.release.cta.global.add.noftz.bf16"
     SM90_PTX78 red_release_gpu_global_add_noftz_bf16 "red.release.gpu.global.add.noftz.bf16"
     SM90_PTX78 red_release_sys_global_add_noftz_bf16 "red.release.sys.global.add.noftz.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_add_noftz_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg32) value.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`.
+wrap_red_global_add_noftz_bf16x2! {
+    /// Adds `value` to `*addr`, each half atomically.
+    // unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2)
     SM90_PTX78 red_global_add_noftz_bf16x2 "red.global.add.noftz.bf16x2"
+    SM90_PTX78 red_gpu_global_add_noftz_bf16x2 "red.gpu.global.add.noftz.bf16x2"
     SM90_PTX78 red_relaxed_cluster_global_add_noftz_bf16x2 "red.relaxed.cluster.global.add.noftz.bf16x2"
     SM90_PTX78 red_relaxed_cta_global_add_noftz_bf16x2 "red.relaxed.cta.global.add.noftz.bf16x2"
     SM90_PTX78 red_relaxed_gpu_global_add_noftz_bf16x2 "red.relaxed.gpu.global.add.noftz.bf16x2"
     SM90_PTX78 red_relaxed_sys_global_add_noftz_bf16x2 "red.relaxed.sys.global.add.noftz.bf16x2"
-    /// Atomically replaces `*addr` with the sum of itself and `value`.
+    SM90_PTX78 red_sys_global_add_noftz_bf16x2 "red.sys.global.add.noftz.bf16x2"
+    /// Adds `value` to `*addr`, each half atomically.
+    // unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2)
     SM90_PTX78 red_release_cluster_global_add_noftz_bf16x2 "red.release.cluster.global.add.noftz.bf16x2"
     SM90_PTX78 red_release_cta_global_add_noftz_bf16x2 "red.release.cta.global.add.noftz.bf16x2"
     SM90_PTX78 red_release_gpu_global_add_noftz_bf16x2 "red.release.gpu.global.add.noftz.bf16x2"
     SM90_PTX78 red_release_sys_global_add_noftz_bf16x2 "red.release.sys.global.add.noftz.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_add_noftz_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 2 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 2 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16, value: F16)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg16) value.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_global_add_noftz_f16! {
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut F16, value: F16)
     SM70_PTX63 red_global_add_noftz_f16 "red.global.add.noftz.f16"
+    SM70_PTX63 red_gpu_global_add_noftz_f16 "red.gpu.global.add.noftz.f16"
     SM90_PTX78 red_relaxed_cluster_global_add_noftz_f16 "red.relaxed.cluster.global.add.noftz.f16"
     SM70_PTX63 red_relaxed_cta_global_add_noftz_f16 "red.relaxed.cta.global.add.noftz.f16"
     SM70_PTX63 red_relaxed_gpu_global_add_noftz_f16 "red.relaxed.gpu.global.add.noftz.f16"
     SM70_PTX63 red_relaxed_sys_global_add_noftz_f16 "red.relaxed.sys.global.add.noftz.f16"
+    SM70_PTX63 red_sys_global_add_noftz_f16 "red.sys.global.add.noftz.f16"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut F16, value: F16)
     SM90_PTX78 red_release_cluster_global_add_noftz_f16 "red.release.cluster.global.add.noftz.f16"
     SM70_PTX63 red_release_cta_global_add_noftz_f16 "red.release.cta.global.add.noftz.f16"
     SM70_PTX63 red_release_gpu_global_add_noftz_f16 "red.release.gpu.global.add.noftz.f16"
     SM70_PTX63 red_release_sys_global_add_noftz_f16 "red.release.sys.global.add.noftz.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_add_noftz_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16x2, value: F16x2)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg32) value.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`.
+wrap_red_global_add_noftz_f16x2! {
+    /// Adds `value` to `*addr`, each half atomically.
+    // unsafe fn $name(addr: *mut F16x2, value: F16x2)
     SM60_PTX62 red_global_add_noftz_f16x2 "red.global.add.noftz.f16x2"
+    SM60_PTX62 red_gpu_global_add_noftz_f16x2 "red.gpu.global.add.noftz.f16x2"
     SM90_PTX78 red_relaxed_cluster_global_add_noftz_f16x2 "red.relaxed.cluster.global.add.noftz.f16x2"
     SM70_PTX62 red_relaxed_cta_global_add_noftz_f16x2 "red.relaxed.cta.global.add.noftz.f16x2"
     SM70_PTX62 red_relaxed_gpu_global_add_noftz_f16x2 "red.relaxed.gpu.global.add.noftz.f16x2"
     SM70_PTX62 red_relaxed_sys_global_add_noftz_f16x2 "red.relaxed.sys.global.add.noftz.f16x2"
-    /// Atomically replaces `*addr` with the sum of itself and `value`.
+    SM60_PTX62 red_sys_global_add_noftz_f16x2 "red.sys.global.add.noftz.f16x2"
+    /// Adds `value` to `*addr`, each half atomically.
+    // unsafe fn $name(addr: *mut F16x2, value: F16x2)
     SM90_PTX78 red_release_cluster_global_add_noftz_f16x2 "red.release.cluster.global.add.noftz.f16x2"
     SM70_PTX62 red_release_cta_global_add_noftz_f16x2 "red.release.cta.global.add.noftz.f16x2"
     SM70_PTX62 red_release_gpu_global_add_noftz_f16x2 "red.release.gpu.global.add.noftz.f16x2"
     SM70_PTX62 red_release_sys_global_add_noftz_f16x2 "red.release.sys.global.add.noftz.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_add_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f32, value: f32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`.
+wrap_red_global_add_f32! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: f32)
     ANY red_global_add_f32 "red.global.add.f32"
+    SM60_PTX50 red_gpu_global_add_f32 "red.gpu.global.add.f32"
     SM90_PTX78 red_relaxed_cluster_global_add_f32 "red.relaxed.cluster.global.add.f32"
     SM70_PTX60 red_relaxed_cta_global_add_f32 "red.relaxed.cta.global.add.f32"
     SM70_PTX60 red_relaxed_gpu_global_add_f32 "red.relaxed.gpu.global.add.f32"
     SM70_PTX60 red_relaxed_sys_global_add_f32 "red.relaxed.sys.global.add.f32"
-    /// Atomically replaces `*addr` with the sum of itself and `value`.
+    SM60_PTX50 red_sys_global_add_f32 "red.sys.global.add.f32"
+    /// Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results become zero.
+    // unsafe fn $name(addr: *mut f32, value: f32)
     SM90_PTX78 red_release_cluster_global_add_f32 "red.release.cluster.global.add.f32"
     SM70_PTX60 red_release_cta_global_add_f32 "red.release.cta.global.add.f32"
     SM70_PTX60 red_release_gpu_global_add_f32 "red.release.gpu.global.add.f32"
     SM70_PTX60 red_release_sys_global_add_f32 "red.release.sys.global.add.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_add_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f64, value: f64)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_global_add_f64! {
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut f64, value: f64)
     SM60_PTX50 red_global_add_f64 "red.global.add.f64"
+    SM60_PTX50 red_gpu_global_add_f64 "red.gpu.global.add.f64"
     SM90_PTX78 red_relaxed_cluster_global_add_f64 "red.relaxed.cluster.global.add.f64"
     SM70_PTX60 red_relaxed_cta_global_add_f64 "red.relaxed.cta.global.add.f64"
     SM70_PTX60 red_relaxed_gpu_global_add_f64 "red.relaxed.gpu.global.add.f64"
     SM70_PTX60 red_relaxed_sys_global_add_f64 "red.relaxed.sys.global.add.f64"
+    SM60_PTX50 red_sys_global_add_f64 "red.sys.global.add.f64"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut f64, value: f64)
     SM90_PTX78 red_release_cluster_global_add_f64 "red.release.cluster.global.add.f64"
     SM70_PTX60 red_release_cta_global_add_f64 "red.release.cta.global.add.f64"
     SM70_PTX60 red_release_gpu_global_add_f64 "red.release.gpu.global.add.f64"
     SM70_PTX60 red_release_sys_global_add_f64 "red.release.sys.global.add.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut i32, value: i32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_global_s32! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut i32, value: i32)
     ANY red_global_max_s32 "red.global.max.s32"
     SM90_PTX78 red_relaxed_cluster_global_max_s32 "red.relaxed.cluster.global.max.s32"
     SM70_PTX60 red_relaxed_cta_global_max_s32 "red.relaxed.cta.global.max.s32"
     SM70_PTX60 red_relaxed_gpu_global_max_s32 "red.relaxed.gpu.global.max.s32"
     SM70_PTX60 red_relaxed_sys_global_max_s32 "red.relaxed.sys.global.max.s32"
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut i32, value: i32)
     SM90_PTX78 red_release_cluster_global_max_s32 "red.release.cluster.global.max.s32"
     SM70_PTX60 red_release_cta_global_max_s32 "red.release.cta.global.max.s32"
     SM70_PTX60 red_release_gpu_global_max_s32 "red.release.gpu.global.max.s32"
     SM70_PTX60 red_release_sys_global_max_s32 "red.release.sys.global.max.s32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut i32, value: i32)
     ANY red_global_min_s32 "red.global.min.s32"
     SM90_PTX78 red_relaxed_cluster_global_min_s32 "red.relaxed.cluster.global.min.s32"
     SM70_PTX60 red_relaxed_cta_global_min_s32 "red.relaxed.cta.global.min.s32"
     SM70_PTX60 red_relaxed_gpu_global_min_s32 "red.relaxed.gpu.global.min.s32"
     SM70_PTX60 red_relaxed_sys_global_min_s32 "red.relaxed.sys.global.min.s32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut i32, value: i32)
     SM90_PTX78 red_release_cluster_global_min_s32 "red.release.cluster.global.min.s32"
     SM70_PTX60 red_release_cta_global_min_s32 "red.release.cta.global.min.s32"
     SM70_PTX60 red_release_gpu_global_min_s32 "red.release.gpu.global.min.s32"
     SM70_PTX60 red_release_sys_global_min_s32 "red.release.sys.global.min.s32"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut i32, value: i32)
     ANY red_global_add_s32 "red.global.add.s32"
+    SM60_PTX50 red_gpu_global_add_s32 "red.gpu.global.add.s32"
     SM90_PTX78 red_relaxed_cluster_global_add_s32 "red.relaxed.cluster.global.add.s32"
     SM70_PTX60 red_relaxed_cta_global_add_s32 "red.relaxed.cta.global.add.s32"
     SM70_PTX60 red_relaxed_gpu_global_add_s32 "red.relaxed.gpu.global.add.s32"
     SM70_PTX60 red_relaxed_sys_global_add_s32 "red.relaxed.sys.global.add.s32"
+    SM60_PTX50 red_sys_global_add_s32 "red.sys.global.add.s32"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut i32, value: i32)
     SM90_PTX78 red_release_cluster_global_add_s32 "red.release.cluster.global.add.s32"
     SM70_PTX60 red_release_cta_global_add_s32 "red.release.cta.global.add.s32"
     SM70_PTX60 red_release_gpu_global_add_s32 "red.release.gpu.global.add.s32"
     SM70_PTX60 red_release_sys_global_add_s32 "red.release.sys.global.add.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_s64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut i64, value: i64)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_global_s64! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut i64, value: i64)
     SM32 red_global_max_s64 "red.global.max.s64"
     SM90_PTX78 red_relaxed_cluster_global_max_s64 "red.relaxed.cluster.global.max.s64"
     SM70_PTX60 red_relaxed_cta_global_max_s64 "red.relaxed.cta.global.max.s64"
     SM70_PTX60 red_relaxed_gpu_global_max_s64 "red.relaxed.gpu.global.max.s64"
     SM70_PTX60 red_relaxed_sys_global_max_s64 "red.relaxed.sys.global.max.s64"
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut i64, value: i64)
     SM90_PTX78 red_release_cluster_global_max_s64 "red.release.cluster.global.max.s64"
     SM70_PTX60 red_release_cta_global_max_s64 "red.release.cta.global.max.s64"
     SM70_PTX60 red_release_gpu_global_max_s64 "red.release.gpu.global.max.s64"
     SM70_PTX60 red_release_sys_global_max_s64 "red.release.sys.global.max.s64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut i64, value: i64)
     SM32 red_global_min_s64 "red.global.min.s64"
     SM90_PTX78 red_relaxed_cluster_global_min_s64 "red.relaxed.cluster.global.min.s64"
     SM70_PTX60 red_relaxed_cta_global_min_s64 "red.relaxed.cta.global.min.s64"
     SM70_PTX60 red_relaxed_gpu_global_min_s64 "red.relaxed.gpu.global.min.s64"
     SM70_PTX60 red_relaxed_sys_global_min_s64 "red.relaxed.sys.global.min.s64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut i64, value: i64)
     SM90_PTX78 red_release_cluster_global_min_s64 "red.release.cluster.global.min.s64"
     SM70_PTX60 red_release_cta_global_min_s64 "red.release.cta.global.min.s64"
     SM70_PTX60 red_release_gpu_global_min_s64 "red.release.gpu.global.min.s64"
     SM70_PTX60 red_release_sys_global_min_s64 "red.release.sys.global.min.s64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_u32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, value: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
-    ANY red_global_dec_u32 "red.global.dec.u32"
-    SM90_PTX78 red_relaxed_cluster_global_dec_u32 "red.relaxed.cluster.global.dec.u32"
-    SM70_PTX60 red_relaxed_cta_global_dec_u32 "red.relaxed.cta.global.dec.u32"
-    SM70_PTX60 red_relaxed_gpu_global_dec_u32 "red.relaxed.gpu.global.dec.u32"
-    SM70_PTX60 red_relaxed_sys_global_dec_u32 "red.relaxed.sys.global.dec.u32"
-    /// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
-    SM90_PTX78 red_release_cluster_global_dec_u32 "red.release.cluster.global.dec.u32"
-    SM70_PTX60 red_release_cta_global_dec_u32 "red.release.cta.global.dec.u32"
-    SM70_PTX60 red_release_gpu_global_dec_u32 "red.release.gpu.global.dec.u32"
-    SM70_PTX60 red_release_sys_global_dec_u32 "red.release.sys.global.dec.u32"
-    /// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
+wrap_red_global_u32! {
+    /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     ANY red_global_inc_u32 "red.global.inc.u32"
     SM90_PTX78 red_relaxed_cluster_global_inc_u32 "red.relaxed.cluster.global.inc.u32"
     SM70_PTX60 red_relaxed_cta_global_inc_u32 "red.relaxed.cta.global.inc.u32"
     SM70_PTX60 red_relaxed_gpu_global_inc_u32 "red.relaxed.gpu.global.inc.u32"
     SM70_PTX60 red_relaxed_sys_global_inc_u32 "red.relaxed.sys.global.inc.u32"
-    /// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
+    /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_global_inc_u32 "red.release.cluster.global.inc.u32"
     SM70_PTX60 red_release_cta_global_inc_u32 "red.release.cta.global.inc.u32"
     SM70_PTX60 red_release_gpu_global_inc_u32 "red.release.gpu.global.inc.u32"
     SM70_PTX60 red_release_sys_global_inc_u32 "red.release.sys.global.inc.u32"
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     ANY red_global_max_u32 "red.global.max.u32"
     SM90_PTX78 red_relaxed_cluster_global_max_u32 "red.relaxed.cluster.global.max.u32"
     SM70_PTX60 red_relaxed_cta_global_max_u32 "red.relaxed.cta.global.max.u32"
     SM70_PTX60 red_relaxed_gpu_global_max_u32 "red.relaxed.gpu.global.max.u32"
     SM70_PTX60 red_relaxed_sys_global_max_u32 "red.relaxed.sys.global.max.u32"
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_global_max_u32 "red.release.cluster.global.max.u32"
     SM70_PTX60 red_release_cta_global_max_u32 "red.release.cta.global.max.u32"
     SM70_PTX60 red_release_gpu_global_max_u32 "red.release.gpu.global.max.u32"
     SM70_PTX60 red_release_sys_global_max_u32 "red.release.sys.global.max.u32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     ANY red_global_min_u32 "red.global.min.u32"
     SM90_PTX78 red_relaxed_cluster_global_min_u32 "red.relaxed.cluster.global.min.u32"
     SM70_PTX60 red_relaxed_cta_global_min_u32 "red.relaxed.cta.global.min.u32"
     SM70_PTX60 red_relaxed_gpu_global_min_u32 "red.relaxed.gpu.global.min.u32"
     SM70_PTX60 red_relaxed_sys_global_min_u32 "red.relaxed.sys.global.min.u32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_global_min_u32 "red.release.cluster.global.min.u32"
     SM70_PTX60 red_release_cta_global_min_u32 "red.release.cta.global.min.u32"
     SM70_PTX60 red_release_gpu_global_min_u32 "red.release.gpu.global.min.u32"
     SM70_PTX60 red_release_sys_global_min_u32 "red.release.sys.global.min.u32"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     ANY red_global_add_u32 "red.global.add.u32"
+    SM60_PTX50 red_gpu_global_add_u32 "red.gpu.global.add.u32"
     SM90_PTX78 red_relaxed_cluster_global_add_u32 "red.relaxed.cluster.global.add.u32"
     SM70_PTX60 red_relaxed_cta_global_add_u32 "red.relaxed.cta.global.add.u32"
     SM70_PTX60 red_relaxed_gpu_global_add_u32 "red.relaxed.gpu.global.add.u32"
     SM70_PTX60 red_relaxed_sys_global_add_u32 "red.relaxed.sys.global.add.u32"
+    SM60_PTX50 red_sys_global_add_u32 "red.sys.global.add.u32"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_global_add_u32 "red.release.cluster.global.add.u32"
     SM70_PTX60 red_release_cta_global_add_u32 "red.release.cta.global.add.u32"
     SM70_PTX60 red_release_gpu_global_add_u32 "red.release.gpu.global.add.u32"
     SM70_PTX60 red_release_sys_global_add_u32 "red.release.sys.global.add.u32"
+    /// Atomically subtracts 1 from `*addr`, or sets it to `value` if it is 0 or above `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
+    ANY red_global_dec_u32 "red.global.dec.u32"
+    SM90_PTX78 red_relaxed_cluster_global_dec_u32 "red.relaxed.cluster.global.dec.u32"
+    SM70_PTX60 red_relaxed_cta_global_dec_u32 "red.relaxed.cta.global.dec.u32"
+    SM70_PTX60 red_relaxed_gpu_global_dec_u32 "red.relaxed.gpu.global.dec.u32"
+    SM70_PTX60 red_relaxed_sys_global_dec_u32 "red.relaxed.sys.global.dec.u32"
+    /// Atomically subtracts 1 from `*addr`, or sets it to `value` if it is 0 or above `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
+    SM90_PTX78 red_release_cluster_global_dec_u32 "red.release.cluster.global.dec.u32"
+    SM70_PTX60 red_release_cta_global_dec_u32 "red.release.cta.global.dec.u32"
+    SM70_PTX60 red_release_gpu_global_dec_u32 "red.release.gpu.global.dec.u32"
+    SM70_PTX60 red_release_sys_global_dec_u32 "red.release.sys.global.dec.u32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_global_u64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in global memory, and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u64, value: u64)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_global_u64! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM32 red_global_max_u64 "red.global.max.u64"
     SM90_PTX78 red_relaxed_cluster_global_max_u64 "red.relaxed.cluster.global.max.u64"
     SM70_PTX60 red_relaxed_cta_global_max_u64 "red.relaxed.cta.global.max.u64"
     SM70_PTX60 red_relaxed_gpu_global_max_u64 "red.relaxed.gpu.global.max.u64"
     SM70_PTX60 red_relaxed_sys_global_max_u64 "red.relaxed.sys.global.max.u64"
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_release_cluster_global_max_u64 "red.release.cluster.global.max.u64"
     SM70_PTX60 red_release_cta_global_max_u64 "red.release.cta.global.max.u64"
     SM70_PTX60 red_release_gpu_global_max_u64 "red.release.gpu.global.max.u64"
     SM70_PTX60 red_release_sys_global_max_u64 "red.release.sys.global.max.u64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM32 red_global_min_u64 "red.global.min.u64"
     SM90_PTX78 red_relaxed_cluster_global_min_u64 "red.relaxed.cluster.global.min.u64"
     SM70_PTX60 red_relaxed_cta_global_min_u64 "red.relaxed.cta.global.min.u64"
     SM70_PTX60 red_relaxed_gpu_global_min_u64 "red.relaxed.gpu.global.min.u64"
     SM70_PTX60 red_relaxed_sys_global_min_u64 "red.relaxed.sys.global.min.u64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_release_cluster_global_min_u64 "red.release.cluster.global.min.u64"
     SM70_PTX60 red_release_cta_global_min_u64 "red.release.cta.global.min.u64"
     SM70_PTX60 red_release_gpu_global_min_u64 "red.release.gpu.global.min.u64"
     SM70_PTX60 red_release_sys_global_min_u64 "red.release.sys.global.min.u64"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     ANY red_global_add_u64 "red.global.add.u64"
+    SM60_PTX50 red_gpu_global_add_u64 "red.gpu.global.add.u64"
     SM90_PTX78 red_relaxed_cluster_global_add_u64 "red.relaxed.cluster.global.add.u64"
     SM70_PTX60 red_relaxed_cta_global_add_u64 "red.relaxed.cta.global.add.u64"
     SM70_PTX60 red_relaxed_gpu_global_add_u64 "red.relaxed.gpu.global.add.u64"
     SM70_PTX60 red_relaxed_sys_global_add_u64 "red.relaxed.sys.global.add.u64"
+    SM60_PTX50 red_sys_global_add_u64 "red.sys.global.add.u64"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_release_cluster_global_add_u64 "red.release.cluster.global.add.u64"
     SM70_PTX60 red_release_cta_global_add_u64 "red.release.cta.global.add.u64"
     SM70_PTX60 red_release_gpu_global_add_u64 "red.release.gpu.global.add.u64"
     SM70_PTX60 red_release_sys_global_add_u64 "red.release.sys.global.add.u64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_shared_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, value: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_shared_b32! {
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_relaxed_cluster_shared_and_b32 "red.relaxed.cluster.shared.and.b32"
     SM70_PTX60 red_relaxed_cta_shared_and_b32 "red.relaxed.cta.shared.and.b32"
     SM70_PTX60 red_relaxed_gpu_shared_and_b32 "red.relaxed.gpu.shared.and.b32"
     SM70_PTX60 red_relaxed_sys_shared_and_b32 "red.relaxed.sys.shared.and.b32"
     ANY red_shared_and_b32 "red.shared.and.b32"
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_shared_and_b32 "red.release.cluster.shared.and.b32"
     SM70_PTX60 red_release_cta_shared_and_b32 "red.release.cta.shared.and.b32"
     SM70_PTX60 red_release_gpu_shared_and_b32 "red.release.gpu.shared.and.b32"
     SM70_PTX60 red_release_sys_shared_and_b32 "red.release.sys.shared.and.b32"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_relaxed_cluster_shared_xor_b32 "red.relaxed.cluster.shared.xor.b32"
     SM70_PTX60 red_relaxed_cta_shared_xor_b32 "red.relaxed.cta.shared.xor.b32"
     SM70_PTX60 red_relaxed_gpu_shared_xor_b32 "red.relaxed.gpu.shared.xor.b32"
     SM70_PTX60 red_relaxed_sys_shared_xor_b32 "red.relaxed.sys.shared.xor.b32"
     ANY red_shared_xor_b32 "red.shared.xor.b32"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_shared_xor_b32 "red.release.cluster.shared.xor.b32"
     SM70_PTX60 red_release_cta_shared_xor_b32 "red.release.cta.shared.xor.b32"
     SM70_PTX60 red_release_gpu_shared_xor_b32 "red.release.gpu.shared.xor.b32"
     SM70_PTX60 red_release_sys_shared_xor_b32 "red.release.sys.shared.xor.b32"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_relaxed_cluster_shared_or_b32 "red.relaxed.cluster.shared.or.b32"
     SM70_PTX60 red_relaxed_cta_shared_or_b32 "red.relaxed.cta.shared.or.b32"
     SM70_PTX60 red_relaxed_gpu_shared_or_b32 "red.relaxed.gpu.shared.or.b32"
     SM70_PTX60 red_relaxed_sys_shared_or_b32 "red.relaxed.sys.shared.or.b32"
     ANY red_shared_or_b32 "red.shared.or.b32"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_shared_or_b32 "red.release.cluster.shared.or.b32"
     SM70_PTX60 red_release_cta_shared_or_b32 "red.release.cta.shared.or.b32"
     SM70_PTX60 red_release_gpu_shared_or_b32 "red.release.gpu.shared.or.b32"
     SM70_PTX60 red_release_sys_shared_or_b32 "red.release.sys.shared.or.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_shared_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u64, value: u64)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_shared_b64! {
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_relaxed_cluster_shared_and_b64 "red.relaxed.cluster.shared.and.b64"
     SM70_PTX60 red_relaxed_cta_shared_and_b64 "red.relaxed.cta.shared.and.b64"
     SM70_PTX60 red_relaxed_gpu_shared_and_b64 "red.relaxed.gpu.shared.and.b64"
     SM70_PTX60 red_relaxed_sys_shared_and_b64 "red.relaxed.sys.shared.and.b64"
     SM32 red_shared_and_b64 "red.shared.and.b64"
     /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_release_cluster_shared_and_b64 "red.release.cluster.shared.and.b64"
     SM70_PTX60 red_release_cta_shared_and_b64 "red.release.cta.shared.and.b64"
     SM70_PTX60 red_release_gpu_shared_and_b64 "red.release.gpu.shared.and.b64"
     SM70_PTX60 red_release_sys_shared_and_b64 "red.release.sys.shared.and.b64"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_relaxed_cluster_shared_xor_b64 "red.relaxed.cluster.shared.xor.b64"
     SM70_PTX60 red_relaxed_cta_shared_xor_b64 "red.relaxed.cta.shared.xor.b64"
     SM70_PTX60 red_relaxed_gpu_shared_xor_b64 "red.relaxed.gpu.shared.xor.b64"
     SM70_PTX60 red_relaxed_sys_shared_xor_b64 "red.relaxed.sys.shared.xor.b64"
     SM32 red_shared_xor_b64 "red.shared.xor.b64"
     /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_release_cluster_shared_xor_b64 "red.release.cluster.shared.xor.b64"
     SM70_PTX60 red_release_cta_shared_xor_b64 "red.release.cta.shared.xor.b64"
     SM70_PTX60 red_release_gpu_shared_xor_b64 "red.release.gpu.shared.xor.b64"
     SM70_PTX60 red_release_sys_shared_xor_b64 "red.release.sys.shared.xor.b64"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_relaxed_cluster_shared_or_b64 "red.relaxed.cluster.shared.or.b64"
     SM70_PTX60 red_relaxed_cta_shared_or_b64 "red.relaxed.cta.shared.or.b64"
     SM70_PTX60 red_relaxed_gpu_shared_or_b64 "red.relaxed.gpu.shared.or.b64"
     SM70_PTX60 red_relaxed_sys_shared_or_b64 "red.relaxed.sys.shared.or.b64"
     SM32 red_shared_or_b64 "red.shared.or.b64"
     /// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_release_cluster_shared_or_b64 "red.release.cluster.shared.or.b64"
     SM70_PTX60 red_release_cta_shared_or_b64 "red.release.cta.shared.or.b64"
     SM70_PTX60 red_release_gpu_shared_or_b64 "red.release.gpu.shared.or.b64"
     SM70_PTX60 red_release_sys_shared_or_b64 "red.release.sys.shared.or.b64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_shared_add_noftz_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 2 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 2 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16, value: Bf16)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg16) value.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_shared_add_noftz_bf16! {
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut Bf16, value: Bf16)
     SM90_PTX78 red_relaxed_cluster_shared_add_noftz_bf16 "red.relaxed.cluster.shared.add.noftz.bf16"
     SM90_PTX78 red_relaxed_cta_shared_add_noftz_bf16 "red.relaxed.cta.shared.add.noftz.bf16"
     SM90_PTX78 red_relaxed_gpu_shared_add_noftz_bf16 "red.relaxed.gpu.shared.add.noftz.bf16"
     SM90_PTX78 red_relaxed_sys_shared_add_noftz_bf16 "red.relaxed.sys.shared.add.noftz.bf16"
     SM90_PTX78 red_shared_add_noftz_bf16 "red.shared.add.noftz.bf16"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut Bf16, value: Bf16)
     SM90_PTX78 red_release_cluster_shared_add_noftz_bf16 "red.release.cluster.shared.add.noftz.bf16"
     SM90_PTX78 red_release_cta_shared_add_noftz_bf16 "red.release.cta.shared.add.noftz.bf16"
     SM90_PTX78 red_release_gpu_shared_add_noftz_bf16 "red.release.gpu.shared.add.noftz.bf16"
     SM90_PTX78 red_release_sys_shared_add_noftz_bf16 "red.release.sys.shared.add.noftz.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_shared_add_noftz_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`.
+wrap_red_shared_add_noftz_bf16x2! {
+    /// Adds `value` to `*addr`, each half atomically.
+    // unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2)
     SM90_PTX78 red_relaxed_cluster_shared_add_noftz_bf16x2 "red.relaxed.cluster.shared.add.noftz.bf16x2"
     SM90_PTX78 red_relaxed_cta_shared_add_noftz_bf16x2 "red.relaxed.cta.shared.add.noftz.bf16x2"
     SM90_PTX78 red_relaxed_gpu_shared_add_noftz_bf16x2 "red.relaxed.gpu.shared.add.noftz.bf16x2"
     SM90_PTX78 red_relaxed_sys_shared_add_noftz_bf16x2 "red.relaxed.sys.shared.add.noftz.bf16x2"
     SM90_PTX78 red_shared_add_noftz_bf16x2 "red.shared.add.noftz.bf16x2"
-    /// Atomically replaces `*addr` with the sum of itself and `value`.
+    /// Adds `value` to `*addr`, each half atomically.
+    // unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2)
     SM90_PTX78 red_release_cluster_shared_add_noftz_bf16x2 "red.release.cluster.shared.add.noftz.bf16x2"
     SM90_PTX78 red_release_cta_shared_add_noftz_bf16x2 "red.release.cta.shared.add.noftz.bf16x2"
     SM90_PTX78 red_release_gpu_shared_add_noftz_bf16x2 "red.release.gpu.shared.add.noftz.bf16x2"
     SM90_PTX78 red_release_sys_shared_add_noftz_bf16x2 "red.release.sys.shared.add.noftz.bf16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_shared_add_noftz_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 2 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 2 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16, value: F16)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg16) value.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_shared_add_noftz_f16! {
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut F16, value: F16)
     SM90_PTX78 red_relaxed_cluster_shared_add_noftz_f16 "red.relaxed.cluster.shared.add.noftz.f16"
     SM70_PTX63 red_relaxed_cta_shared_add_noftz_f16 "red.relaxed.cta.shared.add.noftz.f16"
     SM70_PTX63 red_relaxed_gpu_shared_add_noftz_f16 "red.relaxed.gpu.shared.add.noftz.f16"
     SM70_PTX63 red_relaxed_sys_shared_add_noftz_f16 "red.relaxed.sys.shared.add.noftz.f16"
     SM70_PTX63 red_shared_add_noftz_f16 "red.shared.add.noftz.f16"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut F16, value: F16)
     SM90_PTX78 red_release_cluster_shared_add_noftz_f16 "red.release.cluster.shared.add.noftz.f16"
     SM70_PTX63 red_release_cta_shared_add_noftz_f16 "red.release.cta.shared.add.noftz.f16"
     SM70_PTX63 red_release_gpu_shared_add_noftz_f16 "red.release.gpu.shared.add.noftz.f16"
     SM70_PTX63 red_release_sys_shared_add_noftz_f16 "red.release.sys.shared.add.noftz.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_shared_add_noftz_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut F16x2, value: F16x2)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value.bits, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`.
+wrap_red_shared_add_noftz_f16x2! {
+    /// Adds `value` to `*addr`, each half atomically.
+    // unsafe fn $name(addr: *mut F16x2, value: F16x2)
     SM90_PTX78 red_relaxed_cluster_shared_add_noftz_f16x2 "red.relaxed.cluster.shared.add.noftz.f16x2"
     SM70_PTX62 red_relaxed_cta_shared_add_noftz_f16x2 "red.relaxed.cta.shared.add.noftz.f16x2"
     SM70_PTX62 red_relaxed_gpu_shared_add_noftz_f16x2 "red.relaxed.gpu.shared.add.noftz.f16x2"
     SM70_PTX62 red_relaxed_sys_shared_add_noftz_f16x2 "red.relaxed.sys.shared.add.noftz.f16x2"
     SM60_PTX62 red_shared_add_noftz_f16x2 "red.shared.add.noftz.f16x2"
-    /// Atomically replaces `*addr` with the sum of itself and `value`.
+    /// Adds `value` to `*addr`, each half atomically.
+    // unsafe fn $name(addr: *mut F16x2, value: F16x2)
     SM90_PTX78 red_release_cluster_shared_add_noftz_f16x2 "red.release.cluster.shared.add.noftz.f16x2"
     SM70_PTX62 red_release_cta_shared_add_noftz_f16x2 "red.release.cta.shared.add.noftz.f16x2"
     SM70_PTX62 red_release_gpu_shared_add_noftz_f16x2 "red.release.gpu.shared.add.noftz.f16x2"
     SM70_PTX62 red_release_sys_shared_add_noftz_f16x2 "red.release.sys.shared.add.noftz.f16x2"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_shared_add_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f32, value: f32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_shared_add_f32! {
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut f32, value: f32)
     SM90_PTX78 red_relaxed_cluster_shared_add_f32 "red.relaxed.cluster.shared.add.f32"
     SM70_PTX60 red_relaxed_cta_shared_add_f32 "red.relaxed.cta.shared.add.f32"
     SM70_PTX60 red_relaxed_gpu_shared_add_f32 "red.relaxed.gpu.shared.add.f32"
     SM70_PTX60 red_relaxed_sys_shared_add_f32 "red.relaxed.sys.shared.add.f32"
     ANY red_shared_add_f32 "red.shared.add.f32"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut f32, value: f32)
     SM90_PTX78 red_release_cluster_shared_add_f32 "red.release.cluster.shared.add.f32"
     SM70_PTX60 red_release_cta_shared_add_f32 "red.release.cta.shared.add.f32"
     SM70_PTX60 red_release_gpu_shared_add_f32 "red.release.gpu.shared.add.f32"
     SM70_PTX60 red_release_sys_shared_add_f32 "red.release.sys.shared.add.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_shared_add_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f64, value: f64)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_shared_add_f64! {
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut f64, value: f64)
     SM90_PTX78 red_relaxed_cluster_shared_add_f64 "red.relaxed.cluster.shared.add.f64"
     SM70_PTX60 red_relaxed_cta_shared_add_f64 "red.relaxed.cta.shared.add.f64"
     SM70_PTX60 red_relaxed_gpu_shared_add_f64 "red.relaxed.gpu.shared.add.f64"
     SM70_PTX60 red_relaxed_sys_shared_add_f64 "red.relaxed.sys.shared.add.f64"
     SM60_PTX50 red_shared_add_f64 "red.shared.add.f64"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut f64, value: f64)
     SM90_PTX78 red_release_cluster_shared_add_f64 "red.release.cluster.shared.add.f64"
     SM70_PTX60 red_release_cta_shared_add_f64 "red.release.cta.shared.add.f64"
     SM70_PTX60 red_release_gpu_shared_add_f64 "red.release.gpu.shared.add.f64"
     SM70_PTX60 red_release_sys_shared_add_f64 "red.release.sys.shared.add.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_shared_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut i32, value: i32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_shared_s32! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut i32, value: i32)
     SM90_PTX78 red_relaxed_cluster_shared_max_s32 "red.relaxed.cluster.shared.max.s32"
     SM70_PTX60 red_relaxed_cta_shared_max_s32 "red.relaxed.cta.shared.max.s32"
     SM70_PTX60 red_relaxed_gpu_shared_max_s32 "red.relaxed.gpu.shared.max.s32"
     SM70_PTX60 red_relaxed_sys_shared_max_s32 "red.relaxed.sys.shared.max.s32"
     ANY red_shared_max_s32 "red.shared.max.s32"
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut i32, value: i32)
     SM90_PTX78 red_release_cluster_shared_max_s32 "red.release.cluster.shared.max.s32"
     SM70_PTX60 red_release_cta_shared_max_s32 "red.release.cta.shared.max.s32"
     SM70_PTX60 red_release_gpu_shared_max_s32 "red.release.gpu.shared.max.s32"
     SM70_PTX60 red_release_sys_shared_max_s32 "red.release.sys.shared.max.s32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut i32, value: i32)
     SM90_PTX78 red_relaxed_cluster_shared_min_s32 "red.relaxed.cluster.shared.min.s32"
     SM70_PTX60 red_relaxed_cta_shared_min_s32 "red.relaxed.cta.shared.min.s32"
     SM70_PTX60 red_relaxed_gpu_shared_min_s32 "red.relaxed.gpu.shared.min.s32"
     SM70_PTX60 red_relaxed_sys_shared_min_s32 "red.relaxed.sys.shared.min.s32"
     ANY red_shared_min_s32 "red.shared.min.s32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut i32, value: i32)
     SM90_PTX78 red_release_cluster_shared_min_s32 "red.release.cluster.shared.min.s32"
     SM70_PTX60 red_release_cta_shared_min_s32 "red.release.cta.shared.min.s32"
     SM70_PTX60 red_release_gpu_shared_min_s32 "red.release.gpu.shared.min.s32"
     SM70_PTX60 red_release_sys_shared_min_s32 "red.release.sys.shared.min.s32"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut i32, value: i32)
     SM90_PTX78 red_relaxed_cluster_shared_add_s32 "red.relaxed.cluster.shared.add.s32"
     SM70_PTX60 red_relaxed_cta_shared_add_s32 "red.relaxed.cta.shared.add.s32"
     SM70_PTX60 red_relaxed_gpu_shared_add_s32 "red.relaxed.gpu.shared.add.s32"
     SM70_PTX60 red_relaxed_sys_shared_add_s32 "red.relaxed.sys.shared.add.s32"
     ANY red_shared_add_s32 "red.shared.add.s32"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut i32, value: i32)
     SM90_PTX78 red_release_cluster_shared_add_s32 "red.release.cluster.shared.add.s32"
     SM70_PTX60 red_release_cta_shared_add_s32 "red.release.cta.shared.add.s32"
     SM70_PTX60 red_release_gpu_shared_add_s32 "red.release.gpu.shared.add.s32"
     SM70_PTX60 red_release_sys_shared_add_s32 "red.release.sys.shared.add.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_shared_s64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut i64, value: i64)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_shared_s64! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut i64, value: i64)
     SM90_PTX78 red_relaxed_cluster_shared_max_s64 "red.relaxed.cluster.shared.max.s64"
     SM70_PTX60 red_relaxed_cta_shared_max_s64 "red.relaxed.cta.shared.max.s64"
     SM70_PTX60 red_relaxed_gpu_shared_max_s64 "red.relaxed.gpu.shared.max.s64"
     SM70_PTX60 red_relaxed_sys_shared_max_s64 "red.relaxed.sys.shared.max.s64"
     SM32 red_shared_max_s64 "red.shared.max.s64"
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut i64, value: i64)
     SM90_PTX78 red_release_cluster_shared_max_s64 "red.release.cluster.shared.max.s64"
     SM70_PTX60 red_release_cta_shared_max_s64 "red.release.cta.shared.max.s64"
     SM70_PTX60 red_release_gpu_shared_max_s64 "red.release.gpu.shared.max.s64"
     SM70_PTX60 red_release_sys_shared_max_s64 "red.release.sys.shared.max.s64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut i64, value: i64)
     SM90_PTX78 red_relaxed_cluster_shared_min_s64 "red.relaxed.cluster.shared.min.s64"
     SM70_PTX60 red_relaxed_cta_shared_min_s64 "red.relaxed.cta.shared.min.s64"
     SM70_PTX60 red_relaxed_gpu_shared_min_s64 "red.relaxed.gpu.shared.min.s64"
     SM70_PTX60 red_relaxed_sys_shared_min_s64 "red.relaxed.sys.shared.min.s64"
     SM32 red_shared_min_s64 "red.shared.min.s64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut i64, value: i64)
     SM90_PTX78 red_release_cluster_shared_min_s64 "red.release.cluster.shared.min.s64"
     SM70_PTX60 red_release_cta_shared_min_s64 "red.release.cta.shared.min.s64"
     SM70_PTX60 red_release_gpu_shared_min_s64 "red.release.gpu.shared.min.s64"
     SM70_PTX60 red_release_sys_shared_min_s64 "red.release.sys.shared.min.s64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_shared_u32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, value: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
-    SM90_PTX78 red_relaxed_cluster_shared_dec_u32 "red.relaxed.cluster.shared.dec.u32"
-    SM70_PTX60 red_relaxed_cta_shared_dec_u32 "red.relaxed.cta.shared.dec.u32"
-    SM70_PTX60 red_relaxed_gpu_shared_dec_u32 "red.relaxed.gpu.shared.dec.u32"
-    SM70_PTX60 red_relaxed_sys_shared_dec_u32 "red.relaxed.sys.shared.dec.u32"
-    ANY red_shared_dec_u32 "red.shared.dec.u32"
-    /// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
-    SM90_PTX78 red_release_cluster_shared_dec_u32 "red.release.cluster.shared.dec.u32"
-    SM70_PTX60 red_release_cta_shared_dec_u32 "red.release.cta.shared.dec.u32"
-    SM70_PTX60 red_release_gpu_shared_dec_u32 "red.release.gpu.shared.dec.u32"
-    SM70_PTX60 red_release_sys_shared_dec_u32 "red.release.sys.shared.dec.u32"
-    /// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
+wrap_red_shared_u32! {
+    /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_relaxed_cluster_shared_inc_u32 "red.relaxed.cluster.shared.inc.u32"
     SM70_PTX60 red_relaxed_cta_shared_inc_u32 "red.relaxed.cta.shared.inc.u32"
     SM70_PTX60 red_relaxed_gpu_shared_inc_u32 "red.relaxed.gpu.shared.inc.u32"
     SM70_PTX60 red_relaxed_sys_shared_inc_u32 "red.relaxed.sys.shared.inc.u32"
     ANY red_shared_inc_u32 "red.shared.inc.u32"
-    /// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
+    /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_shared_inc_u32 "red.release.cluster.shared.inc.u32"
     SM70_PTX60 red_release_cta_shared_inc_u32 "red.release.cta.shared.inc.u32"
     SM70_PTX60 red_release_gpu_shared_inc_u32 "red.release.gpu.shared.inc.u32"
     SM70_PTX60 red_release_sys_shared_inc_u32 "red.release.sys.shared.inc.u32"
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_relaxed_cluster_shared_max_u32 "red.relaxed.cluster.shared.max.u32"
     SM70_PTX60 red_relaxed_cta_shared_max_u32 "red.relaxed.cta.shared.max.u32"
     SM70_PTX60 red_relaxed_gpu_shared_max_u32 "red.relaxed.gpu.shared.max.u32"
     SM70_PTX60 red_relaxed_sys_shared_max_u32 "red.relaxed.sys.shared.max.u32"
     ANY red_shared_max_u32 "red.shared.max.u32"
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_shared_max_u32 "red.release.cluster.shared.max.u32"
     SM70_PTX60 red_release_cta_shared_max_u32 "red.release.cta.shared.max.u32"
     SM70_PTX60 red_release_gpu_shared_max_u32 "red.release.gpu.shared.max.u32"
     SM70_PTX60 red_release_sys_shared_max_u32 "red.release.sys.shared.max.u32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_relaxed_cluster_shared_min_u32 "red.relaxed.cluster.shared.min.u32"
     SM70_PTX60 red_relaxed_cta_shared_min_u32 "red.relaxed.cta.shared.min.u32"
     SM70_PTX60 red_relaxed_gpu_shared_min_u32 "red.relaxed.gpu.shared.min.u32"
     SM70_PTX60 red_relaxed_sys_shared_min_u32 "red.relaxed.sys.shared.min.u32"
     ANY red_shared_min_u32 "red.shared.min.u32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_shared_min_u32 "red.release.cluster.shared.min.u32"
     SM70_PTX60 red_release_cta_shared_min_u32 "red.release.cta.shared.min.u32"
     SM70_PTX60 red_release_gpu_shared_min_u32 "red.release.gpu.shared.min.u32"
     SM70_PTX60 red_release_sys_shared_min_u32 "red.release.sys.shared.min.u32"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_relaxed_cluster_shared_add_u32 "red.relaxed.cluster.shared.add.u32"
     SM70_PTX60 red_relaxed_cta_shared_add_u32 "red.relaxed.cta.shared.add.u32"
     SM70_PTX60 red_relaxed_gpu_shared_add_u32 "red.relaxed.gpu.shared.add.u32"
     SM70_PTX60 red_relaxed_sys_shared_add_u32 "red.relaxed.sys.shared.add.u32"
     ANY red_shared_add_u32 "red.shared.add.u32"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
     SM90_PTX78 red_release_cluster_shared_add_u32 "red.release.cluster.shared.add.u32"
     SM70_PTX60 red_release_cta_shared_add_u32 "red.release.cta.shared.add.u32"
     SM70_PTX60 red_release_gpu_shared_add_u32 "red.release.gpu.shared.add.u32"
     SM70_PTX60 red_release_sys_shared_add_u32 "red.release.sys.shared.add.u32"
+    /// Atomically subtracts 1 from `*addr`, or sets it to `value` if it is 0 or above `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
+    SM90_PTX78 red_relaxed_cluster_shared_dec_u32 "red.relaxed.cluster.shared.dec.u32"
+    SM70_PTX60 red_relaxed_cta_shared_dec_u32 "red.relaxed.cta.shared.dec.u32"
+    SM70_PTX60 red_relaxed_gpu_shared_dec_u32 "red.relaxed.gpu.shared.dec.u32"
+    SM70_PTX60 red_relaxed_sys_shared_dec_u32 "red.relaxed.sys.shared.dec.u32"
+    ANY red_shared_dec_u32 "red.shared.dec.u32"
+    /// Atomically subtracts 1 from `*addr`, or sets it to `value` if it is 0 or above `value`.
+    // unsafe fn $name(addr: *mut u32, value: u32)
+    SM90_PTX78 red_release_cluster_shared_dec_u32 "red.release.cluster.shared.dec.u32"
+    SM70_PTX60 red_release_cta_shared_dec_u32 "red.release.cta.shared.dec.u32"
+    SM70_PTX60 red_release_gpu_shared_dec_u32 "red.release.gpu.shared.dec.u32"
+    SM70_PTX60 red_release_sys_shared_dec_u32 "red.release.sys.shared.dec.u32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_red_shared_u64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in shared memory, and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u64, value: u64)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_red_shared_u64! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_relaxed_cluster_shared_max_u64 "red.relaxed.cluster.shared.max.u64"
     SM70_PTX60 red_relaxed_cta_shared_max_u64 "red.relaxed.cta.shared.max.u64"
     SM70_PTX60 red_relaxed_gpu_shared_max_u64 "red.relaxed.gpu.shared.max.u64"
     SM70_PTX60 red_relaxed_sys_shared_max_u64 "red.relaxed.sys.shared.max.u64"
     SM32 red_shared_max_u64 "red.shared.max.u64"
     /// Atomically replaces `*addr` with the maximum of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_release_cluster_shared_max_u64 "red.release.cluster.shared.max.u64"
     SM70_PTX60 red_release_cta_shared_max_u64 "red.release.cta.shared.max.u64"
     SM70_PTX60 red_release_gpu_shared_max_u64 "red.release.gpu.shared.max.u64"
     SM70_PTX60 red_release_sys_shared_max_u64 "red.release.sys.shared.max.u64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_relaxed_cluster_shared_min_u64 "red.relaxed.cluster.shared.min.u64"
     SM70_PTX60 red_relaxed_cta_shared_min_u64 "red.relaxed.cta.shared.min.u64"
     SM70_PTX60 red_relaxed_gpu_shared_min_u64 "red.relaxed.gpu.shared.min.u64"
     SM70_PTX60 red_relaxed_sys_shared_min_u64 "red.relaxed.sys.shared.min.u64"
     SM32 red_shared_min_u64 "red.shared.min.u64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_release_cluster_shared_min_u64 "red.release.cluster.shared.min.u64"
     SM70_PTX60 red_release_cta_shared_min_u64 "red.release.cta.shared.min.u64"
     SM70_PTX60 red_release_gpu_shared_min_u64 "red.release.gpu.shared.min.u64"
     SM70_PTX60 red_release_sys_shared_min_u64 "red.release.sys.shared.min.u64"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_relaxed_cluster_shared_add_u64 "red.relaxed.cluster.shared.add.u64"
     SM70_PTX60 red_relaxed_cta_shared_add_u64 "red.relaxed.cta.shared.add.u64"
     SM70_PTX60 red_relaxed_gpu_shared_add_u64 "red.relaxed.gpu.shared.add.u64"
     SM70_PTX60 red_relaxed_sys_shared_add_u64 "red.relaxed.sys.shared.add.u64"
     ANY red_shared_add_u64 "red.shared.add.u64"
     /// Atomically replaces `*addr` with the sum of itself and `value`.
+    // unsafe fn $name(addr: *mut u64, value: u64)
     SM90_PTX78 red_release_cluster_shared_add_u64 "red.release.cluster.shared.add.u64"
     SM70_PTX60 red_release_cta_shared_add_u64 "red.release.cta.shared.add.u64"
     SM70_PTX60 red_release_gpu_shared_add_u64 "red.release.gpu.shared.add.u64"
     SM70_PTX60 red_release_sys_shared_add_u64 "red.release.sys.shared.add.u64"
+}
+
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+///
+/// `red.shared::cluster.add.f32 [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in shared::cluster memory, and aligned to 4 bytes.
+#[inline(always)]
+pub unsafe fn red_shared_cluster_add_f32(addr: *mut f32, value: f32)
+where Target: SM90_PTX78 {
+    unsafe { ptx!("red.shared::cluster.add.f32 [{0}], {1};",
+        in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+}
+
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+///
+/// `red.shared::cluster.add.s32 [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in shared::cluster memory, and aligned to 4 bytes.
+#[inline(always)]
+pub unsafe fn red_shared_cluster_add_s32(addr: *mut i32, value: i32)
+where Target: SM90_PTX78 {
+    unsafe { ptx!("red.shared::cluster.add.s32 [{0}], {1};",
+        in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+}
+
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+///
+/// `red.shared::cluster.add.u32 [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in shared::cluster memory, and aligned to 4 bytes.
+#[inline(always)]
+pub unsafe fn red_shared_cluster_add_u32(addr: *mut u32, value: u32)
+where Target: SM90_PTX78 {
+    unsafe { ptx!("red.shared::cluster.add.u32 [{0}], {1};",
+        in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+}
+
+/// Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.
+///
+/// `@guard red.global.add.noftz.bf16 [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in global memory, and aligned to 2 bytes.
+#[inline(always)]
+pub unsafe fn red_global_add_noftz_bf16_if(guard: bool, addr: *mut Bf16, value: Bf16)
+where Target: SM90_PTX78 {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ red.global.add.noftz.bf16 [{1}], {2}; }}",
+        in(reg32) guard as u32, in(reg64) in_global(addr), in(reg16) value.bits, options(nostack)) };
+}
+
+/// Adds `value` to `*addr`, each half atomically. It does nothing unless `guard` is true.
+///
+/// `@guard red.global.add.noftz.bf16x2 [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
+#[inline(always)]
+pub unsafe fn red_global_add_noftz_bf16x2_if(guard: bool, addr: *mut Bf16x2, value: Bf16x2)
+where Target: SM90_PTX78 {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ red.global.add.noftz.bf16x2 [{1}], {2}; }}",
+        in(reg32) guard as u32, in(reg64) in_global(addr), in(reg32) value.bits, options(nostack)) };
+}
+
+/// Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.
+///
+/// `@guard red.global.add.noftz.f16 [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in global memory, and aligned to 2 bytes.
+#[inline(always)]
+pub unsafe fn red_global_add_noftz_f16_if(guard: bool, addr: *mut F16, value: F16)
+where Target: SM70_PTX63 {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ red.global.add.noftz.f16 [{1}], {2}; }}",
+        in(reg32) guard as u32, in(reg64) in_global(addr), in(reg16) value.bits, options(nostack)) };
+}
+
+/// Adds `value` to `*addr`, each half atomically. It does nothing unless `guard` is true.
+///
+/// `@guard red.global.add.noftz.f16x2 [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
+#[inline(always)]
+pub unsafe fn red_global_add_noftz_f16x2_if(guard: bool, addr: *mut F16x2, value: F16x2)
+where Target: SM60_PTX62 {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ red.global.add.noftz.f16x2 [{1}], {2}; }}",
+        in(reg32) guard as u32, in(reg64) in_global(addr), in(reg32) value.bits, options(nostack)) };
+}
+
+/// Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results
+/// become zero. It does nothing unless `guard` is true.
+///
+/// `@guard red.global.add.f32 [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
+#[inline(always)]
+pub unsafe fn red_global_add_f32_if(guard: bool, addr: *mut f32, value: f32)
+where Target: ANY {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ red.global.add.f32 [{1}], {2}; }}",
+        in(reg32) guard as u32, in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
+}
+
+/// Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.
+///
+/// `@guard red.global.add.f64 [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in global memory, and aligned to 8 bytes.
+#[inline(always)]
+pub unsafe fn red_global_add_f64_if(guard: bool, addr: *mut f64, value: f64)
+where Target: SM60_PTX50 {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ red.global.add.f64 [{1}], {2}; }}",
+        in(reg32) guard as u32, in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
+}
+
+/// Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.
+///
+/// `@guard red.global.add.s32 [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
+#[inline(always)]
+pub unsafe fn red_global_add_s32_if(guard: bool, addr: *mut i32, value: i32)
+where Target: ANY {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ red.global.add.s32 [{1}], {2}; }}",
+        in(reg32) guard as u32, in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
+}
+
+/// Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.
+///
+/// `@guard red.global.add.u32 [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in global memory, and aligned to 4 bytes.
+#[inline(always)]
+pub unsafe fn red_global_add_u32_if(guard: bool, addr: *mut u32, value: u32)
+where Target: ANY {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ red.global.add.u32 [{1}], {2}; }}",
+        in(reg32) guard as u32, in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
+}
+
+/// Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.
+///
+/// `@guard red.global.add.u64 [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in global memory, and aligned to 8 bytes.
+#[inline(always)]
+pub unsafe fn red_global_add_u64_if(guard: bool, addr: *mut u64, value: u64)
+where Target: ANY {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ red.global.add.u64 [{1}], {2}; }}",
+        in(reg32) guard as u32, in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
 }

@@ -13,7 +13,7 @@ use super::support::*;
 /// `mov.u32 value, %aggr_smem_size;`
 #[inline(always)]
 pub fn sreg_aggr_smem_size() -> u32
-where for<'a> Has<{ SM90_PTX81 }>: SM90_PTX81 {
+where Target: SM90_PTX81 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %aggr_smem_size;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -24,7 +24,7 @@ where for<'a> Has<{ SM90_PTX81 }>: SM90_PTX81 {
 /// `mov.u64 value, %clock64;`
 #[inline(always)]
 pub fn sreg_clock64() -> u64
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u64 {0}, %clock64;", out(reg64) value, options(nomem, nostack)) };
     value
@@ -35,7 +35,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %clock;`
 #[inline(always)]
 pub fn sreg_clock() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %clock;", out(reg32) value, options(nomem, nostack)) };
     value
@@ -46,7 +46,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %clock_hi;`
 #[inline(always)]
 pub fn sreg_clock_hi() -> u32
-where for<'a> Has<{ PTX50 }>: PTX50 {
+where Target: PTX50 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %clock_hi;", out(reg32) value, options(nomem, nostack)) };
     value
@@ -57,7 +57,7 @@ where for<'a> Has<{ PTX50 }>: PTX50 {
 /// `mov.u32 value, %cluster_ctaid.w;`
 #[inline(always)]
 pub fn sreg_cluster_ctaid_w() -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+where Target: SM90_PTX78 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %cluster_ctaid.w;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=0)) };
@@ -69,7 +69,7 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `mov.u32 value, %cluster_ctaid.x;`
 #[inline(always)]
 pub fn sreg_cluster_ctaid_x() -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+where Target: SM90_PTX78 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %cluster_ctaid.x;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=2147483646)) };
@@ -81,7 +81,7 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `mov.u32 value, %cluster_ctaid.y;`
 #[inline(always)]
 pub fn sreg_cluster_ctaid_y() -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+where Target: SM90_PTX78 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %cluster_ctaid.y;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=65534)) };
@@ -93,7 +93,7 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `mov.u32 value, %cluster_ctaid.z;`
 #[inline(always)]
 pub fn sreg_cluster_ctaid_z() -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+where Target: SM90_PTX78 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %cluster_ctaid.z;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=65534)) };
@@ -105,7 +105,7 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `mov.u32 value, %cluster_ctarank;`
 #[inline(always)]
 pub fn sreg_cluster_ctarank() -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+where Target: SM90_PTX78 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %cluster_ctarank;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -116,7 +116,7 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `mov.u32 value, %cluster_nctaid.w;`
 #[inline(always)]
 pub fn sreg_cluster_nctaid_w() -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+where Target: SM90_PTX78 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %cluster_nctaid.w;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=0)) };
@@ -128,7 +128,7 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `mov.u32 value, %cluster_nctaid.x;`
 #[inline(always)]
 pub fn sreg_cluster_nctaid_x() -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+where Target: SM90_PTX78 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %cluster_nctaid.x;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 1..=2147483647)) };
@@ -140,7 +140,7 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `mov.u32 value, %cluster_nctaid.y;`
 #[inline(always)]
 pub fn sreg_cluster_nctaid_y() -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+where Target: SM90_PTX78 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %cluster_nctaid.y;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 1..=65535)) };
@@ -152,7 +152,7 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `mov.u32 value, %cluster_nctaid.z;`
 #[inline(always)]
 pub fn sreg_cluster_nctaid_z() -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+where Target: SM90_PTX78 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %cluster_nctaid.z;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 1..=65535)) };
@@ -164,7 +164,7 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `mov.u32 value, %cluster_nctarank;`
 #[inline(always)]
 pub fn sreg_cluster_nctarank() -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+where Target: SM90_PTX78 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %cluster_nctarank;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -175,7 +175,7 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `mov.u32 value, %clusterid.w;`
 #[inline(always)]
 pub fn sreg_clusterid_w() -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+where Target: SM90_PTX78 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %clusterid.w;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=0)) };
@@ -187,7 +187,7 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `mov.u32 value, %clusterid.x;`
 #[inline(always)]
 pub fn sreg_clusterid_x() -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+where Target: SM90_PTX78 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %clusterid.x;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=2147483646)) };
@@ -199,7 +199,7 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `mov.u32 value, %clusterid.y;`
 #[inline(always)]
 pub fn sreg_clusterid_y() -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+where Target: SM90_PTX78 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %clusterid.y;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=65534)) };
@@ -211,7 +211,7 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `mov.u32 value, %clusterid.z;`
 #[inline(always)]
 pub fn sreg_clusterid_z() -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+where Target: SM90_PTX78 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %clusterid.z;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=65534)) };
@@ -223,7 +223,7 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `mov.u32 value, %ctaid.w;`
 #[inline(always)]
 pub fn sreg_ctaid_w() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %ctaid.w;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=0)) };
@@ -235,7 +235,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %ctaid.x;`
 #[inline(always)]
 pub fn sreg_ctaid_x() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %ctaid.x;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=2147483646)) };
@@ -247,7 +247,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %ctaid.y;`
 #[inline(always)]
 pub fn sreg_ctaid_y() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %ctaid.y;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=65534)) };
@@ -259,7 +259,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %ctaid.z;`
 #[inline(always)]
 pub fn sreg_ctaid_z() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %ctaid.z;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=65534)) };
@@ -271,7 +271,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u64 value, %current_graph_exec;`
 #[inline(always)]
 pub fn sreg_current_graph_exec() -> u64
-where for<'a> Has<{ SM50_PTX80 }>: SM50_PTX80 {
+where Target: SM50_PTX80 {
     let value;
     unsafe { ptx!("mov.u64 {0}, %current_graph_exec;", out(reg64) value, options(pure, nomem, nostack)) };
     value
@@ -282,7 +282,7 @@ where for<'a> Has<{ SM50_PTX80 }>: SM50_PTX80 {
 /// `mov.u32 value, %dynamic_smem_size;`
 #[inline(always)]
 pub fn sreg_dynamic_smem_size() -> u32
-where for<'a> Has<{ PTX41 }>: PTX41 {
+where Target: PTX41 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %dynamic_smem_size;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -293,7 +293,7 @@ where for<'a> Has<{ PTX41 }>: PTX41 {
 /// `mov.b32 value, %envreg0;`
 #[inline(always)]
 pub fn sreg_envreg0() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg0;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -304,7 +304,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg10;`
 #[inline(always)]
 pub fn sreg_envreg10() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg10;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -315,7 +315,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg11;`
 #[inline(always)]
 pub fn sreg_envreg11() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg11;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -326,7 +326,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg12;`
 #[inline(always)]
 pub fn sreg_envreg12() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg12;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -337,7 +337,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg13;`
 #[inline(always)]
 pub fn sreg_envreg13() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg13;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -348,7 +348,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg14;`
 #[inline(always)]
 pub fn sreg_envreg14() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg14;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -359,7 +359,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg15;`
 #[inline(always)]
 pub fn sreg_envreg15() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg15;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -370,7 +370,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg16;`
 #[inline(always)]
 pub fn sreg_envreg16() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg16;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -381,7 +381,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg17;`
 #[inline(always)]
 pub fn sreg_envreg17() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg17;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -392,7 +392,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg18;`
 #[inline(always)]
 pub fn sreg_envreg18() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg18;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -403,7 +403,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg19;`
 #[inline(always)]
 pub fn sreg_envreg19() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg19;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -414,7 +414,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg1;`
 #[inline(always)]
 pub fn sreg_envreg1() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg1;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -425,7 +425,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg20;`
 #[inline(always)]
 pub fn sreg_envreg20() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg20;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -436,7 +436,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg21;`
 #[inline(always)]
 pub fn sreg_envreg21() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg21;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -447,7 +447,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg22;`
 #[inline(always)]
 pub fn sreg_envreg22() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg22;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -458,7 +458,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg23;`
 #[inline(always)]
 pub fn sreg_envreg23() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg23;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -469,7 +469,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg24;`
 #[inline(always)]
 pub fn sreg_envreg24() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg24;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -480,7 +480,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg25;`
 #[inline(always)]
 pub fn sreg_envreg25() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg25;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -491,7 +491,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg26;`
 #[inline(always)]
 pub fn sreg_envreg26() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg26;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -502,7 +502,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg27;`
 #[inline(always)]
 pub fn sreg_envreg27() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg27;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -513,7 +513,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg28;`
 #[inline(always)]
 pub fn sreg_envreg28() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg28;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -524,7 +524,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg29;`
 #[inline(always)]
 pub fn sreg_envreg29() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg29;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -535,7 +535,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg2;`
 #[inline(always)]
 pub fn sreg_envreg2() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg2;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -546,7 +546,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg30;`
 #[inline(always)]
 pub fn sreg_envreg30() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg30;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -557,7 +557,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg31;`
 #[inline(always)]
 pub fn sreg_envreg31() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg31;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -568,7 +568,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg3;`
 #[inline(always)]
 pub fn sreg_envreg3() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg3;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -579,7 +579,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg4;`
 #[inline(always)]
 pub fn sreg_envreg4() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg4;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -590,7 +590,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg5;`
 #[inline(always)]
 pub fn sreg_envreg5() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg5;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -601,7 +601,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg6;`
 #[inline(always)]
 pub fn sreg_envreg6() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg6;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -612,7 +612,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg7;`
 #[inline(always)]
 pub fn sreg_envreg7() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg7;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -623,7 +623,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg8;`
 #[inline(always)]
 pub fn sreg_envreg8() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg8;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -634,7 +634,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.b32 value, %envreg9;`
 #[inline(always)]
 pub fn sreg_envreg9() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg9;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -645,7 +645,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u64 value, %globaltimer;`
 #[inline(always)]
 pub fn sreg_globaltimer() -> u64
-where for<'a> Has<{ SM30 }>: SM30 {
+where Target: SM30 {
     let value;
     unsafe { ptx!("mov.u64 {0}, %globaltimer;", out(reg64) value, options(nomem, nostack)) };
     value
@@ -656,7 +656,7 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `mov.u32 value, %globaltimer_hi;`
 #[inline(always)]
 pub fn sreg_globaltimer_hi() -> u32
-where for<'a> Has<{ SM30 }>: SM30 {
+where Target: SM30 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %globaltimer_hi;", out(reg32) value, options(nomem, nostack)) };
     value
@@ -667,7 +667,7 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `mov.u32 value, %globaltimer_lo;`
 #[inline(always)]
 pub fn sreg_globaltimer_lo() -> u32
-where for<'a> Has<{ SM30 }>: SM30 {
+where Target: SM30 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %globaltimer_lo;", out(reg32) value, options(nomem, nostack)) };
     value
@@ -678,7 +678,7 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `mov.u32 value, %gridid;`
 #[inline(always)]
 pub fn sreg_gridid_lo() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %gridid;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -689,7 +689,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u64 value, %gridid;`
 #[inline(always)]
 pub fn sreg_gridid() -> u64
-where for<'a> Has<{ SM30 }>: SM30 {
+where Target: SM30 {
     let value;
     unsafe { ptx!("mov.u64 {0}, %gridid;", out(reg64) value, options(pure, nomem, nostack)) };
     value
@@ -700,11 +700,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `mov.pred value, %is_explicit_cluster;`
 #[inline(always)]
 pub fn sreg_is_explicit_cluster() -> bool
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let wide_0_: u32;
+where Target: SM90_PTX78 {
+    let value: u32;
     unsafe { ptx!("{{ .reg .pred value_; mov.pred value_, %is_explicit_cluster; selp.b32 {0}, 1, 0, value_; }}",
-        out(reg32) wide_0_, options(pure, nomem, nostack)) };
-    let value = wide_0_ != 0;
+        out(reg32) value, options(pure, nomem, nostack)) };
+    let value = value != 0;
     value
 }
 
@@ -713,7 +713,7 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `mov.u32 value, %laneid;`
 #[inline(always)]
 pub fn sreg_laneid() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %laneid;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=31)) };
@@ -725,7 +725,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %lanemask_eq;`
 #[inline(always)]
 pub fn sreg_lanemask_eq() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %lanemask_eq;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -736,7 +736,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %lanemask_ge;`
 #[inline(always)]
 pub fn sreg_lanemask_ge() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %lanemask_ge;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -747,7 +747,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %lanemask_gt;`
 #[inline(always)]
 pub fn sreg_lanemask_gt() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %lanemask_gt;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -758,7 +758,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %lanemask_le;`
 #[inline(always)]
 pub fn sreg_lanemask_le() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %lanemask_le;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -769,7 +769,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %lanemask_lt;`
 #[inline(always)]
 pub fn sreg_lanemask_lt() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %lanemask_lt;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -780,7 +780,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %nclusterid.w;`
 #[inline(always)]
 pub fn sreg_nclusterid_w() -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+where Target: SM90_PTX78 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %nclusterid.w;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=0)) };
@@ -792,7 +792,7 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `mov.u32 value, %nclusterid.x;`
 #[inline(always)]
 pub fn sreg_nclusterid_x() -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+where Target: SM90_PTX78 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %nclusterid.x;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 1..=2147483647)) };
@@ -804,7 +804,7 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `mov.u32 value, %nclusterid.y;`
 #[inline(always)]
 pub fn sreg_nclusterid_y() -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+where Target: SM90_PTX78 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %nclusterid.y;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 1..=65535)) };
@@ -816,7 +816,7 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `mov.u32 value, %nclusterid.z;`
 #[inline(always)]
 pub fn sreg_nclusterid_z() -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+where Target: SM90_PTX78 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %nclusterid.z;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 1..=65535)) };
@@ -828,7 +828,7 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 /// `mov.u32 value, %nctaid.w;`
 #[inline(always)]
 pub fn sreg_nctaid_w() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %nctaid.w;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=0)) };
@@ -840,7 +840,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %nctaid.x;`
 #[inline(always)]
 pub fn sreg_nctaid_x() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %nctaid.x;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 1..=2147483647)) };
@@ -852,7 +852,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %nctaid.y;`
 #[inline(always)]
 pub fn sreg_nctaid_y() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %nctaid.y;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 1..=65535)) };
@@ -864,7 +864,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %nctaid.z;`
 #[inline(always)]
 pub fn sreg_nctaid_z() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %nctaid.z;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 1..=65535)) };
@@ -876,7 +876,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %nsmid;`
 #[inline(always)]
 pub fn sreg_nsmid() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %nsmid;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -887,7 +887,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %ntid.w;`
 #[inline(always)]
 pub fn sreg_ntid_w() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %ntid.w;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=0)) };
@@ -899,7 +899,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %ntid.x;`
 #[inline(always)]
 pub fn sreg_ntid_x() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %ntid.x;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 1..=1024)) };
@@ -911,7 +911,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %ntid.y;`
 #[inline(always)]
 pub fn sreg_ntid_y() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %ntid.y;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 1..=1024)) };
@@ -923,7 +923,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %ntid.z;`
 #[inline(always)]
 pub fn sreg_ntid_z() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %ntid.z;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 1..=64)) };
@@ -935,18 +935,18 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %nwarpid;`
 #[inline(always)]
 pub fn sreg_nwarpid() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %nwarpid;", out(reg32) value, options(pure, nomem, nostack)) };
     value
 }
 
-/// Returns a performance counter.
+/// Returns the low half of a performance counter.
 ///
 /// `mov.u32 value, %pm0;`
 #[inline(always)]
 pub fn sreg_pm0() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %pm0;", out(reg32) value, options(nomem, nostack)) };
     value
@@ -954,10 +954,21 @@ where for<'a> Has<{ ANY }>: ANY {
 
 /// Returns a performance counter.
 ///
+/// `mov.u64 value, %pm0_64;`
+#[inline(always)]
+pub fn sreg_pm0_64() -> u64
+where Target: SM50_PTX40 {
+    let value;
+    unsafe { ptx!("mov.u64 {0}, %pm0_64;", out(reg64) value, options(nomem, nostack)) };
+    value
+}
+
+/// Returns the low half of a performance counter.
+///
 /// `mov.u32 value, %pm1;`
 #[inline(always)]
 pub fn sreg_pm1() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %pm1;", out(reg32) value, options(nomem, nostack)) };
     value
@@ -965,10 +976,21 @@ where for<'a> Has<{ ANY }>: ANY {
 
 /// Returns a performance counter.
 ///
+/// `mov.u64 value, %pm1_64;`
+#[inline(always)]
+pub fn sreg_pm1_64() -> u64
+where Target: SM50_PTX40 {
+    let value;
+    unsafe { ptx!("mov.u64 {0}, %pm1_64;", out(reg64) value, options(nomem, nostack)) };
+    value
+}
+
+/// Returns the low half of a performance counter.
+///
 /// `mov.u32 value, %pm2;`
 #[inline(always)]
 pub fn sreg_pm2() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %pm2;", out(reg32) value, options(nomem, nostack)) };
     value
@@ -976,12 +998,177 @@ where for<'a> Has<{ ANY }>: ANY {
 
 /// Returns a performance counter.
 ///
+/// `mov.u64 value, %pm2_64;`
+#[inline(always)]
+pub fn sreg_pm2_64() -> u64
+where Target: SM50_PTX40 {
+    let value;
+    unsafe { ptx!("mov.u64 {0}, %pm2_64;", out(reg64) value, options(nomem, nostack)) };
+    value
+}
+
+/// Returns the low half of a performance counter.
+///
 /// `mov.u32 value, %pm3;`
 #[inline(always)]
 pub fn sreg_pm3() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %pm3;", out(reg32) value, options(nomem, nostack)) };
+    value
+}
+
+/// Returns a performance counter.
+///
+/// `mov.u64 value, %pm3_64;`
+#[inline(always)]
+pub fn sreg_pm3_64() -> u64
+where Target: SM50_PTX40 {
+    let value;
+    unsafe { ptx!("mov.u64 {0}, %pm3_64;", out(reg64) value, options(nomem, nostack)) };
+    value
+}
+
+/// Returns the low half of a performance counter.
+///
+/// `mov.u32 value, %pm4;`
+#[inline(always)]
+pub fn sreg_pm4() -> u32
+where Target: ANY {
+    let value;
+    unsafe { ptx!("mov.u32 {0}, %pm4;", out(reg32) value, options(nomem, nostack)) };
+    value
+}
+
+/// Returns a performance counter.
+///
+/// `mov.u64 value, %pm4_64;`
+#[inline(always)]
+pub fn sreg_pm4_64() -> u64
+where Target: SM50_PTX40 {
+    let value;
+    unsafe { ptx!("mov.u64 {0}, %pm4_64;", out(reg64) value, options(nomem, nostack)) };
+    value
+}
+
+/// Returns the low half of a performance counter.
+///
+/// `mov.u32 value, %pm5;`
+#[inline(always)]
+pub fn sreg_pm5() -> u32
+where Target: ANY {
+    let value;
+    unsafe { ptx!("mov.u32 {0}, %pm5;", out(reg32) value, options(nomem, nostack)) };
+    value
+}
+
+/// Returns a performance counter.
+///
+/// `mov.u64 value, %pm5_64;`
+#[inline(always)]
+pub fn sreg_pm5_64() -> u64
+where Target: SM50_PTX40 {
+    let value;
+    unsafe { ptx!("mov.u64 {0}, %pm5_64;", out(reg64) value, options(nomem, nostack)) };
+    value
+}
+
+/// Returns the low half of a performance counter.
+///
+/// `mov.u32 value, %pm6;`
+#[inline(always)]
+pub fn sreg_pm6() -> u32
+where Target: ANY {
+    let value;
+    unsafe { ptx!("mov.u32 {0}, %pm6;", out(reg32) value, options(nomem, nostack)) };
+    value
+}
+
+/// Returns a performance counter.
+///
+/// `mov.u64 value, %pm6_64;`
+#[inline(always)]
+pub fn sreg_pm6_64() -> u64
+where Target: SM50_PTX40 {
+    let value;
+    unsafe { ptx!("mov.u64 {0}, %pm6_64;", out(reg64) value, options(nomem, nostack)) };
+    value
+}
+
+/// Returns the low half of a performance counter.
+///
+/// `mov.u32 value, %pm7;`
+#[inline(always)]
+pub fn sreg_pm7() -> u32
+where Target: ANY {
+    let value;
+    unsafe { ptx!("mov.u32 {0}, %pm7;", out(reg32) value, options(nomem, nostack)) };
+    value
+}
+
+/// Returns a performance counter.
+///
+/// `mov.u64 value, %pm7_64;`
+#[inline(always)]
+pub fn sreg_pm7_64() -> u64
+where Target: SM50_PTX40 {
+    let value;
+    unsafe { ptx!("mov.u64 {0}, %pm7_64;", out(reg64) value, options(nomem, nostack)) };
+    value
+}
+
+/// Returns an offset in the shared memory that the system reserves, and that a kernel must not access.
+///
+/// `mov.b32 value, %reserved_smem_offset_0;`
+#[inline(always)]
+pub fn sreg_reserved_smem_offset_0() -> u32
+where Target: SM80_PTX76 {
+    let value;
+    unsafe { ptx!("mov.b32 {0}, %reserved_smem_offset_0;", out(reg32) value, options(pure, nomem, nostack)) };
+    value
+}
+
+/// Returns an offset in the shared memory that the system reserves, and that a kernel must not access.
+///
+/// `mov.b32 value, %reserved_smem_offset_1;`
+#[inline(always)]
+pub fn sreg_reserved_smem_offset_1() -> u32
+where Target: SM80_PTX76 {
+    let value;
+    unsafe { ptx!("mov.b32 {0}, %reserved_smem_offset_1;", out(reg32) value, options(pure, nomem, nostack)) };
+    value
+}
+
+/// Returns the start of the shared memory that the system reserves, and that a kernel must not access.
+///
+/// `mov.b32 value, %reserved_smem_offset_begin;`
+#[inline(always)]
+pub fn sreg_reserved_smem_offset_begin() -> u32
+where Target: SM80_PTX76 {
+    let value;
+    unsafe { ptx!("mov.b32 {0}, %reserved_smem_offset_begin;", out(reg32) value, options(pure, nomem, nostack)) };
+    value
+}
+
+/// Returns the size of the shared memory that the system reserves, and that a kernel must not access.
+///
+/// `mov.b32 value, %reserved_smem_offset_cap;`
+#[inline(always)]
+pub fn sreg_reserved_smem_offset_cap() -> u32
+where Target: SM80_PTX76 {
+    let value;
+    unsafe { ptx!("mov.b32 {0}, %reserved_smem_offset_cap;", out(reg32) value, options(pure, nomem, nostack)) };
+    value
+}
+
+/// Returns the end of the shared memory that the system reserves, and that a kernel must not access.
+///
+/// `mov.b32 value, %reserved_smem_offset_end;`
+#[inline(always)]
+pub fn sreg_reserved_smem_offset_end() -> u32
+where Target: SM80_PTX76 {
+    let value;
+    unsafe { ptx!("mov.b32 {0}, %reserved_smem_offset_end;", out(reg32) value, options(pure, nomem, nostack)) };
     value
 }
 
@@ -990,7 +1177,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %smid;`
 #[inline(always)]
 pub fn sreg_smid() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %smid;", out(reg32) value, options(nomem, nostack)) };
     value
@@ -1001,7 +1188,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %tid.w;`
 #[inline(always)]
 pub fn sreg_tid_w() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %tid.w;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=0)) };
@@ -1013,7 +1200,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %tid.x;`
 #[inline(always)]
 pub fn sreg_tid_x() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %tid.x;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=1023)) };
@@ -1025,7 +1212,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %tid.y;`
 #[inline(always)]
 pub fn sreg_tid_y() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %tid.y;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=1023)) };
@@ -1037,19 +1224,19 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, %tid.z;`
 #[inline(always)]
 pub fn sreg_tid_z() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %tid.z;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 0..=63)) };
     value
 }
 
-/// Returns the bytes of the block's static and dynamic shared memory.
+/// Returns the bytes of the block's static and dynamic shared memory, rounded up.
 ///
 /// `mov.u32 value, %total_smem_size;`
 #[inline(always)]
 pub fn sreg_total_smem_size() -> u32
-where for<'a> Has<{ PTX41 }>: PTX41 {
+where Target: PTX41 {
     let value;
     unsafe { ptx!("mov.u32 {0}, %total_smem_size;", out(reg32) value, options(pure, nomem, nostack)) };
     value
@@ -1060,7 +1247,7 @@ where for<'a> Has<{ PTX41 }>: PTX41 {
 /// `mov.u32 value, %warpid;`
 #[inline(always)]
 pub fn sreg_warpid() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %warpid;", out(reg32) value, options(nomem, nostack)) };
     value
@@ -1071,7 +1258,7 @@ where for<'a> Has<{ ANY }>: ANY {
 /// `mov.u32 value, WARP_SZ;`
 #[inline(always)]
 pub fn sreg_warpsize() -> u32
-where for<'a> Has<{ ANY }>: ANY {
+where Target: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, WARP_SZ;", out(reg32) value, options(pure, nomem, nostack)) };
     unsafe { assert_unchecked(matches!(value, 32..=32)) };

@@ -22,6 +22,9 @@ const ARCHITECTURE: Option<Architecture> = cfg_select! {
     target_feature = "sm_110a" => Some(Architecture(110, 'a', 110, 90)),
     target_feature = "sm_110f" => Some(Architecture(110, 'f', 110, 90)),
     target_feature = "sm_110" => Some(Architecture(110, ' ', 110, 90)),
+    target_feature = "sm_107a" => Some(Architecture(107, 'a', 100, 94)),
+    target_feature = "sm_107f" => Some(Architecture(107, 'f', 100, 94)),
+    target_feature = "sm_107" => Some(Architecture(107, ' ', 100, 94)),
     target_feature = "sm_103a" => Some(Architecture(103, 'a', 100, 88)),
     target_feature = "sm_103f" => Some(Architecture(103, 'f', 100, 88)),
     target_feature = "sm_103" => Some(Architecture(103, ' ', 100, 88)),
@@ -88,6 +91,16 @@ const PTX: Option<u32> = cfg_select! {
     nvptx_ptx = "8.7" => Some(87),
     nvptx_ptx = "8.8" => Some(88),
     nvptx_ptx = "9.0" => Some(90),
+    nvptx_ptx = "9.1" => Some(91),
+    nvptx_ptx = "9.2" => Some(92),
+    nvptx_ptx = "9.3" => Some(93),
+    nvptx_ptx = "9.4" => Some(94),
+    nvptx_ptx = "9.5" => Some(95),
+    target_feature = "ptx95" => Some(95),
+    target_feature = "ptx94" => Some(94),
+    target_feature = "ptx93" => Some(93),
+    target_feature = "ptx92" => Some(92),
+    target_feature = "ptx91" => Some(91),
     target_feature = "ptx90" => Some(90),
     target_feature = "ptx88" => Some(88),
     target_feature = "ptx87" => Some(87),
@@ -141,568 +154,913 @@ const fn before(number: u32, ptx: u32) -> bool {
     }
 }
 
-/// Carries a constant of this module into a `where` clause.
-pub struct Has<const MET: bool>;
+/// What is being compiled for. It has the traits of the needs that it meets.
+// rustc refuses a false bound where it is written, unless it has a lifetime such as this. With a `for<'a>` of its own,
+// each wrapper would miss rustc's caches.
+pub type Target = Device<for<'a> fn(&'a ())>;
+
+/// See [`Target`].
+pub struct Device<T>(T);
+
+struct Need<const MET: bool>;
+trait Met {}
+impl Met for Need<true> {}
 
 /// Whether the target has any target.
 pub const ANY: bool = from(20, ' ', 20, 32);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs any target", label = "not on this target")]
 pub trait ANY {}
-impl ANY for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl ANY for Target where for<'a> Need<{ ANY }>: Met {}
 
 /// Whether the target has any target, before sm_70 and PTX 6.4.
 pub const ANY_UNTIL_SM70_PTX64: bool = from(20, ' ', 20, 32) && before(70, 64);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs any target, before sm_70 and PTX 6.4", label = "not on this target")]
 pub trait ANY_UNTIL_SM70_PTX64 {}
-impl ANY_UNTIL_SM70_PTX64 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl ANY_UNTIL_SM70_PTX64 for Target where for<'a> Need<{ ANY_UNTIL_SM70_PTX64 }>: Met {}
 
 /// Whether the target has PTX 4.0.
 pub const PTX40: bool = from(20, ' ', 20, 40);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs PTX 4.0", label = "not on this target")]
 pub trait PTX40 {}
-impl PTX40 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl PTX40 for Target where for<'a> Need<{ PTX40 }>: Met {}
 
 /// Whether the target has PTX 4.1.
 pub const PTX41: bool = from(20, ' ', 20, 41);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs PTX 4.1", label = "not on this target")]
 pub trait PTX41 {}
-impl PTX41 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl PTX41 for Target where for<'a> Need<{ PTX41 }>: Met {}
+
+/// Whether the target has PTX 4.3.
+pub const PTX43: bool = from(20, ' ', 20, 43);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs PTX 4.3", label = "not on this target")]
+pub trait PTX43 {}
+#[diagnostic::do_not_recommend]
+impl PTX43 for Target where for<'a> Need<{ PTX43 }>: Met {}
 
 /// Whether the target has PTX 5.0.
 pub const PTX50: bool = from(20, ' ', 20, 50);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs PTX 5.0", label = "not on this target")]
 pub trait PTX50 {}
-impl PTX50 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl PTX50 for Target where for<'a> Need<{ PTX50 }>: Met {}
 
-/// Whether the target has sm_100a or sm_101a or sm_103a or sm_110a, and PTX 8.6.
-pub const SM100A_SM101A_SM103A_SM110A_PTX86: bool = from(100, 'a', 100, 86) || from(101, 'a', 101, 86) || from(103, 'a', 100, 86) || from(110, 'a', 110, 86);
+/// Whether the target has PTX 7.8.
+pub const PTX78: bool = from(20, ' ', 20, 78);
 /// Holds if the constant of this name does.
-#[diagnostic::on_unimplemented(message = "this instruction needs sm_100a or sm_101a or sm_103a or sm_110a, and PTX 8.6", label = "not on this target")]
-pub trait SM100A_SM101A_SM103A_SM110A_PTX86 {}
-impl SM100A_SM101A_SM103A_SM110A_PTX86 for Has<true> {}
+#[diagnostic::on_unimplemented(message = "this instruction needs PTX 7.8", label = "not on this target")]
+pub trait PTX78 {}
+#[diagnostic::do_not_recommend]
+impl PTX78 for Target where for<'a> Need<{ PTX78 }>: Met {}
 
-/// Whether the target has sm_100a or sm_101a or sm_103a or sm_110a, and PTX 8.7.
-pub const SM100A_SM101A_SM103A_SM110A_PTX87: bool = from(100, 'a', 100, 87) || from(101, 'a', 101, 87) || from(103, 'a', 100, 87) || from(110, 'a', 110, 87);
+/// Whether the target has sm_100a or sm_101a or sm_103a or sm_107a or sm_110a, and PTX 8.6.
+pub const SM100A_SM101A_SM103A_SM107A_SM110A_PTX86: bool = from(100, 'a', 100, 86) || from(101, 'a', 101, 86) || from(103, 'a', 100, 86) || from(107, 'a', 100, 86) || from(110, 'a', 110, 86);
 /// Holds if the constant of this name does.
-#[diagnostic::on_unimplemented(message = "this instruction needs sm_100a or sm_101a or sm_103a or sm_110a, and PTX 8.7", label = "not on this target")]
-pub trait SM100A_SM101A_SM103A_SM110A_PTX87 {}
-impl SM100A_SM101A_SM103A_SM110A_PTX87 for Has<true> {}
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_100a or sm_101a or sm_103a or sm_107a or sm_110a, and PTX 8.6", label = "not on this target")]
+pub trait SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 {}
+#[diagnostic::do_not_recommend]
+impl SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 for Target where for<'a> Need<{ SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 }>: Met {}
 
-/// Whether the target has sm_100a or sm_101a or sm_103a or sm_110a, and PTX 8.8.
-pub const SM100A_SM101A_SM103A_SM110A_PTX88: bool = from(100, 'a', 100, 88) || from(101, 'a', 101, 88) || from(103, 'a', 100, 88) || from(110, 'a', 110, 88);
+/// Whether the target has sm_100a or sm_101a or sm_103a or sm_107a or sm_110a, and PTX 8.7.
+pub const SM100A_SM101A_SM103A_SM107A_SM110A_PTX87: bool = from(100, 'a', 100, 87) || from(101, 'a', 101, 87) || from(103, 'a', 100, 87) || from(107, 'a', 100, 87) || from(110, 'a', 110, 87);
 /// Holds if the constant of this name does.
-#[diagnostic::on_unimplemented(message = "this instruction needs sm_100a or sm_101a or sm_103a or sm_110a, and PTX 8.8", label = "not on this target")]
-pub trait SM100A_SM101A_SM103A_SM110A_PTX88 {}
-impl SM100A_SM101A_SM103A_SM110A_PTX88 for Has<true> {}
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_100a or sm_101a or sm_103a or sm_107a or sm_110a, and PTX 8.7", label = "not on this target")]
+pub trait SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 {}
+#[diagnostic::do_not_recommend]
+impl SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 for Target where for<'a> Need<{ SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 }>: Met {}
+
+/// Whether the target has sm_100a or sm_101a or sm_103a or sm_107a or sm_110a, and PTX 8.8.
+pub const SM100A_SM101A_SM103A_SM107A_SM110A_PTX88: bool = from(100, 'a', 100, 88) || from(101, 'a', 101, 88) || from(103, 'a', 100, 88) || from(107, 'a', 100, 88) || from(110, 'a', 110, 88);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_100a or sm_101a or sm_103a or sm_107a or sm_110a, and PTX 8.8", label = "not on this target")]
+pub trait SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 {}
+#[diagnostic::do_not_recommend]
+impl SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 for Target where for<'a> Need<{ SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 }>: Met {}
 
 /// Whether the target has sm_100a or sm_101a or sm_110a, and PTX 8.6.
 pub const SM100A_SM101A_SM110A_PTX86: bool = from(100, 'a', 100, 86) || from(101, 'a', 101, 86) || from(110, 'a', 110, 86);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_100a or sm_101a or sm_110a, and PTX 8.6", label = "not on this target")]
 pub trait SM100A_SM101A_SM110A_PTX86 {}
-impl SM100A_SM101A_SM110A_PTX86 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM100A_SM101A_SM110A_PTX86 for Target where for<'a> Need<{ SM100A_SM101A_SM110A_PTX86 }>: Met {}
 
-/// Whether the target has sm_100a or sm_103a, and PTX 8.7.
-pub const SM100A_SM103A_PTX87: bool = from(100, 'a', 100, 87) || from(103, 'a', 100, 87);
+/// Whether the target has sm_100a or sm_103a or sm_107a, and PTX 8.7.
+pub const SM100A_SM103A_SM107A_PTX87: bool = from(100, 'a', 100, 87) || from(103, 'a', 100, 87) || from(107, 'a', 100, 87);
 /// Holds if the constant of this name does.
-#[diagnostic::on_unimplemented(message = "this instruction needs sm_100a or sm_103a, and PTX 8.7", label = "not on this target")]
-pub trait SM100A_SM103A_PTX87 {}
-impl SM100A_SM103A_PTX87 for Has<true> {}
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_100a or sm_103a or sm_107a, and PTX 8.7", label = "not on this target")]
+pub trait SM100A_SM103A_SM107A_PTX87 {}
+#[diagnostic::do_not_recommend]
+impl SM100A_SM103A_SM107A_PTX87 for Target where for<'a> Need<{ SM100A_SM103A_SM107A_PTX87 }>: Met {}
+
+/// Whether the target has sm_100a or sm_103a or sm_107a or sm_110a or sm_120a or sm_121a, and PTX 9.1.
+pub const SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91: bool = from(100, 'a', 100, 91) || from(103, 'a', 100, 91) || from(107, 'a', 100, 91) || from(110, 'a', 110, 91) || from(120, 'a', 120, 91) || from(121, 'a', 120, 91);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_100a or sm_103a or sm_107a or sm_110a or sm_120a or sm_121a, and PTX 9.1", label = "not on this target")]
+pub trait SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91 {}
+#[diagnostic::do_not_recommend]
+impl SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91 for Target where for<'a> Need<{ SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91 }>: Met {}
 
 /// Whether the target has sm_100f and PTX 8.6.
 pub const SM100F_PTX86: bool = from(100, 'f', 100, 86);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_100f and PTX 8.6", label = "not on this target")]
 pub trait SM100F_PTX86 {}
-impl SM100F_PTX86 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM100F_PTX86 for Target where for<'a> Need<{ SM100F_PTX86 }>: Met {}
 
 /// Whether the target has sm_100f or sm_101f or sm_110f, and PTX 8.6.
 pub const SM100F_SM101F_SM110F_PTX86: bool = from(100, 'f', 100, 86) || from(101, 'f', 101, 86) || from(110, 'f', 110, 86);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_100f or sm_101f or sm_110f, and PTX 8.6", label = "not on this target")]
 pub trait SM100F_SM101F_SM110F_PTX86 {}
-impl SM100F_SM101F_SM110F_PTX86 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM100F_SM101F_SM110F_PTX86 for Target where for<'a> Need<{ SM100F_SM101F_SM110F_PTX86 }>: Met {}
 
 /// Whether the target has sm_100f or sm_101f or sm_110f, and PTX 8.8.
 pub const SM100F_SM101F_SM110F_PTX88: bool = from(100, 'f', 100, 88) || from(101, 'f', 101, 88) || from(110, 'f', 110, 88);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_100f or sm_101f or sm_110f, and PTX 8.8", label = "not on this target")]
 pub trait SM100F_SM101F_SM110F_PTX88 {}
-impl SM100F_SM101F_SM110F_PTX88 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM100F_SM101F_SM110F_PTX88 for Target where for<'a> Need<{ SM100F_SM101F_SM110F_PTX88 }>: Met {}
 
 /// Whether the target has sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.6.
 pub const SM100F_SM101F_SM110F_SM120F_PTX86: bool = from(100, 'f', 100, 86) || from(101, 'f', 101, 86) || from(110, 'f', 110, 86) || from(120, 'f', 120, 86);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.6", label = "not on this target")]
 pub trait SM100F_SM101F_SM110F_SM120F_PTX86 {}
-impl SM100F_SM101F_SM110F_SM120F_PTX86 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM100F_SM101F_SM110F_SM120F_PTX86 for Target where for<'a> Need<{ SM100F_SM101F_SM110F_SM120F_PTX86 }>: Met {}
 
 /// Whether the target has sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.7.
 pub const SM100F_SM101F_SM110F_SM120F_PTX87: bool = from(100, 'f', 100, 87) || from(101, 'f', 101, 87) || from(110, 'f', 110, 87) || from(120, 'f', 120, 87);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.7", label = "not on this target")]
 pub trait SM100F_SM101F_SM110F_SM120F_PTX87 {}
-impl SM100F_SM101F_SM110F_SM120F_PTX87 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM100F_SM101F_SM110F_SM120F_PTX87 for Target where for<'a> Need<{ SM100F_SM101F_SM110F_SM120F_PTX87 }>: Met {}
+
+/// Whether the target has sm_100f or sm_110f, and PTX 9.4.
+pub const SM100F_SM110F_PTX94: bool = from(100, 'f', 100, 94) || from(110, 'f', 110, 94);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_100f or sm_110f, and PTX 9.4", label = "not on this target")]
+pub trait SM100F_SM110F_PTX94 {}
+#[diagnostic::do_not_recommend]
+impl SM100F_SM110F_PTX94 for Target where for<'a> Need<{ SM100F_SM110F_PTX94 }>: Met {}
+
+/// Whether the target has sm_100f or sm_110f or sm_120a or sm_121a, and PTX 9.3.
+pub const SM100F_SM110F_SM120A_SM121A_PTX93: bool = from(100, 'f', 100, 93) || from(110, 'f', 110, 93) || from(120, 'a', 120, 93) || from(121, 'a', 120, 93);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_100f or sm_110f or sm_120a or sm_121a, and PTX 9.3", label = "not on this target")]
+pub trait SM100F_SM110F_SM120A_SM121A_PTX93 {}
+#[diagnostic::do_not_recommend]
+impl SM100F_SM110F_SM120A_SM121A_PTX93 for Target where for<'a> Need<{ SM100F_SM110F_SM120A_SM121A_PTX93 }>: Met {}
+
+/// Whether the target has sm_100f or sm_110f or sm_120f, and PTX 9.1.
+pub const SM100F_SM110F_SM120F_PTX91: bool = from(100, 'f', 100, 91) || from(110, 'f', 110, 91) || from(120, 'f', 120, 91);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_100f or sm_110f or sm_120f, and PTX 9.1", label = "not on this target")]
+pub trait SM100F_SM110F_SM120F_PTX91 {}
+#[diagnostic::do_not_recommend]
+impl SM100F_SM110F_SM120F_PTX91 for Target where for<'a> Need<{ SM100F_SM110F_SM120F_PTX91 }>: Met {}
+
+/// Whether the target has sm_100f or sm_110f or sm_120f, and PTX 9.2.
+pub const SM100F_SM110F_SM120F_PTX92: bool = from(100, 'f', 100, 92) || from(110, 'f', 110, 92) || from(120, 'f', 120, 92);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_100f or sm_110f or sm_120f, and PTX 9.2", label = "not on this target")]
+pub trait SM100F_SM110F_SM120F_PTX92 {}
+#[diagnostic::do_not_recommend]
+impl SM100F_SM110F_SM120F_PTX92 for Target where for<'a> Need<{ SM100F_SM110F_SM120F_PTX92 }>: Met {}
 
 /// Whether the target has sm_100 and PTX 8.6.
 pub const SM100_PTX86: bool = from(100, ' ', 100, 86);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_100 and PTX 8.6", label = "not on this target")]
 pub trait SM100_PTX86 {}
-impl SM100_PTX86 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM100_PTX86 for Target where for<'a> Need<{ SM100_PTX86 }>: Met {}
+
+/// Whether the target has sm_100 and PTX 8.7.
+pub const SM100_PTX87: bool = from(100, ' ', 100, 87);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_100 and PTX 8.7", label = "not on this target")]
+pub trait SM100_PTX87 {}
+#[diagnostic::do_not_recommend]
+impl SM100_PTX87 for Target where for<'a> Need<{ SM100_PTX87 }>: Met {}
 
 /// Whether the target has sm_100 and PTX 8.8.
 pub const SM100_PTX88: bool = from(100, ' ', 100, 88);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_100 and PTX 8.8", label = "not on this target")]
 pub trait SM100_PTX88 {}
-impl SM100_PTX88 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM100_PTX88 for Target where for<'a> Need<{ SM100_PTX88 }>: Met {}
+
+/// Whether the target has sm_100 and PTX 9.3.
+pub const SM100_PTX93: bool = from(100, ' ', 100, 93);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_100 and PTX 9.3", label = "not on this target")]
+pub trait SM100_PTX93 {}
+#[diagnostic::do_not_recommend]
+impl SM100_PTX93 for Target where for<'a> Need<{ SM100_PTX93 }>: Met {}
+
+/// Whether the target has sm_100 and PTX 9.4.
+pub const SM100_PTX94: bool = from(100, ' ', 100, 94);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_100 and PTX 9.4", label = "not on this target")]
+pub trait SM100_PTX94 {}
+#[diagnostic::do_not_recommend]
+impl SM100_PTX94 for Target where for<'a> Need<{ SM100_PTX94 }>: Met {}
+
+/// Whether the target has sm_100 and PTX 9.5.
+pub const SM100_PTX95: bool = from(100, ' ', 100, 95);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_100 and PTX 9.5", label = "not on this target")]
+pub trait SM100_PTX95 {}
+#[diagnostic::do_not_recommend]
+impl SM100_PTX95 for Target where for<'a> Need<{ SM100_PTX95 }>: Met {}
 
 /// Whether the target has sm_101f or sm_103f or sm_110f, and PTX 8.8.
 pub const SM101F_SM103F_SM110F_PTX88: bool = from(101, 'f', 101, 88) || from(103, 'f', 100, 88) || from(110, 'f', 110, 88);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_101f or sm_103f or sm_110f, and PTX 8.8", label = "not on this target")]
 pub trait SM101F_SM103F_SM110F_PTX88 {}
-impl SM101F_SM103F_SM110F_PTX88 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM101F_SM103F_SM110F_PTX88 for Target where for<'a> Need<{ SM101F_SM103F_SM110F_PTX88 }>: Met {}
 
-/// Whether the target has sm_103a and PTX 8.8.
-pub const SM103A_PTX88: bool = from(103, 'a', 100, 88);
+/// Whether the target has sm_103a or sm_107a, and PTX 8.8.
+pub const SM103A_SM107A_PTX88: bool = from(103, 'a', 100, 88) || from(107, 'a', 100, 88);
 /// Holds if the constant of this name does.
-#[diagnostic::on_unimplemented(message = "this instruction needs sm_103a and PTX 8.8", label = "not on this target")]
-pub trait SM103A_PTX88 {}
-impl SM103A_PTX88 for Has<true> {}
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_103a or sm_107a, and PTX 8.8", label = "not on this target")]
+pub trait SM103A_SM107A_PTX88 {}
+#[diagnostic::do_not_recommend]
+impl SM103A_SM107A_PTX88 for Target where for<'a> Need<{ SM103A_SM107A_PTX88 }>: Met {}
+
+/// Whether the target has sm_107a and PTX 9.4.
+pub const SM107A_PTX94: bool = from(107, 'a', 100, 94);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_107a and PTX 9.4", label = "not on this target")]
+pub trait SM107A_PTX94 {}
+#[diagnostic::do_not_recommend]
+impl SM107A_PTX94 for Target where for<'a> Need<{ SM107A_PTX94 }>: Met {}
+
+/// Whether the target has sm_107f and PTX 9.4.
+pub const SM107F_PTX94: bool = from(107, 'f', 100, 94);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_107f and PTX 9.4", label = "not on this target")]
+pub trait SM107F_PTX94 {}
+#[diagnostic::do_not_recommend]
+impl SM107F_PTX94 for Target where for<'a> Need<{ SM107F_PTX94 }>: Met {}
 
 /// Whether the target has sm_120a or sm_121a, and PTX 8.7.
 pub const SM120A_SM121A_PTX87: bool = from(120, 'a', 120, 87) || from(121, 'a', 120, 87);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_120a or sm_121a, and PTX 8.7", label = "not on this target")]
 pub trait SM120A_SM121A_PTX87 {}
-impl SM120A_SM121A_PTX87 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM120A_SM121A_PTX87 for Target where for<'a> Need<{ SM120A_SM121A_PTX87 }>: Met {}
+
+/// Whether the target has sm_120a or sm_121a, and PTX 9.1.
+pub const SM120A_SM121A_PTX91: bool = from(120, 'a', 120, 91) || from(121, 'a', 120, 91);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_120a or sm_121a, and PTX 9.1", label = "not on this target")]
+pub trait SM120A_SM121A_PTX91 {}
+#[diagnostic::do_not_recommend]
+impl SM120A_SM121A_PTX91 for Target where for<'a> Need<{ SM120A_SM121A_PTX91 }>: Met {}
 
 /// Whether the target has sm_120f and PTX 8.7.
 pub const SM120F_PTX87: bool = from(120, 'f', 120, 87);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_120f and PTX 8.7", label = "not on this target")]
 pub trait SM120F_PTX87 {}
-impl SM120F_PTX87 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM120F_PTX87 for Target where for<'a> Need<{ SM120F_PTX87 }>: Met {}
+
+/// Whether the target has sm_120f and PTX 9.1.
+pub const SM120F_PTX91: bool = from(120, 'f', 120, 91);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_120f and PTX 9.1", label = "not on this target")]
+pub trait SM120F_PTX91 {}
+#[diagnostic::do_not_recommend]
+impl SM120F_PTX91 for Target where for<'a> Need<{ SM120F_PTX91 }>: Met {}
 
 /// Whether the target has sm_30.
 pub const SM30: bool = from(30, ' ', 30, 32);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_30", label = "not on this target")]
 pub trait SM30 {}
-impl SM30 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM30 for Target where for<'a> Need<{ SM30 }>: Met {}
 
 /// Whether the target has sm_30 and PTX 4.0.
 pub const SM30_PTX40: bool = from(30, ' ', 30, 40);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_30 and PTX 4.0", label = "not on this target")]
 pub trait SM30_PTX40 {}
-impl SM30_PTX40 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM30_PTX40 for Target where for<'a> Need<{ SM30_PTX40 }>: Met {}
 
 /// Whether the target has sm_30 and PTX 4.1.
 pub const SM30_PTX41: bool = from(30, ' ', 30, 41);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_30 and PTX 4.1", label = "not on this target")]
 pub trait SM30_PTX41 {}
-impl SM30_PTX41 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM30_PTX41 for Target where for<'a> Need<{ SM30_PTX41 }>: Met {}
 
 /// Whether the target has sm_30 and PTX 4.3.
 pub const SM30_PTX43: bool = from(30, ' ', 30, 43);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_30 and PTX 4.3", label = "not on this target")]
 pub trait SM30_PTX43 {}
-impl SM30_PTX43 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM30_PTX43 for Target where for<'a> Need<{ SM30_PTX43 }>: Met {}
 
 /// Whether the target has sm_30 and PTX 6.0.
 pub const SM30_PTX60: bool = from(30, ' ', 30, 60);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_30 and PTX 6.0", label = "not on this target")]
 pub trait SM30_PTX60 {}
-impl SM30_PTX60 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM30_PTX60 for Target where for<'a> Need<{ SM30_PTX60 }>: Met {}
 
 /// Whether the target has sm_30 and PTX 6.0, before sm_70 and PTX 6.4.
 pub const SM30_PTX60_UNTIL_SM70_PTX64: bool = from(30, ' ', 30, 60) && before(70, 64);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_30 and PTX 6.0, before sm_70 and PTX 6.4", label = "not on this target")]
 pub trait SM30_PTX60_UNTIL_SM70_PTX64 {}
-impl SM30_PTX60_UNTIL_SM70_PTX64 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM30_PTX60_UNTIL_SM70_PTX64 for Target where for<'a> Need<{ SM30_PTX60_UNTIL_SM70_PTX64 }>: Met {}
 
 /// Whether the target has sm_30 and PTX 6.2.
 pub const SM30_PTX62: bool = from(30, ' ', 30, 62);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_30 and PTX 6.2", label = "not on this target")]
 pub trait SM30_PTX62 {}
-impl SM30_PTX62 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM30_PTX62 for Target where for<'a> Need<{ SM30_PTX62 }>: Met {}
+
+/// Whether the target has sm_30 and PTX 7.8.
+pub const SM30_PTX78: bool = from(30, ' ', 30, 78);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_30 and PTX 7.8", label = "not on this target")]
+pub trait SM30_PTX78 {}
+#[diagnostic::do_not_recommend]
+impl SM30_PTX78 for Target where for<'a> Need<{ SM30_PTX78 }>: Met {}
 
 /// Whether the target has sm_30, before sm_70 and PTX 6.4.
 pub const SM30_UNTIL_SM70_PTX64: bool = from(30, ' ', 30, 32) && before(70, 64);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_30, before sm_70 and PTX 6.4", label = "not on this target")]
 pub trait SM30_UNTIL_SM70_PTX64 {}
-impl SM30_UNTIL_SM70_PTX64 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM30_UNTIL_SM70_PTX64 for Target where for<'a> Need<{ SM30_UNTIL_SM70_PTX64 }>: Met {}
 
 /// Whether the target has sm_32.
 pub const SM32: bool = from(32, ' ', 30, 32);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_32", label = "not on this target")]
 pub trait SM32 {}
-impl SM32 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM32 for Target where for<'a> Need<{ SM32 }>: Met {}
+
+/// Whether the target has sm_50 and PTX 4.0.
+pub const SM50_PTX40: bool = from(50, ' ', 50, 40);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_50 and PTX 4.0", label = "not on this target")]
+pub trait SM50_PTX40 {}
+#[diagnostic::do_not_recommend]
+impl SM50_PTX40 for Target where for<'a> Need<{ SM50_PTX40 }>: Met {}
 
 /// Whether the target has sm_50 and PTX 4.3.
 pub const SM50_PTX43: bool = from(50, ' ', 50, 43);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_50 and PTX 4.3", label = "not on this target")]
 pub trait SM50_PTX43 {}
-impl SM50_PTX43 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM50_PTX43 for Target where for<'a> Need<{ SM50_PTX43 }>: Met {}
 
 /// Whether the target has sm_50 and PTX 8.0.
 pub const SM50_PTX80: bool = from(50, ' ', 50, 80);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_50 and PTX 8.0", label = "not on this target")]
 pub trait SM50_PTX80 {}
-impl SM50_PTX80 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM50_PTX80 for Target where for<'a> Need<{ SM50_PTX80 }>: Met {}
+
+/// Whether the target has sm_52 and PTX 7.3.
+pub const SM52_PTX73: bool = from(52, ' ', 50, 73);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_52 and PTX 7.3", label = "not on this target")]
+pub trait SM52_PTX73 {}
+#[diagnostic::do_not_recommend]
+impl SM52_PTX73 for Target where for<'a> Need<{ SM52_PTX73 }>: Met {}
 
 /// Whether the target has sm_53 and PTX 4.2.
 pub const SM53_PTX42: bool = from(53, ' ', 50, 42);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_53 and PTX 4.2", label = "not on this target")]
 pub trait SM53_PTX42 {}
-impl SM53_PTX42 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM53_PTX42 for Target where for<'a> Need<{ SM53_PTX42 }>: Met {}
 
 /// Whether the target has sm_53 and PTX 6.0.
 pub const SM53_PTX60: bool = from(53, ' ', 50, 60);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_53 and PTX 6.0", label = "not on this target")]
 pub trait SM53_PTX60 {}
-impl SM53_PTX60 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM53_PTX60 for Target where for<'a> Need<{ SM53_PTX60 }>: Met {}
 
 /// Whether the target has sm_53 and PTX 6.5.
 pub const SM53_PTX65: bool = from(53, ' ', 50, 65);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_53 and PTX 6.5", label = "not on this target")]
 pub trait SM53_PTX65 {}
-impl SM53_PTX65 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM53_PTX65 for Target where for<'a> Need<{ SM53_PTX65 }>: Met {}
 
 /// Whether the target has sm_60 and PTX 5.0.
 pub const SM60_PTX50: bool = from(60, ' ', 60, 50);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_60 and PTX 5.0", label = "not on this target")]
 pub trait SM60_PTX50 {}
-impl SM60_PTX50 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM60_PTX50 for Target where for<'a> Need<{ SM60_PTX50 }>: Met {}
 
 /// Whether the target has sm_60 and PTX 6.2.
 pub const SM60_PTX62: bool = from(60, ' ', 60, 62);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_60 and PTX 6.2", label = "not on this target")]
 pub trait SM60_PTX62 {}
-impl SM60_PTX62 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM60_PTX62 for Target where for<'a> Need<{ SM60_PTX62 }>: Met {}
+
+/// Whether the target has sm_60 and PTX 7.1.
+pub const SM60_PTX71: bool = from(60, ' ', 60, 71);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_60 and PTX 7.1", label = "not on this target")]
+pub trait SM60_PTX71 {}
+#[diagnostic::do_not_recommend]
+impl SM60_PTX71 for Target where for<'a> Need<{ SM60_PTX71 }>: Met {}
 
 /// Whether the target has sm_61 and PTX 5.0.
 pub const SM61_PTX50: bool = from(61, ' ', 60, 50);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_61 and PTX 5.0", label = "not on this target")]
 pub trait SM61_PTX50 {}
-impl SM61_PTX50 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM61_PTX50 for Target where for<'a> Need<{ SM61_PTX50 }>: Met {}
 
 /// Whether the target has sm_70 and PTX 6.0.
 pub const SM70_PTX60: bool = from(70, ' ', 70, 60);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_70 and PTX 6.0", label = "not on this target")]
 pub trait SM70_PTX60 {}
-impl SM70_PTX60 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM70_PTX60 for Target where for<'a> Need<{ SM70_PTX60 }>: Met {}
 
 /// Whether the target has sm_70 and PTX 6.1.
 pub const SM70_PTX61: bool = from(70, ' ', 70, 61);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_70 and PTX 6.1", label = "not on this target")]
 pub trait SM70_PTX61 {}
-impl SM70_PTX61 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM70_PTX61 for Target where for<'a> Need<{ SM70_PTX61 }>: Met {}
 
 /// Whether the target has sm_70 and PTX 6.2.
 pub const SM70_PTX62: bool = from(70, ' ', 70, 62);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_70 and PTX 6.2", label = "not on this target")]
 pub trait SM70_PTX62 {}
-impl SM70_PTX62 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM70_PTX62 for Target where for<'a> Need<{ SM70_PTX62 }>: Met {}
 
 /// Whether the target has sm_70 and PTX 6.3.
 pub const SM70_PTX63: bool = from(70, ' ', 70, 63);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_70 and PTX 6.3", label = "not on this target")]
 pub trait SM70_PTX63 {}
-impl SM70_PTX63 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM70_PTX63 for Target where for<'a> Need<{ SM70_PTX63 }>: Met {}
 
 /// Whether the target has sm_70 and PTX 6.3, before PTX 6.5.
 pub const SM70_PTX63_UNTIL_PTX65: bool = from(70, ' ', 70, 63) && before(20, 65);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_70 and PTX 6.3, before PTX 6.5", label = "not on this target")]
 pub trait SM70_PTX63_UNTIL_PTX65 {}
-impl SM70_PTX63_UNTIL_PTX65 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM70_PTX63_UNTIL_PTX65 for Target where for<'a> Need<{ SM70_PTX63_UNTIL_PTX65 }>: Met {}
 
 /// Whether the target has sm_70 and PTX 6.4.
 pub const SM70_PTX64: bool = from(70, ' ', 70, 64);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_70 and PTX 6.4", label = "not on this target")]
 pub trait SM70_PTX64 {}
-impl SM70_PTX64 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM70_PTX64 for Target where for<'a> Need<{ SM70_PTX64 }>: Met {}
 
 /// Whether the target has sm_70 and PTX 7.4.
 pub const SM70_PTX74: bool = from(70, ' ', 70, 74);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_70 and PTX 7.4", label = "not on this target")]
 pub trait SM70_PTX74 {}
-impl SM70_PTX74 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM70_PTX74 for Target where for<'a> Need<{ SM70_PTX74 }>: Met {}
 
 /// Whether the target has sm_70 and PTX 7.5.
 pub const SM70_PTX75: bool = from(70, ' ', 70, 75);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_70 and PTX 7.5", label = "not on this target")]
 pub trait SM70_PTX75 {}
-impl SM70_PTX75 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM70_PTX75 for Target where for<'a> Need<{ SM70_PTX75 }>: Met {}
 
 /// Whether the target has sm_70 and PTX 7.6.
 pub const SM70_PTX76: bool = from(70, ' ', 70, 76);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_70 and PTX 7.6", label = "not on this target")]
 pub trait SM70_PTX76 {}
-impl SM70_PTX76 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM70_PTX76 for Target where for<'a> Need<{ SM70_PTX76 }>: Met {}
+
+/// Whether the target has sm_70 and PTX 7.7.
+pub const SM70_PTX77: bool = from(70, ' ', 70, 77);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_70 and PTX 7.7", label = "not on this target")]
+pub trait SM70_PTX77 {}
+#[diagnostic::do_not_recommend]
+impl SM70_PTX77 for Target where for<'a> Need<{ SM70_PTX77 }>: Met {}
+
+/// Whether the target has sm_70 and PTX 8.2.
+pub const SM70_PTX82: bool = from(70, ' ', 70, 82);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_70 and PTX 8.2", label = "not on this target")]
+pub trait SM70_PTX82 {}
+#[diagnostic::do_not_recommend]
+impl SM70_PTX82 for Target where for<'a> Need<{ SM70_PTX82 }>: Met {}
 
 /// Whether the target has sm_70 and PTX 8.3.
 pub const SM70_PTX83: bool = from(70, ' ', 70, 83);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_70 and PTX 8.3", label = "not on this target")]
 pub trait SM70_PTX83 {}
-impl SM70_PTX83 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM70_PTX83 for Target where for<'a> Need<{ SM70_PTX83 }>: Met {}
 
 /// Whether the target has sm_70 and PTX 8.4.
 pub const SM70_PTX84: bool = from(70, ' ', 70, 84);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_70 and PTX 8.4", label = "not on this target")]
 pub trait SM70_PTX84 {}
-impl SM70_PTX84 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM70_PTX84 for Target where for<'a> Need<{ SM70_PTX84 }>: Met {}
 
 /// Whether the target has sm_72 and PTX 6.3.
 pub const SM72_PTX63: bool = from(72, ' ', 70, 63);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_72 and PTX 6.3", label = "not on this target")]
 pub trait SM72_PTX63 {}
-impl SM72_PTX63 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM72_PTX63 for Target where for<'a> Need<{ SM72_PTX63 }>: Met {}
+
+/// Whether the target has sm_72 and PTX 6.5.
+pub const SM72_PTX65: bool = from(72, ' ', 70, 65);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_72 and PTX 6.5", label = "not on this target")]
+pub trait SM72_PTX65 {}
+#[diagnostic::do_not_recommend]
+impl SM72_PTX65 for Target where for<'a> Need<{ SM72_PTX65 }>: Met {}
 
 /// Whether the target has sm_75 and PTX 6.3.
 pub const SM75_PTX63: bool = from(75, ' ', 70, 63);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_75 and PTX 6.3", label = "not on this target")]
 pub trait SM75_PTX63 {}
-impl SM75_PTX63 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM75_PTX63 for Target where for<'a> Need<{ SM75_PTX63 }>: Met {}
 
 /// Whether the target has sm_75 and PTX 6.5.
 pub const SM75_PTX65: bool = from(75, ' ', 70, 65);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_75 and PTX 6.5", label = "not on this target")]
 pub trait SM75_PTX65 {}
-impl SM75_PTX65 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM75_PTX65 for Target where for<'a> Need<{ SM75_PTX65 }>: Met {}
 
 /// Whether the target has sm_75 and PTX 7.0.
 pub const SM75_PTX70: bool = from(75, ' ', 70, 70);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_75 and PTX 7.0", label = "not on this target")]
 pub trait SM75_PTX70 {}
-impl SM75_PTX70 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM75_PTX70 for Target where for<'a> Need<{ SM75_PTX70 }>: Met {}
 
 /// Whether the target has sm_75 and PTX 7.4.
 pub const SM75_PTX74: bool = from(75, ' ', 70, 74);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_75 and PTX 7.4", label = "not on this target")]
 pub trait SM75_PTX74 {}
-impl SM75_PTX74 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM75_PTX74 for Target where for<'a> Need<{ SM75_PTX74 }>: Met {}
 
 /// Whether the target has sm_75 and PTX 7.8.
 pub const SM75_PTX78: bool = from(75, ' ', 70, 78);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_75 and PTX 7.8", label = "not on this target")]
 pub trait SM75_PTX78 {}
-impl SM75_PTX78 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM75_PTX78 for Target where for<'a> Need<{ SM75_PTX78 }>: Met {}
 
 /// Whether the target has sm_75 and PTX 8.3.
 pub const SM75_PTX83: bool = from(75, ' ', 70, 83);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_75 and PTX 8.3", label = "not on this target")]
 pub trait SM75_PTX83 {}
-impl SM75_PTX83 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM75_PTX83 for Target where for<'a> Need<{ SM75_PTX83 }>: Met {}
 
 /// Whether the target has sm_80 and PTX 7.0.
 pub const SM80_PTX70: bool = from(80, ' ', 80, 70);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_80 and PTX 7.0", label = "not on this target")]
 pub trait SM80_PTX70 {}
-impl SM80_PTX70 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM80_PTX70 for Target where for<'a> Need<{ SM80_PTX70 }>: Met {}
 
 /// Whether the target has sm_80 and PTX 7.1.
 pub const SM80_PTX71: bool = from(80, ' ', 80, 71);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_80 and PTX 7.1", label = "not on this target")]
 pub trait SM80_PTX71 {}
-impl SM80_PTX71 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM80_PTX71 for Target where for<'a> Need<{ SM80_PTX71 }>: Met {}
 
 /// Whether the target has sm_80 and PTX 7.4.
 pub const SM80_PTX74: bool = from(80, ' ', 80, 74);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_80 and PTX 7.4", label = "not on this target")]
 pub trait SM80_PTX74 {}
-impl SM80_PTX74 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM80_PTX74 for Target where for<'a> Need<{ SM80_PTX74 }>: Met {}
+
+/// Whether the target has sm_80 and PTX 7.5.
+pub const SM80_PTX75: bool = from(80, ' ', 80, 75);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_80 and PTX 7.5", label = "not on this target")]
+pub trait SM80_PTX75 {}
+#[diagnostic::do_not_recommend]
+impl SM80_PTX75 for Target where for<'a> Need<{ SM80_PTX75 }>: Met {}
+
+/// Whether the target has sm_80 and PTX 7.6.
+pub const SM80_PTX76: bool = from(80, ' ', 80, 76);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_80 and PTX 7.6", label = "not on this target")]
+pub trait SM80_PTX76 {}
+#[diagnostic::do_not_recommend]
+impl SM80_PTX76 for Target where for<'a> Need<{ SM80_PTX76 }>: Met {}
 
 /// Whether the target has sm_80 and PTX 7.8.
 pub const SM80_PTX78: bool = from(80, ' ', 80, 78);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_80 and PTX 7.8", label = "not on this target")]
 pub trait SM80_PTX78 {}
-impl SM80_PTX78 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM80_PTX78 for Target where for<'a> Need<{ SM80_PTX78 }>: Met {}
 
 /// Whether the target has sm_80 and PTX 8.0.
 pub const SM80_PTX80: bool = from(80, ' ', 80, 80);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_80 and PTX 8.0", label = "not on this target")]
 pub trait SM80_PTX80 {}
-impl SM80_PTX80 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM80_PTX80 for Target where for<'a> Need<{ SM80_PTX80 }>: Met {}
 
 /// Whether the target has sm_80 and PTX 8.1.
 pub const SM80_PTX81: bool = from(80, ' ', 80, 81);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_80 and PTX 8.1", label = "not on this target")]
 pub trait SM80_PTX81 {}
-impl SM80_PTX81 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM80_PTX81 for Target where for<'a> Need<{ SM80_PTX81 }>: Met {}
 
 /// Whether the target has sm_80 and PTX 8.3.
 pub const SM80_PTX83: bool = from(80, ' ', 80, 83);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_80 and PTX 8.3", label = "not on this target")]
 pub trait SM80_PTX83 {}
-impl SM80_PTX83 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM80_PTX83 for Target where for<'a> Need<{ SM80_PTX83 }>: Met {}
 
 /// Whether the target has sm_80 and PTX 8.5.
 pub const SM80_PTX85: bool = from(80, ' ', 80, 85);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_80 and PTX 8.5", label = "not on this target")]
 pub trait SM80_PTX85 {}
-impl SM80_PTX85 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM80_PTX85 for Target where for<'a> Need<{ SM80_PTX85 }>: Met {}
 
 /// Whether the target has sm_86 and PTX 7.2.
 pub const SM86_PTX72: bool = from(86, ' ', 80, 72);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_86 and PTX 7.2", label = "not on this target")]
 pub trait SM86_PTX72 {}
-impl SM86_PTX72 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM86_PTX72 for Target where for<'a> Need<{ SM86_PTX72 }>: Met {}
 
 /// Whether the target has sm_89 and PTX 8.1.
 pub const SM89_PTX81: bool = from(89, ' ', 80, 81);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_89 and PTX 8.1", label = "not on this target")]
 pub trait SM89_PTX81 {}
-impl SM89_PTX81 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM89_PTX81 for Target where for<'a> Need<{ SM89_PTX81 }>: Met {}
 
 /// Whether the target has sm_89 and PTX 8.1; or sm_90 and PTX 7.8.
 pub const SM89_PTX81_OR_SM90_PTX78: bool = from(89, ' ', 80, 81) || from(90, ' ', 90, 78);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_89 and PTX 8.1; or sm_90 and PTX 7.8", label = "not on this target")]
 pub trait SM89_PTX81_OR_SM90_PTX78 {}
-impl SM89_PTX81_OR_SM90_PTX78 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM89_PTX81_OR_SM90_PTX78 for Target where for<'a> Need<{ SM89_PTX81_OR_SM90_PTX78 }>: Met {}
 
 /// Whether the target has sm_89 and PTX 8.4.
 pub const SM89_PTX84: bool = from(89, ' ', 80, 84);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_89 and PTX 8.4", label = "not on this target")]
 pub trait SM89_PTX84 {}
-impl SM89_PTX84 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM89_PTX84 for Target where for<'a> Need<{ SM89_PTX84 }>: Met {}
 
 /// Whether the target has sm_89 and PTX 8.5.
 pub const SM89_PTX85: bool = from(89, ' ', 80, 85);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_89 and PTX 8.5", label = "not on this target")]
 pub trait SM89_PTX85 {}
-impl SM89_PTX85 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM89_PTX85 for Target where for<'a> Need<{ SM89_PTX85 }>: Met {}
 
 /// Whether the target has sm_89 and PTX 8.7.
 pub const SM89_PTX87: bool = from(89, ' ', 80, 87);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_89 and PTX 8.7", label = "not on this target")]
 pub trait SM89_PTX87 {}
-impl SM89_PTX87 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM89_PTX87 for Target where for<'a> Need<{ SM89_PTX87 }>: Met {}
 
 /// Whether the target has sm_90a and PTX 8.0.
 pub const SM90A_PTX80: bool = from(90, 'a', 90, 80);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_90a and PTX 8.0", label = "not on this target")]
 pub trait SM90A_PTX80 {}
-impl SM90A_PTX80 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM90A_PTX80 for Target where for<'a> Need<{ SM90A_PTX80 }>: Met {}
+
+/// Whether the target has sm_90a and PTX 8.2.
+pub const SM90A_PTX82: bool = from(90, 'a', 90, 82);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_90a and PTX 8.2", label = "not on this target")]
+pub trait SM90A_PTX82 {}
+#[diagnostic::do_not_recommend]
+impl SM90A_PTX82 for Target where for<'a> Need<{ SM90A_PTX82 }>: Met {}
 
 /// Whether the target has sm_90a and PTX 8.4.
 pub const SM90A_PTX84: bool = from(90, 'a', 90, 84);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_90a and PTX 8.4", label = "not on this target")]
 pub trait SM90A_PTX84 {}
-impl SM90A_PTX84 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM90A_PTX84 for Target where for<'a> Need<{ SM90A_PTX84 }>: Met {}
 
 /// Whether the target has sm_90a or sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.0.
 pub const SM90A_SM100F_SM101F_SM110F_SM120F_PTX80: bool = from(90, 'a', 90, 80) || from(100, 'f', 100, 80) || from(101, 'f', 101, 80) || from(110, 'f', 110, 80) || from(120, 'f', 120, 80);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_90a or sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.0", label = "not on this target")]
 pub trait SM90A_SM100F_SM101F_SM110F_SM120F_PTX80 {}
-impl SM90A_SM100F_SM101F_SM110F_SM120F_PTX80 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM90A_SM100F_SM101F_SM110F_SM120F_PTX80 for Target where for<'a> Need<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX80 }>: Met {}
 
 /// Whether the target has sm_90a or sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.3.
 pub const SM90A_SM100F_SM101F_SM110F_SM120F_PTX83: bool = from(90, 'a', 90, 83) || from(100, 'f', 100, 83) || from(101, 'f', 101, 83) || from(110, 'f', 110, 83) || from(120, 'f', 120, 83);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_90a or sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.3", label = "not on this target")]
 pub trait SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 {}
-impl SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 for Target where for<'a> Need<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: Met {}
+
+/// Whether the target has sm_90a or sm_100f or sm_110f or sm_120f, and PTX 9.4.
+pub const SM90A_SM100F_SM110F_SM120F_PTX94: bool = from(90, 'a', 90, 94) || from(100, 'f', 100, 94) || from(110, 'f', 110, 94) || from(120, 'f', 120, 94);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_90a or sm_100f or sm_110f or sm_120f, and PTX 9.4", label = "not on this target")]
+pub trait SM90A_SM100F_SM110F_SM120F_PTX94 {}
+#[diagnostic::do_not_recommend]
+impl SM90A_SM100F_SM110F_SM120F_PTX94 for Target where for<'a> Need<{ SM90A_SM100F_SM110F_SM120F_PTX94 }>: Met {}
 
 /// Whether the target has sm_90 and PTX 7.8.
 pub const SM90_PTX78: bool = from(90, ' ', 90, 78);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_90 and PTX 7.8", label = "not on this target")]
 pub trait SM90_PTX78 {}
-impl SM90_PTX78 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM90_PTX78 for Target where for<'a> Need<{ SM90_PTX78 }>: Met {}
 
 /// Whether the target has sm_90 and PTX 8.0.
 pub const SM90_PTX80: bool = from(90, ' ', 90, 80);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_90 and PTX 8.0", label = "not on this target")]
 pub trait SM90_PTX80 {}
-impl SM90_PTX80 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM90_PTX80 for Target where for<'a> Need<{ SM90_PTX80 }>: Met {}
 
 /// Whether the target has sm_90 and PTX 8.1.
 pub const SM90_PTX81: bool = from(90, ' ', 90, 81);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_90 and PTX 8.1", label = "not on this target")]
 pub trait SM90_PTX81 {}
-impl SM90_PTX81 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM90_PTX81 for Target where for<'a> Need<{ SM90_PTX81 }>: Met {}
+
+/// Whether the target has sm_90 and PTX 8.2.
+pub const SM90_PTX82: bool = from(90, ' ', 90, 82);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_90 and PTX 8.2", label = "not on this target")]
+pub trait SM90_PTX82 {}
+#[diagnostic::do_not_recommend]
+impl SM90_PTX82 for Target where for<'a> Need<{ SM90_PTX82 }>: Met {}
 
 /// Whether the target has sm_90 and PTX 8.3.
 pub const SM90_PTX83: bool = from(90, ' ', 90, 83);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_90 and PTX 8.3", label = "not on this target")]
 pub trait SM90_PTX83 {}
-impl SM90_PTX83 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM90_PTX83 for Target where for<'a> Need<{ SM90_PTX83 }>: Met {}
 
 /// Whether the target has sm_90 and PTX 8.4.
 pub const SM90_PTX84: bool = from(90, ' ', 90, 84);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_90 and PTX 8.4", label = "not on this target")]
 pub trait SM90_PTX84 {}
-impl SM90_PTX84 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM90_PTX84 for Target where for<'a> Need<{ SM90_PTX84 }>: Met {}
 
 /// Whether the target has sm_90 and PTX 8.6.
 pub const SM90_PTX86: bool = from(90, ' ', 90, 86);
 /// Holds if the constant of this name does.
 #[diagnostic::on_unimplemented(message = "this instruction needs sm_90 and PTX 8.6", label = "not on this target")]
 pub trait SM90_PTX86 {}
-impl SM90_PTX86 for Has<true> {}
+#[diagnostic::do_not_recommend]
+impl SM90_PTX86 for Target where for<'a> Need<{ SM90_PTX86 }>: Met {}
+
+/// Whether the target has sm_90 and PTX 9.1.
+pub const SM90_PTX91: bool = from(90, ' ', 90, 91);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_90 and PTX 9.1", label = "not on this target")]
+pub trait SM90_PTX91 {}
+#[diagnostic::do_not_recommend]
+impl SM90_PTX91 for Target where for<'a> Need<{ SM90_PTX91 }>: Met {}
+
+/// Whether the target has sm_90 and PTX 9.2.
+pub const SM90_PTX92: bool = from(90, ' ', 90, 92);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_90 and PTX 9.2", label = "not on this target")]
+pub trait SM90_PTX92 {}
+#[diagnostic::do_not_recommend]
+impl SM90_PTX92 for Target where for<'a> Need<{ SM90_PTX92 }>: Met {}
+
+/// Whether the target has sm_90 and PTX 9.3.
+pub const SM90_PTX93: bool = from(90, ' ', 90, 93);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_90 and PTX 9.3", label = "not on this target")]
+pub trait SM90_PTX93 {}
+#[diagnostic::do_not_recommend]
+impl SM90_PTX93 for Target where for<'a> Need<{ SM90_PTX93 }>: Met {}
+
+/// Whether the target has sm_90 and PTX 9.4.
+pub const SM90_PTX94: bool = from(90, ' ', 90, 94);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_90 and PTX 9.4", label = "not on this target")]
+pub trait SM90_PTX94 {}
+#[diagnostic::do_not_recommend]
+impl SM90_PTX94 for Target where for<'a> Need<{ SM90_PTX94 }>: Met {}
+
+/// Whether the target has sm_90 and PTX 9.5.
+pub const SM90_PTX95: bool = from(90, ' ', 90, 95);
+/// Holds if the constant of this name does.
+#[diagnostic::on_unimplemented(message = "this instruction needs sm_90 and PTX 9.5", label = "not on this target")]
+pub trait SM90_PTX95 {}
+#[diagnostic::do_not_recommend]
+impl SM90_PTX95 for Target where for<'a> Need<{ SM90_PTX95 }>: Met {}
 
 /// Carries an immediate into a `where` clause.
 pub struct I32<const VALUE: i32>;

@@ -10,1428 +10,2095 @@
 
 use super::support::*;
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_dealloc_cta_group_1_sync_aligned_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " addr, columns;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` and `columns` must be those of an allocation that is
-    /// no longer in use.
+    /// All threads of the warp that take part must call it. `addr`, `columns` and whether it is `exclusive` must be
+    /// those of an allocation, in all threads, and every access to it must be complete. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32, columns: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        pin();
         unsafe { ptx!(concat!($opcode, " {0}, {1};"), in(reg32) addr, in(reg32) columns, options(nostack)) };
-        converge();
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_dealloc_cta_group_1_sync_aligned_b32! {
     /// Frees the `columns` columns of tensor memory at `addr`.
+    // unsafe fn $name(addr: u32, columns: u32)
     SM100F_SM101F_SM110F_PTX86 tcgen05_dealloc_cta_group_1_sync_aligned_b32 "tcgen05.dealloc.cta_group::1.sync.aligned.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_dealloc_cta_group_2_sync_aligned_b32 "tcgen05.dealloc.cta_group::2.sync.aligned.b32"
+    SM100F_SM110F_PTX94 tcgen05_dealloc_exclusive_cta_group_1_sync_aligned_b32 "tcgen05.dealloc.exclusive.cta_group::1.sync.aligned.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_dealloc_cta_group_2_sync_aligned_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " addr, columns;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. `addr`, `columns` and whether it is `exclusive` must be
+    /// those of an allocation, in all threads, and every access to it must be complete. One warp of each of the two
+    /// blocks must call it. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: u32, columns: u32)
+    where Target: $needs + Convergent {
+        pin();
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), in(reg32) addr, in(reg32) columns, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_dealloc_cta_group_2_sync_aligned_b32! {
+    /// Frees the `columns` columns of tensor memory at `addr`.
+    // unsafe fn $name(addr: u32, columns: u32)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_dealloc_cta_group_2_sync_aligned_b32 "tcgen05.dealloc.cta_group::2.sync.aligned.b32"
+    SM100F_SM110F_PTX94 tcgen05_dealloc_exclusive_cta_group_2_sync_aligned_b32 "tcgen05.dealloc.exclusive.cta_group::2.sync.aligned.b32"
+}
+
+macro_rules! wrap_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x64_sp_2_4_f32_b2 { ($(#$doc:tt $($needs:ident $length:tt $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " metadata, values, reduced, [addr];`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: u32) -> ([u32; 2], [f32; $length], f32)
+    where Target: $needs + Convergent {
+        let mut values: [f32; $length] = unsafe { zeroed() };
+        let values_ = &raw mut values as *mut Fields<f32>;
+        let (metadata_0_, metadata_1_, reduced);
+        pin();
+        unsafe { ptx_with_array!($length, concat!($opcode, " {{{s0}, {s1}}}, {{", numbers!($length), "}}, {s2}, [{s3}];"),
+            out(reg32) values_, s0 = out(reg32) metadata_0_, s1 = out(reg32) metadata_1_, s2 = out(reg32) reduced, s3 = in(reg32) addr, options(readonly, nostack)) };
+        let metadata = [metadata_0_, metadata_1_];
+        (metadata, values, reduced)
+    }
+)*)*}}
+wrap_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x64_sp_2_4_f32_b2! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+    // unsafe fn $name(addr: u32) -> ([u32; 2], [f32; $length], f32)
+    SM107A_PTX94 32 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x64_max_sp_2_4_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x64.max.sp::2:4.f32.b2"
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> ([u32; 2], [f32; $length], f32)
+    SM107A_PTX94 32 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x64_max_sp_2_4_abs_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x64.max.sp::2:4.abs.f32.b2"
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+    // unsafe fn $name(addr: u32) -> ([u32; 2], [f32; $length], f32)
+    SM107A_PTX94 32 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x64_min_sp_2_4_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x64.min.sp::2:4.f32.b2"
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> ([u32; 2], [f32; $length], f32)
+    SM107A_PTX94 32 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x64_min_sp_2_4_abs_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x64.min.sp::2:4.abs.f32.b2"
+}
+
+macro_rules! wrap_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x128_sp_2_4_f32_b2 { ($(#$doc:tt $($needs:ident $length:tt $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " metadata, values, reduced, [addr];`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: u32) -> ([u32; 4], [f32; $length], f32)
+    where Target: $needs + Convergent {
+        let mut values: [f32; $length] = unsafe { zeroed() };
+        let values_ = &raw mut values as *mut Fields<f32>;
+        let (metadata_0_, metadata_1_, metadata_2_, metadata_3_, reduced);
+        pin();
+        unsafe { ptx_with_array!($length, concat!($opcode, " {{{s0}, {s1}, {s2}, {s3}}}, {{", numbers!($length), "}}, {s4}, [{s5}];"),
+            out(reg32) values_, s0 = out(reg32) metadata_0_, s1 = out(reg32) metadata_1_, s2 = out(reg32) metadata_2_, s3 = out(reg32) metadata_3_, s4 = out(reg32) reduced, s5 = in(reg32) addr, options(readonly, nostack)) };
+        let metadata = [metadata_0_, metadata_1_, metadata_2_, metadata_3_];
+        (metadata, values, reduced)
+    }
+)*)*}}
+wrap_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x128_sp_2_4_f32_b2! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+    // unsafe fn $name(addr: u32) -> ([u32; 4], [f32; $length], f32)
+    SM107A_PTX94 64 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x128_max_sp_2_4_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x128.max.sp::2:4.f32.b2"
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> ([u32; 4], [f32; $length], f32)
+    SM107A_PTX94 64 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x128_max_sp_2_4_abs_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x128.max.sp::2:4.abs.f32.b2"
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+    // unsafe fn $name(addr: u32) -> ([u32; 4], [f32; $length], f32)
+    SM107A_PTX94 64 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x128_min_sp_2_4_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x128.min.sp::2:4.f32.b2"
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> ([u32; 4], [f32; $length], f32)
+    SM107A_PTX94 64 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x128_min_sp_2_4_abs_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x128.min.sp::2:4.abs.f32.b2"
+}
+
+macro_rules! wrap_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x32_sp_2_4_f32_b2 { ($(#$doc:tt $($needs:ident $length:tt $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " metadata, values, reduced, [addr];`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: u32) -> (u32, [f32; $length], f32)
+    where Target: $needs + Convergent {
+        let mut values: [f32; $length] = unsafe { zeroed() };
+        let values_ = &raw mut values as *mut Fields<f32>;
+        let (metadata, reduced);
+        pin();
+        unsafe { ptx_with_array!($length, concat!($opcode, " {{{s0}}}, {{", numbers!($length), "}}, {s1}, [{s2}];"),
+            out(reg32) values_, s0 = out(reg32) metadata, s1 = out(reg32) reduced, s2 = in(reg32) addr, options(readonly, nostack)) };
+        (metadata, values, reduced)
+    }
+)*)*}}
+wrap_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x32_sp_2_4_f32_b2! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+    // unsafe fn $name(addr: u32) -> (u32, [f32; $length], f32)
+    SM107A_PTX94 16 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x32_max_sp_2_4_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x32.max.sp::2:4.f32.b2"
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> (u32, [f32; $length], f32)
+    SM107A_PTX94 16 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x32_max_sp_2_4_abs_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x32.max.sp::2:4.abs.f32.b2"
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+    // unsafe fn $name(addr: u32) -> (u32, [f32; $length], f32)
+    SM107A_PTX94 16 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x32_min_sp_2_4_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x32.min.sp::2:4.f32.b2"
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> (u32, [f32; $length], f32)
+    SM107A_PTX94 16 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x32_min_sp_2_4_abs_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x32.min.sp::2:4.abs.f32.b2"
+}
+
+macro_rules! wrap_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x4_sp_2_4_f32_b2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " metadata, values, reduced, [addr];`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: u32) -> (u32, [f32; 2], f32)
+    where Target: $needs + Convergent {
+        let (metadata, values_0_, values_1_, reduced);
+        pin();
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, {{{1}, {2}}}, {3}, [{4}];"),
+            out(reg32) metadata, out(reg32) values_0_, out(reg32) values_1_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
+        let values = [values_0_, values_1_];
+        (metadata, values, reduced)
+    }
+)*)*}}
+wrap_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x4_sp_2_4_f32_b2! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+    // unsafe fn $name(addr: u32) -> (u32, [f32; 2], f32)
+    SM107A_PTX94 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x4_max_sp_2_4_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x4.max.sp::2:4.f32.b2"
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> (u32, [f32; 2], f32)
+    SM107A_PTX94 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x4_max_sp_2_4_abs_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x4.max.sp::2:4.abs.f32.b2"
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+    // unsafe fn $name(addr: u32) -> (u32, [f32; 2], f32)
+    SM107A_PTX94 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x4_min_sp_2_4_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x4.min.sp::2:4.f32.b2"
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> (u32, [f32; 2], f32)
+    SM107A_PTX94 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x4_min_sp_2_4_abs_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x4.min.sp::2:4.abs.f32.b2"
+}
+
+macro_rules! wrap_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x8_sp_2_4_f32_b2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " metadata, values, reduced, [addr];`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: u32) -> (u32, [f32; 4], f32)
+    where Target: $needs + Convergent {
+        let (metadata, values_0_, values_1_, values_2_, values_3_, reduced);
+        pin();
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, {{{1}, {2}, {3}, {4}}}, {5}, [{6}];"),
+            out(reg32) metadata, out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
+        let values = [values_0_, values_1_, values_2_, values_3_];
+        (metadata, values, reduced)
+    }
+)*)*}}
+wrap_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x8_sp_2_4_f32_b2! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+    // unsafe fn $name(addr: u32) -> (u32, [f32; 4], f32)
+    SM107A_PTX94 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x8_max_sp_2_4_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x8.max.sp::2:4.f32.b2"
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> (u32, [f32; 4], f32)
+    SM107A_PTX94 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x8_max_sp_2_4_abs_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x8.max.sp::2:4.abs.f32.b2"
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+    // unsafe fn $name(addr: u32) -> (u32, [f32; 4], f32)
+    SM107A_PTX94 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x8_min_sp_2_4_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x8.min.sp::2:4.f32.b2"
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> (u32, [f32; 4], f32)
+    SM107A_PTX94 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x8_min_sp_2_4_abs_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x8.min.sp::2:4.abs.f32.b2"
+}
+
+macro_rules! wrap_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_sp_2_4_f32_b2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " metadata, values, reduced, [addr];`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: u32) -> (u32, [f32; 8], f32)
+    where Target: $needs + Convergent {
+        let (metadata, values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_, reduced);
+        pin();
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}}, {9}, [{10}];"),
+            out(reg32) metadata, out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
+        let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
+        (metadata, values, reduced)
+    }
+)*)*}}
+wrap_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_sp_2_4_f32_b2! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+    // unsafe fn $name(addr: u32) -> (u32, [f32; 8], f32)
+    SM107A_PTX94 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_max_sp_2_4_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x16.max.sp::2:4.f32.b2"
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> (u32, [f32; 8], f32)
+    SM107A_PTX94 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_max_sp_2_4_abs_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x16.max.sp::2:4.abs.f32.b2"
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.
+    // unsafe fn $name(addr: u32) -> (u32, [f32; 8], f32)
+    SM107A_PTX94 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_min_sp_2_4_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x16.min.sp::2:4.f32.b2"
+    /// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> (u32, [f32; 8], f32)
+    SM107A_PTX94 tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_min_sp_2_4_abs_f32_b2 "tcgen05.ld.red.spcompress.sync.aligned.32x32b.x16.min.sp::2:4.abs.f32.b2"
+}
+
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_f32 { ($(#$doc:tt $($needs:ident $length:tt $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; $length], f32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let mut values: [f32; $length] = unsafe { zeroed() };
+        let values_ = &raw mut values as *mut Fields<f32>;
         let reduced;
+        pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, {s0}, [{s1}], {s2};"),
-            out(reg32) values, s0 = out(reg32) reduced, s1 = in(reg32) addr, s2 = const OFFSET, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_, s0 = out(reg32) reduced, s1 = in(reg32) addr, s2 = const OFFSET, options(readonly, nostack)) };
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.abs.f32"
-    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.f32"
-    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.abs.f32"
-    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.f32"
-    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.abs.f32"
+wrap_tcgen05_ld_red_sync_aligned_16x32bx2_f32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; $length], f32)
     SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.f32"
-    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.abs.f32"
-    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.f32"
-    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.abs.f32"
     SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.f32"
-    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.abs.f32"
-    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.f32"
-    SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.abs.f32"
     SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.f32"
-    SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.abs.f32"
+    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum. Magnitudes are compared.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; $length], f32)
+    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.abs.f32"
+    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.abs.f32"
+    SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.abs.f32"
+    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.abs.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; $length], f32)
+    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.f32"
+    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.f32"
     SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.f32"
+    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum. Magnitudes are compared.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; $length], f32)
+    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.abs.f32"
+    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.abs.f32"
+    SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.abs.f32"
+    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.abs.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_s32 { ($(#$doc:tt $($needs:ident $length:tt $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; $length], i32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let mut values: [i32; $length] = unsafe { zeroed() };
+        let values_ = &raw mut values as *mut Fields<i32>;
         let reduced;
+        pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, {s0}, [{s1}], {s2};"),
-            out(reg32) values, s0 = out(reg32) reduced, s1 = in(reg32) addr, s2 = const OFFSET, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_, s0 = out(reg32) reduced, s1 = in(reg32) addr, s2 = const OFFSET, options(readonly, nostack)) };
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.s32"
-    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.s32"
+wrap_tcgen05_ld_red_sync_aligned_16x32bx2_s32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; $length], i32)
     SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.s32"
-    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.s32"
     SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.s32"
-    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.s32"
     SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.s32"
+    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.s32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; $length], i32)
+    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.s32"
+    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.s32"
     SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.s32"
+    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_u32 { ($(#$doc:tt $($needs:ident $length:tt $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; $length], u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let mut values: [u32; $length] = unsafe { zeroed() };
+        let values_ = &raw mut values as *mut Fields<u32>;
         let reduced;
+        pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, {s0}, [{s1}], {s2};"),
-            out(reg32) values, s0 = out(reg32) reduced, s1 = in(reg32) addr, s2 = const OFFSET, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_, s0 = out(reg32) reduced, s1 = in(reg32) addr, s2 = const OFFSET, options(readonly, nostack)) };
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.u32"
-    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.u32"
+wrap_tcgen05_ld_red_sync_aligned_16x32bx2_u32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; $length], u32)
     SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.u32"
-    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.u32"
     SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.u32"
-    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.u32"
     SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.u32"
+    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.u32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; $length], u32)
+    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.u32"
+    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.u32"
     SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.u32"
+    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.u32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x2_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; 2], f32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [f32; 2] = unsafe { zeroed() };
-        let reduced;
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, reduced);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}], {4};"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        let values = [values_0_, values_1_];
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.abs.f32"
+wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x2_f32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; 2], f32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.f32"
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.abs.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum. Magnitudes are compared.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; 2], f32)
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.abs.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; 2], f32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum. Magnitudes are compared.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; 2], f32)
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.abs.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x4_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; 4], f32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [f32; 4] = unsafe { zeroed() };
-        let reduced;
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, values_2_, values_3_, reduced);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}], {6};"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        let values = [values_0_, values_1_, values_2_, values_3_];
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.abs.f32"
+wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x4_f32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; 4], f32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.f32"
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.abs.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum. Magnitudes are compared.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; 4], f32)
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.abs.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; 4], f32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum. Magnitudes are compared.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; 4], f32)
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.abs.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x8_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; 8], f32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [f32; 8] = unsafe { zeroed() };
-        let reduced;
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_, reduced);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, [{9}], {10};"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) values[4], out(reg32) values[5], out(reg32) values[6], out(reg32) values[7], out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.abs.f32"
+wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x8_f32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; 8], f32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.f32"
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.abs.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum. Magnitudes are compared.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; 8], f32)
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.abs.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; 8], f32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum. Magnitudes are compared.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; 8], f32)
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.abs.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x2_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; 2], i32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [i32; 2] = unsafe { zeroed() };
-        let reduced;
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, reduced);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}], {4};"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        let values = [values_0_, values_1_];
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
+wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x2_s32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; 2], i32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.s32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; 2], i32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x4_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; 4], i32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [i32; 4] = unsafe { zeroed() };
-        let reduced;
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, values_2_, values_3_, reduced);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}], {6};"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        let values = [values_0_, values_1_, values_2_, values_3_];
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
+wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x4_s32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; 4], i32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.s32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; 4], i32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x8_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; 8], i32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [i32; 8] = unsafe { zeroed() };
-        let reduced;
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_, reduced);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, [{9}], {10};"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) values[4], out(reg32) values[5], out(reg32) values[6], out(reg32) values[7], out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
+wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x8_s32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; 8], i32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.s32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; 8], i32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x2_u32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; 2], u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; 2] = unsafe { zeroed() };
-        let reduced;
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, reduced);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}], {4};"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        let values = [values_0_, values_1_];
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
+wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x2_u32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; 2], u32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.u32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; 2], u32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.u32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x4_u32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; 4], u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; 4] = unsafe { zeroed() };
-        let reduced;
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, values_2_, values_3_, reduced);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}], {6};"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        let values = [values_0_, values_1_, values_2_, values_3_];
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
+wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x4_u32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; 4], u32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.u32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; 4], u32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.u32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x8_u32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; 8], u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; 8] = unsafe { zeroed() };
-        let reduced;
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_, reduced);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, [{9}], {10};"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) values[4], out(reg32) values[5], out(reg32) values[6], out(reg32) values[7], out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
+wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x8_u32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; 8], u32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.u32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; 8], u32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.u32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_f32 { ($(#$doc:tt $($needs:ident $length:tt $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([f32; $length], f32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let mut values: [f32; $length] = unsafe { zeroed() };
+        let values_ = &raw mut values as *mut Fields<f32>;
         let reduced;
+        pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, {s0}, [{s1}];"),
-            out(reg32) values, s0 = out(reg32) reduced, s1 = in(reg32) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_, s0 = out(reg32) reduced, s1 = in(reg32) addr, options(readonly, nostack)) };
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_32x32b_x128_max_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x128.max.abs.f32"
-    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_32x32b_x128_max_f32 "tcgen05.ld.red.sync.aligned.32x32b.x128.max.f32"
-    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_32x32b_x128_min_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x128.min.abs.f32"
-    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_32x32b_x128_min_f32 "tcgen05.ld.red.sync.aligned.32x32b.x128.min.f32"
-    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_32x32b_x16_max_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x16.max.abs.f32"
+wrap_tcgen05_ld_red_sync_aligned_32x32b_f32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
+    // unsafe fn $name(addr: u32) -> ([f32; $length], f32)
     SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_32x32b_x16_max_f32 "tcgen05.ld.red.sync.aligned.32x32b.x16.max.f32"
-    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_32x32b_x16_min_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x16.min.abs.f32"
-    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_32x32b_x16_min_f32 "tcgen05.ld.red.sync.aligned.32x32b.x16.min.f32"
-    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_32x32b_x32_max_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x32.max.abs.f32"
     SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_32x32b_x32_max_f32 "tcgen05.ld.red.sync.aligned.32x32b.x32.max.f32"
-    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_32x32b_x32_min_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x32.min.abs.f32"
-    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_32x32b_x32_min_f32 "tcgen05.ld.red.sync.aligned.32x32b.x32.min.f32"
-    SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_32x32b_x64_max_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x64.max.abs.f32"
     SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_32x32b_x64_max_f32 "tcgen05.ld.red.sync.aligned.32x32b.x64.max.f32"
-    SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_32x32b_x64_min_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x64.min.abs.f32"
+    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_32x32b_x128_max_f32 "tcgen05.ld.red.sync.aligned.32x32b.x128.max.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> ([f32; $length], f32)
+    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_32x32b_x16_max_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x16.max.abs.f32"
+    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_32x32b_x32_max_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x32.max.abs.f32"
+    SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_32x32b_x64_max_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x64.max.abs.f32"
+    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_32x32b_x128_max_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x128.max.abs.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
+    // unsafe fn $name(addr: u32) -> ([f32; $length], f32)
+    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_32x32b_x16_min_f32 "tcgen05.ld.red.sync.aligned.32x32b.x16.min.f32"
+    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_32x32b_x32_min_f32 "tcgen05.ld.red.sync.aligned.32x32b.x32.min.f32"
     SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_32x32b_x64_min_f32 "tcgen05.ld.red.sync.aligned.32x32b.x64.min.f32"
+    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_32x32b_x128_min_f32 "tcgen05.ld.red.sync.aligned.32x32b.x128.min.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> ([f32; $length], f32)
+    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_32x32b_x16_min_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x16.min.abs.f32"
+    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_32x32b_x32_min_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x32.min.abs.f32"
+    SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_32x32b_x64_min_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x64.min.abs.f32"
+    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_32x32b_x128_min_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x128.min.abs.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_s32 { ($(#$doc:tt $($needs:ident $length:tt $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([i32; $length], i32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let mut values: [i32; $length] = unsafe { zeroed() };
+        let values_ = &raw mut values as *mut Fields<i32>;
         let reduced;
+        pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, {s0}, [{s1}];"),
-            out(reg32) values, s0 = out(reg32) reduced, s1 = in(reg32) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_, s0 = out(reg32) reduced, s1 = in(reg32) addr, options(readonly, nostack)) };
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_32x32b_x128_max_s32 "tcgen05.ld.red.sync.aligned.32x32b.x128.max.s32"
-    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_32x32b_x128_min_s32 "tcgen05.ld.red.sync.aligned.32x32b.x128.min.s32"
+wrap_tcgen05_ld_red_sync_aligned_32x32b_s32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
+    // unsafe fn $name(addr: u32) -> ([i32; $length], i32)
     SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_32x32b_x16_max_s32 "tcgen05.ld.red.sync.aligned.32x32b.x16.max.s32"
-    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_32x32b_x16_min_s32 "tcgen05.ld.red.sync.aligned.32x32b.x16.min.s32"
     SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_32x32b_x32_max_s32 "tcgen05.ld.red.sync.aligned.32x32b.x32.max.s32"
-    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_32x32b_x32_min_s32 "tcgen05.ld.red.sync.aligned.32x32b.x32.min.s32"
     SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_32x32b_x64_max_s32 "tcgen05.ld.red.sync.aligned.32x32b.x64.max.s32"
+    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_32x32b_x128_max_s32 "tcgen05.ld.red.sync.aligned.32x32b.x128.max.s32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
+    // unsafe fn $name(addr: u32) -> ([i32; $length], i32)
+    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_32x32b_x16_min_s32 "tcgen05.ld.red.sync.aligned.32x32b.x16.min.s32"
+    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_32x32b_x32_min_s32 "tcgen05.ld.red.sync.aligned.32x32b.x32.min.s32"
     SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_32x32b_x64_min_s32 "tcgen05.ld.red.sync.aligned.32x32b.x64.min.s32"
+    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_32x32b_x128_min_s32 "tcgen05.ld.red.sync.aligned.32x32b.x128.min.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_u32 { ($(#$doc:tt $($needs:ident $length:tt $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([u32; $length], u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let mut values: [u32; $length] = unsafe { zeroed() };
+        let values_ = &raw mut values as *mut Fields<u32>;
         let reduced;
+        pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, {s0}, [{s1}];"),
-            out(reg32) values, s0 = out(reg32) reduced, s1 = in(reg32) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_, s0 = out(reg32) reduced, s1 = in(reg32) addr, options(readonly, nostack)) };
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_32x32b_x128_max_u32 "tcgen05.ld.red.sync.aligned.32x32b.x128.max.u32"
-    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_32x32b_x128_min_u32 "tcgen05.ld.red.sync.aligned.32x32b.x128.min.u32"
+wrap_tcgen05_ld_red_sync_aligned_32x32b_u32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
+    // unsafe fn $name(addr: u32) -> ([u32; $length], u32)
     SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_32x32b_x16_max_u32 "tcgen05.ld.red.sync.aligned.32x32b.x16.max.u32"
-    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_32x32b_x16_min_u32 "tcgen05.ld.red.sync.aligned.32x32b.x16.min.u32"
     SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_32x32b_x32_max_u32 "tcgen05.ld.red.sync.aligned.32x32b.x32.max.u32"
-    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_32x32b_x32_min_u32 "tcgen05.ld.red.sync.aligned.32x32b.x32.min.u32"
     SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_32x32b_x64_max_u32 "tcgen05.ld.red.sync.aligned.32x32b.x64.max.u32"
+    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_32x32b_x128_max_u32 "tcgen05.ld.red.sync.aligned.32x32b.x128.max.u32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
+    // unsafe fn $name(addr: u32) -> ([u32; $length], u32)
+    SM101F_SM103F_SM110F_PTX88 16 tcgen05_ld_red_sync_aligned_32x32b_x16_min_u32 "tcgen05.ld.red.sync.aligned.32x32b.x16.min.u32"
+    SM101F_SM103F_SM110F_PTX88 32 tcgen05_ld_red_sync_aligned_32x32b_x32_min_u32 "tcgen05.ld.red.sync.aligned.32x32b.x32.min.u32"
     SM101F_SM103F_SM110F_PTX88 64 tcgen05_ld_red_sync_aligned_32x32b_x64_min_u32 "tcgen05.ld.red.sync.aligned.32x32b.x64.min.u32"
+    SM101F_SM103F_SM110F_PTX88 128 tcgen05_ld_red_sync_aligned_32x32b_x128_min_u32 "tcgen05.ld.red.sync.aligned.32x32b.x128.min.u32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_x2_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([f32; 2], f32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [f32; 2] = unsafe { zeroed() };
-        let reduced;
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, reduced);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}];"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
+        let values = [values_0_, values_1_];
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x2_max_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x2.max.abs.f32"
+wrap_tcgen05_ld_red_sync_aligned_32x32b_x2_f32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
+    // unsafe fn $name(addr: u32) -> ([f32; 2], f32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x2_max_f32 "tcgen05.ld.red.sync.aligned.32x32b.x2.max.f32"
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x2_min_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x2.min.abs.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> ([f32; 2], f32)
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x2_max_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x2.max.abs.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
+    // unsafe fn $name(addr: u32) -> ([f32; 2], f32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x2_min_f32 "tcgen05.ld.red.sync.aligned.32x32b.x2.min.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> ([f32; 2], f32)
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x2_min_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x2.min.abs.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_x4_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([f32; 4], f32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [f32; 4] = unsafe { zeroed() };
-        let reduced;
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, values_2_, values_3_, reduced);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}];"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
+        let values = [values_0_, values_1_, values_2_, values_3_];
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_max_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x4.max.abs.f32"
+wrap_tcgen05_ld_red_sync_aligned_32x32b_x4_f32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
+    // unsafe fn $name(addr: u32) -> ([f32; 4], f32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_max_f32 "tcgen05.ld.red.sync.aligned.32x32b.x4.max.f32"
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_min_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x4.min.abs.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> ([f32; 4], f32)
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_max_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x4.max.abs.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
+    // unsafe fn $name(addr: u32) -> ([f32; 4], f32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_min_f32 "tcgen05.ld.red.sync.aligned.32x32b.x4.min.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> ([f32; 4], f32)
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_min_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x4.min.abs.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_x8_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([f32; 8], f32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [f32; 8] = unsafe { zeroed() };
-        let reduced;
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_, reduced);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, [{9}];"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) values[4], out(reg32) values[5], out(reg32) values[6], out(reg32) values[7], out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
+        let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x8_max_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x8.max.abs.f32"
+wrap_tcgen05_ld_red_sync_aligned_32x32b_x8_f32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
+    // unsafe fn $name(addr: u32) -> ([f32; 8], f32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x8_max_f32 "tcgen05.ld.red.sync.aligned.32x32b.x8.max.f32"
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x8_min_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x8.min.abs.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> ([f32; 8], f32)
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x8_max_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x8.max.abs.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
+    // unsafe fn $name(addr: u32) -> ([f32; 8], f32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x8_min_f32 "tcgen05.ld.red.sync.aligned.32x32b.x8.min.f32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum. Magnitudes are compared.
+    // unsafe fn $name(addr: u32) -> ([f32; 8], f32)
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x8_min_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x8.min.abs.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_x2_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([i32; 2], i32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [i32; 2] = unsafe { zeroed() };
-        let reduced;
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, reduced);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}];"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
+        let values = [values_0_, values_1_];
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+wrap_tcgen05_ld_red_sync_aligned_32x32b_x2_s32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
+    // unsafe fn $name(addr: u32) -> ([i32; 2], i32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x2_max_s32 "tcgen05.ld.red.sync.aligned.32x32b.x2.max.s32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
+    // unsafe fn $name(addr: u32) -> ([i32; 2], i32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x2_min_s32 "tcgen05.ld.red.sync.aligned.32x32b.x2.min.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_x4_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([i32; 4], i32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [i32; 4] = unsafe { zeroed() };
-        let reduced;
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, values_2_, values_3_, reduced);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}];"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
+        let values = [values_0_, values_1_, values_2_, values_3_];
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+wrap_tcgen05_ld_red_sync_aligned_32x32b_x4_s32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
+    // unsafe fn $name(addr: u32) -> ([i32; 4], i32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_max_s32 "tcgen05.ld.red.sync.aligned.32x32b.x4.max.s32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
+    // unsafe fn $name(addr: u32) -> ([i32; 4], i32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_min_s32 "tcgen05.ld.red.sync.aligned.32x32b.x4.min.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_x8_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([i32; 8], i32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [i32; 8] = unsafe { zeroed() };
-        let reduced;
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_, reduced);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, [{9}];"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) values[4], out(reg32) values[5], out(reg32) values[6], out(reg32) values[7], out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
+        let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+wrap_tcgen05_ld_red_sync_aligned_32x32b_x8_s32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
+    // unsafe fn $name(addr: u32) -> ([i32; 8], i32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x8_max_s32 "tcgen05.ld.red.sync.aligned.32x32b.x8.max.s32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
+    // unsafe fn $name(addr: u32) -> ([i32; 8], i32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x8_min_s32 "tcgen05.ld.red.sync.aligned.32x32b.x8.min.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_x2_u32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([u32; 2], u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; 2] = unsafe { zeroed() };
-        let reduced;
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, reduced);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}];"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
+        let values = [values_0_, values_1_];
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+wrap_tcgen05_ld_red_sync_aligned_32x32b_x2_u32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
+    // unsafe fn $name(addr: u32) -> ([u32; 2], u32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x2_max_u32 "tcgen05.ld.red.sync.aligned.32x32b.x2.max.u32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
+    // unsafe fn $name(addr: u32) -> ([u32; 2], u32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x2_min_u32 "tcgen05.ld.red.sync.aligned.32x32b.x2.min.u32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_x4_u32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([u32; 4], u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; 4] = unsafe { zeroed() };
-        let reduced;
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, values_2_, values_3_, reduced);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}];"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
+        let values = [values_0_, values_1_, values_2_, values_3_];
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+wrap_tcgen05_ld_red_sync_aligned_32x32b_x4_u32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
+    // unsafe fn $name(addr: u32) -> ([u32; 4], u32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_max_u32 "tcgen05.ld.red.sync.aligned.32x32b.x4.max.u32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
+    // unsafe fn $name(addr: u32) -> ([u32; 4], u32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_min_u32 "tcgen05.ld.red.sync.aligned.32x32b.x4.min.u32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_x8_u32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([u32; 8], u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; 8] = unsafe { zeroed() };
-        let reduced;
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_, reduced);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, [{9}];"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) values[4], out(reg32) values[5], out(reg32) values[6], out(reg32) values[7], out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
+        let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
         (values, reduced)
     }
 )*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+wrap_tcgen05_ld_red_sync_aligned_32x32b_x8_u32! {
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.
+    // unsafe fn $name(addr: u32) -> ([u32; 8], u32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x8_max_u32 "tcgen05.ld.red.sync.aligned.32x32b.x8.max.u32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.
+    // unsafe fn $name(addr: u32) -> ([u32; 8], u32)
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x8_min_u32 "tcgen05.ld.red.sync.aligned.32x32b.x8.min.u32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_sync_aligned_16x32bx2_b32 { ($(#$doc:tt $($needs:ident $length:tt $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, [addr], offset;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; $length]
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let mut values: [u32; $length] = unsafe { zeroed() };
+        let values_ = &raw mut values as *mut Fields<u32>;
+        pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, [{s0}], {s1};"),
-            out(reg32) values, s0 = in(reg32) addr, s1 = const OFFSET, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_, s0 = in(reg32) addr, s1 = const OFFSET, options(readonly, nostack)) };
         values
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_ld_sync_aligned_16x32bx2_b32! {
     /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x32bx2_x128_b32 "tcgen05.ld.sync.aligned.16x32bx2.x128.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x32bx2_x128_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x128.pack::16b.b32"
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; $length]
     SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_16x32bx2_x16_b32 "tcgen05.ld.sync.aligned.16x32bx2.x16.b32"
-    SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_16x32bx2_x16_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x16.pack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_16x32bx2_x32_b32 "tcgen05.ld.sync.aligned.16x32bx2.x32.b32"
-    SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_16x32bx2_x32_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x32.pack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 64 tcgen05_ld_sync_aligned_16x32bx2_x64_b32 "tcgen05.ld.sync.aligned.16x32bx2.x64.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x32bx2_x128_b32 "tcgen05.ld.sync.aligned.16x32bx2.x128.b32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. Each register takes 16 bits from each of two adjacent columns.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; $length]
+    SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_16x32bx2_x16_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x16.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_16x32bx2_x32_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x32.pack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 64 tcgen05_ld_sync_aligned_16x32bx2_x64_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x64.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x32bx2_x128_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x128.pack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_sync_aligned_16x32bx2_x2_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, [addr], offset;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) values[0], out(reg32) values[1], in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        let values = [values_0_, values_1_];
         values
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_ld_sync_aligned_16x32bx2_x2_b32! {
     /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; 2]
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x2_b32 "tcgen05.ld.sync.aligned.16x32bx2.x2.b32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. Each register takes 16 bits from each of two adjacent columns.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; 2]
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x2_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x2.pack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_sync_aligned_16x32bx2_x4_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, [addr], offset;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, values_2_, values_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        let values = [values_0_, values_1_, values_2_, values_3_];
         values
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_ld_sync_aligned_16x32bx2_x4_b32! {
     /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; 4]
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x4_b32 "tcgen05.ld.sync.aligned.16x32bx2.x4.b32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. Each register takes 16 bits from each of two adjacent columns.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; 4]
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x4_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x4.pack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_sync_aligned_16x32bx2_x8_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, [addr], offset;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) values[4], out(reg32) values[5], out(reg32) values[6], out(reg32) values[7], in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
         values
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_ld_sync_aligned_16x32bx2_x8_b32! {
     /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; 8]
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x8_b32 "tcgen05.ld.sync.aligned.16x32bx2.x8.b32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. Each register takes 16 bits from each of two adjacent columns.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; 8]
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x8_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x8.pack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_sync_aligned_16x32bx2_x1_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, [addr], offset;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let values;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) values, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
         values
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_ld_sync_aligned_16x32bx2_x1_b32! {
     /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> u32
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x1_b32 "tcgen05.ld.sync.aligned.16x32bx2.x1.b32"
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. Each register takes 16 bits from each of two adjacent columns.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32) -> u32
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x1_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x1.pack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_sync_aligned_b32 { ($(#$doc:tt $($needs:ident $length:tt $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, [addr];`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> [u32; $length]
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let mut values: [u32; $length] = unsafe { zeroed() };
+        let values_ = &raw mut values as *mut Fields<u32>;
+        pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, [{s0}];"),
-            out(reg32) values, s0 = in(reg32) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_, s0 = in(reg32) addr, options(readonly, nostack)) };
         values
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_ld_sync_aligned_b32! {
     /// Starts to load this thread's part of the tensor memory at `addr`.
-    SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_16x128b_x16_b32 "tcgen05.ld.sync.aligned.16x128b.x16.b32"
-    SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_16x128b_x16_pack_16b_b32 "tcgen05.ld.sync.aligned.16x128b.x16.pack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 64 tcgen05_ld_sync_aligned_16x128b_x32_b32 "tcgen05.ld.sync.aligned.16x128b.x32.b32"
-    SM100F_SM101F_SM110F_PTX86 64 tcgen05_ld_sync_aligned_16x128b_x32_pack_16b_b32 "tcgen05.ld.sync.aligned.16x128b.x32.pack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x128b_x64_b32 "tcgen05.ld.sync.aligned.16x128b.x64.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x128b_x64_pack_16b_b32 "tcgen05.ld.sync.aligned.16x128b.x64.pack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_16x128b_x8_b32 "tcgen05.ld.sync.aligned.16x128b.x8.b32"
-    SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_16x128b_x8_pack_16b_b32 "tcgen05.ld.sync.aligned.16x128b.x8.pack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 64 tcgen05_ld_sync_aligned_16x256b_x16_b32 "tcgen05.ld.sync.aligned.16x256b.x16.b32"
-    SM100F_SM101F_SM110F_PTX86 64 tcgen05_ld_sync_aligned_16x256b_x16_pack_16b_b32 "tcgen05.ld.sync.aligned.16x256b.x16.pack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x256b_x32_b32 "tcgen05.ld.sync.aligned.16x256b.x32.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x256b_x32_pack_16b_b32 "tcgen05.ld.sync.aligned.16x256b.x32.pack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_16x256b_x4_b32 "tcgen05.ld.sync.aligned.16x256b.x4.b32"
-    SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_16x256b_x4_pack_16b_b32 "tcgen05.ld.sync.aligned.16x256b.x4.pack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_16x256b_x8_b32 "tcgen05.ld.sync.aligned.16x256b.x8.b32"
-    SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_16x256b_x8_pack_16b_b32 "tcgen05.ld.sync.aligned.16x256b.x8.pack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x64b_x128_b32 "tcgen05.ld.sync.aligned.16x64b.x128.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x64b_x128_pack_16b_b32 "tcgen05.ld.sync.aligned.16x64b.x128.pack::16b.b32"
+    // unsafe fn $name(addr: u32) -> [u32; $length]
     SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_16x64b_x16_b32 "tcgen05.ld.sync.aligned.16x64b.x16.b32"
-    SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_16x64b_x16_pack_16b_b32 "tcgen05.ld.sync.aligned.16x64b.x16.pack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_16x64b_x32_b32 "tcgen05.ld.sync.aligned.16x64b.x32.b32"
-    SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_16x64b_x32_pack_16b_b32 "tcgen05.ld.sync.aligned.16x64b.x32.pack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 64 tcgen05_ld_sync_aligned_16x64b_x64_b32 "tcgen05.ld.sync.aligned.16x64b.x64.b32"
-    SM100F_SM101F_SM110F_PTX86 64 tcgen05_ld_sync_aligned_16x64b_x64_pack_16b_b32 "tcgen05.ld.sync.aligned.16x64b.x64.pack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_32x32b_x128_b32 "tcgen05.ld.sync.aligned.32x32b.x128.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_32x32b_x128_pack_16b_b32 "tcgen05.ld.sync.aligned.32x32b.x128.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x64b_x128_b32 "tcgen05.ld.sync.aligned.16x64b.x128.b32"
+    SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_16x128b_x8_b32 "tcgen05.ld.sync.aligned.16x128b.x8.b32"
+    SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_16x128b_x16_b32 "tcgen05.ld.sync.aligned.16x128b.x16.b32"
+    SM100F_SM101F_SM110F_PTX86 64 tcgen05_ld_sync_aligned_16x128b_x32_b32 "tcgen05.ld.sync.aligned.16x128b.x32.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x128b_x64_b32 "tcgen05.ld.sync.aligned.16x128b.x64.b32"
+    SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_16x256b_x4_b32 "tcgen05.ld.sync.aligned.16x256b.x4.b32"
+    SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_16x256b_x8_b32 "tcgen05.ld.sync.aligned.16x256b.x8.b32"
+    SM100F_SM101F_SM110F_PTX86 64 tcgen05_ld_sync_aligned_16x256b_x16_b32 "tcgen05.ld.sync.aligned.16x256b.x16.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x256b_x32_b32 "tcgen05.ld.sync.aligned.16x256b.x32.b32"
     SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_32x32b_x16_b32 "tcgen05.ld.sync.aligned.32x32b.x16.b32"
-    SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_32x32b_x16_pack_16b_b32 "tcgen05.ld.sync.aligned.32x32b.x16.pack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_32x32b_x32_b32 "tcgen05.ld.sync.aligned.32x32b.x32.b32"
-    SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_32x32b_x32_pack_16b_b32 "tcgen05.ld.sync.aligned.32x32b.x32.pack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 64 tcgen05_ld_sync_aligned_32x32b_x64_b32 "tcgen05.ld.sync.aligned.32x32b.x64.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_32x32b_x128_b32 "tcgen05.ld.sync.aligned.32x32b.x128.b32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. Each register takes 16 bits from each of two adjacent columns.
+    // unsafe fn $name(addr: u32) -> [u32; $length]
+    SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_16x64b_x16_pack_16b_b32 "tcgen05.ld.sync.aligned.16x64b.x16.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_16x64b_x32_pack_16b_b32 "tcgen05.ld.sync.aligned.16x64b.x32.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 64 tcgen05_ld_sync_aligned_16x64b_x64_pack_16b_b32 "tcgen05.ld.sync.aligned.16x64b.x64.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x64b_x128_pack_16b_b32 "tcgen05.ld.sync.aligned.16x64b.x128.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_16x128b_x8_pack_16b_b32 "tcgen05.ld.sync.aligned.16x128b.x8.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_16x128b_x16_pack_16b_b32 "tcgen05.ld.sync.aligned.16x128b.x16.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 64 tcgen05_ld_sync_aligned_16x128b_x32_pack_16b_b32 "tcgen05.ld.sync.aligned.16x128b.x32.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x128b_x64_pack_16b_b32 "tcgen05.ld.sync.aligned.16x128b.x64.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_16x256b_x4_pack_16b_b32 "tcgen05.ld.sync.aligned.16x256b.x4.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_16x256b_x8_pack_16b_b32 "tcgen05.ld.sync.aligned.16x256b.x8.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 64 tcgen05_ld_sync_aligned_16x256b_x16_pack_16b_b32 "tcgen05.ld.sync.aligned.16x256b.x16.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x256b_x32_pack_16b_b32 "tcgen05.ld.sync.aligned.16x256b.x32.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_32x32b_x16_pack_16b_b32 "tcgen05.ld.sync.aligned.32x32b.x16.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_32x32b_x32_pack_16b_b32 "tcgen05.ld.sync.aligned.32x32b.x32.pack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 64 tcgen05_ld_sync_aligned_32x32b_x64_pack_16b_b32 "tcgen05.ld.sync.aligned.32x32b.x64.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_32x32b_x128_pack_16b_b32 "tcgen05.ld.sync.aligned.32x32b.x128.pack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_sync_aligned_b32_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, [addr];`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) values[0], out(reg32) values[1], in(reg32) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, in(reg32) addr, options(readonly, nostack)) };
+        let values = [values_0_, values_1_];
         values
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_ld_sync_aligned_b32_form2! {
     /// Starts to load this thread's part of the tensor memory at `addr`.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x128b_x1_b32 "tcgen05.ld.sync.aligned.16x128b.x1.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x128b_x1_pack_16b_b32 "tcgen05.ld.sync.aligned.16x128b.x1.pack::16b.b32"
+    // unsafe fn $name(addr: u32) -> [u32; 2]
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x64b_x2_b32 "tcgen05.ld.sync.aligned.16x64b.x2.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x64b_x2_pack_16b_b32 "tcgen05.ld.sync.aligned.16x64b.x2.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x128b_x1_b32 "tcgen05.ld.sync.aligned.16x128b.x1.b32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_32x32b_x2_b32 "tcgen05.ld.sync.aligned.32x32b.x2.b32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. Each register takes 16 bits from each of two adjacent columns.
+    // unsafe fn $name(addr: u32) -> [u32; 2]
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x64b_x2_pack_16b_b32 "tcgen05.ld.sync.aligned.16x64b.x2.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x128b_x1_pack_16b_b32 "tcgen05.ld.sync.aligned.16x128b.x1.pack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_32x32b_x2_pack_16b_b32 "tcgen05.ld.sync.aligned.32x32b.x2.pack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_sync_aligned_b32_form3 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, [addr];`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, values_2_, values_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], in(reg32) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, in(reg32) addr, options(readonly, nostack)) };
+        let values = [values_0_, values_1_, values_2_, values_3_];
         values
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_ld_sync_aligned_b32_form3! {
     /// Starts to load this thread's part of the tensor memory at `addr`.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x128b_x2_b32 "tcgen05.ld.sync.aligned.16x128b.x2.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x128b_x2_pack_16b_b32 "tcgen05.ld.sync.aligned.16x128b.x2.pack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x256b_x1_b32 "tcgen05.ld.sync.aligned.16x256b.x1.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x256b_x1_pack_16b_b32 "tcgen05.ld.sync.aligned.16x256b.x1.pack::16b.b32"
+    // unsafe fn $name(addr: u32) -> [u32; 4]
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x64b_x4_b32 "tcgen05.ld.sync.aligned.16x64b.x4.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x64b_x4_pack_16b_b32 "tcgen05.ld.sync.aligned.16x64b.x4.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x128b_x2_b32 "tcgen05.ld.sync.aligned.16x128b.x2.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x256b_x1_b32 "tcgen05.ld.sync.aligned.16x256b.x1.b32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_32x32b_x4_b32 "tcgen05.ld.sync.aligned.32x32b.x4.b32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. Each register takes 16 bits from each of two adjacent columns.
+    // unsafe fn $name(addr: u32) -> [u32; 4]
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x64b_x4_pack_16b_b32 "tcgen05.ld.sync.aligned.16x64b.x4.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x128b_x2_pack_16b_b32 "tcgen05.ld.sync.aligned.16x128b.x2.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x256b_x1_pack_16b_b32 "tcgen05.ld.sync.aligned.16x256b.x1.pack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_32x32b_x4_pack_16b_b32 "tcgen05.ld.sync.aligned.32x32b.x4.pack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_sync_aligned_b32_form4 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, [addr];`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) values[4], out(reg32) values[5], out(reg32) values[6], out(reg32) values[7], in(reg32) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, in(reg32) addr, options(readonly, nostack)) };
+        let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
         values
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_ld_sync_aligned_b32_form4! {
     /// Starts to load this thread's part of the tensor memory at `addr`.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x128b_x4_b32 "tcgen05.ld.sync.aligned.16x128b.x4.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x128b_x4_pack_16b_b32 "tcgen05.ld.sync.aligned.16x128b.x4.pack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x256b_x2_b32 "tcgen05.ld.sync.aligned.16x256b.x2.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x256b_x2_pack_16b_b32 "tcgen05.ld.sync.aligned.16x256b.x2.pack::16b.b32"
+    // unsafe fn $name(addr: u32) -> [u32; 8]
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x64b_x8_b32 "tcgen05.ld.sync.aligned.16x64b.x8.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x64b_x8_pack_16b_b32 "tcgen05.ld.sync.aligned.16x64b.x8.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x128b_x4_b32 "tcgen05.ld.sync.aligned.16x128b.x4.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x256b_x2_b32 "tcgen05.ld.sync.aligned.16x256b.x2.b32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_32x32b_x8_b32 "tcgen05.ld.sync.aligned.32x32b.x8.b32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. Each register takes 16 bits from each of two adjacent columns.
+    // unsafe fn $name(addr: u32) -> [u32; 8]
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x64b_x8_pack_16b_b32 "tcgen05.ld.sync.aligned.16x64b.x8.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x128b_x4_pack_16b_b32 "tcgen05.ld.sync.aligned.16x128b.x4.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x256b_x2_pack_16b_b32 "tcgen05.ld.sync.aligned.16x256b.x2.pack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_32x32b_x8_pack_16b_b32 "tcgen05.ld.sync.aligned.32x32b.x8.pack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_ld_sync_aligned_x1_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " values, [addr];`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
+    /// must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let values;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg32) values, in(reg32) addr, options(readonly, nostack)) };
-        converge();
         values
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_ld_sync_aligned_x1_b32! {
     /// Starts to load this thread's part of the tensor memory at `addr`.
+    // unsafe fn $name(addr: u32) -> u32
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x64b_x1_b32 "tcgen05.ld.sync.aligned.16x64b.x1.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x64b_x1_pack_16b_b32 "tcgen05.ld.sync.aligned.16x64b.x1.pack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_32x32b_x1_b32 "tcgen05.ld.sync.aligned.32x32b.x1.b32"
+    /// Starts to load this thread's part of the tensor memory at `addr`. Each register takes 16 bits from each of two adjacent columns.
+    // unsafe fn $name(addr: u32) -> u32
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x64b_x1_pack_16b_b32 "tcgen05.ld.sync.aligned.16x64b.x1.pack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_32x32b_x1_pack_16b_b32 "tcgen05.ld.sync.aligned.32x32b.x1.pack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_st_sync_aligned_16x32bx2_b32 { ($(#$doc:tt $($needs:ident $length:tt $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], offset, values;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; $length])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let values_ = &raw const values as *const Fields<u32>;
+        pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " [{s0}], {s1}, {{", numbers!($length), "}};"),
-            in(reg32) values, s0 = in(reg32) addr, s1 = const OFFSET, options(nostack)) };
-        converge();
+            in(reg32) values_, s0 = in(reg32) addr, s1 = const OFFSET, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_st_sync_aligned_16x32bx2_b32! {
     /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x32bx2_x128_b32 "tcgen05.st.sync.aligned.16x32bx2.x128.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x32bx2_x128_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x128.unpack::16b.b32"
+    // unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; $length])
     SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_16x32bx2_x16_b32 "tcgen05.st.sync.aligned.16x32bx2.x16.b32"
-    SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_16x32bx2_x16_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x16.unpack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_16x32bx2_x32_b32 "tcgen05.st.sync.aligned.16x32bx2.x32.b32"
-    SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_16x32bx2_x32_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x32.unpack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 64 tcgen05_st_sync_aligned_16x32bx2_x64_b32 "tcgen05.st.sync.aligned.16x32bx2.x64.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x32bx2_x128_b32 "tcgen05.st.sync.aligned.16x32bx2.x128.b32"
+    /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. The halves of each register go to two adjacent columns.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; $length])
+    SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_16x32bx2_x16_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x16.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_16x32bx2_x32_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x32.unpack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 64 tcgen05_st_sync_aligned_16x32bx2_x64_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x64.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x32bx2_x128_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x128.unpack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_st_sync_aligned_16x32bx2_x2_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], offset, values;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [values_0_, values_1_] = values;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {1}, {{{2}, {3}}};"),
-            in(reg32) addr, const OFFSET, in(reg32) values[0], in(reg32) values[1], options(nostack)) };
-        converge();
+            in(reg32) addr, const OFFSET, in(reg32) values_0_, in(reg32) values_1_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_st_sync_aligned_16x32bx2_x2_b32! {
     /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; 2])
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x2_b32 "tcgen05.st.sync.aligned.16x32bx2.x2.b32"
+    /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. The halves of each register go to two adjacent columns.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; 2])
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x2_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x2.unpack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_st_sync_aligned_16x32bx2_x4_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], offset, values;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [values_0_, values_1_, values_2_, values_3_] = values;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {1}, {{{2}, {3}, {4}, {5}}};"),
-            in(reg32) addr, const OFFSET, in(reg32) values[0], in(reg32) values[1], in(reg32) values[2], in(reg32) values[3], options(nostack)) };
-        converge();
+            in(reg32) addr, const OFFSET, in(reg32) values_0_, in(reg32) values_1_, in(reg32) values_2_, in(reg32) values_3_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_st_sync_aligned_16x32bx2_x4_b32! {
     /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; 4])
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x4_b32 "tcgen05.st.sync.aligned.16x32bx2.x4.b32"
+    /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. The halves of each register go to two adjacent columns.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; 4])
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x4_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x4.unpack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_st_sync_aligned_16x32bx2_x8_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], offset, values;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; 8])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_] = values;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {1}, {{{2}, {3}, {4}, {5}, {6}, {7}, {8}, {9}}};"),
-            in(reg32) addr, const OFFSET, in(reg32) values[0], in(reg32) values[1], in(reg32) values[2], in(reg32) values[3], in(reg32) values[4], in(reg32) values[5], in(reg32) values[6], in(reg32) values[7], options(nostack)) };
-        converge();
+            in(reg32) addr, const OFFSET, in(reg32) values_0_, in(reg32) values_1_, in(reg32) values_2_, in(reg32) values_3_, in(reg32) values_4_, in(reg32) values_5_, in(reg32) values_6_, in(reg32) values_7_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_st_sync_aligned_16x32bx2_x8_b32! {
     /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; 8])
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x8_b32 "tcgen05.st.sync.aligned.16x32bx2.x8.b32"
+    /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. The halves of each register go to two adjacent columns.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; 8])
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x8_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x8.unpack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_st_sync_aligned_16x32bx2_x1_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], offset, values;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {1}, {{{2}}};"),
             in(reg32) addr, const OFFSET, in(reg32) values, options(nostack)) };
-        converge();
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_st_sync_aligned_16x32bx2_x1_b32! {
     /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32, values: u32)
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x1_b32 "tcgen05.st.sync.aligned.16x32bx2.x1.b32"
+    /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. The halves of each register go to two adjacent columns.
+    // unsafe fn $name<const OFFSET: u32>(addr: u32, values: u32)
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x1_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x1.unpack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_st_sync_aligned_b32 { ($(#$doc:tt $($needs:ident $length:tt $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], values;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32, values: [u32; $length])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let values_ = &raw const values as *const Fields<u32>;
+        pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " [{s0}], {{", numbers!($length), "}};"),
-            in(reg32) values, s0 = in(reg32) addr, options(nostack)) };
-        converge();
+            in(reg32) values_, s0 = in(reg32) addr, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_st_sync_aligned_b32! {
     /// Starts to store `values` as this thread's part of the tensor memory at `addr`.
-    SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_16x128b_x16_b32 "tcgen05.st.sync.aligned.16x128b.x16.b32"
-    SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_16x128b_x16_unpack_16b_b32 "tcgen05.st.sync.aligned.16x128b.x16.unpack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 64 tcgen05_st_sync_aligned_16x128b_x32_b32 "tcgen05.st.sync.aligned.16x128b.x32.b32"
-    SM100F_SM101F_SM110F_PTX86 64 tcgen05_st_sync_aligned_16x128b_x32_unpack_16b_b32 "tcgen05.st.sync.aligned.16x128b.x32.unpack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x128b_x64_b32 "tcgen05.st.sync.aligned.16x128b.x64.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x128b_x64_unpack_16b_b32 "tcgen05.st.sync.aligned.16x128b.x64.unpack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_16x128b_x8_b32 "tcgen05.st.sync.aligned.16x128b.x8.b32"
-    SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_16x128b_x8_unpack_16b_b32 "tcgen05.st.sync.aligned.16x128b.x8.unpack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 64 tcgen05_st_sync_aligned_16x256b_x16_b32 "tcgen05.st.sync.aligned.16x256b.x16.b32"
-    SM100F_SM101F_SM110F_PTX86 64 tcgen05_st_sync_aligned_16x256b_x16_unpack_16b_b32 "tcgen05.st.sync.aligned.16x256b.x16.unpack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x256b_x32_b32 "tcgen05.st.sync.aligned.16x256b.x32.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x256b_x32_unpack_16b_b32 "tcgen05.st.sync.aligned.16x256b.x32.unpack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_16x256b_x4_b32 "tcgen05.st.sync.aligned.16x256b.x4.b32"
-    SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_16x256b_x4_unpack_16b_b32 "tcgen05.st.sync.aligned.16x256b.x4.unpack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_16x256b_x8_b32 "tcgen05.st.sync.aligned.16x256b.x8.b32"
-    SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_16x256b_x8_unpack_16b_b32 "tcgen05.st.sync.aligned.16x256b.x8.unpack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x64b_x128_b32 "tcgen05.st.sync.aligned.16x64b.x128.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x64b_x128_unpack_16b_b32 "tcgen05.st.sync.aligned.16x64b.x128.unpack::16b.b32"
+    // unsafe fn $name(addr: u32, values: [u32; $length])
     SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_16x64b_x16_b32 "tcgen05.st.sync.aligned.16x64b.x16.b32"
-    SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_16x64b_x16_unpack_16b_b32 "tcgen05.st.sync.aligned.16x64b.x16.unpack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_16x64b_x32_b32 "tcgen05.st.sync.aligned.16x64b.x32.b32"
-    SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_16x64b_x32_unpack_16b_b32 "tcgen05.st.sync.aligned.16x64b.x32.unpack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 64 tcgen05_st_sync_aligned_16x64b_x64_b32 "tcgen05.st.sync.aligned.16x64b.x64.b32"
-    SM100F_SM101F_SM110F_PTX86 64 tcgen05_st_sync_aligned_16x64b_x64_unpack_16b_b32 "tcgen05.st.sync.aligned.16x64b.x64.unpack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_32x32b_x128_b32 "tcgen05.st.sync.aligned.32x32b.x128.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_32x32b_x128_unpack_16b_b32 "tcgen05.st.sync.aligned.32x32b.x128.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x64b_x128_b32 "tcgen05.st.sync.aligned.16x64b.x128.b32"
+    SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_16x128b_x8_b32 "tcgen05.st.sync.aligned.16x128b.x8.b32"
+    SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_16x128b_x16_b32 "tcgen05.st.sync.aligned.16x128b.x16.b32"
+    SM100F_SM101F_SM110F_PTX86 64 tcgen05_st_sync_aligned_16x128b_x32_b32 "tcgen05.st.sync.aligned.16x128b.x32.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x128b_x64_b32 "tcgen05.st.sync.aligned.16x128b.x64.b32"
+    SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_16x256b_x4_b32 "tcgen05.st.sync.aligned.16x256b.x4.b32"
+    SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_16x256b_x8_b32 "tcgen05.st.sync.aligned.16x256b.x8.b32"
+    SM100F_SM101F_SM110F_PTX86 64 tcgen05_st_sync_aligned_16x256b_x16_b32 "tcgen05.st.sync.aligned.16x256b.x16.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x256b_x32_b32 "tcgen05.st.sync.aligned.16x256b.x32.b32"
     SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_32x32b_x16_b32 "tcgen05.st.sync.aligned.32x32b.x16.b32"
-    SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_32x32b_x16_unpack_16b_b32 "tcgen05.st.sync.aligned.32x32b.x16.unpack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_32x32b_x32_b32 "tcgen05.st.sync.aligned.32x32b.x32.b32"
-    SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_32x32b_x32_unpack_16b_b32 "tcgen05.st.sync.aligned.32x32b.x32.unpack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 64 tcgen05_st_sync_aligned_32x32b_x64_b32 "tcgen05.st.sync.aligned.32x32b.x64.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_32x32b_x128_b32 "tcgen05.st.sync.aligned.32x32b.x128.b32"
+    /// Starts to store `values` as this thread's part of the tensor memory at `addr`. The halves of each register go to two adjacent columns.
+    // unsafe fn $name(addr: u32, values: [u32; $length])
+    SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_16x64b_x16_unpack_16b_b32 "tcgen05.st.sync.aligned.16x64b.x16.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_16x64b_x32_unpack_16b_b32 "tcgen05.st.sync.aligned.16x64b.x32.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 64 tcgen05_st_sync_aligned_16x64b_x64_unpack_16b_b32 "tcgen05.st.sync.aligned.16x64b.x64.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x64b_x128_unpack_16b_b32 "tcgen05.st.sync.aligned.16x64b.x128.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_16x128b_x8_unpack_16b_b32 "tcgen05.st.sync.aligned.16x128b.x8.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_16x128b_x16_unpack_16b_b32 "tcgen05.st.sync.aligned.16x128b.x16.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 64 tcgen05_st_sync_aligned_16x128b_x32_unpack_16b_b32 "tcgen05.st.sync.aligned.16x128b.x32.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x128b_x64_unpack_16b_b32 "tcgen05.st.sync.aligned.16x128b.x64.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_16x256b_x4_unpack_16b_b32 "tcgen05.st.sync.aligned.16x256b.x4.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_16x256b_x8_unpack_16b_b32 "tcgen05.st.sync.aligned.16x256b.x8.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 64 tcgen05_st_sync_aligned_16x256b_x16_unpack_16b_b32 "tcgen05.st.sync.aligned.16x256b.x16.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x256b_x32_unpack_16b_b32 "tcgen05.st.sync.aligned.16x256b.x32.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_32x32b_x16_unpack_16b_b32 "tcgen05.st.sync.aligned.32x32b.x16.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_32x32b_x32_unpack_16b_b32 "tcgen05.st.sync.aligned.32x32b.x32.unpack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 64 tcgen05_st_sync_aligned_32x32b_x64_unpack_16b_b32 "tcgen05.st.sync.aligned.32x32b.x64.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_32x32b_x128_unpack_16b_b32 "tcgen05.st.sync.aligned.32x32b.x128.unpack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_st_sync_aligned_b32_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], values;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32, values: [u32; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [values_0_, values_1_] = values;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg32) addr, in(reg32) values[0], in(reg32) values[1], options(nostack)) };
-        converge();
+            in(reg32) addr, in(reg32) values_0_, in(reg32) values_1_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_st_sync_aligned_b32_form2! {
     /// Starts to store `values` as this thread's part of the tensor memory at `addr`.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x128b_x1_b32 "tcgen05.st.sync.aligned.16x128b.x1.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x128b_x1_unpack_16b_b32 "tcgen05.st.sync.aligned.16x128b.x1.unpack::16b.b32"
+    // unsafe fn $name(addr: u32, values: [u32; 2])
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x64b_x2_b32 "tcgen05.st.sync.aligned.16x64b.x2.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x64b_x2_unpack_16b_b32 "tcgen05.st.sync.aligned.16x64b.x2.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x128b_x1_b32 "tcgen05.st.sync.aligned.16x128b.x1.b32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_32x32b_x2_b32 "tcgen05.st.sync.aligned.32x32b.x2.b32"
+    /// Starts to store `values` as this thread's part of the tensor memory at `addr`. The halves of each register go to two adjacent columns.
+    // unsafe fn $name(addr: u32, values: [u32; 2])
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x64b_x2_unpack_16b_b32 "tcgen05.st.sync.aligned.16x64b.x2.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x128b_x1_unpack_16b_b32 "tcgen05.st.sync.aligned.16x128b.x1.unpack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_32x32b_x2_unpack_16b_b32 "tcgen05.st.sync.aligned.32x32b.x2.unpack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_st_sync_aligned_b32_form3 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], values;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32, values: [u32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [values_0_, values_1_, values_2_, values_3_] = values;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg32) addr, in(reg32) values[0], in(reg32) values[1], in(reg32) values[2], in(reg32) values[3], options(nostack)) };
-        converge();
+            in(reg32) addr, in(reg32) values_0_, in(reg32) values_1_, in(reg32) values_2_, in(reg32) values_3_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_st_sync_aligned_b32_form3! {
     /// Starts to store `values` as this thread's part of the tensor memory at `addr`.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x128b_x2_b32 "tcgen05.st.sync.aligned.16x128b.x2.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x128b_x2_unpack_16b_b32 "tcgen05.st.sync.aligned.16x128b.x2.unpack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x256b_x1_b32 "tcgen05.st.sync.aligned.16x256b.x1.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x256b_x1_unpack_16b_b32 "tcgen05.st.sync.aligned.16x256b.x1.unpack::16b.b32"
+    // unsafe fn $name(addr: u32, values: [u32; 4])
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x64b_x4_b32 "tcgen05.st.sync.aligned.16x64b.x4.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x64b_x4_unpack_16b_b32 "tcgen05.st.sync.aligned.16x64b.x4.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x128b_x2_b32 "tcgen05.st.sync.aligned.16x128b.x2.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x256b_x1_b32 "tcgen05.st.sync.aligned.16x256b.x1.b32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_32x32b_x4_b32 "tcgen05.st.sync.aligned.32x32b.x4.b32"
+    /// Starts to store `values` as this thread's part of the tensor memory at `addr`. The halves of each register go to two adjacent columns.
+    // unsafe fn $name(addr: u32, values: [u32; 4])
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x64b_x4_unpack_16b_b32 "tcgen05.st.sync.aligned.16x64b.x4.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x128b_x2_unpack_16b_b32 "tcgen05.st.sync.aligned.16x128b.x2.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x256b_x1_unpack_16b_b32 "tcgen05.st.sync.aligned.16x256b.x1.unpack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_32x32b_x4_unpack_16b_b32 "tcgen05.st.sync.aligned.32x32b.x4.unpack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_st_sync_aligned_b32_form4 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], values;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32, values: [u32; 8])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_] = values;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
-            in(reg32) addr, in(reg32) values[0], in(reg32) values[1], in(reg32) values[2], in(reg32) values[3], in(reg32) values[4], in(reg32) values[5], in(reg32) values[6], in(reg32) values[7], options(nostack)) };
-        converge();
+            in(reg32) addr, in(reg32) values_0_, in(reg32) values_1_, in(reg32) values_2_, in(reg32) values_3_, in(reg32) values_4_, in(reg32) values_5_, in(reg32) values_6_, in(reg32) values_7_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_st_sync_aligned_b32_form4! {
     /// Starts to store `values` as this thread's part of the tensor memory at `addr`.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x128b_x4_b32 "tcgen05.st.sync.aligned.16x128b.x4.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x128b_x4_unpack_16b_b32 "tcgen05.st.sync.aligned.16x128b.x4.unpack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x256b_x2_b32 "tcgen05.st.sync.aligned.16x256b.x2.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x256b_x2_unpack_16b_b32 "tcgen05.st.sync.aligned.16x256b.x2.unpack::16b.b32"
+    // unsafe fn $name(addr: u32, values: [u32; 8])
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x64b_x8_b32 "tcgen05.st.sync.aligned.16x64b.x8.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x64b_x8_unpack_16b_b32 "tcgen05.st.sync.aligned.16x64b.x8.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x128b_x4_b32 "tcgen05.st.sync.aligned.16x128b.x4.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x256b_x2_b32 "tcgen05.st.sync.aligned.16x256b.x2.b32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_32x32b_x8_b32 "tcgen05.st.sync.aligned.32x32b.x8.b32"
+    /// Starts to store `values` as this thread's part of the tensor memory at `addr`. The halves of each register go to two adjacent columns.
+    // unsafe fn $name(addr: u32, values: [u32; 8])
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x64b_x8_unpack_16b_b32 "tcgen05.st.sync.aligned.16x64b.x8.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x128b_x4_unpack_16b_b32 "tcgen05.st.sync.aligned.16x128b.x4.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x256b_x2_unpack_16b_b32 "tcgen05.st.sync.aligned.16x256b.x2.unpack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_32x32b_x8_unpack_16b_b32 "tcgen05.st.sync.aligned.32x32b.x8.unpack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_st_sync_aligned_x1_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], values;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
+    /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
+    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32, values: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}}};"), in(reg32) addr, in(reg32) values, options(nostack)) };
-        converge();
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_st_sync_aligned_x1_b32! {
     /// Starts to store `values` as this thread's part of the tensor memory at `addr`.
+    // unsafe fn $name(addr: u32, values: u32)
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x64b_x1_b32 "tcgen05.st.sync.aligned.16x64b.x1.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x64b_x1_unpack_16b_b32 "tcgen05.st.sync.aligned.16x64b.x1.unpack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_32x32b_x1_b32 "tcgen05.st.sync.aligned.32x32b.x1.b32"
+    /// Starts to store `values` as this thread's part of the tensor memory at `addr`. The halves of each register go to two adjacent columns.
+    // unsafe fn $name(addr: u32, values: u32)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x64b_x1_unpack_16b_b32 "tcgen05.st.sync.aligned.16x64b.x1.unpack::16b.b32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_32x32b_x1_unpack_16b_b32 "tcgen05.st.sync.aligned.32x32b.x1.unpack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_shift_cta_group_down { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr];`")]
     ///
     /// # Safety
-    /// `addr` must lie in allocated tensor memory.
+    /// The matrix must lie in allocated tensor memory until then, and start at a lane that is a multiple of 32. All
+    /// `tcgen05` instructions of a kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name(addr: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}];"), in(reg32) addr, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Starts to shift the rows of the matrix at `addr` down by one.
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_shift_cta_group_1_down "tcgen05.shift.cta_group::1.down"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_shift_cta_group_2_down "tcgen05.shift.cta_group::2.down"
+wrap_tcgen05_shift_cta_group_down! {
+    /// Starts to shift the rows of the matrix at `addr` down by one. `tcgen05.commit` tells when that is done.
+    // unsafe fn $name(addr: u32)
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_shift_cta_group_1_down "tcgen05.shift.cta_group::1.down"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_shift_cta_group_2_down "tcgen05.shift.cta_group::2.down"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], columns;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes and aligned to 4 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(dst: *mut u32, columns: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) dst, in(reg32) columns, options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Allocates `columns` columns of tensor memory, a power of two from 32 to 512, and writes their address to `dst` in shared memory.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_alloc_cta_group_1_sync_aligned_b32 "tcgen05.alloc.cta_group::1.sync.aligned.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_alloc_cta_group_2_sync_aligned_b32 "tcgen05.alloc.cta_group::2.sync.aligned.b32"
+/// Allocates `columns` columns of tensor memory once they are free, and writes their address to `dst`.
+///
+/// `tcgen05.alloc.cta_group::1.sync.aligned.b32 [dst], columns;`
+///
+/// # Safety
+/// `dst` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. All threads of
+/// the warp that take part must call it. `dst` must lie in the block's shared memory. `columns` must be a power of
+/// two from 32 to 512, the same in all threads, and no more than in the block's earlier allocations. The block must
+/// not have given up its permit, and must free the columns before it ends. All `tcgen05` instructions of a kernel
+/// must have the same `cta_group`.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn tcgen05_alloc_cta_group_1_sync_aligned_b32(dst: *mut u32, columns: u32)
+where Target: SM100F_SM101F_SM110F_PTX86 + Convergent {
+    pin();
+    unsafe { ptx!("tcgen05.alloc.cta_group::1.sync.aligned.b32 [{0}], {1};",
+        in(reg64) dst, in(reg32) columns, options(nostack)) };
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], columns;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cta memory and aligned to 4 bytes. All threads of the warp that take
-    /// part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(dst: *mut u32, columns: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(dst), in(reg32) columns, options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Allocates `columns` columns of tensor memory, a power of two from 32 to 512, and writes their address to `dst` in shared memory.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_alloc_cta_group_1_sync_aligned_shared_cta_b32 "tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_alloc_cta_group_2_sync_aligned_shared_cta_b32 "tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32"
+/// Allocates `columns` columns of tensor memory once they are free, and writes their address to `dst`.
+///
+/// `tcgen05.alloc.cta_group::2.sync.aligned.b32 [dst], columns;`
+///
+/// # Safety
+/// `dst` must be valid for writes in a space that this instruction allows, and aligned to 4 bytes. All threads of
+/// the warp that take part must call it. `dst` must lie in the block's shared memory. `columns` must be a power of
+/// two from 32 to 512, the same in all threads, and no more than in the block's earlier allocations. The block must
+/// not have given up its permit, and must free the columns before it ends. One warp of each of the two blocks must
+/// call it. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn tcgen05_alloc_cta_group_2_sync_aligned_b32(dst: *mut u32, columns: u32)
+where Target: SM100F_SM101F_SM110F_PTX86 + Convergent {
+    pin();
+    unsafe { ptx!("tcgen05.alloc.cta_group::2.sync.aligned.b32 [{0}], {1};",
+        in(reg64) dst, in(reg32) columns, options(nostack)) };
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+/// Allocates `columns` columns of tensor memory once no other allocation is left, and writes their address to
+/// `dst`. No other is made until they are freed.
+///
+/// `tcgen05.alloc.exclusive.cta_group::1.sync.aligned.shared::cta.b32 [dst], columns;`
+///
+/// # Safety
+/// `dst` must be valid for writes in shared::cta memory, and aligned to 4 bytes. All threads of the warp that take
+/// part must call it. `dst` must lie in the block's shared memory. `columns` must be a multiple of 32 from 32 to
+/// 512 (576 on sm\_107), the same in all threads, and no more than in the block's earlier allocations. The block
+/// must not have given up its permit, and must free the columns before it ends. All `tcgen05` instructions of a
+/// kernel must have the same `cta_group`.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn tcgen05_alloc_exclusive_cta_group_1_sync_aligned_shared_cta_b32(dst: *mut u32, columns: u32)
+where Target: SM100F_SM110F_PTX94 + Convergent {
+    pin();
+    unsafe { ptx!("tcgen05.alloc.exclusive.cta_group::1.sync.aligned.shared::cta.b32 [{0}], {1};",
+        in(reg32) in_shared(dst), in(reg32) columns, options(nostack)) };
+}
+
+/// Allocates `columns` columns of tensor memory once no other allocation is left, and writes their address to
+/// `dst`. No other is made until they are freed.
+///
+/// `tcgen05.alloc.exclusive.cta_group::2.sync.aligned.shared::cta.b32 [dst], columns;`
+///
+/// # Safety
+/// `dst` must be valid for writes in shared::cta memory, and aligned to 4 bytes. All threads of the warp that take
+/// part must call it. `dst` must lie in the block's shared memory. `columns` must be a multiple of 32 from 32 to
+/// 512 (576 on sm\_107), the same in all threads, and no more than in the block's earlier allocations. The block
+/// must not have given up its permit, and must free the columns before it ends. One warp of each of the two blocks
+/// must call it. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn tcgen05_alloc_exclusive_cta_group_2_sync_aligned_shared_cta_b32(dst: *mut u32, columns: u32)
+where Target: SM100F_SM110F_PTX94 + Convergent {
+    pin();
+    unsafe { ptx!("tcgen05.alloc.exclusive.cta_group::2.sync.aligned.shared::cta.b32 [{0}], {1};",
+        in(reg32) in_shared(dst), in(reg32) columns, options(nostack)) };
+}
+
+/// Allocates `columns` columns of tensor memory once they are free, and writes their address to `dst`.
+///
+/// `tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [dst], columns;`
+///
+/// # Safety
+/// `dst` must be valid for writes in shared::cta memory, and aligned to 4 bytes. All threads of the warp that take
+/// part must call it. `dst` must lie in the block's shared memory. `columns` must be a power of two from 32 to 512,
+/// the same in all threads, and no more than in the block's earlier allocations. The block must not have given up
+/// its permit, and must free the columns before it ends. All `tcgen05` instructions of a kernel must have the same
+/// `cta_group`.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn tcgen05_alloc_cta_group_1_sync_aligned_shared_cta_b32(dst: *mut u32, columns: u32)
+where Target: SM100F_SM101F_SM110F_PTX86 + Convergent {
+    pin();
+    unsafe { ptx!("tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [{0}], {1};",
+        in(reg32) in_shared(dst), in(reg32) columns, options(nostack)) };
+}
+
+/// Allocates `columns` columns of tensor memory once they are free, and writes their address to `dst`.
+///
+/// `tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32 [dst], columns;`
+///
+/// # Safety
+/// `dst` must be valid for writes in shared::cta memory, and aligned to 4 bytes. All threads of the warp that take
+/// part must call it. `dst` must lie in the block's shared memory. `columns` must be a power of two from 32 to 512,
+/// the same in all threads, and no more than in the block's earlier allocations. The block must not have given up
+/// its permit, and must free the columns before it ends. One warp of each of the two blocks must call it. All
+/// `tcgen05` instructions of a kernel must have the same `cta_group`.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn tcgen05_alloc_cta_group_2_sync_aligned_shared_cta_b32(dst: *mut u32, columns: u32)
+where Target: SM100F_SM101F_SM110F_PTX86 + Convergent {
+    pin();
+    unsafe { ptx!("tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32 [{0}], {1};",
+        in(reg32) in_shared(dst), in(reg32) columns, options(nostack)) };
+}
+
+macro_rules! wrap_tcgen05_cp_cta_group { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [dst], src_desc;`")]
     ///
     /// # Safety
-    /// `dst` must lie in allocated tensor memory, and `src_desc` describe a matrix in shared memory.
+    /// Until then the destination must be allocated, and nothing may write the source. `src_desc` must describe a
+    /// matrix in shared memory; ordinary writes to that need a `fence.proxy.async` first. All `tcgen05` instructions of
+    /// a kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name(dst: u32, src_desc: u64)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) dst, in(reg64) src_desc, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`, widening each element to a byte.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x128b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.128x128b.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x128b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.128x128b.b8x16.b6x16_p32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x256b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.128x256b.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x256b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.128x256b.b8x16.b6x16_p32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b6x16_p32"
+wrap_tcgen05_cp_cta_group! {
+    /// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`, widening each element to a byte. `tcgen05.commit` tells when that is done.
+    // unsafe fn $name(dst: u32, src_desc: u64)
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_4x256b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.4x256b.b8x16.b4x16_p64"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_4x256b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.4x256b.b8x16.b6x16_p32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b4x16_p64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b6x16_p32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b4x16_p64"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b6x16_p32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b4x16_p64"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b6x16_p32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x128b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.128x128b.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x128b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.128x128b.b8x16.b6x16_p32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x256b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.128x256b.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x256b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.128x256b.b8x16.b6x16_p32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b6x16_p32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x128b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.128x128b.b8x16.b4x16_p64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x128b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.128x128b.b8x16.b6x16_p32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x256b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.128x256b.b8x16.b4x16_p64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x256b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.128x256b.b8x16.b6x16_p32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_4x256b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.4x256b.b8x16.b4x16_p64"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_4x256b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.4x256b.b8x16.b6x16_p32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b4x16_p64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b6x16_p32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b4x16_p64"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b6x16_p32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b4x16_p64"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b6x16_p32"
-    /// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x128b "tcgen05.cp.cta_group::1.128x128b"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x256b "tcgen05.cp.cta_group::1.128x256b"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_32x128b_warpx4 "tcgen05.cp.cta_group::1.32x128b.warpx4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x128b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.128x128b.b8x16.b4x16_p64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x128b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.128x128b.b8x16.b6x16_p32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x256b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.128x256b.b8x16.b4x16_p64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x256b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.128x256b.b8x16.b6x16_p32"
+    /// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`. `tcgen05.commit` tells when that is done.
+    // unsafe fn $name(dst: u32, src_desc: u64)
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_4x256b "tcgen05.cp.cta_group::1.4x256b"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_32x128b_warpx4 "tcgen05.cp.cta_group::1.32x128b.warpx4"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_01_23 "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_02_13 "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x128b "tcgen05.cp.cta_group::2.128x128b"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x256b "tcgen05.cp.cta_group::2.128x256b"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_32x128b_warpx4 "tcgen05.cp.cta_group::2.32x128b.warpx4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x128b "tcgen05.cp.cta_group::1.128x128b"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x256b "tcgen05.cp.cta_group::1.128x256b"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_4x256b "tcgen05.cp.cta_group::2.4x256b"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_32x128b_warpx4 "tcgen05.cp.cta_group::2.32x128b.warpx4"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_64x128b_warpx2_01_23 "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_64x128b_warpx2_02_13 "tcgen05.cp.cta_group::2.64x128b.warpx2::02_13"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x128b "tcgen05.cp.cta_group::2.128x128b"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x256b "tcgen05.cp.cta_group::2.128x256b"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_multicast_cluster_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [mbarrier], mask;`")]
     ///
     /// # Safety
-    /// `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    /// `mbarrier` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. Each
+    /// barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster,
+    /// and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name(mbarrier: *mut u64, mask: u16)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) mbarrier, in(reg16) mask, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_multicast_cluster_b64! {
+    /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
+    // unsafe fn $name(mbarrier: *mut u64, mask: u16)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_multicast_cluster_b64 "tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster.b64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_multicast_cluster_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster.b64"
+}
+
+macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [mbarrier], mask;`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared memory, and aligned to 8 bytes. Each barrier that it arrives at
+    /// must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. All
+    /// `tcgen05` instructions of a kernel must have the same `cta_group`.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64, mask: u16)
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(mbarrier), in(reg16) mask, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64! {
     /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
+    // unsafe fn $name(mbarrier: *mut u64, mask: u16)
     SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64 "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64"
     SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_multicast_cluster_32b_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [mbarrier], mask;`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared memory, and aligned to 8 bytes. Each barrier that it arrives at
+    /// must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. All
+    /// `tcgen05` instructions of a kernel must have the same `cta_group`.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64, mask: u32)
+    where Target: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(mbarrier), in(reg32) mask, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_multicast_cluster_32b_b64! {
+    /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
+    // unsafe fn $name(mbarrier: *mut u64, mask: u32)
+    SM107F_PTX94 tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_32b_b64 "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster::32b.b64"
+    SM107F_PTX94 tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_32b_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster::32b.b64"
+    /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products have read A from shared memory. They may still be running.
+    // unsafe fn $name(mbarrier: *mut u64, mask: u32)
+    SM107F_PTX94 tcgen05_commit_cta_group_1_mbarrier_arrive_one_sync_restrict_shared_read_mma_a_shared_cluster_multicast_cluster_32b_b64 "tcgen05.commit.cta_group::1.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.multicast::cluster::32b.b64"
+    SM107F_PTX94 tcgen05_commit_cta_group_2_mbarrier_arrive_one_sync_restrict_shared_read_mma_a_shared_cluster_multicast_cluster_32b_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.multicast::cluster::32b.b64"
+}
+
+macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [mbarrier];`")]
     ///
     /// # Safety
-    /// `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    /// `mbarrier` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. Each
+    /// barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster,
+    /// and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name(mbarrier: *mut u64)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}];"), in(reg64) mbarrier, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_b64! {
+    /// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done.
+    // unsafe fn $name(mbarrier: *mut u64)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_b64 "tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.b64"
+}
+
+macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [mbarrier];`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared memory, and aligned to 8 bytes. Each barrier that it arrives at
+    /// must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. All
+    /// `tcgen05` instructions of a kernel must have the same `cta_group`.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64)
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}];"), in(reg32) in_shared(mbarrier), options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_b64! {
     /// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done.
+    // unsafe fn $name(mbarrier: *mut u64)
     SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64 "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64"
     SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64"
+    /// Arrives at `mbarrier` once the thread's earlier products have read A from shared memory. They may still be running.
+    // unsafe fn $name(mbarrier: *mut u64)
+    SM107F_PTX94 tcgen05_commit_cta_group_1_mbarrier_arrive_one_sync_restrict_shared_read_mma_a_shared_cluster_b64 "tcgen05.commit.cta_group::1.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.b64"
+    SM107F_PTX94 tcgen05_commit_cta_group_2_mbarrier_arrive_one_sync_restrict_shared_read_mma_a_shared_cluster_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.b64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_fence_thread_sync { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, ";`")]
     #[inline(always)]
     pub fn $name()
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!($opcode, ";"), options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_fence_thread_sync! {
     /// Keeps earlier operations on tensor memory before a synchronisation of threads.
+    // fn $name()
     SM100F_SM101F_SM110F_PTX86 tcgen05_fence_before_thread_sync "tcgen05.fence::before_thread_sync"
     /// Keeps later operations on tensor memory after a synchronisation of threads.
+    // fn $name()
     SM100F_SM101F_SM110F_PTX86 tcgen05_fence_after_thread_sync "tcgen05.fence::after_thread_sync"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_wait_sync_aligned { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, ";`")]
     ///
@@ -1439,34 +2106,159 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name()
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        pin();
         unsafe { ptx!(concat!($opcode, ";"), options(nostack)) };
-        converge();
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_wait_sync_aligned! {
     /// Waits until the thread's earlier loads from tensor memory are done.
+    // unsafe fn $name()
     SM100F_SM101F_SM110F_PTX86 tcgen05_wait_ld_sync_aligned "tcgen05.wait::ld.sync.aligned"
     /// Waits until the thread's earlier stores to tensor memory are done.
+    // unsafe fn $name()
     SM100F_SM101F_SM110F_PTX86 tcgen05_wait_st_sync_aligned "tcgen05.wait::st.sync.aligned"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+/// Gives up the block's permit to allocate tensor memory.
+///
+/// `tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned;`
+///
+/// # Safety
+/// All threads of the warp that take part must call it. The block must allocate no more. All `tcgen05` instructions
+/// of a kernel must have the same `cta_group`.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn tcgen05_relinquish_alloc_permit_cta_group_1_sync_aligned()
+where Target: SM100F_SM101F_SM110F_PTX86 + Convergent {
+    pin();
+    unsafe { ptx!("tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned;", options(nomem, nostack)) };
+}
+
+/// Gives up the block's permit to allocate tensor memory.
+///
+/// `tcgen05.relinquish_alloc_permit.cta_group::2.sync.aligned;`
+///
+/// # Safety
+/// All threads of the warp that take part must call it. The block must allocate no more. One warp of each of the
+/// two blocks must call it. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn tcgen05_relinquish_alloc_permit_cta_group_2_sync_aligned()
+where Target: SM100F_SM101F_SM110F_PTX86 + Convergent {
+    pin();
+    unsafe { ptx!("tcgen05.relinquish_alloc_permit.cta_group::2.sync.aligned;", options(nomem, nostack)) };
+}
+
+macro_rules! wrap_tcgen05_cp_cta_group_32x128b_warpx4_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
-    #[doc = concat!("`", $opcode, ";`")]
+    #[doc = concat!("`@guard ", $opcode, " [dst], src_desc;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name()
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, ";"), options(nomem, nostack)) };
-        converge();
+    /// Until then the destination must be allocated, and nothing may write the source. `src_desc` must describe a
+    /// matrix in shared memory; ordinary writes to that need a `fence.proxy.async` first. All `tcgen05` instructions of
+    /// a kernel must have the same `cta_group`.
+    #[inline(always)]
+    pub unsafe fn $name(guard: bool, dst: u32, src_desc: u64)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ ", $opcode, " [{1}], {2}; }}"),
+            in(reg32) guard as u32, in(reg32) dst, in(reg64) src_desc, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Promises that the block allocates no more tensor memory.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_relinquish_alloc_permit_cta_group_1_sync_aligned "tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_relinquish_alloc_permit_cta_group_2_sync_aligned "tcgen05.relinquish_alloc_permit.cta_group::2.sync.aligned"
+wrap_tcgen05_cp_cta_group_32x128b_warpx4_if! {
+    /// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`. `tcgen05.commit` tells when that is done. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, dst: u32, src_desc: u64)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_32x128b_warpx4_if "tcgen05.cp.cta_group::1.32x128b.warpx4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_32x128b_warpx4_if "tcgen05.cp.cta_group::2.32x128b.warpx4"
+}
+
+macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_multicast_cluster_b64_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`@guard ", $opcode, " [mbarrier], mask;`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. Each
+    /// barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster,
+    /// and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+    #[inline(always)]
+    pub unsafe fn $name(guard: bool, mbarrier: *mut u64, mask: u16)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ ", $opcode, " [{1}], {2}; }}"),
+            in(reg32) guard as u32, in(reg64) mbarrier, in(reg16) mask, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_multicast_cluster_b64_if! {
+    /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, mbarrier: *mut u64, mask: u16)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_multicast_cluster_b64_if "tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster.b64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_multicast_cluster_b64_if "tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster.b64"
+}
+
+macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`@guard ", $opcode, " [mbarrier], mask;`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared memory, and aligned to 8 bytes. Each barrier that it arrives at
+    /// must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. All
+    /// `tcgen05` instructions of a kernel must have the same `cta_group`.
+    #[inline(always)]
+    pub unsafe fn $name(guard: bool, mbarrier: *mut u64, mask: u16)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ ", $opcode, " [{1}], {2}; }}"),
+            in(reg32) guard as u32, in(reg32) in_shared(mbarrier), in(reg16) mask, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_if! {
+    /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, mbarrier: *mut u64, mask: u16)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_if "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_if "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64"
+}
+
+macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_b64_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`@guard ", $opcode, " [mbarrier];`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. Each
+    /// barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster,
+    /// and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+    #[inline(always)]
+    pub unsafe fn $name(guard: bool, mbarrier: *mut u64)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ ", $opcode, " [{1}]; }}"),
+            in(reg32) guard as u32, in(reg64) mbarrier, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_b64_if! {
+    /// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, mbarrier: *mut u64)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_b64_if "tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_b64_if "tcgen05.commit.cta_group::2.mbarrier::arrive::one.b64"
+}
+
+macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_b64_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`@guard ", $opcode, " [mbarrier];`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared memory, and aligned to 8 bytes. Each barrier that it arrives at
+    /// must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. All
+    /// `tcgen05` instructions of a kernel must have the same `cta_group`.
+    #[inline(always)]
+    pub unsafe fn $name(guard: bool, mbarrier: *mut u64)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ ", $opcode, " [{1}]; }}"),
+            in(reg32) guard as u32, in(reg32) in_shared(mbarrier), options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_b64_if! {
+    /// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, mbarrier: *mut u64)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64_if "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64_if "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64"
 }

@@ -2,7 +2,7 @@
 
 //! Blackwell's asynchronous matrix products, which one thread issues and which accumulate in tensor memory. `idesc`
 //! gives the shapes and types. The `_a_tmem` forms take A from tensor memory; a collector keeps A, or B, for the
-//! next product.
+//! next product. `tcgen05.commit` tells when a product is done.
 
 #![allow(dead_code, unused_imports, clippy::let_and_return, clippy::needless_late_init, clippy::too_many_arguments)]
 #![allow(clippy::pointers_in_nomem_asm_block, reason = "some instructions take an address and access nothing")]
@@ -10,38 +10,27 @@
 
 use super::support::*;
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_ws_cta_group_1_kind_masked { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, idesc, accumulate, column_mask;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, idesc: u32, accumulate: bool, column_mask: u64)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; ", $opcode, " [{0}], {1}, {2}, {3}, accumulate_, {5}; }}"),
             in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) accumulate as u32, in(reg64) column_mask, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_mma_ws_cta_group_1_kind_masked! {
     /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The columns of B that `column_mask` describes count as zero.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use"
+    // unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, idesc: u32, accumulate: bool, column_mask: u64)
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
@@ -58,6 +47,24 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_masked "tcgen05.mma.ws.cta_group::1.kind::f16"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse"
@@ -74,6 +81,7 @@ wrap! {
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_masked "tcgen05.mma.ws.cta_group::1.kind::i8"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse"
@@ -90,24 +98,30 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_fill_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_masked "tcgen05.mma.ws.cta_group::1.kind::tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_cta_group_kind_scaled { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, idesc, accumulate, scale;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, idesc: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+    where Target: $needs, U32<SCALE>: U32_0_TO_15 {
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; ", $opcode, " [{0}], {1}, {2}, {3}, accumulate_, {5}; }}"),
             in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_mma_cta_group_kind_scaled! {
     /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, idesc: u32, accumulate: bool)
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
@@ -130,38 +144,28 @@ wrap! {
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_scaled "tcgen05.mma.cta_group::2.kind::tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_cta_group_kind { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, idesc, accumulate;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, idesc: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; ", $opcode, " [{0}], {1}, {2}, {3}, accumulate_; }}"),
             in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) accumulate as u32, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_mma_cta_group_kind! {
     /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use"
+    // unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, idesc: u32, accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4 "tcgen05.mma.ws.cta_group::1.kind::f8f6f4"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
@@ -178,6 +182,24 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16 "tcgen05.mma.ws.cta_group::1.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8 "tcgen05.mma.ws.cta_group::1.kind::i8"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse"
@@ -194,6 +216,7 @@ wrap! {
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32 "tcgen05.mma.ws.cta_group::1.kind::tf32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse"
@@ -211,16 +234,17 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use"
     /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16 "tcgen05.mma.cta_group::1.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
+    // unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, idesc: u32, accumulate: bool)
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4 "tcgen05.mma.cta_group::1.kind::f8f6f4"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16 "tcgen05.mma.cta_group::1.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8 "tcgen05.mma.cta_group::1.kind::i8"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_discard "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_fill "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill"
@@ -231,16 +255,17 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_use "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16 "tcgen05.mma.cta_group::2.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
+    SM107F_PTX94 tcgen05_mma_cta_group_1_kind_ti16 "tcgen05.mma.cta_group::1.kind::ti16"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4 "tcgen05.mma.cta_group::2.kind::f8f6f4"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16 "tcgen05.mma.cta_group::2.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8 "tcgen05.mma.cta_group::2.kind::i8"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_discard "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_fill "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill"
@@ -251,24 +276,31 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
+    SM107F_PTX94 tcgen05_mma_cta_group_2_kind_ti16 "tcgen05.mma.cta_group::2.kind::ti16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_cta_group_1_kind_masked_scaled { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, idesc, lane_mask, accumulate, scale;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+    where Target: $needs, U32<SCALE>: U32_0_TO_15 {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_] = lane_mask;
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {8}, 0; ", $opcode, " [{0}], {1}, {2}, {3}, {{{4}, {5}, {6}, {7}}}, accumulate_, {9}; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_mma_cta_group_1_kind_masked_scaled! {
     /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
@@ -281,22 +313,28 @@ wrap! {
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_cta_group_2_kind_masked_scaled { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, idesc, lane_mask, accumulate, scale;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+    where Target: $needs, U32<SCALE>: U32_0_TO_15 {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_, lane_mask_4_, lane_mask_5_, lane_mask_6_, lane_mask_7_] = lane_mask;
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {12}, 0; ", $opcode, " [{0}], {1}, {2}, {3}, {{{4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}}, accumulate_, {13}; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) lane_mask_4_, in(reg32) lane_mask_5_, in(reg32) lane_mask_6_, in(reg32) lane_mask_7_, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_mma_cta_group_2_kind_masked_scaled! {
     /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
@@ -309,32 +347,38 @@ wrap! {
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_cta_group_1_kind_masked { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, idesc, lane_mask, accumulate;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_] = lane_mask;
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {8}, 0; ", $opcode, " [{0}], {1}, {2}, {3}, {{{4}, {5}, {6}, {7}}}, accumulate_; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, options(nostack)) };
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) accumulate as u32, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_mma_cta_group_1_kind_masked! {
     /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_masked "tcgen05.mma.cta_group::1.kind::f16"
+    // unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_masked "tcgen05.mma.cta_group::1.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_masked "tcgen05.mma.cta_group::1.kind::f16"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_discard_masked "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_fill_masked "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_lastuse_masked "tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse"
@@ -347,32 +391,38 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_masked "tcgen05.mma.cta_group::1.kind::tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_cta_group_2_kind_masked { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, idesc, lane_mask, accumulate;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_, lane_mask_4_, lane_mask_5_, lane_mask_6_, lane_mask_7_] = lane_mask;
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {12}, 0; ", $opcode, " [{0}], {1}, {2}, {3}, {{{4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}}, accumulate_; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, options(nostack)) };
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) lane_mask_4_, in(reg32) lane_mask_5_, in(reg32) lane_mask_6_, in(reg32) lane_mask_7_, in(reg32) accumulate as u32, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_mma_cta_group_2_kind_masked! {
     /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_masked "tcgen05.mma.cta_group::2.kind::f16"
+    // unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_masked "tcgen05.mma.cta_group::2.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_masked "tcgen05.mma.cta_group::2.kind::f16"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_fill_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse"
@@ -385,22 +435,27 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_masked "tcgen05.mma.cta_group::2.kind::tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_cta_group_kind_block_scale { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, idesc, [scale_a], [scale_b], accumulate;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, idesc: u32, scale_a: u32, scale_b: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {6}, 0; ", $opcode, " [{0}], {1}, {2}, {3}, [{4}], [{5}], accumulate_; }}"),
             in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_mma_cta_group_kind_block_scale! {
     /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the factors at `scale_a` and `scale_b`.
+    // unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, idesc: u32, scale_a: u32, scale_b: u32, accumulate: bool)
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4_block_scale "tcgen05.mma.cta_group::1.kind::mxf4.block_scale"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32 "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard"
@@ -411,11 +466,11 @@ wrap! {
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_collector_a_fill "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::fill"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_collector_a_use "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_discard "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_fill "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_use "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_discard "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_fill "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_use "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::use"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16 "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
@@ -426,16 +481,16 @@ wrap! {
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_discard "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_fill "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_use "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_discard "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_fill "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_use "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_discard "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_fill "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_use "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_discard "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_fill "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_use "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::use"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32 "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard"
@@ -446,11 +501,11 @@ wrap! {
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_fill "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_use "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_discard "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_fill "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_use "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_discard "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_fill "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_use "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::use"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4_block_scale "tcgen05.mma.cta_group::2.kind::mxf4.block_scale"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32 "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard"
@@ -461,11 +516,11 @@ wrap! {
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_collector_a_fill "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::fill"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_collector_a_use "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_discard "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_fill "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_use "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_discard "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_fill "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_use "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::use"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16 "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
@@ -476,16 +531,16 @@ wrap! {
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_discard "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_fill "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_use "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_discard "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_fill "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_use "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_discard "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_fill "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_use "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_discard "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_fill "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_use "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::use"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32 "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard"
@@ -496,77 +551,84 @@ wrap! {
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_fill "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_use "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_discard "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_fill "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_use "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_discard "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_fill "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_use "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::use"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_cta_group_kind_f8f6f4_decompress_lut_b { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [lookup], idesc, accumulate;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, lookup: u32, idesc: u32, accumulate: bool)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, accumulate_; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) lookup, in(reg32) idesc, in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_cta_group_kind_f8f6f4_decompress_lut_b! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. B holds 3-bit indices into the tables of `e4m3` values at `lookup`, an even column.
+    // unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, lookup: u32, idesc: u32, accumulate: bool)
+    SM107F_PTX94 tcgen05_mma_cta_group_1_kind_f8f6f4_decompress_lut_b "tcgen05.mma.cta_group::1.kind::f8f6f4.decompress::lut::b"
+    SM107F_PTX94 tcgen05_mma_cta_group_2_kind_f8f6f4_decompress_lut_b "tcgen05.mma.cta_group::2.kind::f8f6f4.decompress::lut::b"
+}
+
+macro_rules! wrap_tcgen05_mma_cta_group_kind_mxf8f6f4_block_scale_decompress_lut_b_block32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [lookup], idesc, [scale_a], [scale_b], accumulate;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, lookup: u32, idesc: u32, scale_a: u32, scale_b: u32, accumulate: bool)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {7}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, [{5}], [{6}], accumulate_; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) lookup, in(reg32) idesc, in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_cta_group_kind_mxf8f6f4_block_scale_decompress_lut_b_block32! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the factors at `scale_a` and `scale_b`. B holds 3-bit indices into the tables of `e4m3` values at `lookup`, an even column.
+    // unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, lookup: u32, idesc: u32, scale_a: u32, scale_b: u32, accumulate: bool)
+    SM107F_PTX94 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_decompress_lut_b_block32 "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.decompress::lut::b.block32"
+    SM107F_PTX94 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_decompress_lut_b_block32 "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.decompress::lut::b.block32"
+}
+
+macro_rules! wrap_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_masked { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, accumulate, column_mask;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
     #[inline(always)]
     pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool, column_mask: u64)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, accumulate_, {6}; }}"),
             in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, in(reg64) column_mask, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is sparse, as `metadata` describes. The columns of B that `column_mask` describes count as zero.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use"
+wrap_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_masked! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is sparse, as the matrix at `metadata` describes. The columns of B that `column_mask` describes count as zero.
+    // unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool, column_mask: u64)
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse"
@@ -583,39 +645,110 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_ws_sp_cta_group_1_kind_masked { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, accumulate, column_mask;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+    /// smaller in the lower bits.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool, column_mask: u64)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, accumulate_, {6}; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, in(reg64) column_mask, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_ws_sp_cta_group_1_kind_masked! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is sparse, as the matrix at `metadata` describes. The columns of B that `column_mask` describes count as zero.
+    // unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool, column_mask: u64)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8"
+}
+
+macro_rules! wrap_tcgen05_mma_sp_cta_group_kind_tf32_scaled { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, accumulate, scale;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
     #[inline(always)]
     pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+    where Target: $needs, U32<SCALE>: U32_0_TO_15 {
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, accumulate_, {6}; }}"),
             in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as `metadata` describes.
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_scaled "tcgen05.mma.sp.cta_group::1.kind::f16"
+wrap_tcgen05_mma_sp_cta_group_kind_tf32_scaled! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as the matrix at `metadata` describes.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
     SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_scaled "tcgen05.mma.sp.cta_group::2.kind::f16"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
@@ -623,70 +756,62 @@ wrap! {
     SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_sp_cta_group_kind_f16_scaled { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, accumulate, scale;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+    /// smaller in the lower bits.
+    #[inline(always)]
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    where Target: $needs, U32<SCALE>: U32_0_TO_15 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, accumulate_, {6}; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_sp_cta_group_kind_f16_scaled! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as the matrix at `metadata` describes.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_scaled "tcgen05.mma.sp.cta_group::1.kind::f16"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_scaled "tcgen05.mma.sp.cta_group::2.kind::f16"
+}
+
+macro_rules! wrap_tcgen05_mma_sp_cta_group_kind_tf32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, accumulate;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
     #[inline(always)]
     pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, accumulate_; }}"),
             in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is sparse, as `metadata` describes.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use"
+wrap_tcgen05_mma_sp_cta_group_kind_tf32! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is sparse, as the matrix at `metadata` describes.
+    // unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32 "tcgen05.mma.ws.sp.cta_group::1.kind::tf32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse"
@@ -703,42 +828,13 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_fill "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use"
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16 "tcgen05.mma.sp.cta_group::1.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4 "tcgen05.mma.sp.cta_group::1.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8 "tcgen05.mma.sp.cta_group::1.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use"
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata` describes.
+    // unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32 "tcgen05.mma.sp.cta_group::1.kind::tf32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16 "tcgen05.mma.sp.cta_group::2.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4 "tcgen05.mma.sp.cta_group::2.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8 "tcgen05.mma.sp.cta_group::2.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32 "tcgen05.mma.sp.cta_group::2.kind::tf32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
@@ -746,27 +842,135 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_sp_cta_group_kind { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, accumulate;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+    /// smaller in the lower bits.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, accumulate_; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_sp_cta_group_kind! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is sparse, as the matrix at `metadata` describes.
+    // unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4 "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16 "tcgen05.mma.ws.sp.cta_group::1.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8 "tcgen05.mma.ws.sp.cta_group::1.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use"
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata` describes.
+    // unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4 "tcgen05.mma.sp.cta_group::1.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16 "tcgen05.mma.sp.cta_group::1.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8 "tcgen05.mma.sp.cta_group::1.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4 "tcgen05.mma.sp.cta_group::2.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16 "tcgen05.mma.sp.cta_group::2.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8 "tcgen05.mma.sp.cta_group::2.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use"
+}
+
+macro_rules! wrap_tcgen05_mma_sp_cta_group_1_kind_tf32_masked_scaled { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate, scale;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
     #[inline(always)]
     pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+    where Target: $needs, U32<SCALE>: U32_0_TO_15 {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_] = lane_mask;
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}}}, accumulate_, {10}; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16"
+wrap_tcgen05_mma_sp_cta_group_1_kind_tf32_masked_scaled! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
     SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
@@ -774,27 +978,58 @@ wrap! {
     SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_sp_cta_group_1_kind_f16_masked_scaled { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate, scale;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+    /// smaller in the lower bits.
     #[inline(always)]
-    pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_, {14}; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    where Target: $needs, U32<SCALE>: U32_0_TO_15 {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_] = lane_mask;
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}}}, accumulate_, {10}; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16"
+wrap_tcgen05_mma_sp_cta_group_1_kind_f16_masked_scaled! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16"
+}
+
+macro_rules! wrap_tcgen05_mma_sp_cta_group_2_kind_tf32_masked_scaled { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate, scale;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
+    #[inline(always)]
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    where Target: $needs, U32<SCALE>: U32_0_TO_15 {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_, lane_mask_4_, lane_mask_5_, lane_mask_6_, lane_mask_7_] = lane_mask;
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_, {14}; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) lane_mask_4_, in(reg32) lane_mask_5_, in(reg32) lane_mask_6_, in(reg32) lane_mask_7_, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_sp_cta_group_2_kind_tf32_masked_scaled! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
     SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
@@ -802,37 +1037,58 @@ wrap! {
     SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_sp_cta_group_2_kind_f16_masked_scaled { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate, scale;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+    /// smaller in the lower bits.
+    #[inline(always)]
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    where Target: $needs, U32<SCALE>: U32_0_TO_15 {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_, lane_mask_4_, lane_mask_5_, lane_mask_6_, lane_mask_7_] = lane_mask;
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_, {14}; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) lane_mask_4_, in(reg32) lane_mask_5_, in(reg32) lane_mask_6_, in(reg32) lane_mask_7_, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_sp_cta_group_2_kind_f16_masked_scaled! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16"
+}
+
+macro_rules! wrap_tcgen05_mma_sp_cta_group_1_kind_tf32_masked { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
     #[inline(always)]
     pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_] = lane_mask;
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}}}, accumulate_; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, options(nostack)) };
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) accumulate as u32, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_masked "tcgen05.mma.sp.cta_group::1.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_masked "tcgen05.mma.sp.cta_group::1.kind::i8"
+wrap_tcgen05_mma_sp_cta_group_1_kind_tf32_masked! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
@@ -840,37 +1096,68 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_masked "tcgen05.mma.sp.cta_group::1.kind::tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_sp_cta_group_1_kind_masked { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+    /// smaller in the lower bits.
     #[inline(always)]
-    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, options(nostack)) };
+    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    where Target: $needs {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_] = lane_mask;
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}}}, accumulate_; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) accumulate as u32, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_masked "tcgen05.mma.sp.cta_group::2.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_masked "tcgen05.mma.sp.cta_group::2.kind::i8"
+wrap_tcgen05_mma_sp_cta_group_1_kind_masked! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_masked "tcgen05.mma.sp.cta_group::1.kind::f16"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_masked "tcgen05.mma.sp.cta_group::1.kind::i8"
+}
+
+macro_rules! wrap_tcgen05_mma_sp_cta_group_2_kind_tf32_masked { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    where Target: $needs {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_, lane_mask_4_, lane_mask_5_, lane_mask_6_, lane_mask_7_] = lane_mask;
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) lane_mask_4_, in(reg32) lane_mask_5_, in(reg32) lane_mask_6_, in(reg32) lane_mask_7_, in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_sp_cta_group_2_kind_tf32_masked! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
@@ -878,42 +1165,88 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_masked "tcgen05.mma.sp.cta_group::2.kind::tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_sp_cta_group_2_kind_masked { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+    /// smaller in the lower bits.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    where Target: $needs {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_, lane_mask_4_, lane_mask_5_, lane_mask_6_, lane_mask_7_] = lane_mask;
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) lane_mask_4_, in(reg32) lane_mask_5_, in(reg32) lane_mask_6_, in(reg32) lane_mask_7_, in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_sp_cta_group_2_kind_masked! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_masked "tcgen05.mma.sp.cta_group::2.kind::f16"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_masked "tcgen05.mma.sp.cta_group::2.kind::i8"
+}
+
+macro_rules! wrap_tcgen05_mma_sp_cta_group_kind_block_scale { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, [scale_a], [scale_b], accumulate;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+    /// smaller in the lower bits.
     #[inline(always)]
     pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, scale_a: u32, scale_b: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {7}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, [{5}], [{6}], accumulate_; }}"),
             in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the factors at `scale_a` and `scale_b`. A is sparse, as `metadata` describes.
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32 "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16 "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32 "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use"
+wrap_tcgen05_mma_sp_cta_group_kind_block_scale! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the factors at `scale_a` and `scale_b`. A is sparse, as the matrix at `metadata` describes.
+    // unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, scale_a: u32, scale_b: u32, accumulate: bool)
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32 "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16 "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32 "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32 "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard"
@@ -924,26 +1257,26 @@ wrap! {
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32 "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16 "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32 "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32 "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16 "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32 "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32 "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard"
@@ -956,38 +1289,28 @@ wrap! {
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_ws_cta_group_1_kind_a_tmem_masked { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, accumulate, column_mask;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, accumulate: bool, column_mask: u64)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, accumulate_, {5}; }}"),
             in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) accumulate as u32, in(reg64) column_mask, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_mma_ws_cta_group_1_kind_a_tmem_masked! {
     /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The columns of B that `column_mask` describes count as zero.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use"
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, accumulate: bool, column_mask: u64)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
@@ -1004,6 +1327,24 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse"
@@ -1020,6 +1361,7 @@ wrap! {
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse"
@@ -1038,84 +1380,81 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_cta_group_kind_a_tmem_scaled { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, accumulate, scale;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, idesc: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+    where Target: $needs, U32<SCALE>: U32_0_TO_15 {
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, accumulate_, {5}; }}"),
             in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_mma_cta_group_kind_a_tmem_scaled! {
     /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, idesc: u32, accumulate: bool)
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The rows of A, of which there must be 128 or 256, are shifted down by one.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, idesc: u32, accumulate: bool)
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_cta_group_kind_a_tmem { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, accumulate;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, accumulate_; }}"),
             in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) accumulate as u32, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_mma_cta_group_kind_a_tmem! {
     /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use"
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
@@ -1132,6 +1471,24 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse"
@@ -1148,6 +1505,7 @@ wrap! {
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse"
@@ -1165,236 +1523,278 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use"
     /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_a_tmem "tcgen05.mma.cta_group::1.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, accumulate: bool)
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_a_tmem "tcgen05.mma.cta_group::1.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_a_tmem "tcgen05.mma.cta_group::1.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::lastuse"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::i8.collector::a::use"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_a_tmem "tcgen05.mma.cta_group::1.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_a_tmem "tcgen05.mma.cta_group::2.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
+    SM107F_PTX94 tcgen05_mma_cta_group_1_kind_ti16_a_tmem "tcgen05.mma.cta_group::1.kind::ti16"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_a_tmem "tcgen05.mma.cta_group::2.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_a_tmem "tcgen05.mma.cta_group::2.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::lastuse"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::i8.collector::a::use"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_a_tmem "tcgen05.mma.cta_group::2.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
+    SM107F_PTX94 tcgen05_mma_cta_group_2_kind_ti16_a_tmem "tcgen05.mma.cta_group::2.kind::ti16"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. The rows of A, of which there must be 128 or 256, are shifted down by one.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_cta_group_1_kind_a_tmem_masked_scaled { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, lane_mask, accumulate, scale;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+    where Target: $needs, U32<SCALE>: U32_0_TO_15 {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_] = lane_mask;
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {8}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, {{{4}, {5}, {6}, {7}}}, accumulate_, {9}; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_mma_cta_group_1_kind_a_tmem_masked_scaled! {
     /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes set in `lane_mask` stay as they are. The rows of A, of which there must be 128 or 256, are shifted down by one.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_cta_group_2_kind_a_tmem_masked_scaled { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, lane_mask, accumulate, scale;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+    where Target: $needs, U32<SCALE>: U32_0_TO_15 {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_, lane_mask_4_, lane_mask_5_, lane_mask_6_, lane_mask_7_] = lane_mask;
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {12}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, {{{4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}}, accumulate_, {13}; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) lane_mask_4_, in(reg32) lane_mask_5_, in(reg32) lane_mask_6_, in(reg32) lane_mask_7_, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_mma_cta_group_2_kind_a_tmem_masked_scaled! {
     /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes set in `lane_mask` stay as they are. The rows of A, of which there must be 128 or 256, are shifted down by one.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_cta_group_1_kind_a_tmem_masked { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, lane_mask, accumulate;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_] = lane_mask;
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {8}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, {{{4}, {5}, {6}, {7}}}, accumulate_; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, options(nostack)) };
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) accumulate as u32, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_mma_cta_group_1_kind_a_tmem_masked! {
     /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::lastuse"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.collector::a::use"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are. The rows of A, of which there must be 128 or 256, are shifted down by one.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_cta_group_2_kind_a_tmem_masked { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, lane_mask, accumulate;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_, lane_mask_4_, lane_mask_5_, lane_mask_6_, lane_mask_7_] = lane_mask;
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {12}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, {{{4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}}, accumulate_; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, options(nostack)) };
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) lane_mask_4_, in(reg32) lane_mask_5_, in(reg32) lane_mask_6_, in(reg32) lane_mask_7_, in(reg32) accumulate as u32, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_mma_cta_group_2_kind_a_tmem_masked! {
     /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::lastuse"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse"
     SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::use"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are. The rows of A, of which there must be 128 or 256, are shifted down by one.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_cta_group_kind_block_scale_a_tmem { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, [scale_a], [scale_b], accumulate;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
     #[inline(always)]
     pub unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, scale_a: u32, scale_b: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {6}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, [{4}], [{5}], accumulate_; }}"),
             in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_tcgen05_mma_cta_group_kind_block_scale_a_tmem! {
     /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the factors at `scale_a` and `scale_b`.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, scale_a: u32, scale_b: u32, accumulate: bool)
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4.block_scale"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard"
@@ -1405,11 +1805,11 @@ wrap! {
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::fill"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::use"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
@@ -1420,16 +1820,16 @@ wrap! {
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::use"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_a_tmem "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32_a_tmem "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard"
@@ -1440,11 +1840,11 @@ wrap! {
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_a_tmem "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_a_tmem "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::use"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4.block_scale"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard"
@@ -1455,11 +1855,11 @@ wrap! {
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::fill"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X.collector::a::use"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
@@ -1470,16 +1870,16 @@ wrap! {
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X.collector::a::use"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_a_tmem "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32_a_tmem "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard"
@@ -1490,77 +1890,85 @@ wrap! {
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_a_tmem "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_a_tmem "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::use"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_cta_group_kind_f8f6f4_decompress_lut_b_a_tmem { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [lookup], idesc, accumulate;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, lookup: u32, idesc: u32, accumulate: bool)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, accumulate_; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) lookup, in(reg32) idesc, in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_cta_group_kind_f8f6f4_decompress_lut_b_a_tmem! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. B holds 3-bit indices into the tables of `e4m3` values at `lookup`, an even column.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, lookup: u32, idesc: u32, accumulate: bool)
+    SM107F_PTX94 tcgen05_mma_cta_group_1_kind_f8f6f4_decompress_lut_b_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.decompress::lut::b"
+    SM107F_PTX94 tcgen05_mma_cta_group_2_kind_f8f6f4_decompress_lut_b_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.decompress::lut::b"
+}
+
+macro_rules! wrap_tcgen05_mma_cta_group_kind_mxf8f6f4_block_scale_decompress_lut_b_block32_a_tmem { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [lookup], idesc, [scale_a], [scale_b], accumulate;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, lookup: u32, idesc: u32, scale_a: u32, scale_b: u32, accumulate: bool)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {7}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, [{5}], [{6}], accumulate_; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) lookup, in(reg32) idesc, in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_cta_group_kind_mxf8f6f4_block_scale_decompress_lut_b_block32_a_tmem! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the factors at `scale_a` and `scale_b`. B holds 3-bit indices into the tables of `e4m3` values at `lookup`, an even column.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, lookup: u32, idesc: u32, scale_a: u32, scale_b: u32, accumulate: bool)
+    SM107F_PTX94 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_decompress_lut_b_block32_a_tmem "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.decompress::lut::b.block32"
+    SM107F_PTX94 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_decompress_lut_b_block32_a_tmem "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.decompress::lut::b.block32"
+}
+
+macro_rules! wrap_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_a_tmem_masked { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, accumulate, column_mask;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
     #[inline(always)]
     pub unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool, column_mask: u64)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, accumulate_, {6}; }}"),
             in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, in(reg64) column_mask, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is sparse, as `metadata` describes. The columns of B that `column_mask` describes count as zero.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use"
+wrap_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_a_tmem_masked! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is sparse, as the matrix at `metadata` describes. The columns of B that `column_mask` describes count as zero.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool, column_mask: u64)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse"
@@ -1579,116 +1987,182 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_ws_sp_cta_group_1_kind_a_tmem_masked { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, accumulate, column_mask;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+    /// smaller in the lower bits.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool, column_mask: u64)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, accumulate_, {6}; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, in(reg64) column_mask, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_ws_sp_cta_group_1_kind_a_tmem_masked! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is sparse, as the matrix at `metadata` describes. The columns of B that `column_mask` describes count as zero.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool, column_mask: u64)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use"
+}
+
+macro_rules! wrap_tcgen05_mma_sp_cta_group_kind_tf32_a_tmem_scaled { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, accumulate, scale;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
     #[inline(always)]
     pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+    where Target: $needs, U32<SCALE>: U32_0_TO_15 {
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, accumulate_, {6}; }}"),
             in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as `metadata` describes.
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
+wrap_tcgen05_mma_sp_cta_group_kind_tf32_a_tmem_scaled! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as the matrix at `metadata` describes.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
     SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The rows of A, of which there must be 128 or 256, are shifted down by one.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_sp_cta_group_kind_f16_a_tmem_scaled { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, accumulate, scale;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+    /// smaller in the lower bits.
+    #[inline(always)]
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    where Target: $needs, U32<SCALE>: U32_0_TO_15 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, accumulate_, {6}; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_sp_cta_group_kind_f16_a_tmem_scaled! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as the matrix at `metadata` describes.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The rows of A, of which there must be 128 or 256, are shifted down by one.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse"
+}
+
+macro_rules! wrap_tcgen05_mma_sp_cta_group_kind_tf32_a_tmem { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, accumulate;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
     #[inline(always)]
     pub unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, accumulate_; }}"),
             in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is sparse, as `metadata` describes.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use"
+wrap_tcgen05_mma_sp_cta_group_kind_tf32_a_tmem! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is sparse, as the matrix at `metadata` describes.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse"
@@ -1705,257 +2179,485 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use"
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata` describes.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The rows of A, of which there must be 128 or 256, are shifted down by one.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_sp_cta_group_kind_a_tmem { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, accumulate;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+    /// smaller in the lower bits.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, accumulate_; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_sp_cta_group_kind_a_tmem! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is sparse, as the matrix at `metadata` describes.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata` describes.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The rows of A, of which there must be 128 or 256, are shifted down by one.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::lastuse"
+}
+
+macro_rules! wrap_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked_scaled { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate, scale;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
     #[inline(always)]
     pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+    where Target: $needs, U32<SCALE>: U32_0_TO_15 {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_] = lane_mask;
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}}}, accumulate_, {10}; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
+wrap_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked_scaled! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
     SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are. The rows of A, of which there must be 128 or 256, are shifted down by one.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate, scale;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+    /// smaller in the lower bits.
     #[inline(always)]
-    pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_, {14}; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    where Target: $needs, U32<SCALE>: U32_0_TO_15 {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_] = lane_mask;
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}}}, accumulate_, {10}; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
+wrap_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are. The rows of A, of which there must be 128 or 256, are shifted down by one.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse"
+}
+
+macro_rules! wrap_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked_scaled { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate, scale;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
+    #[inline(always)]
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    where Target: $needs, U32<SCALE>: U32_0_TO_15 {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_, lane_mask_4_, lane_mask_5_, lane_mask_6_, lane_mask_7_] = lane_mask;
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_, {14}; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) lane_mask_4_, in(reg32) lane_mask_5_, in(reg32) lane_mask_6_, in(reg32) lane_mask_7_, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked_scaled! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
     SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
     SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are. The rows of A, of which there must be 128 or 256, are shifted down by one.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate, scale;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+    /// smaller in the lower bits.
+    #[inline(always)]
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    where Target: $needs, U32<SCALE>: U32_0_TO_15 {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_, lane_mask_4_, lane_mask_5_, lane_mask_6_, lane_mask_7_] = lane_mask;
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_, {14}; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) lane_mask_4_, in(reg32) lane_mask_5_, in(reg32) lane_mask_6_, in(reg32) lane_mask_7_, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are. The rows of A, of which there must be 128 or 256, are shifted down by one.
+    // unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse"
+}
+
+macro_rules! wrap_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
     #[inline(always)]
     pub unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_] = lane_mask;
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}}}, accumulate_; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, options(nostack)) };
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) accumulate as u32, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use"
+wrap_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are. The rows of A, of which there must be 128 or 256, are shifted down by one.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_sp_cta_group_1_kind_a_tmem_masked { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+    /// smaller in the lower bits.
     #[inline(always)]
-    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, options(nostack)) };
+    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    where Target: $needs {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_] = lane_mask;
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}}}, accumulate_; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) accumulate as u32, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use"
+wrap_tcgen05_mma_sp_cta_group_1_kind_a_tmem_masked! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are. The rows of A, of which there must be 128 or 256, are shifted down by one.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::lastuse"
+}
+
+macro_rules! wrap_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be `0b0100` or `0b1110`.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    where Target: $needs {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_, lane_mask_4_, lane_mask_5_, lane_mask_6_, lane_mask_7_] = lane_mask;
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) lane_mask_4_, in(reg32) lane_mask_5_, in(reg32) lane_mask_6_, in(reg32) lane_mask_7_, in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are. The rows of A, of which there must be 128 or 256, are shifted down by one.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tcgen05_mma_sp_cta_group_2_kind_a_tmem_masked { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+    /// smaller in the lower bits.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    where Target: $needs {
+        let [lane_mask_0_, lane_mask_1_, lane_mask_2_, lane_mask_3_, lane_mask_4_, lane_mask_5_, lane_mask_6_, lane_mask_7_] = lane_mask;
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask_0_, in(reg32) lane_mask_1_, in(reg32) lane_mask_2_, in(reg32) lane_mask_3_, in(reg32) lane_mask_4_, in(reg32) lane_mask_5_, in(reg32) lane_mask_6_, in(reg32) lane_mask_7_, in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_sp_cta_group_2_kind_a_tmem_masked! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are. The rows of A, of which there must be 128 or 256, are shifted down by one.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::lastuse"
+}
+
+macro_rules! wrap_tcgen05_mma_sp_cta_group_kind_block_scale_a_tmem { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, [scale_a], [scale_b], accumulate;`")]
     ///
     /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+    /// smaller in the lower bits.
     #[inline(always)]
     pub unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, scale_a: u32, scale_b: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {7}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, [{5}], [{6}], accumulate_; }}"),
             in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32, options(nostack)) };
     }
 )*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the factors at `scale_a` and `scale_b`. A is sparse, as `metadata` describes.
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use"
+wrap_tcgen05_mma_sp_cta_group_kind_block_scale_a_tmem! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the factors at `scale_a` and `scale_b`. A is sparse, as the matrix at `metadata` describes.
+    // unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, scale_a: u32, scale_b: u32, accumulate: bool)
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard"
@@ -1966,26 +2668,26 @@ wrap! {
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard"
@@ -1996,4 +2698,450 @@ wrap! {
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse"
     SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use"
+}
+
+macro_rules! wrap_tcgen05_mma_cta_group_kind_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`@guard ", $opcode, " [d], a_desc, b_desc, idesc, accumulate;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
+    #[inline(always)]
+    pub unsafe fn $name(guard: bool, d: u32, a_desc: u64, b_desc: u64, idesc: u32, accumulate: bool)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; @guard_ ", $opcode, " [{1}], {2}, {3}, {4}, accumulate_; }}"),
+            in(reg32) guard as u32, in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_cta_group_kind_if! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, d: u32, a_desc: u64, b_desc: u64, idesc: u32, accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_if "tcgen05.mma.cta_group::1.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_if "tcgen05.mma.cta_group::1.kind::f16"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_if "tcgen05.mma.cta_group::1.kind::i8"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_if "tcgen05.mma.cta_group::1.kind::tf32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_if "tcgen05.mma.cta_group::2.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_if "tcgen05.mma.cta_group::2.kind::f16"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_if "tcgen05.mma.cta_group::2.kind::i8"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_if "tcgen05.mma.cta_group::2.kind::tf32"
+}
+
+macro_rules! wrap_tcgen05_mma_cta_group_kind_block_scale_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`@guard ", $opcode, " [d], a_desc, b_desc, idesc, [scale_a], [scale_b], accumulate;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
+    #[inline(always)]
+    pub unsafe fn $name(guard: bool, d: u32, a_desc: u64, b_desc: u64, idesc: u32, scale_a: u32, scale_b: u32, accumulate: bool)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, {7}, 0; @guard_ ", $opcode, " [{1}], {2}, {3}, {4}, [{5}], [{6}], accumulate_; }}"),
+            in(reg32) guard as u32, in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_cta_group_kind_block_scale_if! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the factors at `scale_a` and `scale_b`. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, d: u32, a_desc: u64, b_desc: u64, idesc: u32, scale_a: u32, scale_b: u32, accumulate: bool)
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_if "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16_if "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_if "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32_if "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32_if "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16_if "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_if "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32_if "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32"
+}
+
+macro_rules! wrap_tcgen05_mma_cta_group_kind_a_tmem_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`@guard ", $opcode, " [d], [a], b_desc, idesc, accumulate;`")]
+    ///
+    /// # Safety
+    /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+    /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+    /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+    /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+    /// kernel must have the same `cta_group`.
+    #[inline(always)]
+    pub unsafe fn $name(guard: bool, d: u32, a: u32, b_desc: u64, idesc: u32, accumulate: bool)
+    where Target: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; @guard_ ", $opcode, " [{1}], [{2}], {3}, {4}, accumulate_; }}"),
+            in(reg32) guard as u32, in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_mma_cta_group_kind_a_tmem_if! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. It does nothing unless `guard` is true.
+    // unsafe fn $name(guard: bool, d: u32, a: u32, b_desc: u64, idesc: u32, accumulate: bool)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_a_tmem_if "tcgen05.mma.cta_group::1.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_a_tmem_if "tcgen05.mma.cta_group::1.kind::f16"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_a_tmem_if "tcgen05.mma.cta_group::1.kind::i8"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_a_tmem_if "tcgen05.mma.cta_group::1.kind::tf32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_a_tmem_if "tcgen05.mma.cta_group::2.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_a_tmem_if "tcgen05.mma.cta_group::2.kind::f16"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_a_tmem_if "tcgen05.mma.cta_group::2.kind::i8"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_a_tmem_if "tcgen05.mma.cta_group::2.kind::tf32"
+}
+
+/// The width of the rows within which pieces of 16 bytes are swizzled. With `atom32` the pieces have 32 bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum Tcgen05Swizzle { Bytes128, Bytes128Atom32, Bytes32, Bytes64, None }
+
+impl Tcgen05Swizzle {
+    #[inline(always)]
+    const fn number(self) -> u32 {
+        match self {
+            Self::Bytes128 => 2,
+            Self::Bytes128Atom32 => 1,
+            Self::Bytes32 => 6,
+            Self::Bytes64 => 4,
+            Self::None => 0,
+        }
+    }
+}
+
+/// The type of D.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum Tcgen05Accumulator { F16, F32, S32 }
+
+impl Tcgen05Accumulator {
+    #[inline(always)]
+    const fn number(self) -> u32 {
+        match self {
+            Self::F16 => 0,
+            Self::F32 => 1,
+            Self::S32 => 2,
+        }
+    }
+}
+
+/// The type of A or B. It must be one of the opcode's kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum Tcgen05Type { Bf16, E2m1, E2m3, E3m2, E4m3, E5m2, F16, S1z4m11, S8, Tf32, U8 }
+
+impl Tcgen05Type {
+    #[inline(always)]
+    const fn number(self) -> u32 {
+        match self {
+            Self::Bf16 => 1,
+            Self::E2m1 => 5,
+            Self::E2m3 => 3,
+            Self::E3m2 => 4,
+            Self::E4m3 => 0,
+            Self::E5m2 => 1,
+            Self::F16 => 0,
+            Self::S1z4m11 => 3,
+            Self::S8 => 1,
+            Self::Tf32 => 2,
+            Self::U8 => 0,
+        }
+    }
+}
+
+/// A number of columns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum Tcgen05Shift { By16, By32, By8, None }
+
+impl Tcgen05Shift {
+    #[inline(always)]
+    const fn number(self) -> u32 {
+        match self {
+            Self::By16 => 2,
+            Self::By32 => 3,
+            Self::By8 => 1,
+            Self::None => 0,
+        }
+    }
+}
+
+/// The type of scale factors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum Tcgen05Scale { Ue4m3, Ue5m3, Ue8m0 }
+
+impl Tcgen05Scale {
+    #[inline(always)]
+    const fn number(self) -> u32 {
+        match self {
+            Self::Ue4m3 => 0,
+            Self::Ue5m3 => 2,
+            Self::Ue8m0 => 1,
+        }
+    }
+}
+
+/// Says where and how a matrix lies in shared memory: the `a_desc` and `b_desc` of `tcgen05.mma`, and the source of
+/// `tcgen05.cp`. Each method returns a changed copy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Tcgen05Descriptor(u64);
+
+#[allow(clippy::new_without_default, clippy::wrong_self_convention)]
+impl Tcgen05Descriptor {
+    /// All fields are zero.
+    #[inline(always)]
+    pub const fn new() -> Self { Self(0x400000000000) }
+    /// The operand.
+    #[inline(always)]
+    pub const fn bits(self) -> u64 { self.0 }
+    /// Where the matrix starts. A multiple of 16.
+    #[inline(always)]
+    pub const fn address(self, value: u32) -> Self { self.with(0, 15, 16, value % 524288) }
+    /// The same from a pointer into shared memory.
+    #[inline(always)]
+    pub fn address_of<T>(self, pointer: *const T) -> Self { self.address(in_shared(pointer)) }
+    /// Adds to the address with one addition, so the sum must stay within shared memory. A multiple of 16.
+    #[inline(always)]
+    pub const fn advance(self, bytes: u32) -> Self { Self(self.0 + Self(0).with(0, 32, 16, bytes).0) }
+    /// The leading dimension's byte offset. A swizzled K-major matrix has none. A multiple of 16.
+    #[inline(always)]
+    pub const fn leading_offset(self, value: u32) -> Self { self.with(16, 15, 16, value) }
+    /// The stride dimension's byte offset. In a K-major matrix it leads from eight rows to the next eight. A
+    /// multiple of 16.
+    #[inline(always)]
+    pub const fn stride_offset(self, value: u32) -> Self { self.with(32, 14, 16, value) }
+    /// Bits 7 to 9 of the address at which the swizzle's pattern starts, if that is no multiple of the pattern's
+    /// size.
+    #[inline(always)]
+    pub const fn base_offset(self, value: u32) -> Self { self.with(49, 3, 1, value) }
+    /// Whether `leading_offset` is an address. That needs sm\_103a.
+    #[inline(always)]
+    pub const fn leading_is_address(self, value: bool) -> Self { self.with(52, 1, 1, value as u32) }
+    /// Whether `decompress::lut::b` takes the second 24 of the 48 bytes that it reads.
+    #[inline(always)]
+    pub const fn second_segment(self, value: bool) -> Self { self.with(53, 1, 1, value as u32) }
+    /// How the matrix is swizzled.
+    #[inline(always)]
+    pub const fn swizzle(self, value: Tcgen05Swizzle) -> Self { self.with(61, 3, 1, value.number()) }
+
+    #[inline(always)]
+    const fn with(self, shift: u32, width: u32, unit: u32, value: u32) -> Self {
+        let mask = u32::MAX >> (32 - width);
+        let kept = (value / unit) & mask;
+        debug_assert!(kept * unit == value, "the value does not fit its field");
+        Self(self.0 & !((mask as u64) << shift) | (kept as u64) << shift)
+    }
+}
+
+impl From<Tcgen05Descriptor> for u64 {
+    #[inline(always)]
+    fn from(descriptor: Tcgen05Descriptor) -> Self { descriptor.0 }
+}
+
+/// The shapes and types of a product: the `idesc` of `tcgen05.mma` with a kind that has no `block_scale`. Each
+/// method returns a changed copy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Tcgen05InstructionDescriptor(u32);
+
+#[allow(clippy::new_without_default, clippy::wrong_self_convention)]
+impl Tcgen05InstructionDescriptor {
+    /// All fields are zero.
+    #[inline(always)]
+    pub const fn new() -> Self { Self(0x0) }
+    /// The operand.
+    #[inline(always)]
+    pub const fn bits(self) -> u32 { self.0 }
+    /// Which columns of tensor memory hold the metadata of a sparse A.
+    #[inline(always)]
+    pub const fn selector(self, value: u32) -> Self { self.with(0, 2, 1, value) }
+    /// Whether A is sparse.
+    #[inline(always)]
+    pub const fn sparse(self, value: bool) -> Self { self.with(2, 1, 1, value as u32) }
+    /// Whether the sums of `kind::i8` are clamped.
+    #[inline(always)]
+    pub const fn saturate(self, value: bool) -> Self { self.with(3, 1, 1, value as u32) }
+    /// The type of D.
+    #[inline(always)]
+    pub const fn d_type(self, value: Tcgen05Accumulator) -> Self { self.with(4, 2, 1, value.number()) }
+    /// The type of A.
+    #[inline(always)]
+    pub const fn a_type(self, value: Tcgen05Type) -> Self { self.with(7, 3, 1, value.number()) }
+    /// The type of B.
+    #[inline(always)]
+    pub const fn b_type(self, value: Tcgen05Type) -> Self { self.with(10, 3, 1, value.number()) }
+    /// Whether A is negated.
+    #[inline(always)]
+    pub const fn negate_a(self, value: bool) -> Self { self.with(13, 1, 1, value as u32) }
+    /// Whether B is negated.
+    #[inline(always)]
+    pub const fn negate_b(self, value: bool) -> Self { self.with(14, 1, 1, value as u32) }
+    /// Whether A is M-major.
+    #[inline(always)]
+    pub const fn transpose_a(self, value: bool) -> Self { self.with(15, 1, 1, value as u32) }
+    /// Whether B is N-major.
+    #[inline(always)]
+    pub const fn transpose_b(self, value: bool) -> Self { self.with(16, 1, 1, value as u32) }
+    /// The columns of B and D. A multiple of 8.
+    #[inline(always)]
+    pub const fn n(self, value: u32) -> Self { self.with(17, 6, 8, value) }
+    /// The rows of A and D. A multiple of 16.
+    #[inline(always)]
+    pub const fn m(self, value: u32) -> Self { self.with(24, 5, 16, value) }
+    /// Whether a dense `kind::f8f6f4` has a K of 64. That needs sm\_107f.
+    #[inline(always)]
+    pub const fn double_k(self, value: bool) -> Self { self.with(29, 1, 1, value as u32) }
+    /// How far `.ws` may shift the B that it reuses.
+    #[inline(always)]
+    pub const fn max_shift(self, value: Tcgen05Shift) -> Self { self.with(30, 2, 1, value.number()) }
+
+    #[inline(always)]
+    const fn with(self, shift: u32, width: u32, unit: u32, value: u32) -> Self {
+        let mask = u32::MAX >> (32 - width);
+        let kept = (value / unit) & mask;
+        debug_assert!(kept * unit == value, "the value does not fit its field");
+        Self(self.0 & !(mask << shift) | kept << shift)
+    }
+}
+
+impl From<Tcgen05InstructionDescriptor> for u32 {
+    #[inline(always)]
+    fn from(descriptor: Tcgen05InstructionDescriptor) -> Self { descriptor.0 }
+}
+
+/// The shapes and types of a product: the `idesc` of `tcgen05.mma` with `kind::mxf4` or `kind::mxf4nvf4`. Each
+/// method returns a changed copy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Tcgen05Mxf4Descriptor(u32);
+
+#[allow(clippy::new_without_default, clippy::wrong_self_convention)]
+impl Tcgen05Mxf4Descriptor {
+    /// All fields are zero.
+    #[inline(always)]
+    pub const fn new() -> Self { Self(0x480) }
+    /// The operand.
+    #[inline(always)]
+    pub const fn bits(self) -> u32 { self.0 }
+    /// Whether A is sparse.
+    #[inline(always)]
+    pub const fn sparse(self, value: bool) -> Self { self.with(2, 1, 1, value as u32) }
+    /// Whether a dense product has a K of 128. That needs sm\_107f.
+    #[inline(always)]
+    pub const fn double_k(self, value: bool) -> Self { self.with(3, 1, 1, value as u32) }
+    /// The byte of a column of tensor memory at which B's scale factors start.
+    #[inline(always)]
+    pub const fn scale_b_id(self, value: u32) -> Self { self.with(4, 2, 1, value) }
+    /// It must be true on sm\_107a, and false before.
+    #[inline(always)]
+    pub const fn sparsity_v1(self, value: bool) -> Self { self.with(12, 1, 1, value as u32) }
+    /// Whether A is negated.
+    #[inline(always)]
+    pub const fn negate_a(self, value: bool) -> Self { self.with(13, 1, 1, value as u32) }
+    /// Whether B is negated.
+    #[inline(always)]
+    pub const fn negate_b(self, value: bool) -> Self { self.with(14, 1, 1, value as u32) }
+    /// The columns of B and D. A multiple of 8.
+    #[inline(always)]
+    pub const fn n(self, value: u32) -> Self { self.with(17, 6, 8, value) }
+    /// The type of the scale factors. `kind::mxf4` needs `ue8m0`.
+    #[inline(always)]
+    pub const fn scale_type(self, value: Tcgen05Scale) -> Self { self.with(23, 2, 1, value.number()) }
+    /// Whether A's scale factors lie in 128 lanes, and not 32. That needs sm\_107f.
+    #[inline(always)]
+    pub const fn scale_a_128_lanes(self, value: bool) -> Self { self.with(26, 1, 1, value as u32) }
+    /// The rows of A and D. A multiple of 128.
+    #[inline(always)]
+    pub const fn m(self, value: u32) -> Self { self.with(27, 2, 128, value) }
+    /// The byte of a column of tensor memory at which A's scale factors start.
+    #[inline(always)]
+    pub const fn scale_a_id(self, value: u32) -> Self { self.with(29, 2, 1, value) }
+    /// Whether K is 96, or 192 with a sparse A.
+    #[inline(always)]
+    pub const fn k96(self, value: bool) -> Self { self.with(31, 1, 1, value as u32) }
+
+    #[inline(always)]
+    const fn with(self, shift: u32, width: u32, unit: u32, value: u32) -> Self {
+        let mask = u32::MAX >> (32 - width);
+        let kept = (value / unit) & mask;
+        debug_assert!(kept * unit == value, "the value does not fit its field");
+        Self(self.0 & !(mask << shift) | kept << shift)
+    }
+}
+
+impl From<Tcgen05Mxf4Descriptor> for u32 {
+    #[inline(always)]
+    fn from(descriptor: Tcgen05Mxf4Descriptor) -> Self { descriptor.0 }
+}
+
+/// The shapes and types of a product: the `idesc` of `tcgen05.mma` with `kind::mxf8f6f4`. Each method returns a
+/// changed copy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Tcgen05Mxf8f6f4Descriptor(u32);
+
+#[allow(clippy::new_without_default, clippy::wrong_self_convention)]
+impl Tcgen05Mxf8f6f4Descriptor {
+    /// All fields are zero.
+    #[inline(always)]
+    pub const fn new() -> Self { Self(0x800000) }
+    /// The operand.
+    #[inline(always)]
+    pub const fn bits(self) -> u32 { self.0 }
+    /// Whether A is sparse.
+    #[inline(always)]
+    pub const fn sparse(self, value: bool) -> Self { self.with(2, 1, 1, value as u32) }
+    /// The byte of a column of tensor memory at which B's scale factors start.
+    #[inline(always)]
+    pub const fn scale_b_id(self, value: u32) -> Self { self.with(4, 2, 1, value) }
+    /// The type of A.
+    #[inline(always)]
+    pub const fn a_type(self, value: Tcgen05Type) -> Self { self.with(7, 3, 1, value.number()) }
+    /// The type of B.
+    #[inline(always)]
+    pub const fn b_type(self, value: Tcgen05Type) -> Self { self.with(10, 3, 1, value.number()) }
+    /// Whether A is negated.
+    #[inline(always)]
+    pub const fn negate_a(self, value: bool) -> Self { self.with(13, 1, 1, value as u32) }
+    /// Whether B is negated.
+    #[inline(always)]
+    pub const fn negate_b(self, value: bool) -> Self { self.with(14, 1, 1, value as u32) }
+    /// Whether A is M-major.
+    #[inline(always)]
+    pub const fn transpose_a(self, value: bool) -> Self { self.with(15, 1, 1, value as u32) }
+    /// Whether B is N-major.
+    #[inline(always)]
+    pub const fn transpose_b(self, value: bool) -> Self { self.with(16, 1, 1, value as u32) }
+    /// The columns of B and D. A multiple of 8.
+    #[inline(always)]
+    pub const fn n(self, value: u32) -> Self { self.with(17, 6, 8, value) }
+    /// Whether A's scale factors lie in 128 lanes, and not 32. That needs sm\_107f.
+    #[inline(always)]
+    pub const fn scale_a_128_lanes(self, value: bool) -> Self { self.with(26, 1, 1, value as u32) }
+    /// The rows of A and D. A multiple of 128.
+    #[inline(always)]
+    pub const fn m(self, value: u32) -> Self { self.with(27, 2, 128, value) }
+    /// The byte of a column of tensor memory at which A's scale factors start.
+    #[inline(always)]
+    pub const fn scale_a_id(self, value: u32) -> Self { self.with(29, 2, 1, value) }
+    /// Whether K is 64, or 128 with a sparse A. That needs sm\_107f.
+    #[inline(always)]
+    pub const fn double_k(self, value: bool) -> Self { self.with(31, 1, 1, value as u32) }
+
+    #[inline(always)]
+    const fn with(self, shift: u32, width: u32, unit: u32, value: u32) -> Self {
+        let mask = u32::MAX >> (32 - width);
+        let kept = (value / unit) & mask;
+        debug_assert!(kept * unit == value, "the value does not fit its field");
+        Self(self.0 & !(mask << shift) | kept << shift)
+    }
+}
+
+impl From<Tcgen05Mxf8f6f4Descriptor> for u32 {
+    #[inline(always)]
+    fn from(descriptor: Tcgen05Mxf8f6f4Descriptor) -> Self { descriptor.0 }
 }

@@ -17,10 +17,11 @@ use super::support::*;
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_level_a2d_v4_f32_f32(texture: u64, layer: u32, x: f32, y: f32, level: f32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.level.a2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {8};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -32,10 +33,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_level_a2d_v4_s32_f32(texture: u64, layer: u32, x: f32, y: f32, level: f32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.level.a2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {8};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -47,10 +49,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_level_a2d_v4_u32_f32(texture: u64, layer: u32, x: f32, y: f32, level: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.level.a2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {8};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -63,10 +66,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_grad_a2d_v4_f32_f32(texture: u64, layer: u32, x: f32, y: f32, dxdx: f32, dydx: f32, dxdy: f32, dydy: f32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.grad.a2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {{{8}, {9}}}, {{{10}, {11}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -79,10 +83,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_grad_a2d_v4_s32_f32(texture: u64, layer: u32, x: f32, y: f32, dxdx: f32, dydx: f32, dxdy: f32, dydy: f32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.grad.a2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {{{8}, {9}}}, {{{10}, {11}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -95,10 +100,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_grad_a2d_v4_u32_f32(texture: u64, layer: u32, x: f32, y: f32, dxdx: f32, dydx: f32, dxdy: f32, dydy: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.grad.a2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {{{8}, {9}}}, {{{10}, {11}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -110,10 +116,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_a2d_v4_f32_f32(texture: u64, layer: u32, x: f32, y: f32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.a2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -125,10 +132,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_a2d_v4_f32_s32(texture: u64, layer: u32, x: i32, y: i32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.a2d.v4.f32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -140,10 +148,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_a2d_v4_s32_f32(texture: u64, layer: u32, x: f32, y: f32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.a2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -155,10 +164,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_a2d_v4_s32_s32(texture: u64, layer: u32, x: i32, y: i32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.a2d.v4.s32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -170,10 +180,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_a2d_v4_u32_f32(texture: u64, layer: u32, x: f32, y: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.a2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -185,10 +196,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_a2d_v4_u32_s32(texture: u64, layer: u32, x: i32, y: i32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.a2d.v4.u32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -200,10 +212,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_level_acube_v4_f32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32, level: f32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.level.acube.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}], {9};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -215,10 +228,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_level_acube_v4_s32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32, level: f32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.level.acube.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}], {9};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -230,10 +244,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_level_acube_v4_u32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32, level: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.level.acube.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}], {9};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -246,10 +261,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_grad_acube_v4_f32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [f32; 4]
-where for<'a> Has<{ SM30_PTX43 }>: SM30_PTX43 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30_PTX43 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.grad.acube.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}], {{{9}, {10}, {11}, {11}}}, {{{12}, {13}, {14}, {14}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -262,10 +278,11 @@ where for<'a> Has<{ SM30_PTX43 }>: SM30_PTX43 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_grad_acube_v4_s32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [i32; 4]
-where for<'a> Has<{ SM30_PTX43 }>: SM30_PTX43 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30_PTX43 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.grad.acube.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}], {{{9}, {10}, {11}, {11}}}, {{{12}, {13}, {14}, {14}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -278,10 +295,11 @@ where for<'a> Has<{ SM30_PTX43 }>: SM30_PTX43 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_grad_acube_v4_u32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [u32; 4]
-where for<'a> Has<{ SM30_PTX43 }>: SM30_PTX43 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30_PTX43 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.grad.acube.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}], {{{9}, {10}, {11}, {11}}}, {{{12}, {13}, {14}, {14}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -293,10 +311,11 @@ where for<'a> Has<{ SM30_PTX43 }>: SM30_PTX43 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_acube_v4_f32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.acube.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -308,10 +327,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_acube_v4_s32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.acube.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -323,10 +343,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_acube_v4_u32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.acube.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -338,10 +359,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_level_a1d_v4_f32_f32(texture: u64, layer: u32, x: f32, level: f32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.level.a1d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {7};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) level, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -353,10 +375,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_level_a1d_v4_s32_f32(texture: u64, layer: u32, x: f32, level: f32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.level.a1d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {7};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) level, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -368,10 +391,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_level_a1d_v4_u32_f32(texture: u64, layer: u32, x: f32, level: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.level.a1d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {7};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) level, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -384,10 +408,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_grad_a1d_v4_f32_f32(texture: u64, layer: u32, x: f32, dxdx: f32, dxdy: f32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.grad.a1d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {{{7}}}, {{{8}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -400,10 +425,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_grad_a1d_v4_s32_f32(texture: u64, layer: u32, x: f32, dxdx: f32, dxdy: f32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.grad.a1d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {{{7}}}, {{{8}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -416,10 +442,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_grad_a1d_v4_u32_f32(texture: u64, layer: u32, x: f32, dxdx: f32, dxdy: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.grad.a1d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {{{7}}}, {{{8}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -431,10 +458,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_a1d_v4_f32_f32(texture: u64, layer: u32, x: f32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.a1d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -446,10 +474,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_a1d_v4_f32_s32(texture: u64, layer: u32, x: i32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.a1d.v4.f32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -461,10 +490,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_a1d_v4_s32_f32(texture: u64, layer: u32, x: f32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.a1d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -476,10 +506,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_a1d_v4_s32_s32(texture: u64, layer: u32, x: i32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.a1d.v4.s32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -491,10 +522,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_a1d_v4_u32_f32(texture: u64, layer: u32, x: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.a1d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -506,15 +538,16 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_a1d_v4_u32_s32(texture: u64, layer: u32, x: i32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.a1d.v4.u32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tex_level_v4_f32_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}], level;`")]
     ///
@@ -522,21 +555,23 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// `texture` must be a live texture object of this geometry and type.
     #[inline(always)]
     pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, level: f32) -> [f32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut texel: [f32; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let (texel_0_, texel_1_, texel_2_, texel_3_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {8};"),
-            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+            out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+        let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
         texel
     }
 )*)*}}
-wrap! {
+wrap_tex_level_v4_f32_f32! {
     /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+    // unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, level: f32) -> [f32; 4]
     SM30 tex_level_3d_v4_f32_f32 "tex.level.3d.v4.f32.f32"
     SM30 tex_level_cube_v4_f32_f32 "tex.level.cube.v4.f32.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tex_level_v4_s32_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}], level;`")]
     ///
@@ -544,21 +579,23 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// `texture` must be a live texture object of this geometry and type.
     #[inline(always)]
     pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, level: f32) -> [i32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut texel: [i32; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let (texel_0_, texel_1_, texel_2_, texel_3_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {8};"),
-            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+            out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+        let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
         texel
     }
 )*)*}}
-wrap! {
+wrap_tex_level_v4_s32_f32! {
     /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+    // unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, level: f32) -> [i32; 4]
     SM30 tex_level_3d_v4_s32_f32 "tex.level.3d.v4.s32.f32"
     SM30 tex_level_cube_v4_s32_f32 "tex.level.cube.v4.s32.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tex_level_v4_u32_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}], level;`")]
     ///
@@ -566,21 +603,23 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// `texture` must be a live texture object of this geometry and type.
     #[inline(always)]
     pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, level: f32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut texel: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let (texel_0_, texel_1_, texel_2_, texel_3_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {8};"),
-            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+            out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+        let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
         texel
     }
 )*)*}}
-wrap! {
+wrap_tex_level_v4_u32_f32! {
     /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+    // unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, level: f32) -> [u32; 4]
     SM30 tex_level_3d_v4_u32_f32 "tex.level.3d.v4.u32.f32"
     SM30 tex_level_cube_v4_u32_f32 "tex.level.cube.v4.u32.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tex_grad_v4_f32_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};`")]
     ///
@@ -588,21 +627,23 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// `texture` must be a live texture object of this geometry and type.
     #[inline(always)]
     pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [f32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut texel: [f32; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let (texel_0_, texel_1_, texel_2_, texel_3_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {{{8}, {9}, {10}, {10}}}, {{{11}, {12}, {13}, {13}}};"),
-            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+            out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+        let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
         texel
     }
 )*)*}}
-wrap! {
+wrap_tex_grad_v4_f32_f32! {
     /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.
+    // unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [f32; 4]
     SM30 tex_grad_3d_v4_f32_f32 "tex.grad.3d.v4.f32.f32"
     SM30_PTX43 tex_grad_cube_v4_f32_f32 "tex.grad.cube.v4.f32.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tex_grad_v4_s32_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};`")]
     ///
@@ -610,21 +651,23 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// `texture` must be a live texture object of this geometry and type.
     #[inline(always)]
     pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [i32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut texel: [i32; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let (texel_0_, texel_1_, texel_2_, texel_3_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {{{8}, {9}, {10}, {10}}}, {{{11}, {12}, {13}, {13}}};"),
-            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+            out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+        let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
         texel
     }
 )*)*}}
-wrap! {
+wrap_tex_grad_v4_s32_f32! {
     /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.
+    // unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [i32; 4]
     SM30 tex_grad_3d_v4_s32_f32 "tex.grad.3d.v4.s32.f32"
     SM30_PTX43 tex_grad_cube_v4_s32_f32 "tex.grad.cube.v4.s32.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tex_grad_v4_u32_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};`")]
     ///
@@ -632,21 +675,23 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// `texture` must be a live texture object of this geometry and type.
     #[inline(always)]
     pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut texel: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let (texel_0_, texel_1_, texel_2_, texel_3_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {{{8}, {9}, {10}, {10}}}, {{{11}, {12}, {13}, {13}}};"),
-            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+            out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+        let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
         texel
     }
 )*)*}}
-wrap! {
+wrap_tex_grad_v4_u32_f32! {
     /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.
+    // unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [u32; 4]
     SM30 tex_grad_3d_v4_u32_f32 "tex.grad.3d.v4.u32.f32"
     SM30_PTX43 tex_grad_cube_v4_u32_f32 "tex.grad.cube.v4.u32.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tex_v4_f32_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}];`")]
     ///
@@ -654,15 +699,17 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// `texture` must be a live texture object of this geometry and type.
     #[inline(always)]
     pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32) -> [f32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut texel: [f32; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let (texel_0_, texel_1_, texel_2_, texel_3_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];"),
-            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+            out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
         texel
     }
 )*)*}}
-wrap! {
+wrap_tex_v4_f32_f32! {
     /// Fetches the four channels of `texture` at the coordinates.
+    // unsafe fn $name(texture: u64, x: f32, y: f32, z: f32) -> [f32; 4]
     SM30 tex_3d_v4_f32_f32 "tex.3d.v4.f32.f32"
     SM30 tex_cube_v4_f32_f32 "tex.cube.v4.f32.f32"
 }
@@ -675,15 +722,16 @@ wrap! {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_3d_v4_f32_s32(texture: u64, x: i32, y: i32, z: i32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.3d.v4.f32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tex_v4_s32_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}];`")]
     ///
@@ -691,15 +739,17 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// `texture` must be a live texture object of this geometry and type.
     #[inline(always)]
     pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32) -> [i32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut texel: [i32; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let (texel_0_, texel_1_, texel_2_, texel_3_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];"),
-            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+            out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
         texel
     }
 )*)*}}
-wrap! {
+wrap_tex_v4_s32_f32! {
     /// Fetches the four channels of `texture` at the coordinates.
+    // unsafe fn $name(texture: u64, x: f32, y: f32, z: f32) -> [i32; 4]
     SM30 tex_3d_v4_s32_f32 "tex.3d.v4.s32.f32"
     SM30 tex_cube_v4_s32_f32 "tex.cube.v4.s32.f32"
 }
@@ -712,15 +762,16 @@ wrap! {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_3d_v4_s32_s32(texture: u64, x: i32, y: i32, z: i32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.3d.v4.s32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tex_v4_u32_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}];`")]
     ///
@@ -728,15 +779,17 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// `texture` must be a live texture object of this geometry and type.
     #[inline(always)]
     pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut texel: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let (texel_0_, texel_1_, texel_2_, texel_3_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];"),
-            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+            out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
         texel
     }
 )*)*}}
-wrap! {
+wrap_tex_v4_u32_f32! {
     /// Fetches the four channels of `texture` at the coordinates.
+    // unsafe fn $name(texture: u64, x: f32, y: f32, z: f32) -> [u32; 4]
     SM30 tex_3d_v4_u32_f32 "tex.3d.v4.u32.f32"
     SM30 tex_cube_v4_u32_f32 "tex.cube.v4.u32.f32"
 }
@@ -749,10 +802,11 @@ wrap! {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_3d_v4_u32_s32(texture: u64, x: i32, y: i32, z: i32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.3d.v4.u32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -764,10 +818,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_level_2d_v4_f32_f32(texture: u64, x: f32, y: f32, level: f32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.level.2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {7};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -779,10 +834,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_level_2d_v4_s32_f32(texture: u64, x: f32, y: f32, level: f32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.level.2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {7};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -794,10 +850,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_level_2d_v4_u32_f32(texture: u64, x: f32, y: f32, level: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.level.2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {7};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -810,10 +867,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_grad_2d_v4_f32_f32(texture: u64, x: f32, y: f32, dxdx: f32, dydx: f32, dxdy: f32, dydy: f32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.grad.2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {{{7}, {8}}}, {{{9}, {10}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -826,10 +884,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_grad_2d_v4_s32_f32(texture: u64, x: f32, y: f32, dxdx: f32, dydx: f32, dxdy: f32, dydy: f32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.grad.2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {{{7}, {8}}}, {{{9}, {10}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -842,10 +901,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_grad_2d_v4_u32_f32(texture: u64, x: f32, y: f32, dxdx: f32, dydx: f32, dxdy: f32, dydy: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.grad.2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {{{7}, {8}}}, {{{9}, {10}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -857,10 +917,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_2d_v4_f32_f32(texture: u64, x: f32, y: f32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -872,10 +933,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_2d_v4_f32_s32(texture: u64, x: i32, y: i32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.2d.v4.f32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -887,10 +949,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_2d_v4_s32_f32(texture: u64, x: f32, y: f32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -902,10 +965,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_2d_v4_s32_s32(texture: u64, x: i32, y: i32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.2d.v4.s32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -917,10 +981,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_2d_v4_u32_f32(texture: u64, x: f32, y: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -932,10 +997,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_2d_v4_u32_s32(texture: u64, x: i32, y: i32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.2d.v4.u32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -947,10 +1013,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_level_1d_v4_f32_f32(texture: u64, x: f32, level: f32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.level.1d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}], {6};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) level, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -962,10 +1029,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_level_1d_v4_s32_f32(texture: u64, x: f32, level: f32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.level.1d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}], {6};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) level, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -977,10 +1045,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_level_1d_v4_u32_f32(texture: u64, x: f32, level: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.level.1d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}], {6};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) level, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -993,10 +1062,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_grad_1d_v4_f32_f32(texture: u64, x: f32, dxdx: f32, dxdy: f32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.grad.1d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}], {{{6}}}, {{{7}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -1009,10 +1079,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_grad_1d_v4_s32_f32(texture: u64, x: f32, dxdx: f32, dxdy: f32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.grad.1d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}], {{{6}}}, {{{7}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -1025,10 +1096,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_grad_1d_v4_u32_f32(texture: u64, x: f32, dxdx: f32, dxdy: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.grad.1d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}], {{{6}}}, {{{7}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -1040,10 +1112,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_1d_v4_f32_f32(texture: u64, x: f32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.1d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -1052,13 +1125,14 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `tex.1d.v4.f32.s32 texel, [texture, {x}];`
 ///
 /// # Safety
-/// `texture` must be a live texture object of this geometry and type, over linear memory.
+/// `texture` must be a live texture object of this type, over linear memory.
 #[inline(always)]
 pub unsafe fn tex_1d_v4_f32_s32(texture: u64, x: i32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.1d.v4.f32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -1070,10 +1144,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_1d_v4_s32_f32(texture: u64, x: f32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.1d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -1082,13 +1157,14 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `tex.1d.v4.s32.s32 texel, [texture, {x}];`
 ///
 /// # Safety
-/// `texture` must be a live texture object of this geometry and type, over linear memory.
+/// `texture` must be a live texture object of this type, over linear memory.
 #[inline(always)]
 pub unsafe fn tex_1d_v4_s32_s32(texture: u64, x: i32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.1d.v4.s32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -1100,10 +1176,11 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
 pub unsafe fn tex_1d_v4_u32_f32(texture: u64, x: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.1d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
@@ -1112,18 +1189,532 @@ where for<'a> Has<{ SM30 }>: SM30 {
 /// `tex.1d.v4.u32.s32 texel, [texture, {x}];`
 ///
 /// # Safety
-/// `texture` must be a live texture object of this geometry and type, over linear memory.
+/// `texture` must be a live texture object of this type, over linear memory.
 #[inline(always)]
 pub unsafe fn tex_1d_v4_u32_s32(texture: u64, x: i32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
+where Target: SM30 {
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
     unsafe { ptx!("tex.1d.v4.u32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
     texel
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has
+/// no memory, it gives zeros and `resident` is false.
+///
+/// `tex.level.a2d.v4.f32.f32 texel|resident, [texture, {layer, x, y, y}], level;`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_level_a2d_v4_f32_f32_resident(texture: u64, layer: u32, x: f32, y: f32, level: f32) -> ([f32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.level.a2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}, {8}, {8}}}], {9}; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has
+/// no memory, it gives zeros and `resident` is false.
+///
+/// `tex.level.a2d.v4.s32.f32 texel|resident, [texture, {layer, x, y, y}], level;`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_level_a2d_v4_s32_f32_resident(texture: u64, layer: u32, x: f32, y: f32, level: f32) -> ([i32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.level.a2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}, {8}, {8}}}], {9}; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has
+/// no memory, it gives zeros and `resident` is false.
+///
+/// `tex.level.a2d.v4.u32.f32 texel|resident, [texture, {layer, x, y, y}], level;`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_level_a2d_v4_u32_f32_resident(texture: u64, layer: u32, x: f32, y: f32, level: f32) -> ([u32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.level.a2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}, {8}, {8}}}], {9}; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false.
+///
+/// `tex.grad.a2d.v4.f32.f32 texel|resident, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_grad_a2d_v4_f32_f32_resident(texture: u64, layer: u32, x: f32, y: f32, dxdx: f32, dydx: f32, dxdy: f32, dydy: f32) -> ([f32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.grad.a2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}, {8}, {8}}}], {{{9}, {10}}}, {{{11}, {12}}}; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false.
+///
+/// `tex.grad.a2d.v4.s32.f32 texel|resident, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_grad_a2d_v4_s32_f32_resident(texture: u64, layer: u32, x: f32, y: f32, dxdx: f32, dydx: f32, dxdy: f32, dydy: f32) -> ([i32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.grad.a2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}, {8}, {8}}}], {{{9}, {10}}}, {{{11}, {12}}}; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false.
+///
+/// `tex.grad.a2d.v4.u32.f32 texel|resident, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_grad_a2d_v4_u32_f32_resident(texture: u64, layer: u32, x: f32, y: f32, dxdx: f32, dydx: f32, dxdy: f32, dydy: f32) -> ([u32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.grad.a2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}, {8}, {8}}}], {{{9}, {10}}}, {{{11}, {12}}}; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
+/// and `resident` is false.
+///
+/// `tex.a2d.v4.f32.f32 texel|resident, [texture, {layer, x, y, y}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_a2d_v4_f32_f32_resident(texture: u64, layer: u32, x: f32, y: f32) -> ([f32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.a2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}, {8}, {8}}}]; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
+/// and `resident` is false.
+///
+/// `tex.a2d.v4.s32.f32 texel|resident, [texture, {layer, x, y, y}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_a2d_v4_s32_f32_resident(texture: u64, layer: u32, x: f32, y: f32) -> ([i32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.a2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}, {8}, {8}}}]; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
+/// and `resident` is false.
+///
+/// `tex.a2d.v4.u32.f32 texel|resident, [texture, {layer, x, y, y}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_a2d_v4_u32_f32_resident(texture: u64, layer: u32, x: f32, y: f32) -> ([u32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.a2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}, {8}, {8}}}]; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has
+/// no memory, it gives zeros and `resident` is false.
+///
+/// `tex.level.3d.v4.f32.f32 texel|resident, [texture, {x, y, z, z}], level;`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_level_3d_v4_f32_f32_resident(texture: u64, x: f32, y: f32, z: f32, level: f32) -> ([f32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.level.3d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}, {8}, {8}}}], {9}; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has
+/// no memory, it gives zeros and `resident` is false.
+///
+/// `tex.level.3d.v4.s32.f32 texel|resident, [texture, {x, y, z, z}], level;`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_level_3d_v4_s32_f32_resident(texture: u64, x: f32, y: f32, z: f32, level: f32) -> ([i32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.level.3d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}, {8}, {8}}}], {9}; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has
+/// no memory, it gives zeros and `resident` is false.
+///
+/// `tex.level.3d.v4.u32.f32 texel|resident, [texture, {x, y, z, z}], level;`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_level_3d_v4_u32_f32_resident(texture: u64, x: f32, y: f32, z: f32, level: f32) -> ([u32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.level.3d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}, {8}, {8}}}], {9}; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false.
+///
+/// `tex.grad.3d.v4.f32.f32 texel|resident, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_grad_3d_v4_f32_f32_resident(texture: u64, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> ([f32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.grad.3d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}, {8}, {8}}}], {{{9}, {10}, {11}, {11}}}, {{{12}, {13}, {14}, {14}}}; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false.
+///
+/// `tex.grad.3d.v4.s32.f32 texel|resident, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_grad_3d_v4_s32_f32_resident(texture: u64, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> ([i32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.grad.3d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}, {8}, {8}}}], {{{9}, {10}, {11}, {11}}}, {{{12}, {13}, {14}, {14}}}; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false.
+///
+/// `tex.grad.3d.v4.u32.f32 texel|resident, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_grad_3d_v4_u32_f32_resident(texture: u64, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> ([u32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.grad.3d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}, {8}, {8}}}], {{{9}, {10}, {11}, {11}}}, {{{12}, {13}, {14}, {14}}}; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
+/// and `resident` is false.
+///
+/// `tex.3d.v4.f32.f32 texel|resident, [texture, {x, y, z, z}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_3d_v4_f32_f32_resident(texture: u64, x: f32, y: f32, z: f32) -> ([f32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.3d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}, {8}, {8}}}]; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
+/// and `resident` is false.
+///
+/// `tex.3d.v4.s32.f32 texel|resident, [texture, {x, y, z, z}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_3d_v4_s32_f32_resident(texture: u64, x: f32, y: f32, z: f32) -> ([i32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.3d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}, {8}, {8}}}]; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
+/// and `resident` is false.
+///
+/// `tex.3d.v4.u32.f32 texel|resident, [texture, {x, y, z, z}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_3d_v4_u32_f32_resident(texture: u64, x: f32, y: f32, z: f32) -> ([u32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.3d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}, {8}, {8}}}]; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has
+/// no memory, it gives zeros and `resident` is false.
+///
+/// `tex.level.2d.v4.f32.f32 texel|resident, [texture, {x, y}], level;`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_level_2d_v4_f32_f32_resident(texture: u64, x: f32, y: f32, level: f32) -> ([f32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.level.2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}}}], {8}; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has
+/// no memory, it gives zeros and `resident` is false.
+///
+/// `tex.level.2d.v4.s32.f32 texel|resident, [texture, {x, y}], level;`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_level_2d_v4_s32_f32_resident(texture: u64, x: f32, y: f32, level: f32) -> ([i32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.level.2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}}}], {8}; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has
+/// no memory, it gives zeros and `resident` is false.
+///
+/// `tex.level.2d.v4.u32.f32 texel|resident, [texture, {x, y}], level;`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_level_2d_v4_u32_f32_resident(texture: u64, x: f32, y: f32, level: f32) -> ([u32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.level.2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}}}], {8}; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false.
+///
+/// `tex.grad.2d.v4.f32.f32 texel|resident, [texture, {x, y}], {dxdx, dydx}, {dxdy, dydy};`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_grad_2d_v4_f32_f32_resident(texture: u64, x: f32, y: f32, dxdx: f32, dydx: f32, dxdy: f32, dydy: f32) -> ([f32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.grad.2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}}}], {{{8}, {9}}}, {{{10}, {11}}}; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false.
+///
+/// `tex.grad.2d.v4.s32.f32 texel|resident, [texture, {x, y}], {dxdx, dydx}, {dxdy, dydy};`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_grad_2d_v4_s32_f32_resident(texture: u64, x: f32, y: f32, dxdx: f32, dydx: f32, dxdy: f32, dydy: f32) -> ([i32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.grad.2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}}}], {{{8}, {9}}}, {{{10}, {11}}}; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false.
+///
+/// `tex.grad.2d.v4.u32.f32 texel|resident, [texture, {x, y}], {dxdx, dydx}, {dxdy, dydy};`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_grad_2d_v4_u32_f32_resident(texture: u64, x: f32, y: f32, dxdx: f32, dydx: f32, dxdy: f32, dydy: f32) -> ([u32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.grad.2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}}}], {{{8}, {9}}}, {{{10}, {11}}}; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
+/// and `resident` is false.
+///
+/// `tex.2d.v4.f32.f32 texel|resident, [texture, {x, y}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_2d_v4_f32_f32_resident(texture: u64, x: f32, y: f32) -> ([f32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}}}]; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
+/// and `resident` is false.
+///
+/// `tex.2d.v4.s32.f32 texel|resident, [texture, {x, y}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_2d_v4_s32_f32_resident(texture: u64, x: f32, y: f32) -> ([i32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}}}]; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+/// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
+/// and `resident` is false.
+///
+/// `tex.2d.v4.u32.f32 texel|resident, [texture, {x, y}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_2d_v4_u32_f32_resident(texture: u64, x: f32, y: f32) -> ([u32; 4], bool)
+where Target: SM60_PTX71 {
+    let resident: u32;
+    let (texel_0_, texel_1_, texel_2_, texel_3_);
+    unsafe { ptx!("{{ .reg .pred resident_; tex.2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}}}]; selp.b32 {4}, 1, 0, resident_; }}",
+        out(reg32) texel_0_, out(reg32) texel_1_, out(reg32) texel_2_, out(reg32) texel_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    let texel = [texel_0_, texel_1_, texel_2_, texel_3_];
+    let resident = resident != 0;
+    (texel, resident)
+}
+
+macro_rules! wrap_tld4_2d_v4_f32_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " texels, [texture, {x, y}];`")]
     ///
@@ -1131,23 +1722,25 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// `texture` must be a live texture object of this geometry and type.
     #[inline(always)]
     pub unsafe fn $name(texture: u64, x: f32, y: f32) -> [f32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut texels: [f32; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let (texels_0_, texels_1_, texels_2_, texels_3_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];"),
-            out(reg32) texels[0], out(reg32) texels[1], out(reg32) texels[2], out(reg32) texels[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+            out(reg32) texels_0_, out(reg32) texels_1_, out(reg32) texels_2_, out(reg32) texels_3_, in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        let texels = [texels_0_, texels_1_, texels_2_, texels_3_];
         texels
     }
 )*)*}}
-wrap! {
-    /// Gathers one channel from each of the four texels of `texture` that filtering at (`x`, `y`) would blend.
+wrap_tld4_2d_v4_f32_f32! {
+    /// Gathers one channel from each of the four texels of `texture` that filtering at the coordinates would blend, counter-clockwise from the lower left.
+    // unsafe fn $name(texture: u64, x: f32, y: f32) -> [f32; 4]
     SM30 tld4_a_2d_v4_f32_f32 "tld4.a.2d.v4.f32.f32"
     SM30 tld4_b_2d_v4_f32_f32 "tld4.b.2d.v4.f32.f32"
     SM30 tld4_g_2d_v4_f32_f32 "tld4.g.2d.v4.f32.f32"
     SM30 tld4_r_2d_v4_f32_f32 "tld4.r.2d.v4.f32.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tld4_2d_v4_s32_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " texels, [texture, {x, y}];`")]
     ///
@@ -1155,23 +1748,25 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// `texture` must be a live texture object of this geometry and type.
     #[inline(always)]
     pub unsafe fn $name(texture: u64, x: f32, y: f32) -> [i32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut texels: [i32; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let (texels_0_, texels_1_, texels_2_, texels_3_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];"),
-            out(reg32) texels[0], out(reg32) texels[1], out(reg32) texels[2], out(reg32) texels[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+            out(reg32) texels_0_, out(reg32) texels_1_, out(reg32) texels_2_, out(reg32) texels_3_, in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        let texels = [texels_0_, texels_1_, texels_2_, texels_3_];
         texels
     }
 )*)*}}
-wrap! {
-    /// Gathers one channel from each of the four texels of `texture` that filtering at (`x`, `y`) would blend.
+wrap_tld4_2d_v4_s32_f32! {
+    /// Gathers one channel from each of the four texels of `texture` that filtering at the coordinates would blend, counter-clockwise from the lower left.
+    // unsafe fn $name(texture: u64, x: f32, y: f32) -> [i32; 4]
     SM30 tld4_a_2d_v4_s32_f32 "tld4.a.2d.v4.s32.f32"
     SM30 tld4_b_2d_v4_s32_f32 "tld4.b.2d.v4.s32.f32"
     SM30 tld4_g_2d_v4_s32_f32 "tld4.g.2d.v4.s32.f32"
     SM30 tld4_r_2d_v4_s32_f32 "tld4.r.2d.v4.s32.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tld4_2d_v4_u32_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " texels, [texture, {x, y}];`")]
     ///
@@ -1179,23 +1774,109 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// `texture` must be a live texture object of this geometry and type.
     #[inline(always)]
     pub unsafe fn $name(texture: u64, x: f32, y: f32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut texels: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs {
+        let (texels_0_, texels_1_, texels_2_, texels_3_);
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];"),
-            out(reg32) texels[0], out(reg32) texels[1], out(reg32) texels[2], out(reg32) texels[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+            out(reg32) texels_0_, out(reg32) texels_1_, out(reg32) texels_2_, out(reg32) texels_3_, in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        let texels = [texels_0_, texels_1_, texels_2_, texels_3_];
         texels
     }
 )*)*}}
-wrap! {
-    /// Gathers one channel from each of the four texels of `texture` that filtering at (`x`, `y`) would blend.
+wrap_tld4_2d_v4_u32_f32! {
+    /// Gathers one channel from each of the four texels of `texture` that filtering at the coordinates would blend, counter-clockwise from the lower left.
+    // unsafe fn $name(texture: u64, x: f32, y: f32) -> [u32; 4]
     SM30 tld4_a_2d_v4_u32_f32 "tld4.a.2d.v4.u32.f32"
     SM30 tld4_b_2d_v4_u32_f32 "tld4.b.2d.v4.u32.f32"
     SM30 tld4_g_2d_v4_u32_f32 "tld4.g.2d.v4.u32.f32"
     SM30 tld4_r_2d_v4_u32_f32 "tld4.r.2d.v4.u32.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_tld4_2d_v4_f32_f32_resident { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " texels|resident, [texture, {x, y}];`")]
+    ///
+    /// # Safety
+    /// `texture` must be a live texture object of this geometry and type.
+    #[inline(always)]
+    pub unsafe fn $name(texture: u64, x: f32, y: f32) -> ([f32; 4], bool)
+    where Target: $needs {
+        let resident: u32;
+        let (texels_0_, texels_1_, texels_2_, texels_3_);
+        unsafe { ptx!(concat!("{{ .reg .pred resident_; ", $opcode, " {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}}}]; selp.b32 {4}, 1, 0, resident_; }}"),
+            out(reg32) texels_0_, out(reg32) texels_1_, out(reg32) texels_2_, out(reg32) texels_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        let texels = [texels_0_, texels_1_, texels_2_, texels_3_];
+        let resident = resident != 0;
+        (texels, resident)
+    }
+)*)*}}
+wrap_tld4_2d_v4_f32_f32_resident! {
+    /// Gathers one channel from each of the four texels of `texture` that filtering at the coordinates would blend, counter-clockwise from the lower left. Where a sparse texture has no memory, it gives zeros and `resident` is false.
+    // unsafe fn $name(texture: u64, x: f32, y: f32) -> ([f32; 4], bool)
+    SM60_PTX71 tld4_a_2d_v4_f32_f32_resident "tld4.a.2d.v4.f32.f32"
+    SM60_PTX71 tld4_b_2d_v4_f32_f32_resident "tld4.b.2d.v4.f32.f32"
+    SM60_PTX71 tld4_g_2d_v4_f32_f32_resident "tld4.g.2d.v4.f32.f32"
+    SM60_PTX71 tld4_r_2d_v4_f32_f32_resident "tld4.r.2d.v4.f32.f32"
+}
+
+macro_rules! wrap_tld4_2d_v4_s32_f32_resident { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " texels|resident, [texture, {x, y}];`")]
+    ///
+    /// # Safety
+    /// `texture` must be a live texture object of this geometry and type.
+    #[inline(always)]
+    pub unsafe fn $name(texture: u64, x: f32, y: f32) -> ([i32; 4], bool)
+    where Target: $needs {
+        let resident: u32;
+        let (texels_0_, texels_1_, texels_2_, texels_3_);
+        unsafe { ptx!(concat!("{{ .reg .pred resident_; ", $opcode, " {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}}}]; selp.b32 {4}, 1, 0, resident_; }}"),
+            out(reg32) texels_0_, out(reg32) texels_1_, out(reg32) texels_2_, out(reg32) texels_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        let texels = [texels_0_, texels_1_, texels_2_, texels_3_];
+        let resident = resident != 0;
+        (texels, resident)
+    }
+)*)*}}
+wrap_tld4_2d_v4_s32_f32_resident! {
+    /// Gathers one channel from each of the four texels of `texture` that filtering at the coordinates would blend, counter-clockwise from the lower left. Where a sparse texture has no memory, it gives zeros and `resident` is false.
+    // unsafe fn $name(texture: u64, x: f32, y: f32) -> ([i32; 4], bool)
+    SM60_PTX71 tld4_a_2d_v4_s32_f32_resident "tld4.a.2d.v4.s32.f32"
+    SM60_PTX71 tld4_b_2d_v4_s32_f32_resident "tld4.b.2d.v4.s32.f32"
+    SM60_PTX71 tld4_g_2d_v4_s32_f32_resident "tld4.g.2d.v4.s32.f32"
+    SM60_PTX71 tld4_r_2d_v4_s32_f32_resident "tld4.r.2d.v4.s32.f32"
+}
+
+macro_rules! wrap_tld4_2d_v4_u32_f32_resident { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " texels|resident, [texture, {x, y}];`")]
+    ///
+    /// # Safety
+    /// `texture` must be a live texture object of this geometry and type.
+    #[inline(always)]
+    pub unsafe fn $name(texture: u64, x: f32, y: f32) -> ([u32; 4], bool)
+    where Target: $needs {
+        let resident: u32;
+        let (texels_0_, texels_1_, texels_2_, texels_3_);
+        unsafe { ptx!(concat!("{{ .reg .pred resident_; ", $opcode, " {{{0}, {1}, {2}, {3}}}|resident_, [{5}, {{{6}, {7}}}]; selp.b32 {4}, 1, 0, resident_; }}"),
+            out(reg32) texels_0_, out(reg32) texels_1_, out(reg32) texels_2_, out(reg32) texels_3_, out(reg32) resident, in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        let texels = [texels_0_, texels_1_, texels_2_, texels_3_];
+        let resident = resident != 0;
+        (texels, resident)
+    }
+)*)*}}
+wrap_tld4_2d_v4_u32_f32_resident! {
+    /// Gathers one channel from each of the four texels of `texture` that filtering at the coordinates would blend, counter-clockwise from the lower left. Where a sparse texture has no memory, it gives zeros and `resident` is false.
+    // unsafe fn $name(texture: u64, x: f32, y: f32) -> ([u32; 4], bool)
+    SM60_PTX71 tld4_a_2d_v4_u32_f32_resident "tld4.a.2d.v4.u32.f32"
+    SM60_PTX71 tld4_b_2d_v4_u32_f32_resident "tld4.b.2d.v4.u32.f32"
+    SM60_PTX71 tld4_g_2d_v4_u32_f32_resident "tld4.g.2d.v4.u32.f32"
+    SM60_PTX71 tld4_r_2d_v4_u32_f32_resident "tld4.r.2d.v4.u32.f32"
+}
+
+macro_rules! wrap_txq_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " value, [texture];`")]
     ///
@@ -1203,17 +1884,20 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// `texture` must be a live texture object.
     #[inline(always)]
     pub unsafe fn $name(texture: u64) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs {
         let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) texture, options(nomem, nostack)) };
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) texture, options(readonly, nostack)) };
         value
     }
 )*)*}}
-wrap! {
-    /// Returns the depth of `texture`.
+wrap_txq_b32! {
+    /// Returns the depth of `texture` in elements.
+    // unsafe fn $name(texture: u64) -> u32
     SM30 txq_depth_b32 "txq.depth.b32"
-    /// Returns the height of `texture`.
+    /// Returns the height of `texture` in elements.
+    // unsafe fn $name(texture: u64) -> u32
     SM30 txq_height_b32 "txq.height.b32"
-    /// Returns the width of `texture`.
+    /// Returns the width of `texture` in elements.
+    // unsafe fn $name(texture: u64) -> u32
     SM30 txq_width_b32 "txq.width.b32"
 }

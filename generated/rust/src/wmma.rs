@@ -2,7 +2,7 @@
 
 //! Matrix products on tensor cores, by a whole warp. Each thread holds an opaque fragment of each matrix: load A, B
 //! and C, multiply, and store D. Narrow elements are packed into 32-bit words. `stride` counts elements from one
-//! row, or column, to the next.
+//! row, or column, to the next; without it they follow one another.
 
 #![allow(dead_code, unused_imports, clippy::let_and_return, clippy::needless_late_init, clippy::too_many_arguments)]
 #![allow(clippy::pointers_in_nomem_asm_block, reason = "some instructions take an address and access nothing")]
@@ -10,4130 +10,4761 @@
 
 use super::support::*;
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_mma_sync_aligned_f16_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " d, a, b, c;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it.
+    /// All threads of the warp that take part must call it. `a`, `b` and `c` must be fragments of the shape, layouts
+    /// and types in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(a: [u32; 8], b: [u32; 8], c: [u32; 4]) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let [a_0_, a_1_, a_2_, a_3_, a_4_, a_5_, a_6_, a_7_] = a;
+        let [b_0_, b_1_, b_2_, b_3_, b_4_, b_5_, b_6_, b_7_] = b;
+        let [c_0_, c_1_, c_2_, c_3_] = c;
+        let (d_0_, d_1_, d_2_, d_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}}, {{{12}, {13}, {14}, {15}, {16}, {17}, {18}, {19}}}, {{{20}, {21}, {22}, {23}}};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg32) a[4], in(reg32) a[5], in(reg32) a[6], in(reg32) a[7], in(reg32) b[0], in(reg32) b[1], in(reg32) b[2], in(reg32) b[3], in(reg32) b[4], in(reg32) b[5], in(reg32) b[6], in(reg32) b[7], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], options(nomem, nostack)) };
-        converge();
+            out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) a_2_, in(reg32) a_3_, in(reg32) a_4_, in(reg32) a_5_, in(reg32) a_6_, in(reg32) a_7_, in(reg32) b_0_, in(reg32) b_1_, in(reg32) b_2_, in(reg32) b_3_, in(reg32) b_4_, in(reg32) b_5_, in(reg32) b_6_, in(reg32) b_7_, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, options(nomem, nostack)) };
+        let d = [d_0_, d_1_, d_2_, d_3_];
         d
     }
 )*)*}}
-wrap! {
+wrap_wmma_mma_sync_aligned_f16_f16! {
     /// Returns this thread's fragment of `a` × `b` + `c`, for half-precision `a` and `b`.
+    // unsafe fn $name(a: [u32; 8], b: [u32; 8], c: [u32; 4]) -> [u32; 4]
+    SM70_PTX63 wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16 "wmma.mma.sync.aligned.col.col.m8n32k16.f16.f16"
+    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16_satfinite "wmma.mma.sync.aligned.col.col.m8n32k16.f16.f16.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16 "wmma.mma.sync.aligned.col.col.m16n16k16.f16.f16"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16_satfinite "wmma.mma.sync.aligned.col.col.m16n16k16.f16.f16.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_col_col_m32n8k16_f16_f16 "wmma.mma.sync.aligned.col.col.m32n8k16.f16.f16"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_col_m32n8k16_f16_f16_satfinite "wmma.mma.sync.aligned.col.col.m32n8k16.f16.f16.satfinite"
-    SM70_PTX63 wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16 "wmma.mma.sync.aligned.col.col.m8n32k16.f16.f16"
-    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16_satfinite "wmma.mma.sync.aligned.col.col.m8n32k16.f16.f16.satfinite"
+    SM70_PTX63 wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16 "wmma.mma.sync.aligned.col.row.m8n32k16.f16.f16"
+    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16_satfinite "wmma.mma.sync.aligned.col.row.m8n32k16.f16.f16.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_col_row_m16n16k16_f16_f16 "wmma.mma.sync.aligned.col.row.m16n16k16.f16.f16"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_row_m16n16k16_f16_f16_satfinite "wmma.mma.sync.aligned.col.row.m16n16k16.f16.f16.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_col_row_m32n8k16_f16_f16 "wmma.mma.sync.aligned.col.row.m32n8k16.f16.f16"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_row_m32n8k16_f16_f16_satfinite "wmma.mma.sync.aligned.col.row.m32n8k16.f16.f16.satfinite"
-    SM70_PTX63 wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16 "wmma.mma.sync.aligned.col.row.m8n32k16.f16.f16"
-    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16_satfinite "wmma.mma.sync.aligned.col.row.m8n32k16.f16.f16.satfinite"
+    SM70_PTX63 wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16 "wmma.mma.sync.aligned.row.col.m8n32k16.f16.f16"
+    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16_satfinite "wmma.mma.sync.aligned.row.col.m8n32k16.f16.f16.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_row_col_m16n16k16_f16_f16 "wmma.mma.sync.aligned.row.col.m16n16k16.f16.f16"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_col_m16n16k16_f16_f16_satfinite "wmma.mma.sync.aligned.row.col.m16n16k16.f16.f16.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_row_col_m32n8k16_f16_f16 "wmma.mma.sync.aligned.row.col.m32n8k16.f16.f16"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_col_m32n8k16_f16_f16_satfinite "wmma.mma.sync.aligned.row.col.m32n8k16.f16.f16.satfinite"
-    SM70_PTX63 wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16 "wmma.mma.sync.aligned.row.col.m8n32k16.f16.f16"
-    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16_satfinite "wmma.mma.sync.aligned.row.col.m8n32k16.f16.f16.satfinite"
+    SM70_PTX63 wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16 "wmma.mma.sync.aligned.row.row.m8n32k16.f16.f16"
+    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16_satfinite "wmma.mma.sync.aligned.row.row.m8n32k16.f16.f16.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_row_row_m16n16k16_f16_f16 "wmma.mma.sync.aligned.row.row.m16n16k16.f16.f16"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_row_m16n16k16_f16_f16_satfinite "wmma.mma.sync.aligned.row.row.m16n16k16.f16.f16.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_row_row_m32n8k16_f16_f16 "wmma.mma.sync.aligned.row.row.m32n8k16.f16.f16"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_row_m32n8k16_f16_f16_satfinite "wmma.mma.sync.aligned.row.row.m32n8k16.f16.f16.satfinite"
-    SM70_PTX63 wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16 "wmma.mma.sync.aligned.row.row.m8n32k16.f16.f16"
-    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16_satfinite "wmma.mma.sync.aligned.row.row.m8n32k16.f16.f16.satfinite"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_mma_sync_aligned_f16_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " d, a, b, c;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it.
+    /// All threads of the warp that take part must call it. `a`, `b` and `c` must be fragments of the shape, layouts
+    /// and types in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(a: [u32; 8], b: [u32; 8], c: [f32; 8]) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let [a_0_, a_1_, a_2_, a_3_, a_4_, a_5_, a_6_, a_7_] = a;
+        let [b_0_, b_1_, b_2_, b_3_, b_4_, b_5_, b_6_, b_7_] = b;
+        let [c_0_, c_1_, c_2_, c_3_, c_4_, c_5_, c_6_, c_7_] = c;
+        let (d_0_, d_1_, d_2_, d_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}}, {{{12}, {13}, {14}, {15}, {16}, {17}, {18}, {19}}}, {{{20}, {21}, {22}, {23}, {24}, {25}, {26}, {27}}};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg32) a[4], in(reg32) a[5], in(reg32) a[6], in(reg32) a[7], in(reg32) b[0], in(reg32) b[1], in(reg32) b[2], in(reg32) b[3], in(reg32) b[4], in(reg32) b[5], in(reg32) b[6], in(reg32) b[7], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) c[4], in(reg32) c[5], in(reg32) c[6], in(reg32) c[7], options(nomem, nostack)) };
-        converge();
+            out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) a_2_, in(reg32) a_3_, in(reg32) a_4_, in(reg32) a_5_, in(reg32) a_6_, in(reg32) a_7_, in(reg32) b_0_, in(reg32) b_1_, in(reg32) b_2_, in(reg32) b_3_, in(reg32) b_4_, in(reg32) b_5_, in(reg32) b_6_, in(reg32) b_7_, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, in(reg32) c_4_, in(reg32) c_5_, in(reg32) c_6_, in(reg32) c_7_, options(nomem, nostack)) };
+        let d = [d_0_, d_1_, d_2_, d_3_];
         d
     }
 )*)*}}
-wrap! {
+wrap_wmma_mma_sync_aligned_f16_f32! {
     /// Returns this thread's fragment of `a` × `b` + `c`, for half-precision `a` and `b`.
+    // unsafe fn $name(a: [u32; 8], b: [u32; 8], c: [f32; 8]) -> [u32; 4]
+    SM70_PTX63 wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32 "wmma.mma.sync.aligned.col.col.m8n32k16.f16.f32"
+    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32_satfinite "wmma.mma.sync.aligned.col.col.m8n32k16.f16.f32.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32 "wmma.mma.sync.aligned.col.col.m16n16k16.f16.f32"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32_satfinite "wmma.mma.sync.aligned.col.col.m16n16k16.f16.f32.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_col_col_m32n8k16_f16_f32 "wmma.mma.sync.aligned.col.col.m32n8k16.f16.f32"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_col_m32n8k16_f16_f32_satfinite "wmma.mma.sync.aligned.col.col.m32n8k16.f16.f32.satfinite"
-    SM70_PTX63 wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32 "wmma.mma.sync.aligned.col.col.m8n32k16.f16.f32"
-    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32_satfinite "wmma.mma.sync.aligned.col.col.m8n32k16.f16.f32.satfinite"
+    SM70_PTX63 wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32 "wmma.mma.sync.aligned.col.row.m8n32k16.f16.f32"
+    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32_satfinite "wmma.mma.sync.aligned.col.row.m8n32k16.f16.f32.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_col_row_m16n16k16_f16_f32 "wmma.mma.sync.aligned.col.row.m16n16k16.f16.f32"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_row_m16n16k16_f16_f32_satfinite "wmma.mma.sync.aligned.col.row.m16n16k16.f16.f32.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_col_row_m32n8k16_f16_f32 "wmma.mma.sync.aligned.col.row.m32n8k16.f16.f32"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_row_m32n8k16_f16_f32_satfinite "wmma.mma.sync.aligned.col.row.m32n8k16.f16.f32.satfinite"
-    SM70_PTX63 wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32 "wmma.mma.sync.aligned.col.row.m8n32k16.f16.f32"
-    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32_satfinite "wmma.mma.sync.aligned.col.row.m8n32k16.f16.f32.satfinite"
+    SM70_PTX63 wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32 "wmma.mma.sync.aligned.row.col.m8n32k16.f16.f32"
+    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32_satfinite "wmma.mma.sync.aligned.row.col.m8n32k16.f16.f32.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_row_col_m16n16k16_f16_f32 "wmma.mma.sync.aligned.row.col.m16n16k16.f16.f32"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_col_m16n16k16_f16_f32_satfinite "wmma.mma.sync.aligned.row.col.m16n16k16.f16.f32.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_row_col_m32n8k16_f16_f32 "wmma.mma.sync.aligned.row.col.m32n8k16.f16.f32"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_col_m32n8k16_f16_f32_satfinite "wmma.mma.sync.aligned.row.col.m32n8k16.f16.f32.satfinite"
-    SM70_PTX63 wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32 "wmma.mma.sync.aligned.row.col.m8n32k16.f16.f32"
-    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32_satfinite "wmma.mma.sync.aligned.row.col.m8n32k16.f16.f32.satfinite"
+    SM70_PTX63 wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32 "wmma.mma.sync.aligned.row.row.m8n32k16.f16.f32"
+    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32_satfinite "wmma.mma.sync.aligned.row.row.m8n32k16.f16.f32.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_row_row_m16n16k16_f16_f32 "wmma.mma.sync.aligned.row.row.m16n16k16.f16.f32"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_row_m16n16k16_f16_f32_satfinite "wmma.mma.sync.aligned.row.row.m16n16k16.f16.f32.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_row_row_m32n8k16_f16_f32 "wmma.mma.sync.aligned.row.row.m32n8k16.f16.f32"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_row_m32n8k16_f16_f32_satfinite "wmma.mma.sync.aligned.row.row.m32n8k16.f16.f32.satfinite"
-    SM70_PTX63 wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32 "wmma.mma.sync.aligned.row.row.m8n32k16.f16.f32"
-    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32_satfinite "wmma.mma.sync.aligned.row.row.m8n32k16.f16.f32.satfinite"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_mma_sync_aligned_m8n32k16_f32_bf16_bf16_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " d, a, b, c;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it.
+    /// All threads of the warp that take part must call it. `a`, `b` and `c` must be fragments of the shape, layouts
+    /// and types in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(a: [u32; 2], b: [u32; 8], c: [f32; 8]) -> [f32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [f32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let [a_0_, a_1_] = a;
+        let [b_0_, b_1_, b_2_, b_3_, b_4_, b_5_, b_6_, b_7_] = b;
+        let [c_0_, c_1_, c_2_, c_3_, c_4_, c_5_, c_6_, c_7_] = c;
+        let (d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}}}, {{{10}, {11}, {12}, {13}, {14}, {15}, {16}, {17}}}, {{{18}, {19}, {20}, {21}, {22}, {23}, {24}, {25}}};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], out(reg32) d[4], out(reg32) d[5], out(reg32) d[6], out(reg32) d[7], in(reg32) a[0], in(reg32) a[1], in(reg32) b[0], in(reg32) b[1], in(reg32) b[2], in(reg32) b[3], in(reg32) b[4], in(reg32) b[5], in(reg32) b[6], in(reg32) b[7], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) c[4], in(reg32) c[5], in(reg32) c[6], in(reg32) c[7], options(nomem, nostack)) };
-        converge();
+            out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, out(reg32) d_4_, out(reg32) d_5_, out(reg32) d_6_, out(reg32) d_7_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) b_0_, in(reg32) b_1_, in(reg32) b_2_, in(reg32) b_3_, in(reg32) b_4_, in(reg32) b_5_, in(reg32) b_6_, in(reg32) b_7_, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, in(reg32) c_4_, in(reg32) c_5_, in(reg32) c_6_, in(reg32) c_7_, options(nomem, nostack)) };
+        let d = [d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_];
         d
     }
 )*)*}}
-wrap! {
+wrap_wmma_mma_sync_aligned_m8n32k16_f32_bf16_bf16_f32! {
     /// Returns this thread's fragment of `a` × `b` + `c`.
+    // unsafe fn $name(a: [u32; 2], b: [u32; 8], c: [f32; 8]) -> [f32; 8]
     SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.col.col.m8n32k16.f32.bf16.bf16.f32"
     SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n32k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.col.row.m8n32k16.f32.bf16.bf16.f32"
     SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n32k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.row.col.m8n32k16.f32.bf16.bf16.f32"
     SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n32k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.row.row.m8n32k16.f32.bf16.bf16.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_mma_sync_aligned_f32_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " d, a, b, c;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it.
+    /// All threads of the warp that take part must call it. `a`, `b` and `c` must be fragments of the shape, layouts
+    /// and types in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(a: [u32; 4], b: [u32; 4], c: [f32; 8]) -> [f32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [f32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let [a_0_, a_1_, a_2_, a_3_] = a;
+        let [b_0_, b_1_, b_2_, b_3_] = b;
+        let [c_0_, c_1_, c_2_, c_3_, c_4_, c_5_, c_6_, c_7_] = c;
+        let (d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}}}, {{{12}, {13}, {14}, {15}}}, {{{16}, {17}, {18}, {19}, {20}, {21}, {22}, {23}}};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], out(reg32) d[4], out(reg32) d[5], out(reg32) d[6], out(reg32) d[7], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg32) b[0], in(reg32) b[1], in(reg32) b[2], in(reg32) b[3], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) c[4], in(reg32) c[5], in(reg32) c[6], in(reg32) c[7], options(nomem, nostack)) };
-        converge();
+            out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, out(reg32) d_4_, out(reg32) d_5_, out(reg32) d_6_, out(reg32) d_7_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) a_2_, in(reg32) a_3_, in(reg32) b_0_, in(reg32) b_1_, in(reg32) b_2_, in(reg32) b_3_, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, in(reg32) c_4_, in(reg32) c_5_, in(reg32) c_6_, in(reg32) c_7_, options(nomem, nostack)) };
+        let d = [d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_];
         d
     }
 )*)*}}
-wrap! {
+wrap_wmma_mma_sync_aligned_f32_f32! {
     /// Returns this thread's fragment of `a` × `b` + `c`.
-    SM80_PTX70 wmma_mma_sync_aligned_col_col_m16n16k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.col.col.m16n16k16.f32.bf16.bf16.f32"
+    // unsafe fn $name(a: [u32; 4], b: [u32; 4], c: [f32; 8]) -> [f32; 8]
     SM80_PTX70 wmma_mma_sync_aligned_col_col_m16n16k8_f32_tf32_tf32_f32 "wmma.mma.sync.aligned.col.col.m16n16k8.f32.tf32.tf32.f32"
-    SM80_PTX70 wmma_mma_sync_aligned_col_row_m16n16k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.col.row.m16n16k16.f32.bf16.bf16.f32"
+    SM80_PTX70 wmma_mma_sync_aligned_col_col_m16n16k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.col.col.m16n16k16.f32.bf16.bf16.f32"
     SM80_PTX70 wmma_mma_sync_aligned_col_row_m16n16k8_f32_tf32_tf32_f32 "wmma.mma.sync.aligned.col.row.m16n16k8.f32.tf32.tf32.f32"
-    SM80_PTX70 wmma_mma_sync_aligned_row_col_m16n16k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.row.col.m16n16k16.f32.bf16.bf16.f32"
+    SM80_PTX70 wmma_mma_sync_aligned_col_row_m16n16k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.col.row.m16n16k16.f32.bf16.bf16.f32"
     SM80_PTX70 wmma_mma_sync_aligned_row_col_m16n16k8_f32_tf32_tf32_f32 "wmma.mma.sync.aligned.row.col.m16n16k8.f32.tf32.tf32.f32"
-    SM80_PTX70 wmma_mma_sync_aligned_row_row_m16n16k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.row.row.m16n16k16.f32.bf16.bf16.f32"
+    SM80_PTX70 wmma_mma_sync_aligned_row_col_m16n16k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.row.col.m16n16k16.f32.bf16.bf16.f32"
     SM80_PTX70 wmma_mma_sync_aligned_row_row_m16n16k8_f32_tf32_tf32_f32 "wmma.mma.sync.aligned.row.row.m16n16k8.f32.tf32.tf32.f32"
+    SM80_PTX70 wmma_mma_sync_aligned_row_row_m16n16k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.row.row.m16n16k16.f32.bf16.bf16.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_mma_sync_aligned_m32n8k16_f32_bf16_bf16_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " d, a, b, c;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it.
+    /// All threads of the warp that take part must call it. `a`, `b` and `c` must be fragments of the shape, layouts
+    /// and types in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(a: [u32; 8], b: [u32; 2], c: [f32; 8]) -> [f32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [f32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let [a_0_, a_1_, a_2_, a_3_, a_4_, a_5_, a_6_, a_7_] = a;
+        let [b_0_, b_1_] = b;
+        let [c_0_, c_1_, c_2_, c_3_, c_4_, c_5_, c_6_, c_7_] = c;
+        let (d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}, {12}, {13}, {14}, {15}}}, {{{16}, {17}}}, {{{18}, {19}, {20}, {21}, {22}, {23}, {24}, {25}}};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], out(reg32) d[4], out(reg32) d[5], out(reg32) d[6], out(reg32) d[7], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg32) a[4], in(reg32) a[5], in(reg32) a[6], in(reg32) a[7], in(reg32) b[0], in(reg32) b[1], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) c[4], in(reg32) c[5], in(reg32) c[6], in(reg32) c[7], options(nomem, nostack)) };
-        converge();
+            out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, out(reg32) d_4_, out(reg32) d_5_, out(reg32) d_6_, out(reg32) d_7_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) a_2_, in(reg32) a_3_, in(reg32) a_4_, in(reg32) a_5_, in(reg32) a_6_, in(reg32) a_7_, in(reg32) b_0_, in(reg32) b_1_, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, in(reg32) c_4_, in(reg32) c_5_, in(reg32) c_6_, in(reg32) c_7_, options(nomem, nostack)) };
+        let d = [d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_];
         d
     }
 )*)*}}
-wrap! {
+wrap_wmma_mma_sync_aligned_m32n8k16_f32_bf16_bf16_f32! {
     /// Returns this thread's fragment of `a` × `b` + `c`.
+    // unsafe fn $name(a: [u32; 8], b: [u32; 2], c: [f32; 8]) -> [f32; 8]
     SM80_PTX70 wmma_mma_sync_aligned_col_col_m32n8k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.col.col.m32n8k16.f32.bf16.bf16.f32"
     SM80_PTX70 wmma_mma_sync_aligned_col_row_m32n8k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.col.row.m32n8k16.f32.bf16.bf16.f32"
     SM80_PTX70 wmma_mma_sync_aligned_row_col_m32n8k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.row.col.m32n8k16.f32.bf16.bf16.f32"
     SM80_PTX70 wmma_mma_sync_aligned_row_row_m32n8k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.row.row.m32n8k16.f32.bf16.bf16.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_mma_sync_aligned_f32_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " d, a, b, c;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it.
+    /// All threads of the warp that take part must call it. `a`, `b` and `c` must be fragments of the shape, layouts
+    /// and types in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(a: [u32; 8], b: [u32; 8], c: [u32; 4]) -> [f32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [f32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let [a_0_, a_1_, a_2_, a_3_, a_4_, a_5_, a_6_, a_7_] = a;
+        let [b_0_, b_1_, b_2_, b_3_, b_4_, b_5_, b_6_, b_7_] = b;
+        let [c_0_, c_1_, c_2_, c_3_] = c;
+        let (d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}, {12}, {13}, {14}, {15}}}, {{{16}, {17}, {18}, {19}, {20}, {21}, {22}, {23}}}, {{{24}, {25}, {26}, {27}}};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], out(reg32) d[4], out(reg32) d[5], out(reg32) d[6], out(reg32) d[7], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg32) a[4], in(reg32) a[5], in(reg32) a[6], in(reg32) a[7], in(reg32) b[0], in(reg32) b[1], in(reg32) b[2], in(reg32) b[3], in(reg32) b[4], in(reg32) b[5], in(reg32) b[6], in(reg32) b[7], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], options(nomem, nostack)) };
-        converge();
+            out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, out(reg32) d_4_, out(reg32) d_5_, out(reg32) d_6_, out(reg32) d_7_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) a_2_, in(reg32) a_3_, in(reg32) a_4_, in(reg32) a_5_, in(reg32) a_6_, in(reg32) a_7_, in(reg32) b_0_, in(reg32) b_1_, in(reg32) b_2_, in(reg32) b_3_, in(reg32) b_4_, in(reg32) b_5_, in(reg32) b_6_, in(reg32) b_7_, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, options(nomem, nostack)) };
+        let d = [d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_];
         d
     }
 )*)*}}
-wrap! {
+wrap_wmma_mma_sync_aligned_f32_f16! {
     /// Returns this thread's fragment of `a` × `b` + `c`, for half-precision `a` and `b`.
+    // unsafe fn $name(a: [u32; 8], b: [u32; 8], c: [u32; 4]) -> [f32; 8]
+    SM70_PTX63 wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16 "wmma.mma.sync.aligned.col.col.m8n32k16.f32.f16"
+    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16_satfinite "wmma.mma.sync.aligned.col.col.m8n32k16.f32.f16.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16 "wmma.mma.sync.aligned.col.col.m16n16k16.f32.f16"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16_satfinite "wmma.mma.sync.aligned.col.col.m16n16k16.f32.f16.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_col_col_m32n8k16_f32_f16 "wmma.mma.sync.aligned.col.col.m32n8k16.f32.f16"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_col_m32n8k16_f32_f16_satfinite "wmma.mma.sync.aligned.col.col.m32n8k16.f32.f16.satfinite"
-    SM70_PTX63 wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16 "wmma.mma.sync.aligned.col.col.m8n32k16.f32.f16"
-    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16_satfinite "wmma.mma.sync.aligned.col.col.m8n32k16.f32.f16.satfinite"
+    SM70_PTX63 wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16 "wmma.mma.sync.aligned.col.row.m8n32k16.f32.f16"
+    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16_satfinite "wmma.mma.sync.aligned.col.row.m8n32k16.f32.f16.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_col_row_m16n16k16_f32_f16 "wmma.mma.sync.aligned.col.row.m16n16k16.f32.f16"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_row_m16n16k16_f32_f16_satfinite "wmma.mma.sync.aligned.col.row.m16n16k16.f32.f16.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_col_row_m32n8k16_f32_f16 "wmma.mma.sync.aligned.col.row.m32n8k16.f32.f16"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_row_m32n8k16_f32_f16_satfinite "wmma.mma.sync.aligned.col.row.m32n8k16.f32.f16.satfinite"
-    SM70_PTX63 wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16 "wmma.mma.sync.aligned.col.row.m8n32k16.f32.f16"
-    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16_satfinite "wmma.mma.sync.aligned.col.row.m8n32k16.f32.f16.satfinite"
+    SM70_PTX63 wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16 "wmma.mma.sync.aligned.row.col.m8n32k16.f32.f16"
+    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16_satfinite "wmma.mma.sync.aligned.row.col.m8n32k16.f32.f16.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_row_col_m16n16k16_f32_f16 "wmma.mma.sync.aligned.row.col.m16n16k16.f32.f16"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_col_m16n16k16_f32_f16_satfinite "wmma.mma.sync.aligned.row.col.m16n16k16.f32.f16.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_row_col_m32n8k16_f32_f16 "wmma.mma.sync.aligned.row.col.m32n8k16.f32.f16"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_col_m32n8k16_f32_f16_satfinite "wmma.mma.sync.aligned.row.col.m32n8k16.f32.f16.satfinite"
-    SM70_PTX63 wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16 "wmma.mma.sync.aligned.row.col.m8n32k16.f32.f16"
-    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16_satfinite "wmma.mma.sync.aligned.row.col.m8n32k16.f32.f16.satfinite"
+    SM70_PTX63 wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16 "wmma.mma.sync.aligned.row.row.m8n32k16.f32.f16"
+    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16_satfinite "wmma.mma.sync.aligned.row.row.m8n32k16.f32.f16.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_row_row_m16n16k16_f32_f16 "wmma.mma.sync.aligned.row.row.m16n16k16.f32.f16"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_row_m16n16k16_f32_f16_satfinite "wmma.mma.sync.aligned.row.row.m16n16k16.f32.f16.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_row_row_m32n8k16_f32_f16 "wmma.mma.sync.aligned.row.row.m32n8k16.f32.f16"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_row_m32n8k16_f32_f16_satfinite "wmma.mma.sync.aligned.row.row.m32n8k16.f32.f16.satfinite"
-    SM70_PTX63 wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16 "wmma.mma.sync.aligned.row.row.m8n32k16.f32.f16"
-    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16_satfinite "wmma.mma.sync.aligned.row.row.m8n32k16.f32.f16.satfinite"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_mma_sync_aligned_f32_f32_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " d, a, b, c;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it.
+    /// All threads of the warp that take part must call it. `a`, `b` and `c` must be fragments of the shape, layouts
+    /// and types in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(a: [u32; 8], b: [u32; 8], c: [f32; 8]) -> [f32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [f32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let [a_0_, a_1_, a_2_, a_3_, a_4_, a_5_, a_6_, a_7_] = a;
+        let [b_0_, b_1_, b_2_, b_3_, b_4_, b_5_, b_6_, b_7_] = b;
+        let [c_0_, c_1_, c_2_, c_3_, c_4_, c_5_, c_6_, c_7_] = c;
+        let (d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}, {12}, {13}, {14}, {15}}}, {{{16}, {17}, {18}, {19}, {20}, {21}, {22}, {23}}}, {{{24}, {25}, {26}, {27}, {28}, {29}, {30}, {31}}};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], out(reg32) d[4], out(reg32) d[5], out(reg32) d[6], out(reg32) d[7], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg32) a[4], in(reg32) a[5], in(reg32) a[6], in(reg32) a[7], in(reg32) b[0], in(reg32) b[1], in(reg32) b[2], in(reg32) b[3], in(reg32) b[4], in(reg32) b[5], in(reg32) b[6], in(reg32) b[7], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) c[4], in(reg32) c[5], in(reg32) c[6], in(reg32) c[7], options(nomem, nostack)) };
-        converge();
+            out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, out(reg32) d_4_, out(reg32) d_5_, out(reg32) d_6_, out(reg32) d_7_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) a_2_, in(reg32) a_3_, in(reg32) a_4_, in(reg32) a_5_, in(reg32) a_6_, in(reg32) a_7_, in(reg32) b_0_, in(reg32) b_1_, in(reg32) b_2_, in(reg32) b_3_, in(reg32) b_4_, in(reg32) b_5_, in(reg32) b_6_, in(reg32) b_7_, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, in(reg32) c_4_, in(reg32) c_5_, in(reg32) c_6_, in(reg32) c_7_, options(nomem, nostack)) };
+        let d = [d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_];
         d
     }
 )*)*}}
-wrap! {
+wrap_wmma_mma_sync_aligned_f32_f32_form2! {
     /// Returns this thread's fragment of `a` × `b` + `c`, for half-precision `a` and `b`.
+    // unsafe fn $name(a: [u32; 8], b: [u32; 8], c: [f32; 8]) -> [f32; 8]
+    SM70_PTX63 wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32 "wmma.mma.sync.aligned.col.col.m8n32k16.f32.f32"
+    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32_satfinite "wmma.mma.sync.aligned.col.col.m8n32k16.f32.f32.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32 "wmma.mma.sync.aligned.col.col.m16n16k16.f32.f32"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32_satfinite "wmma.mma.sync.aligned.col.col.m16n16k16.f32.f32.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_col_col_m32n8k16_f32_f32 "wmma.mma.sync.aligned.col.col.m32n8k16.f32.f32"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_col_m32n8k16_f32_f32_satfinite "wmma.mma.sync.aligned.col.col.m32n8k16.f32.f32.satfinite"
-    SM70_PTX63 wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32 "wmma.mma.sync.aligned.col.col.m8n32k16.f32.f32"
-    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_col_m8n32k16_f32_f32_satfinite "wmma.mma.sync.aligned.col.col.m8n32k16.f32.f32.satfinite"
+    SM70_PTX63 wmma_mma_sync_aligned_col_row_m8n32k16_f32_f32 "wmma.mma.sync.aligned.col.row.m8n32k16.f32.f32"
+    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_row_m8n32k16_f32_f32_satfinite "wmma.mma.sync.aligned.col.row.m8n32k16.f32.f32.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_col_row_m16n16k16_f32_f32 "wmma.mma.sync.aligned.col.row.m16n16k16.f32.f32"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_row_m16n16k16_f32_f32_satfinite "wmma.mma.sync.aligned.col.row.m16n16k16.f32.f32.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_col_row_m32n8k16_f32_f32 "wmma.mma.sync.aligned.col.row.m32n8k16.f32.f32"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_row_m32n8k16_f32_f32_satfinite "wmma.mma.sync.aligned.col.row.m32n8k16.f32.f32.satfinite"
-    SM70_PTX63 wmma_mma_sync_aligned_col_row_m8n32k16_f32_f32 "wmma.mma.sync.aligned.col.row.m8n32k16.f32.f32"
-    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_col_row_m8n32k16_f32_f32_satfinite "wmma.mma.sync.aligned.col.row.m8n32k16.f32.f32.satfinite"
+    SM70_PTX63 wmma_mma_sync_aligned_row_col_m8n32k16_f32_f32 "wmma.mma.sync.aligned.row.col.m8n32k16.f32.f32"
+    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_col_m8n32k16_f32_f32_satfinite "wmma.mma.sync.aligned.row.col.m8n32k16.f32.f32.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_row_col_m16n16k16_f32_f32 "wmma.mma.sync.aligned.row.col.m16n16k16.f32.f32"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_col_m16n16k16_f32_f32_satfinite "wmma.mma.sync.aligned.row.col.m16n16k16.f32.f32.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_row_col_m32n8k16_f32_f32 "wmma.mma.sync.aligned.row.col.m32n8k16.f32.f32"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_col_m32n8k16_f32_f32_satfinite "wmma.mma.sync.aligned.row.col.m32n8k16.f32.f32.satfinite"
-    SM70_PTX63 wmma_mma_sync_aligned_row_col_m8n32k16_f32_f32 "wmma.mma.sync.aligned.row.col.m8n32k16.f32.f32"
-    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_col_m8n32k16_f32_f32_satfinite "wmma.mma.sync.aligned.row.col.m8n32k16.f32.f32.satfinite"
+    SM70_PTX63 wmma_mma_sync_aligned_row_row_m8n32k16_f32_f32 "wmma.mma.sync.aligned.row.row.m8n32k16.f32.f32"
+    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_row_m8n32k16_f32_f32_satfinite "wmma.mma.sync.aligned.row.row.m8n32k16.f32.f32.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_row_row_m16n16k16_f32_f32 "wmma.mma.sync.aligned.row.row.m16n16k16.f32.f32"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_row_m16n16k16_f32_f32_satfinite "wmma.mma.sync.aligned.row.row.m16n16k16.f32.f32.satfinite"
     SM70_PTX63 wmma_mma_sync_aligned_row_row_m32n8k16_f32_f32 "wmma.mma.sync.aligned.row.row.m32n8k16.f32.f32"
     SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_row_m32n8k16_f32_f32_satfinite "wmma.mma.sync.aligned.row.row.m32n8k16.f32.f32.satfinite"
-    SM70_PTX63 wmma_mma_sync_aligned_row_row_m8n32k16_f32_f32 "wmma.mma.sync.aligned.row.row.m8n32k16.f32.f32"
-    SM70_PTX63_UNTIL_PTX65 wmma_mma_sync_aligned_row_row_m8n32k16_f32_f32_satfinite "wmma.mma.sync.aligned.row.row.m8n32k16.f32.f32.satfinite"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_mma_sync_aligned_m8n8k4_f64_f64_f64_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " d, a, b, c;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it.
+    /// All threads of the warp that take part must call it. `a`, `b` and `c` must be fragments of the shape, layouts
+    /// and types in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(a: f64, b: f64, c: [f64; 2]) -> [f64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [f64; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let [c_0_, c_1_] = c;
+        let (d_0_, d_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {{{2}}}, {{{3}}}, {{{4}, {5}}};"),
-            out(reg64) d[0], out(reg64) d[1], in(reg64) a, in(reg64) b, in(reg64) c[0], in(reg64) c[1], options(nomem, nostack)) };
-        converge();
+            out(reg64) d_0_, out(reg64) d_1_, in(reg64) a, in(reg64) b, in(reg64) c_0_, in(reg64) c_1_, options(nomem, nostack)) };
+        let d = [d_0_, d_1_];
         d
     }
 )*)*}}
-wrap! {
-    /// Returns this thread's fragment of `a` × `b` + `c`.
-    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n8k4_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.col.m8n8k4.f64.f64.f64.f64"
+wrap_wmma_mma_sync_aligned_m8n8k4_f64_f64_f64_f64! {
+    /// Returns this thread's fragment of `a` × `b` + `c`, rounded down.
+    // unsafe fn $name(a: f64, b: f64, c: [f64; 2]) -> [f64; 2]
     SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n8k4_rm_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.col.m8n8k4.rm.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n8k4_rn_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.col.m8n8k4.rn.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n8k4_rp_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.col.m8n8k4.rp.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n8k4_rz_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.col.m8n8k4.rz.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n8k4_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.row.m8n8k4.f64.f64.f64.f64"
     SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n8k4_rm_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.row.m8n8k4.rm.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n8k4_rn_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.row.m8n8k4.rn.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n8k4_rp_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.row.m8n8k4.rp.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n8k4_rz_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.row.m8n8k4.rz.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n8k4_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.col.m8n8k4.f64.f64.f64.f64"
     SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n8k4_rm_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.col.m8n8k4.rm.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n8k4_rn_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.col.m8n8k4.rn.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n8k4_rp_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.col.m8n8k4.rp.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n8k4_rz_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.col.m8n8k4.rz.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n8k4_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.row.m8n8k4.f64.f64.f64.f64"
     SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n8k4_rm_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.row.m8n8k4.rm.f64.f64.f64.f64"
+    /// Returns this thread's fragment of `a` × `b` + `c`, rounded to nearest even.
+    // unsafe fn $name(a: f64, b: f64, c: [f64; 2]) -> [f64; 2]
+    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n8k4_rn_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.col.m8n8k4.rn.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n8k4_rn_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.row.m8n8k4.rn.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n8k4_rn_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.col.m8n8k4.rn.f64.f64.f64.f64"
     SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n8k4_rn_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.row.m8n8k4.rn.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n8k4_rp_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.row.m8n8k4.rp.f64.f64.f64.f64"
+    /// Returns this thread's fragment of `a` × `b` + `c`, rounded toward zero.
+    // unsafe fn $name(a: f64, b: f64, c: [f64; 2]) -> [f64; 2]
+    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n8k4_rz_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.col.m8n8k4.rz.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n8k4_rz_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.row.m8n8k4.rz.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n8k4_rz_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.col.m8n8k4.rz.f64.f64.f64.f64"
     SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n8k4_rz_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.row.m8n8k4.rz.f64.f64.f64.f64"
+    /// Returns this thread's fragment of `a` × `b` + `c`, rounded up.
+    // unsafe fn $name(a: f64, b: f64, c: [f64; 2]) -> [f64; 2]
+    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n8k4_rp_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.col.m8n8k4.rp.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n8k4_rp_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.row.m8n8k4.rp.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n8k4_rp_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.col.m8n8k4.rp.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n8k4_rp_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.row.m8n8k4.rp.f64.f64.f64.f64"
+    /// Returns this thread's fragment of `a` × `b` + `c`.
+    // unsafe fn $name(a: f64, b: f64, c: [f64; 2]) -> [f64; 2]
+    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n8k4_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.col.m8n8k4.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n8k4_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.row.m8n8k4.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n8k4_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.col.m8n8k4.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n8k4_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.row.m8n8k4.f64.f64.f64.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_mma_sync_aligned_row_col_s32_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " d, a, b, c;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it.
+    /// All threads of the warp that take part must call it. `a`, `b` and `c` must be fragments of the shape, layouts
+    /// and types in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(a: u32, b: u32, c: [i32; 2]) -> [i32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [i32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let [c_0_, c_1_] = c;
+        let (d_0_, d_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {{{2}}}, {{{3}}}, {{{4}, {5}}};"),
-            out(reg32) d[0], out(reg32) d[1], in(reg32) a, in(reg32) b, in(reg32) c[0], in(reg32) c[1], options(nomem, nostack)) };
-        converge();
+            out(reg32) d_0_, out(reg32) d_1_, in(reg32) a, in(reg32) b, in(reg32) c_0_, in(reg32) c_1_, options(nomem, nostack)) };
+        let d = [d_0_, d_1_];
         d
     }
 )*)*}}
-wrap! {
+wrap_wmma_mma_sync_aligned_row_col_s32_s32! {
+    /// Returns this thread's fragment of `a` × `b` + `c`, clamped to the range of `s32`.
+    // unsafe fn $name(a: u32, b: u32, c: [i32; 2]) -> [i32; 2]
+    SM75_PTX63 wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32_satfinite "wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32.satfinite"
+    SM75_PTX63 wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32_satfinite "wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32.satfinite"
     /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.
+    // unsafe fn $name(a: u32, b: u32, c: [i32; 2]) -> [i32; 2]
     SM80_PTX71 wmma_mma_and_popc_sync_aligned_row_col_m8n8k128_s32_b1_b1_s32 "wmma.mma.and.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32"
     /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive or.
+    // unsafe fn $name(a: u32, b: u32, c: [i32; 2]) -> [i32; 2]
     SM75_PTX63 wmma_mma_xor_popc_sync_aligned_row_col_m8n8k128_s32_b1_b1_s32 "wmma.mma.xor.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32"
     /// Returns this thread's fragment of `a` × `b` + `c`.
+    // unsafe fn $name(a: u32, b: u32, c: [i32; 2]) -> [i32; 2]
     SM75_PTX63 wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32 "wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32"
-    SM75_PTX63 wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32_satfinite "wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32.satfinite"
     SM75_PTX63 wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32 "wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32"
-    SM75_PTX63 wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32_satfinite "wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32.satfinite"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_mma_sync_aligned_m16n16k16_s32_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " d, a, b, c;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it.
+    /// All threads of the warp that take part must call it. `a`, `b` and `c` must be fragments of the shape, layouts
+    /// and types in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(a: [u32; 2], b: [u32; 2], c: [i32; 8]) -> [i32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [i32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let [a_0_, a_1_] = a;
+        let [b_0_, b_1_] = b;
+        let [c_0_, c_1_, c_2_, c_3_, c_4_, c_5_, c_6_, c_7_] = c;
+        let (d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}}}, {{{10}, {11}}}, {{{12}, {13}, {14}, {15}, {16}, {17}, {18}, {19}}};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], out(reg32) d[4], out(reg32) d[5], out(reg32) d[6], out(reg32) d[7], in(reg32) a[0], in(reg32) a[1], in(reg32) b[0], in(reg32) b[1], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) c[4], in(reg32) c[5], in(reg32) c[6], in(reg32) c[7], options(nomem, nostack)) };
-        converge();
+            out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, out(reg32) d_4_, out(reg32) d_5_, out(reg32) d_6_, out(reg32) d_7_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) b_0_, in(reg32) b_1_, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, in(reg32) c_4_, in(reg32) c_5_, in(reg32) c_6_, in(reg32) c_7_, options(nomem, nostack)) };
+        let d = [d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_];
         d
     }
 )*)*}}
-wrap! {
-    /// Returns this thread's fragment of `a` × `b` + `c`.
-    SM72_PTX63 wmma_mma_sync_aligned_col_col_m16n16k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.col.col.m16n16k16.s32.s8.s8.s32"
+wrap_wmma_mma_sync_aligned_m16n16k16_s32_s32! {
+    /// Returns this thread's fragment of `a` × `b` + `c`, clamped to the range of `s32`.
+    // unsafe fn $name(a: [u32; 2], b: [u32; 2], c: [i32; 8]) -> [i32; 8]
     SM72_PTX63 wmma_mma_sync_aligned_col_col_m16n16k16_s32_s8_s8_s32_satfinite "wmma.mma.sync.aligned.col.col.m16n16k16.s32.s8.s8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_col_col_m16n16k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.col.col.m16n16k16.s32.u8.u8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_col_col_m16n16k16_s32_u8_u8_s32_satfinite "wmma.mma.sync.aligned.col.col.m16n16k16.s32.u8.u8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_col_row_m16n16k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.col.row.m16n16k16.s32.s8.s8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_col_row_m16n16k16_s32_s8_s8_s32_satfinite "wmma.mma.sync.aligned.col.row.m16n16k16.s32.s8.s8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_col_row_m16n16k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.col.row.m16n16k16.s32.u8.u8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_col_row_m16n16k16_s32_u8_u8_s32_satfinite "wmma.mma.sync.aligned.col.row.m16n16k16.s32.u8.u8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_row_col_m16n16k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.row.col.m16n16k16.s32.s8.s8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_row_col_m16n16k16_s32_s8_s8_s32_satfinite "wmma.mma.sync.aligned.row.col.m16n16k16.s32.s8.s8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_row_col_m16n16k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.row.col.m16n16k16.s32.u8.u8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_row_col_m16n16k16_s32_u8_u8_s32_satfinite "wmma.mma.sync.aligned.row.col.m16n16k16.s32.u8.u8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_row_row_m16n16k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.row.row.m16n16k16.s32.s8.s8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_row_row_m16n16k16_s32_s8_s8_s32_satfinite "wmma.mma.sync.aligned.row.row.m16n16k16.s32.s8.s8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_row_row_m16n16k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.row.row.m16n16k16.s32.u8.u8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_row_row_m16n16k16_s32_u8_u8_s32_satfinite "wmma.mma.sync.aligned.row.row.m16n16k16.s32.u8.u8.s32.satfinite"
+    /// Returns this thread's fragment of `a` × `b` + `c`.
+    // unsafe fn $name(a: [u32; 2], b: [u32; 2], c: [i32; 8]) -> [i32; 8]
+    SM72_PTX63 wmma_mma_sync_aligned_col_col_m16n16k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.col.col.m16n16k16.s32.s8.s8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_col_col_m16n16k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.col.col.m16n16k16.s32.u8.u8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_col_row_m16n16k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.col.row.m16n16k16.s32.s8.s8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_col_row_m16n16k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.col.row.m16n16k16.s32.u8.u8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_row_col_m16n16k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.row.col.m16n16k16.s32.s8.s8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_row_col_m16n16k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.row.col.m16n16k16.s32.u8.u8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_row_row_m16n16k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.row.row.m16n16k16.s32.s8.s8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_row_row_m16n16k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.row.row.m16n16k16.s32.u8.u8.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_mma_sync_aligned_m32n8k16_s32_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " d, a, b, c;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it.
+    /// All threads of the warp that take part must call it. `a`, `b` and `c` must be fragments of the shape, layouts
+    /// and types in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(a: [u32; 4], b: u32, c: [i32; 8]) -> [i32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [i32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let [a_0_, a_1_, a_2_, a_3_] = a;
+        let [c_0_, c_1_, c_2_, c_3_, c_4_, c_5_, c_6_, c_7_] = c;
+        let (d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}}}, {{{12}}}, {{{13}, {14}, {15}, {16}, {17}, {18}, {19}, {20}}};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], out(reg32) d[4], out(reg32) d[5], out(reg32) d[6], out(reg32) d[7], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg32) b, in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) c[4], in(reg32) c[5], in(reg32) c[6], in(reg32) c[7], options(nomem, nostack)) };
-        converge();
+            out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, out(reg32) d_4_, out(reg32) d_5_, out(reg32) d_6_, out(reg32) d_7_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) a_2_, in(reg32) a_3_, in(reg32) b, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, in(reg32) c_4_, in(reg32) c_5_, in(reg32) c_6_, in(reg32) c_7_, options(nomem, nostack)) };
+        let d = [d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_];
         d
     }
 )*)*}}
-wrap! {
-    /// Returns this thread's fragment of `a` × `b` + `c`.
-    SM72_PTX63 wmma_mma_sync_aligned_col_col_m32n8k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.col.col.m32n8k16.s32.s8.s8.s32"
+wrap_wmma_mma_sync_aligned_m32n8k16_s32_s32! {
+    /// Returns this thread's fragment of `a` × `b` + `c`, clamped to the range of `s32`.
+    // unsafe fn $name(a: [u32; 4], b: u32, c: [i32; 8]) -> [i32; 8]
     SM72_PTX63 wmma_mma_sync_aligned_col_col_m32n8k16_s32_s8_s8_s32_satfinite "wmma.mma.sync.aligned.col.col.m32n8k16.s32.s8.s8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_col_col_m32n8k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.col.col.m32n8k16.s32.u8.u8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_col_col_m32n8k16_s32_u8_u8_s32_satfinite "wmma.mma.sync.aligned.col.col.m32n8k16.s32.u8.u8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_col_row_m32n8k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.col.row.m32n8k16.s32.s8.s8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_col_row_m32n8k16_s32_s8_s8_s32_satfinite "wmma.mma.sync.aligned.col.row.m32n8k16.s32.s8.s8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_col_row_m32n8k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.col.row.m32n8k16.s32.u8.u8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_col_row_m32n8k16_s32_u8_u8_s32_satfinite "wmma.mma.sync.aligned.col.row.m32n8k16.s32.u8.u8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_row_col_m32n8k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.row.col.m32n8k16.s32.s8.s8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_row_col_m32n8k16_s32_s8_s8_s32_satfinite "wmma.mma.sync.aligned.row.col.m32n8k16.s32.s8.s8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_row_col_m32n8k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.row.col.m32n8k16.s32.u8.u8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_row_col_m32n8k16_s32_u8_u8_s32_satfinite "wmma.mma.sync.aligned.row.col.m32n8k16.s32.u8.u8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_row_row_m32n8k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.row.row.m32n8k16.s32.s8.s8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_row_row_m32n8k16_s32_s8_s8_s32_satfinite "wmma.mma.sync.aligned.row.row.m32n8k16.s32.s8.s8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_row_row_m32n8k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.row.row.m32n8k16.s32.u8.u8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_row_row_m32n8k16_s32_u8_u8_s32_satfinite "wmma.mma.sync.aligned.row.row.m32n8k16.s32.u8.u8.s32.satfinite"
+    /// Returns this thread's fragment of `a` × `b` + `c`.
+    // unsafe fn $name(a: [u32; 4], b: u32, c: [i32; 8]) -> [i32; 8]
+    SM72_PTX63 wmma_mma_sync_aligned_col_col_m32n8k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.col.col.m32n8k16.s32.s8.s8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_col_col_m32n8k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.col.col.m32n8k16.s32.u8.u8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_col_row_m32n8k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.col.row.m32n8k16.s32.s8.s8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_col_row_m32n8k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.col.row.m32n8k16.s32.u8.u8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_row_col_m32n8k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.row.col.m32n8k16.s32.s8.s8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_row_col_m32n8k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.row.col.m32n8k16.s32.u8.u8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_row_row_m32n8k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.row.row.m32n8k16.s32.s8.s8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_row_row_m32n8k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.row.row.m32n8k16.s32.u8.u8.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_mma_sync_aligned_m8n32k16_s32_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " d, a, b, c;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it.
+    /// All threads of the warp that take part must call it. `a`, `b` and `c` must be fragments of the shape, layouts
+    /// and types in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(a: u32, b: [u32; 4], c: [i32; 8]) -> [i32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [i32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let [b_0_, b_1_, b_2_, b_3_] = b;
+        let [c_0_, c_1_, c_2_, c_3_, c_4_, c_5_, c_6_, c_7_] = c;
+        let (d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}}}, {{{9}, {10}, {11}, {12}}}, {{{13}, {14}, {15}, {16}, {17}, {18}, {19}, {20}}};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], out(reg32) d[4], out(reg32) d[5], out(reg32) d[6], out(reg32) d[7], in(reg32) a, in(reg32) b[0], in(reg32) b[1], in(reg32) b[2], in(reg32) b[3], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) c[4], in(reg32) c[5], in(reg32) c[6], in(reg32) c[7], options(nomem, nostack)) };
-        converge();
+            out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, out(reg32) d_4_, out(reg32) d_5_, out(reg32) d_6_, out(reg32) d_7_, in(reg32) a, in(reg32) b_0_, in(reg32) b_1_, in(reg32) b_2_, in(reg32) b_3_, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, in(reg32) c_4_, in(reg32) c_5_, in(reg32) c_6_, in(reg32) c_7_, options(nomem, nostack)) };
+        let d = [d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_];
         d
     }
 )*)*}}
-wrap! {
-    /// Returns this thread's fragment of `a` × `b` + `c`.
-    SM72_PTX63 wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.col.col.m8n32k16.s32.s8.s8.s32"
+wrap_wmma_mma_sync_aligned_m8n32k16_s32_s32! {
+    /// Returns this thread's fragment of `a` × `b` + `c`, clamped to the range of `s32`.
+    // unsafe fn $name(a: u32, b: [u32; 4], c: [i32; 8]) -> [i32; 8]
     SM72_PTX63 wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32_satfinite "wmma.mma.sync.aligned.col.col.m8n32k16.s32.s8.s8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_col_col_m8n32k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.col.col.m8n32k16.s32.u8.u8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_col_col_m8n32k16_s32_u8_u8_s32_satfinite "wmma.mma.sync.aligned.col.col.m8n32k16.s32.u8.u8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_col_row_m8n32k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.col.row.m8n32k16.s32.s8.s8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_col_row_m8n32k16_s32_s8_s8_s32_satfinite "wmma.mma.sync.aligned.col.row.m8n32k16.s32.s8.s8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_col_row_m8n32k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.col.row.m8n32k16.s32.u8.u8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_col_row_m8n32k16_s32_u8_u8_s32_satfinite "wmma.mma.sync.aligned.col.row.m8n32k16.s32.u8.u8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_row_col_m8n32k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.row.col.m8n32k16.s32.s8.s8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_row_col_m8n32k16_s32_s8_s8_s32_satfinite "wmma.mma.sync.aligned.row.col.m8n32k16.s32.s8.s8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_row_col_m8n32k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.row.col.m8n32k16.s32.u8.u8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_row_col_m8n32k16_s32_u8_u8_s32_satfinite "wmma.mma.sync.aligned.row.col.m8n32k16.s32.u8.u8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_row_row_m8n32k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.row.row.m8n32k16.s32.s8.s8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_row_row_m8n32k16_s32_s8_s8_s32_satfinite "wmma.mma.sync.aligned.row.row.m8n32k16.s32.s8.s8.s32.satfinite"
-    SM72_PTX63 wmma_mma_sync_aligned_row_row_m8n32k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.row.row.m8n32k16.s32.u8.u8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_row_row_m8n32k16_s32_u8_u8_s32_satfinite "wmma.mma.sync.aligned.row.row.m8n32k16.s32.u8.u8.s32.satfinite"
+    /// Returns this thread's fragment of `a` × `b` + `c`.
+    // unsafe fn $name(a: u32, b: [u32; 4], c: [i32; 8]) -> [i32; 8]
+    SM72_PTX63 wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.col.col.m8n32k16.s32.s8.s8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_col_col_m8n32k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.col.col.m8n32k16.s32.u8.u8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_col_row_m8n32k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.col.row.m8n32k16.s32.s8.s8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_col_row_m8n32k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.col.row.m8n32k16.s32.u8.u8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_row_col_m8n32k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.row.col.m8n32k16.s32.s8.s8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_row_col_m8n32k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.row.col.m8n32k16.s32.u8.u8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_row_row_m8n32k16_s32_s8_s8_s32 "wmma.mma.sync.aligned.row.row.m8n32k16.s32.s8.s8.s32"
+    SM72_PTX63 wmma_mma_sync_aligned_row_row_m8n32k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.row.row.m8n32k16.s32.u8.u8.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_bf16_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_bf16_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 2]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m8n32k16_bf16_stride "wmma.load.a.sync.aligned.col.m8n32k16.bf16"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m8n32k16_bf16_stride "wmma.load.a.sync.aligned.row.m8n32k16.bf16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 2]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m32n8k16_bf16_stride "wmma.load.b.sync.aligned.col.m32n8k16.bf16"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m32n8k16_bf16_stride "wmma.load.b.sync.aligned.row.m32n8k16.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_s8_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k16_s8_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 2]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_s8_stride "wmma.load.a.sync.aligned.col.m16n16k16.s8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_s8_stride "wmma.load.a.sync.aligned.row.m16n16k16.s8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 2]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_s8_stride "wmma.load.b.sync.aligned.col.m16n16k16.s8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_s8_stride "wmma.load.b.sync.aligned.row.m16n16k16.s8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_u8_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k16_u8_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 2]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_u8_stride "wmma.load.a.sync.aligned.col.m16n16k16.u8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_u8_stride "wmma.load.a.sync.aligned.row.m16n16k16.u8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 2]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_u8_stride "wmma.load.b.sync.aligned.col.m16n16k16.u8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_u8_stride "wmma.load.b.sync.aligned.row.m16n16k16.u8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_global_bf16_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_global_bf16_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 2]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m8n32k16_global_bf16_stride "wmma.load.a.sync.aligned.col.m8n32k16.global.bf16"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m8n32k16_global_bf16_stride "wmma.load.a.sync.aligned.row.m8n32k16.global.bf16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 2]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m32n8k16_global_bf16_stride "wmma.load.b.sync.aligned.col.m32n8k16.global.bf16"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m32n8k16_global_bf16_stride "wmma.load.b.sync.aligned.row.m32n8k16.global.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_global_s8_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k16_global_s8_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 2]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_global_s8_stride "wmma.load.a.sync.aligned.col.m16n16k16.global.s8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_global_s8_stride "wmma.load.a.sync.aligned.row.m16n16k16.global.s8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 2]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_global_s8_stride "wmma.load.b.sync.aligned.col.m16n16k16.global.s8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_global_s8_stride "wmma.load.b.sync.aligned.row.m16n16k16.global.s8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_global_u8_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k16_global_u8_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 2]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_global_u8_stride "wmma.load.a.sync.aligned.col.m16n16k16.global.u8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_global_u8_stride "wmma.load.a.sync.aligned.row.m16n16k16.global.u8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 2]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_global_u8_stride "wmma.load.b.sync.aligned.col.m16n16k16.global.u8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_global_u8_stride "wmma.load.b.sync.aligned.row.m16n16k16.global.u8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_shared_bf16_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_shared_bf16_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 2]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16_stride "wmma.load.a.sync.aligned.col.m8n32k16.shared.bf16"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m8n32k16_shared_bf16_stride "wmma.load.a.sync.aligned.row.m8n32k16.shared.bf16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 2]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m32n8k16_shared_bf16_stride "wmma.load.b.sync.aligned.col.m32n8k16.shared.bf16"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16_stride "wmma.load.b.sync.aligned.row.m32n8k16.shared.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_shared_s8_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k16_shared_s8_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 2]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_shared_s8_stride "wmma.load.a.sync.aligned.col.m16n16k16.shared.s8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_shared_s8_stride "wmma.load.a.sync.aligned.row.m16n16k16.shared.s8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 2]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_shared_s8_stride "wmma.load.b.sync.aligned.col.m16n16k16.shared.s8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_shared_s8_stride "wmma.load.b.sync.aligned.row.m16n16k16.shared.s8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_shared_u8_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k16_shared_u8_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 2]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_shared_u8_stride "wmma.load.a.sync.aligned.col.m16n16k16.shared.u8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_shared_u8_stride "wmma.load.a.sync.aligned.row.m16n16k16.shared.u8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 2]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_shared_u8_stride "wmma.load.b.sync.aligned.col.m16n16k16.shared.u8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_shared_u8_stride "wmma.load.b.sync.aligned.row.m16n16k16.shared.u8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_bf16_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k16_bf16_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 4]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k16_bf16_stride "wmma.load.a.sync.aligned.col.m16n16k16.bf16"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k16_bf16_stride "wmma.load.a.sync.aligned.row.m16n16k16.bf16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 4]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k16_bf16_stride "wmma.load.b.sync.aligned.col.m16n16k16.bf16"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k16_bf16_stride "wmma.load.b.sync.aligned.row.m16n16k16.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_f16_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_f16_stride! {
     /// Loads this thread's fragment of the accumulator at `addr`.
+    // unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 4]
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_f16_stride "wmma.load.c.sync.aligned.col.m8n32k16.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_f16_stride "wmma.load.c.sync.aligned.col.m16n16k16.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_f16_stride "wmma.load.c.sync.aligned.col.m32n8k16.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_f16_stride "wmma.load.c.sync.aligned.col.m8n32k16.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_f16_stride "wmma.load.c.sync.aligned.row.m8n32k16.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_f16_stride "wmma.load.c.sync.aligned.row.m16n16k16.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_f16_stride "wmma.load.c.sync.aligned.row.m32n8k16.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_f16_stride "wmma.load.c.sync.aligned.row.m8n32k16.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k8_tf32_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f32, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k8_tf32_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const f32, stride: u32) -> [u32; 4]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k8_tf32_stride "wmma.load.a.sync.aligned.col.m16n16k8.tf32"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k8_tf32_stride "wmma.load.a.sync.aligned.row.m16n16k8.tf32"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const f32, stride: u32) -> [u32; 4]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k8_tf32_stride "wmma.load.b.sync.aligned.col.m16n16k8.tf32"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k8_tf32_stride "wmma.load.b.sync.aligned.row.m16n16k8.tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_s8_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_s8_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 4]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_s8_stride "wmma.load.a.sync.aligned.col.m32n8k16.s8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_s8_stride "wmma.load.a.sync.aligned.row.m32n8k16.s8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 4]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_s8_stride "wmma.load.b.sync.aligned.col.m8n32k16.s8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_s8_stride "wmma.load.b.sync.aligned.row.m8n32k16.s8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_u8_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_u8_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 4]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_u8_stride "wmma.load.a.sync.aligned.col.m32n8k16.u8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_u8_stride "wmma.load.a.sync.aligned.row.m32n8k16.u8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 4]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_u8_stride "wmma.load.b.sync.aligned.col.m8n32k16.u8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_u8_stride "wmma.load.b.sync.aligned.row.m8n32k16.u8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_global_bf16_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k16_global_bf16_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 4]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k16_global_bf16_stride "wmma.load.a.sync.aligned.col.m16n16k16.global.bf16"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k16_global_bf16_stride "wmma.load.a.sync.aligned.row.m16n16k16.global.bf16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 4]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k16_global_bf16_stride "wmma.load.b.sync.aligned.col.m16n16k16.global.bf16"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k16_global_bf16_stride "wmma.load.b.sync.aligned.row.m16n16k16.global.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_global_f16_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_global_f16_stride! {
     /// Loads this thread's fragment of the accumulator at `addr`.
+    // unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 4]
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_f16_stride "wmma.load.c.sync.aligned.col.m8n32k16.global.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_f16_stride "wmma.load.c.sync.aligned.col.m16n16k16.global.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_f16_stride "wmma.load.c.sync.aligned.col.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_f16_stride "wmma.load.c.sync.aligned.col.m8n32k16.global.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_f16_stride "wmma.load.c.sync.aligned.row.m8n32k16.global.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_f16_stride "wmma.load.c.sync.aligned.row.m16n16k16.global.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_f16_stride "wmma.load.c.sync.aligned.row.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_f16_stride "wmma.load.c.sync.aligned.row.m8n32k16.global.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k8_global_tf32_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f32, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k8_global_tf32_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const f32, stride: u32) -> [u32; 4]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k8_global_tf32_stride "wmma.load.a.sync.aligned.col.m16n16k8.global.tf32"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k8_global_tf32_stride "wmma.load.a.sync.aligned.row.m16n16k8.global.tf32"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const f32, stride: u32) -> [u32; 4]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k8_global_tf32_stride "wmma.load.b.sync.aligned.col.m16n16k8.global.tf32"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k8_global_tf32_stride "wmma.load.b.sync.aligned.row.m16n16k8.global.tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_global_s8_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_global_s8_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 4]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_global_s8_stride "wmma.load.a.sync.aligned.col.m32n8k16.global.s8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_global_s8_stride "wmma.load.a.sync.aligned.row.m32n8k16.global.s8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 4]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_s8_stride "wmma.load.b.sync.aligned.col.m8n32k16.global.s8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_s8_stride "wmma.load.b.sync.aligned.row.m8n32k16.global.s8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_global_u8_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_global_u8_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 4]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_global_u8_stride "wmma.load.a.sync.aligned.col.m32n8k16.global.u8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_global_u8_stride "wmma.load.a.sync.aligned.row.m32n8k16.global.u8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 4]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_u8_stride "wmma.load.b.sync.aligned.col.m8n32k16.global.u8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_u8_stride "wmma.load.b.sync.aligned.row.m8n32k16.global.u8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_shared_bf16_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k16_shared_bf16_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 4]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16_stride "wmma.load.a.sync.aligned.col.m16n16k16.shared.bf16"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k16_shared_bf16_stride "wmma.load.a.sync.aligned.row.m16n16k16.shared.bf16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 4]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k16_shared_bf16_stride "wmma.load.b.sync.aligned.col.m16n16k16.shared.bf16"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16_stride "wmma.load.b.sync.aligned.row.m16n16k16.shared.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_shared_f16_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_shared_f16_stride! {
     /// Loads this thread's fragment of the accumulator at `addr`.
+    // unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 4]
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_f16_stride "wmma.load.c.sync.aligned.col.m8n32k16.shared.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_f16_stride "wmma.load.c.sync.aligned.col.m16n16k16.shared.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_f16_stride "wmma.load.c.sync.aligned.col.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_f16_stride "wmma.load.c.sync.aligned.col.m8n32k16.shared.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_f16_stride "wmma.load.c.sync.aligned.row.m8n32k16.shared.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_f16_stride "wmma.load.c.sync.aligned.row.m16n16k16.shared.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_f16_stride "wmma.load.c.sync.aligned.row.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_f16_stride "wmma.load.c.sync.aligned.row.m8n32k16.shared.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k8_shared_tf32_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f32, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k8_shared_tf32_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const f32, stride: u32) -> [u32; 4]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32_stride "wmma.load.a.sync.aligned.col.m16n16k8.shared.tf32"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k8_shared_tf32_stride "wmma.load.a.sync.aligned.row.m16n16k8.shared.tf32"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const f32, stride: u32) -> [u32; 4]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k8_shared_tf32_stride "wmma.load.b.sync.aligned.col.m16n16k8.shared.tf32"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32_stride "wmma.load.b.sync.aligned.row.m16n16k8.shared.tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_shared_s8_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_shared_s8_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 4]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_shared_s8_stride "wmma.load.a.sync.aligned.col.m32n8k16.shared.s8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_shared_s8_stride "wmma.load.a.sync.aligned.row.m32n8k16.shared.s8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 4]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_s8_stride "wmma.load.b.sync.aligned.col.m8n32k16.shared.s8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_s8_stride "wmma.load.b.sync.aligned.row.m8n32k16.shared.s8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_shared_u8_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_shared_u8_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 4]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_shared_u8_stride "wmma.load.a.sync.aligned.col.m32n8k16.shared.u8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_shared_u8_stride "wmma.load.a.sync.aligned.row.m32n8k16.shared.u8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 4]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_u8_stride "wmma.load.b.sync.aligned.col.m8n32k16.shared.u8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_u8_stride "wmma.load.b.sync.aligned.row.m8n32k16.shared.u8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_bf16_stride_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_bf16_stride_form2! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 8]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m32n8k16_bf16_stride "wmma.load.a.sync.aligned.col.m32n8k16.bf16"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m32n8k16_bf16_stride "wmma.load.a.sync.aligned.row.m32n8k16.bf16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 8]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m8n32k16_bf16_stride "wmma.load.b.sync.aligned.col.m8n32k16.bf16"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m8n32k16_bf16_stride "wmma.load.b.sync.aligned.row.m8n32k16.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_f16_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_f16_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 8]
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_f16_stride "wmma.load.a.sync.aligned.col.m8n32k16.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_f16_stride "wmma.load.a.sync.aligned.col.m16n16k16.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_f16_stride "wmma.load.a.sync.aligned.col.m32n8k16.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_f16_stride "wmma.load.a.sync.aligned.col.m8n32k16.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_f16_stride "wmma.load.a.sync.aligned.row.m8n32k16.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_f16_stride "wmma.load.a.sync.aligned.row.m16n16k16.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_f16_stride "wmma.load.a.sync.aligned.row.m32n8k16.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_f16_stride "wmma.load.a.sync.aligned.row.m8n32k16.f16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 8]
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_f16_stride "wmma.load.b.sync.aligned.col.m8n32k16.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_f16_stride "wmma.load.b.sync.aligned.col.m16n16k16.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_f16_stride "wmma.load.b.sync.aligned.col.m32n8k16.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_f16_stride "wmma.load.b.sync.aligned.col.m8n32k16.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_f16_stride "wmma.load.b.sync.aligned.row.m8n32k16.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_f16_stride "wmma.load.b.sync.aligned.row.m16n16k16.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_f16_stride "wmma.load.b.sync.aligned.row.m32n8k16.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_f16_stride "wmma.load.b.sync.aligned.row.m8n32k16.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_global_bf16_stride_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_global_bf16_stride_form2! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 8]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m32n8k16_global_bf16_stride "wmma.load.a.sync.aligned.col.m32n8k16.global.bf16"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m32n8k16_global_bf16_stride "wmma.load.a.sync.aligned.row.m32n8k16.global.bf16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 8]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m8n32k16_global_bf16_stride "wmma.load.b.sync.aligned.col.m8n32k16.global.bf16"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m8n32k16_global_bf16_stride "wmma.load.b.sync.aligned.row.m8n32k16.global.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_global_f16_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_global_f16_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 8]
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_f16_stride "wmma.load.a.sync.aligned.col.m8n32k16.global.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_global_f16_stride "wmma.load.a.sync.aligned.col.m16n16k16.global.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_global_f16_stride "wmma.load.a.sync.aligned.col.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_f16_stride "wmma.load.a.sync.aligned.col.m8n32k16.global.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_f16_stride "wmma.load.a.sync.aligned.row.m8n32k16.global.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_global_f16_stride "wmma.load.a.sync.aligned.row.m16n16k16.global.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_global_f16_stride "wmma.load.a.sync.aligned.row.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_f16_stride "wmma.load.a.sync.aligned.row.m8n32k16.global.f16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 8]
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_f16_stride "wmma.load.b.sync.aligned.col.m8n32k16.global.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_global_f16_stride "wmma.load.b.sync.aligned.col.m16n16k16.global.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_global_f16_stride "wmma.load.b.sync.aligned.col.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_f16_stride "wmma.load.b.sync.aligned.col.m8n32k16.global.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_f16_stride "wmma.load.b.sync.aligned.row.m8n32k16.global.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_global_f16_stride "wmma.load.b.sync.aligned.row.m16n16k16.global.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_global_f16_stride "wmma.load.b.sync.aligned.row.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_f16_stride "wmma.load.b.sync.aligned.row.m8n32k16.global.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_shared_bf16_stride_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_shared_bf16_stride_form2! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 8]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16_stride "wmma.load.a.sync.aligned.col.m32n8k16.shared.bf16"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m32n8k16_shared_bf16_stride "wmma.load.a.sync.aligned.row.m32n8k16.shared.bf16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 8]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m8n32k16_shared_bf16_stride "wmma.load.b.sync.aligned.col.m8n32k16.shared.bf16"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16_stride "wmma.load.b.sync.aligned.row.m8n32k16.shared.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_shared_f16_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_shared_f16_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 8]
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_f16_stride "wmma.load.a.sync.aligned.col.m8n32k16.shared.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_shared_f16_stride "wmma.load.a.sync.aligned.col.m16n16k16.shared.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_shared_f16_stride "wmma.load.a.sync.aligned.col.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_f16_stride "wmma.load.a.sync.aligned.col.m8n32k16.shared.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_f16_stride "wmma.load.a.sync.aligned.row.m8n32k16.shared.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_shared_f16_stride "wmma.load.a.sync.aligned.row.m16n16k16.shared.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_shared_f16_stride "wmma.load.a.sync.aligned.row.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_f16_stride "wmma.load.a.sync.aligned.row.m8n32k16.shared.f16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 8]
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_f16_stride "wmma.load.b.sync.aligned.col.m8n32k16.shared.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_shared_f16_stride "wmma.load.b.sync.aligned.col.m16n16k16.shared.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_shared_f16_stride "wmma.load.b.sync.aligned.col.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_f16_stride "wmma.load.b.sync.aligned.col.m8n32k16.shared.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_f16_stride "wmma.load.b.sync.aligned.row.m8n32k16.shared.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_shared_f16_stride "wmma.load.b.sync.aligned.row.m16n16k16.shared.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_shared_f16_stride "wmma.load.b.sync.aligned.row.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_f16_stride "wmma.load.b.sync.aligned.row.m8n32k16.shared.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_f32_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f32, stride: u32) -> [f32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_f32_stride! {
     /// Loads this thread's fragment of the accumulator at `addr`.
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_f32_stride "wmma.load.c.sync.aligned.col.m16n16k16.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_f32_stride "wmma.load.c.sync.aligned.col.m16n16k8.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_f32_stride "wmma.load.c.sync.aligned.col.m32n8k16.f32"
+    // unsafe fn $name(addr: *const f32, stride: u32) -> [f32; 8]
     SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_f32_stride "wmma.load.c.sync.aligned.col.m8n32k16.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_f32_stride "wmma.load.c.sync.aligned.row.m16n16k16.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_f32_stride "wmma.load.c.sync.aligned.row.m16n16k8.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_f32_stride "wmma.load.c.sync.aligned.row.m32n8k16.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_f32_stride "wmma.load.c.sync.aligned.col.m16n16k8.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_f32_stride "wmma.load.c.sync.aligned.col.m16n16k16.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_f32_stride "wmma.load.c.sync.aligned.col.m32n8k16.f32"
     SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_f32_stride "wmma.load.c.sync.aligned.row.m8n32k16.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_f32_stride "wmma.load.c.sync.aligned.row.m16n16k8.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_f32_stride "wmma.load.c.sync.aligned.row.m16n16k16.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_f32_stride "wmma.load.c.sync.aligned.row.m32n8k16.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_global_f32_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f32, stride: u32) -> [f32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_global_f32_stride! {
     /// Loads this thread's fragment of the accumulator at `addr`.
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride "wmma.load.c.sync.aligned.col.m16n16k16.global.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_global_f32_stride "wmma.load.c.sync.aligned.col.m16n16k8.global.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_f32_stride "wmma.load.c.sync.aligned.col.m32n8k16.global.f32"
+    // unsafe fn $name(addr: *const f32, stride: u32) -> [f32; 8]
     SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_f32_stride "wmma.load.c.sync.aligned.col.m8n32k16.global.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_f32_stride "wmma.load.c.sync.aligned.row.m16n16k16.global.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_global_f32_stride "wmma.load.c.sync.aligned.row.m16n16k8.global.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_f32_stride "wmma.load.c.sync.aligned.row.m32n8k16.global.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_global_f32_stride "wmma.load.c.sync.aligned.col.m16n16k8.global.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride "wmma.load.c.sync.aligned.col.m16n16k16.global.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_f32_stride "wmma.load.c.sync.aligned.col.m32n8k16.global.f32"
     SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_f32_stride "wmma.load.c.sync.aligned.row.m8n32k16.global.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_global_f32_stride "wmma.load.c.sync.aligned.row.m16n16k8.global.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_f32_stride "wmma.load.c.sync.aligned.row.m16n16k16.global.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_f32_stride "wmma.load.c.sync.aligned.row.m32n8k16.global.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_shared_f32_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f32, stride: u32) -> [f32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_shared_f32_stride! {
     /// Loads this thread's fragment of the accumulator at `addr`.
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride "wmma.load.c.sync.aligned.col.m16n16k16.shared.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_shared_f32_stride "wmma.load.c.sync.aligned.col.m16n16k8.shared.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_f32_stride "wmma.load.c.sync.aligned.col.m32n8k16.shared.f32"
+    // unsafe fn $name(addr: *const f32, stride: u32) -> [f32; 8]
     SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_f32_stride "wmma.load.c.sync.aligned.col.m8n32k16.shared.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_f32_stride "wmma.load.c.sync.aligned.row.m16n16k16.shared.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_shared_f32_stride "wmma.load.c.sync.aligned.row.m16n16k8.shared.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_f32_stride "wmma.load.c.sync.aligned.row.m32n8k16.shared.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_shared_f32_stride "wmma.load.c.sync.aligned.col.m16n16k8.shared.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride "wmma.load.c.sync.aligned.col.m16n16k16.shared.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_f32_stride "wmma.load.c.sync.aligned.col.m32n8k16.shared.f32"
     SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_f32_stride "wmma.load.c.sync.aligned.row.m8n32k16.shared.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_shared_f32_stride "wmma.load.c.sync.aligned.row.m16n16k8.shared.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_f32_stride "wmma.load.c.sync.aligned.row.m16n16k16.shared.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_f32_stride "wmma.load.c.sync.aligned.row.m32n8k16.shared.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_m8n8k4_f64_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f64, stride: u32) -> [f64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f64; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg64) fragment[0], out(reg64) fragment[1], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg64) fragment_0_, out(reg64) fragment_1_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_m8n8k4_f64_stride! {
     /// Loads this thread's fragment of the accumulator at `addr`.
+    // unsafe fn $name(addr: *const f64, stride: u32) -> [f64; 2]
     SM80_PTX70 wmma_load_c_sync_aligned_col_m8n8k4_f64_stride "wmma.load.c.sync.aligned.col.m8n8k4.f64"
     SM80_PTX70 wmma_load_c_sync_aligned_row_m8n8k4_f64_stride "wmma.load.c.sync.aligned.row.m8n8k4.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_m8n8k4_global_f64_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f64, stride: u32) -> [f64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f64; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg64) fragment[0], out(reg64) fragment[1], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg64) fragment_0_, out(reg64) fragment_1_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_m8n8k4_global_f64_stride! {
     /// Loads this thread's fragment of the accumulator at `addr`.
+    // unsafe fn $name(addr: *const f64, stride: u32) -> [f64; 2]
     SM80_PTX70 wmma_load_c_sync_aligned_col_m8n8k4_global_f64_stride "wmma.load.c.sync.aligned.col.m8n8k4.global.f64"
     SM80_PTX70 wmma_load_c_sync_aligned_row_m8n8k4_global_f64_stride "wmma.load.c.sync.aligned.row.m8n8k4.global.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_m8n8k4_shared_f64_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f64, stride: u32) -> [f64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f64; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg64) fragment[0], out(reg64) fragment[1], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg64) fragment_0_, out(reg64) fragment_1_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_m8n8k4_shared_f64_stride! {
     /// Loads this thread's fragment of the accumulator at `addr`.
+    // unsafe fn $name(addr: *const f64, stride: u32) -> [f64; 2]
     SM80_PTX70 wmma_load_c_sync_aligned_col_m8n8k4_shared_f64_stride "wmma.load.c.sync.aligned.col.m8n8k4.shared.f64"
     SM80_PTX70 wmma_load_c_sync_aligned_row_m8n8k4_shared_f64_stride "wmma.load.c.sync.aligned.row.m8n8k4.shared.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_s32_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_s32_stride! {
     /// Loads this thread's fragment of the accumulator at `addr`.
-    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_s32_stride "wmma.load.c.sync.aligned.col.m8n8k128.s32"
+    // unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 2]
     SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k32_s32_stride "wmma.load.c.sync.aligned.col.m8n8k32.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_s32_stride "wmma.load.c.sync.aligned.row.m8n8k128.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_s32_stride "wmma.load.c.sync.aligned.col.m8n8k128.s32"
     SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k32_s32_stride "wmma.load.c.sync.aligned.row.m8n8k32.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_s32_stride "wmma.load.c.sync.aligned.row.m8n8k128.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_global_s32_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_global_s32_stride! {
     /// Loads this thread's fragment of the accumulator at `addr`.
-    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_global_s32_stride "wmma.load.c.sync.aligned.col.m8n8k128.global.s32"
+    // unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 2]
     SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k32_global_s32_stride "wmma.load.c.sync.aligned.col.m8n8k32.global.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_global_s32_stride "wmma.load.c.sync.aligned.row.m8n8k128.global.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_global_s32_stride "wmma.load.c.sync.aligned.col.m8n8k128.global.s32"
     SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k32_global_s32_stride "wmma.load.c.sync.aligned.row.m8n8k32.global.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_global_s32_stride "wmma.load.c.sync.aligned.row.m8n8k128.global.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_shared_s32_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_shared_s32_stride! {
     /// Loads this thread's fragment of the accumulator at `addr`.
-    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride "wmma.load.c.sync.aligned.col.m8n8k128.shared.s32"
+    // unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 2]
     SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k32_shared_s32_stride "wmma.load.c.sync.aligned.col.m8n8k32.shared.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_shared_s32_stride "wmma.load.c.sync.aligned.row.m8n8k128.shared.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride "wmma.load.c.sync.aligned.col.m8n8k128.shared.s32"
     SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k32_shared_s32_stride "wmma.load.c.sync.aligned.row.m8n8k32.shared.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_shared_s32_stride "wmma.load.c.sync.aligned.row.m8n8k128.shared.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_s32_stride_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_s32_stride_form2! {
     /// Loads this thread's fragment of the accumulator at `addr`.
+    // unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 8]
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_s32_stride "wmma.load.c.sync.aligned.col.m8n32k16.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_s32_stride "wmma.load.c.sync.aligned.col.m16n16k16.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_s32_stride "wmma.load.c.sync.aligned.col.m32n8k16.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_s32_stride "wmma.load.c.sync.aligned.col.m8n32k16.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_s32_stride "wmma.load.c.sync.aligned.row.m8n32k16.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_s32_stride "wmma.load.c.sync.aligned.row.m16n16k16.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_s32_stride "wmma.load.c.sync.aligned.row.m32n8k16.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_s32_stride "wmma.load.c.sync.aligned.row.m8n32k16.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_global_s32_stride_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_global_s32_stride_form2! {
     /// Loads this thread's fragment of the accumulator at `addr`.
+    // unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 8]
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_s32_stride "wmma.load.c.sync.aligned.col.m8n32k16.global.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_s32_stride "wmma.load.c.sync.aligned.col.m16n16k16.global.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_s32_stride "wmma.load.c.sync.aligned.col.m32n8k16.global.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_s32_stride "wmma.load.c.sync.aligned.col.m8n32k16.global.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_s32_stride "wmma.load.c.sync.aligned.row.m8n32k16.global.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_s32_stride "wmma.load.c.sync.aligned.row.m16n16k16.global.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_s32_stride "wmma.load.c.sync.aligned.row.m32n8k16.global.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_s32_stride "wmma.load.c.sync.aligned.row.m8n32k16.global.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_shared_s32_stride_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_shared_s32_stride_form2! {
     /// Loads this thread's fragment of the accumulator at `addr`.
+    // unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 8]
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_s32_stride "wmma.load.c.sync.aligned.col.m8n32k16.shared.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_s32_stride "wmma.load.c.sync.aligned.col.m16n16k16.shared.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_s32_stride "wmma.load.c.sync.aligned.col.m32n8k16.shared.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_s32_stride "wmma.load.c.sync.aligned.col.m8n32k16.shared.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_s32_stride "wmma.load.c.sync.aligned.row.m8n32k16.shared.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_s32_stride "wmma.load.c.sync.aligned.row.m16n16k16.shared.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_s32_stride "wmma.load.c.sync.aligned.row.m32n8k16.shared.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_s32_stride "wmma.load.c.sync.aligned.row.m8n32k16.shared.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_s8_stride_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i8, stride: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) fragment, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_s8_stride_form2! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const i8, stride: u32) -> u32
     SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_s8_stride "wmma.load.a.sync.aligned.col.m8n32k16.s8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_s8_stride "wmma.load.a.sync.aligned.row.m8n32k16.s8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const i8, stride: u32) -> u32
     SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_s8_stride "wmma.load.b.sync.aligned.col.m32n8k16.s8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_s8_stride "wmma.load.b.sync.aligned.row.m32n8k16.s8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_u8_stride_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const u8, stride: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) fragment, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_u8_stride_form2! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const u8, stride: u32) -> u32
     SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_u8_stride "wmma.load.a.sync.aligned.col.m8n32k16.u8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_u8_stride "wmma.load.a.sync.aligned.row.m8n32k16.u8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const u8, stride: u32) -> u32
     SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_u8_stride "wmma.load.b.sync.aligned.col.m32n8k16.u8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_u8_stride "wmma.load.b.sync.aligned.row.m32n8k16.u8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const c_void, stride: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) fragment, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_b1_stride "wmma.load.a.sync.aligned.row.m8n8k128.b1"
+    // unsafe fn $name(addr: *const c_void, stride: u32) -> u32
     SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_s4_stride "wmma.load.a.sync.aligned.row.m8n8k32.s4"
     SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_u4_stride "wmma.load.a.sync.aligned.row.m8n8k32.u4"
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_b1_stride "wmma.load.a.sync.aligned.row.m8n8k128.b1"
     /// Loads this thread's fragment of the matrix B at `addr`.
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_b1_stride "wmma.load.b.sync.aligned.col.m8n8k128.b1"
+    // unsafe fn $name(addr: *const c_void, stride: u32) -> u32
     SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_s4_stride "wmma.load.b.sync.aligned.col.m8n8k32.s4"
     SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_u4_stride "wmma.load.b.sync.aligned.col.m8n8k32.u4"
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_b1_stride "wmma.load.b.sync.aligned.col.m8n8k128.b1"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_global_s8_stride_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i8, stride: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) fragment, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_global_s8_stride_form2! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const i8, stride: u32) -> u32
     SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_s8_stride "wmma.load.a.sync.aligned.col.m8n32k16.global.s8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_s8_stride "wmma.load.a.sync.aligned.row.m8n32k16.global.s8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const i8, stride: u32) -> u32
     SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_global_s8_stride "wmma.load.b.sync.aligned.col.m32n8k16.global.s8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_global_s8_stride "wmma.load.b.sync.aligned.row.m32n8k16.global.s8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_global_u8_stride_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const u8, stride: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) fragment, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_global_u8_stride_form2! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const u8, stride: u32) -> u32
     SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_u8_stride "wmma.load.a.sync.aligned.col.m8n32k16.global.u8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_u8_stride "wmma.load.a.sync.aligned.row.m8n32k16.global.u8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const u8, stride: u32) -> u32
     SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_global_u8_stride "wmma.load.b.sync.aligned.col.m32n8k16.global.u8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_global_u8_stride "wmma.load.b.sync.aligned.row.m32n8k16.global.u8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_global_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const c_void, stride: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) fragment, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_global_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_global_b1_stride "wmma.load.a.sync.aligned.row.m8n8k128.global.b1"
+    // unsafe fn $name(addr: *const c_void, stride: u32) -> u32
     SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_global_s4_stride "wmma.load.a.sync.aligned.row.m8n8k32.global.s4"
     SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_global_u4_stride "wmma.load.a.sync.aligned.row.m8n8k32.global.u4"
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_global_b1_stride "wmma.load.a.sync.aligned.row.m8n8k128.global.b1"
     /// Loads this thread's fragment of the matrix B at `addr`.
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_global_b1_stride "wmma.load.b.sync.aligned.col.m8n8k128.global.b1"
+    // unsafe fn $name(addr: *const c_void, stride: u32) -> u32
     SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_global_s4_stride "wmma.load.b.sync.aligned.col.m8n8k32.global.s4"
     SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_global_u4_stride "wmma.load.b.sync.aligned.col.m8n8k32.global.u4"
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_global_b1_stride "wmma.load.b.sync.aligned.col.m8n8k128.global.b1"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_shared_s8_stride_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i8, stride: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) fragment, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_shared_s8_stride_form2! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const i8, stride: u32) -> u32
     SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_s8_stride "wmma.load.a.sync.aligned.col.m8n32k16.shared.s8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_s8_stride "wmma.load.a.sync.aligned.row.m8n32k16.shared.s8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const i8, stride: u32) -> u32
     SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_shared_s8_stride "wmma.load.b.sync.aligned.col.m32n8k16.shared.s8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_shared_s8_stride "wmma.load.b.sync.aligned.row.m32n8k16.shared.s8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_shared_u8_stride_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const u8, stride: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) fragment, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_shared_u8_stride_form2! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const u8, stride: u32) -> u32
     SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_u8_stride "wmma.load.a.sync.aligned.col.m8n32k16.shared.u8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_u8_stride "wmma.load.a.sync.aligned.row.m8n32k16.shared.u8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const u8, stride: u32) -> u32
     SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_shared_u8_stride "wmma.load.b.sync.aligned.col.m32n8k16.shared.u8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_shared_u8_stride "wmma.load.b.sync.aligned.row.m32n8k16.shared.u8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_shared_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const c_void, stride: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) fragment, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_shared_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_shared_b1_stride "wmma.load.a.sync.aligned.row.m8n8k128.shared.b1"
+    // unsafe fn $name(addr: *const c_void, stride: u32) -> u32
     SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_shared_s4_stride "wmma.load.a.sync.aligned.row.m8n8k32.shared.s4"
     SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_shared_u4_stride "wmma.load.a.sync.aligned.row.m8n8k32.shared.u4"
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_shared_b1_stride "wmma.load.a.sync.aligned.row.m8n8k128.shared.b1"
     /// Loads this thread's fragment of the matrix B at `addr`.
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_shared_b1_stride "wmma.load.b.sync.aligned.col.m8n8k128.shared.b1"
+    // unsafe fn $name(addr: *const c_void, stride: u32) -> u32
     SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_shared_s4_stride "wmma.load.b.sync.aligned.col.m8n8k32.shared.s4"
     SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_shared_u4_stride "wmma.load.b.sync.aligned.col.m8n8k32.shared.u4"
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_shared_b1_stride "wmma.load.b.sync.aligned.col.m8n8k128.shared.b1"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m8n8k4_f64_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f64, stride: u32) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg64) fragment, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m8n8k4_f64_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const f64, stride: u32) -> f64
     SM80_PTX70 wmma_load_a_sync_aligned_col_m8n8k4_f64_stride "wmma.load.a.sync.aligned.col.m8n8k4.f64"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m8n8k4_f64_stride "wmma.load.a.sync.aligned.row.m8n8k4.f64"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const f64, stride: u32) -> f64
     SM80_PTX70 wmma_load_b_sync_aligned_col_m8n8k4_f64_stride "wmma.load.b.sync.aligned.col.m8n8k4.f64"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m8n8k4_f64_stride "wmma.load.b.sync.aligned.row.m8n8k4.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m8n8k4_global_f64_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f64, stride: u32) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg64) fragment, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m8n8k4_global_f64_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const f64, stride: u32) -> f64
     SM80_PTX70 wmma_load_a_sync_aligned_col_m8n8k4_global_f64_stride "wmma.load.a.sync.aligned.col.m8n8k4.global.f64"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m8n8k4_global_f64_stride "wmma.load.a.sync.aligned.row.m8n8k4.global.f64"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const f64, stride: u32) -> f64
     SM80_PTX70 wmma_load_b_sync_aligned_col_m8n8k4_global_f64_stride "wmma.load.b.sync.aligned.col.m8n8k4.global.f64"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m8n8k4_global_f64_stride "wmma.load.b.sync.aligned.row.m8n8k4.global.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m8n8k4_shared_f64_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`
+    /// and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the
+    /// fragment's size.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f64, stride: u32) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg64) fragment, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m8n8k4_shared_f64_stride! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const f64, stride: u32) -> f64
     SM80_PTX70 wmma_load_a_sync_aligned_col_m8n8k4_shared_f64_stride "wmma.load.a.sync.aligned.col.m8n8k4.shared.f64"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m8n8k4_shared_f64_stride "wmma.load.a.sync.aligned.row.m8n8k4.shared.f64"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const f64, stride: u32) -> f64
     SM80_PTX70 wmma_load_b_sync_aligned_col_m8n8k4_shared_f64_stride "wmma.load.b.sync.aligned.col.m8n8k4.shared.f64"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m8n8k4_shared_f64_stride "wmma.load.b.sync.aligned.row.m8n8k4.shared.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const Bf16) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) addr, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_bf16! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const Bf16) -> [u32; 2]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m8n32k16_bf16 "wmma.load.a.sync.aligned.col.m8n32k16.bf16"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m8n32k16_bf16 "wmma.load.a.sync.aligned.row.m8n32k16.bf16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const Bf16) -> [u32; 2]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m32n8k16_bf16 "wmma.load.b.sync.aligned.col.m32n8k16.bf16"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m32n8k16_bf16 "wmma.load.b.sync.aligned.row.m32n8k16.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_s8 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i8) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) addr, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k16_s8! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const i8) -> [u32; 2]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_s8 "wmma.load.a.sync.aligned.col.m16n16k16.s8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_s8 "wmma.load.a.sync.aligned.row.m16n16k16.s8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const i8) -> [u32; 2]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_s8 "wmma.load.b.sync.aligned.col.m16n16k16.s8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_s8 "wmma.load.b.sync.aligned.row.m16n16k16.s8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_u8 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const u8) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) addr, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k16_u8! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const u8) -> [u32; 2]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_u8 "wmma.load.a.sync.aligned.col.m16n16k16.u8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_u8 "wmma.load.a.sync.aligned.row.m16n16k16.u8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const u8) -> [u32; 2]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_u8 "wmma.load.b.sync.aligned.col.m16n16k16.u8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_u8 "wmma.load.b.sync.aligned.row.m16n16k16.u8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_global_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const Bf16) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) in_global(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_global_bf16! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const Bf16) -> [u32; 2]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m8n32k16_global_bf16 "wmma.load.a.sync.aligned.col.m8n32k16.global.bf16"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m8n32k16_global_bf16 "wmma.load.a.sync.aligned.row.m8n32k16.global.bf16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const Bf16) -> [u32; 2]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m32n8k16_global_bf16 "wmma.load.b.sync.aligned.col.m32n8k16.global.bf16"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m32n8k16_global_bf16 "wmma.load.b.sync.aligned.row.m32n8k16.global.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_global_s8 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i8) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) in_global(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k16_global_s8! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const i8) -> [u32; 2]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_global_s8 "wmma.load.a.sync.aligned.col.m16n16k16.global.s8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_global_s8 "wmma.load.a.sync.aligned.row.m16n16k16.global.s8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const i8) -> [u32; 2]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_global_s8 "wmma.load.b.sync.aligned.col.m16n16k16.global.s8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_global_s8 "wmma.load.b.sync.aligned.row.m16n16k16.global.s8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_global_u8 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const u8) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) in_global(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k16_global_u8! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const u8) -> [u32; 2]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_global_u8 "wmma.load.a.sync.aligned.col.m16n16k16.global.u8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_global_u8 "wmma.load.a.sync.aligned.row.m16n16k16.global.u8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const u8) -> [u32; 2]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_global_u8 "wmma.load.b.sync.aligned.col.m16n16k16.global.u8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_global_u8 "wmma.load.b.sync.aligned.row.m16n16k16.global.u8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_shared_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const Bf16) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_shared_bf16! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const Bf16) -> [u32; 2]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16 "wmma.load.a.sync.aligned.col.m8n32k16.shared.bf16"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m8n32k16_shared_bf16 "wmma.load.a.sync.aligned.row.m8n32k16.shared.bf16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const Bf16) -> [u32; 2]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m32n8k16_shared_bf16 "wmma.load.b.sync.aligned.col.m32n8k16.shared.bf16"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16 "wmma.load.b.sync.aligned.row.m32n8k16.shared.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_shared_s8 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i8) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k16_shared_s8! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const i8) -> [u32; 2]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_shared_s8 "wmma.load.a.sync.aligned.col.m16n16k16.shared.s8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_shared_s8 "wmma.load.a.sync.aligned.row.m16n16k16.shared.s8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const i8) -> [u32; 2]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_shared_s8 "wmma.load.b.sync.aligned.col.m16n16k16.shared.s8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_shared_s8 "wmma.load.b.sync.aligned.row.m16n16k16.shared.s8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_shared_u8 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const u8) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k16_shared_u8! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const u8) -> [u32; 2]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_shared_u8 "wmma.load.a.sync.aligned.col.m16n16k16.shared.u8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_shared_u8 "wmma.load.a.sync.aligned.row.m16n16k16.shared.u8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const u8) -> [u32; 2]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_shared_u8 "wmma.load.b.sync.aligned.col.m16n16k16.shared.u8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_shared_u8 "wmma.load.b.sync.aligned.row.m16n16k16.shared.u8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const Bf16) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k16_bf16! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const Bf16) -> [u32; 4]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k16_bf16 "wmma.load.a.sync.aligned.col.m16n16k16.bf16"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k16_bf16 "wmma.load.a.sync.aligned.row.m16n16k16.bf16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const Bf16) -> [u32; 4]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k16_bf16 "wmma.load.b.sync.aligned.col.m16n16k16.bf16"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k16_bf16 "wmma.load.b.sync.aligned.row.m16n16k16.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const F16) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_f16! {
     /// Loads this thread's fragment of the accumulator at `addr`.
+    // unsafe fn $name(addr: *const F16) -> [u32; 4]
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_f16 "wmma.load.c.sync.aligned.col.m8n32k16.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_f16 "wmma.load.c.sync.aligned.col.m16n16k16.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_f16 "wmma.load.c.sync.aligned.col.m32n8k16.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_f16 "wmma.load.c.sync.aligned.col.m8n32k16.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_f16 "wmma.load.c.sync.aligned.row.m8n32k16.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_f16 "wmma.load.c.sync.aligned.row.m16n16k16.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_f16 "wmma.load.c.sync.aligned.row.m32n8k16.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_f16 "wmma.load.c.sync.aligned.row.m8n32k16.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k8_tf32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k8_tf32! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const f32) -> [u32; 4]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k8_tf32 "wmma.load.a.sync.aligned.col.m16n16k8.tf32"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k8_tf32 "wmma.load.a.sync.aligned.row.m16n16k8.tf32"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const f32) -> [u32; 4]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k8_tf32 "wmma.load.b.sync.aligned.col.m16n16k8.tf32"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k8_tf32 "wmma.load.b.sync.aligned.row.m16n16k8.tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_s8 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i8) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_s8! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const i8) -> [u32; 4]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_s8 "wmma.load.a.sync.aligned.col.m32n8k16.s8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_s8 "wmma.load.a.sync.aligned.row.m32n8k16.s8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const i8) -> [u32; 4]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_s8 "wmma.load.b.sync.aligned.col.m8n32k16.s8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_s8 "wmma.load.b.sync.aligned.row.m8n32k16.s8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_u8 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const u8) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_u8! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const u8) -> [u32; 4]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_u8 "wmma.load.a.sync.aligned.col.m32n8k16.u8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_u8 "wmma.load.a.sync.aligned.row.m32n8k16.u8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const u8) -> [u32; 4]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_u8 "wmma.load.b.sync.aligned.col.m8n32k16.u8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_u8 "wmma.load.b.sync.aligned.row.m8n32k16.u8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_global_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const Bf16) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k16_global_bf16! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const Bf16) -> [u32; 4]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k16_global_bf16 "wmma.load.a.sync.aligned.col.m16n16k16.global.bf16"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k16_global_bf16 "wmma.load.a.sync.aligned.row.m16n16k16.global.bf16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const Bf16) -> [u32; 4]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k16_global_bf16 "wmma.load.b.sync.aligned.col.m16n16k16.global.bf16"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k16_global_bf16 "wmma.load.b.sync.aligned.row.m16n16k16.global.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_global_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const F16) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_global_f16! {
     /// Loads this thread's fragment of the accumulator at `addr`.
+    // unsafe fn $name(addr: *const F16) -> [u32; 4]
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_f16 "wmma.load.c.sync.aligned.col.m8n32k16.global.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_f16 "wmma.load.c.sync.aligned.col.m16n16k16.global.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_f16 "wmma.load.c.sync.aligned.col.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_f16 "wmma.load.c.sync.aligned.col.m8n32k16.global.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_f16 "wmma.load.c.sync.aligned.row.m8n32k16.global.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_f16 "wmma.load.c.sync.aligned.row.m16n16k16.global.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_f16 "wmma.load.c.sync.aligned.row.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_f16 "wmma.load.c.sync.aligned.row.m8n32k16.global.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k8_global_tf32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k8_global_tf32! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const f32) -> [u32; 4]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k8_global_tf32 "wmma.load.a.sync.aligned.col.m16n16k8.global.tf32"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k8_global_tf32 "wmma.load.a.sync.aligned.row.m16n16k8.global.tf32"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const f32) -> [u32; 4]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k8_global_tf32 "wmma.load.b.sync.aligned.col.m16n16k8.global.tf32"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k8_global_tf32 "wmma.load.b.sync.aligned.row.m16n16k8.global.tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_global_s8 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i8) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_global_s8! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const i8) -> [u32; 4]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_global_s8 "wmma.load.a.sync.aligned.col.m32n8k16.global.s8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_global_s8 "wmma.load.a.sync.aligned.row.m32n8k16.global.s8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const i8) -> [u32; 4]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_s8 "wmma.load.b.sync.aligned.col.m8n32k16.global.s8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_s8 "wmma.load.b.sync.aligned.row.m8n32k16.global.s8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_global_u8 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const u8) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_global_u8! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const u8) -> [u32; 4]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_global_u8 "wmma.load.a.sync.aligned.col.m32n8k16.global.u8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_global_u8 "wmma.load.a.sync.aligned.row.m32n8k16.global.u8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const u8) -> [u32; 4]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_u8 "wmma.load.b.sync.aligned.col.m8n32k16.global.u8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_u8 "wmma.load.b.sync.aligned.row.m8n32k16.global.u8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_shared_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const Bf16) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k16_shared_bf16! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const Bf16) -> [u32; 4]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16 "wmma.load.a.sync.aligned.col.m16n16k16.shared.bf16"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k16_shared_bf16 "wmma.load.a.sync.aligned.row.m16n16k16.shared.bf16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const Bf16) -> [u32; 4]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k16_shared_bf16 "wmma.load.b.sync.aligned.col.m16n16k16.shared.bf16"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16 "wmma.load.b.sync.aligned.row.m16n16k16.shared.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_shared_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const F16) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_shared_f16! {
     /// Loads this thread's fragment of the accumulator at `addr`.
+    // unsafe fn $name(addr: *const F16) -> [u32; 4]
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_f16 "wmma.load.c.sync.aligned.col.m8n32k16.shared.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_f16 "wmma.load.c.sync.aligned.col.m16n16k16.shared.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_f16 "wmma.load.c.sync.aligned.col.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_f16 "wmma.load.c.sync.aligned.col.m8n32k16.shared.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_f16 "wmma.load.c.sync.aligned.row.m8n32k16.shared.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_f16 "wmma.load.c.sync.aligned.row.m16n16k16.shared.f16"
     SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_f16 "wmma.load.c.sync.aligned.row.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_f16 "wmma.load.c.sync.aligned.row.m8n32k16.shared.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m16n16k8_shared_tf32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m16n16k8_shared_tf32! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const f32) -> [u32; 4]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32 "wmma.load.a.sync.aligned.col.m16n16k8.shared.tf32"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k8_shared_tf32 "wmma.load.a.sync.aligned.row.m16n16k8.shared.tf32"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const f32) -> [u32; 4]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k8_shared_tf32 "wmma.load.b.sync.aligned.col.m16n16k8.shared.tf32"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32 "wmma.load.b.sync.aligned.row.m16n16k8.shared.tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_shared_s8 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i8) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_shared_s8! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const i8) -> [u32; 4]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_shared_s8 "wmma.load.a.sync.aligned.col.m32n8k16.shared.s8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_shared_s8 "wmma.load.a.sync.aligned.row.m32n8k16.shared.s8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const i8) -> [u32; 4]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_s8 "wmma.load.b.sync.aligned.col.m8n32k16.shared.s8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_s8 "wmma.load.b.sync.aligned.row.m8n32k16.shared.s8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_shared_u8 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const u8) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_shared_u8! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const u8) -> [u32; 4]
     SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_shared_u8 "wmma.load.a.sync.aligned.col.m32n8k16.shared.u8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_shared_u8 "wmma.load.a.sync.aligned.row.m32n8k16.shared.u8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const u8) -> [u32; 4]
     SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_u8 "wmma.load.b.sync.aligned.col.m8n32k16.shared.u8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_u8 "wmma.load.b.sync.aligned.row.m8n32k16.shared.u8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_bf16_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const Bf16) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) addr, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_bf16_form2! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const Bf16) -> [u32; 8]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m32n8k16_bf16 "wmma.load.a.sync.aligned.col.m32n8k16.bf16"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m32n8k16_bf16 "wmma.load.a.sync.aligned.row.m32n8k16.bf16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const Bf16) -> [u32; 8]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m8n32k16_bf16 "wmma.load.b.sync.aligned.col.m8n32k16.bf16"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m8n32k16_bf16 "wmma.load.b.sync.aligned.row.m8n32k16.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const F16) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) addr, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_f16! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const F16) -> [u32; 8]
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_f16 "wmma.load.a.sync.aligned.col.m8n32k16.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_f16 "wmma.load.a.sync.aligned.col.m16n16k16.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_f16 "wmma.load.a.sync.aligned.col.m32n8k16.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_f16 "wmma.load.a.sync.aligned.col.m8n32k16.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_f16 "wmma.load.a.sync.aligned.row.m8n32k16.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_f16 "wmma.load.a.sync.aligned.row.m16n16k16.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_f16 "wmma.load.a.sync.aligned.row.m32n8k16.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_f16 "wmma.load.a.sync.aligned.row.m8n32k16.f16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const F16) -> [u32; 8]
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_f16 "wmma.load.b.sync.aligned.col.m8n32k16.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_f16 "wmma.load.b.sync.aligned.col.m16n16k16.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_f16 "wmma.load.b.sync.aligned.col.m32n8k16.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_f16 "wmma.load.b.sync.aligned.col.m8n32k16.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_f16 "wmma.load.b.sync.aligned.row.m8n32k16.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_f16 "wmma.load.b.sync.aligned.row.m16n16k16.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_f16 "wmma.load.b.sync.aligned.row.m32n8k16.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_f16 "wmma.load.b.sync.aligned.row.m8n32k16.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_global_bf16_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const Bf16) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) in_global(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_global_bf16_form2! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const Bf16) -> [u32; 8]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m32n8k16_global_bf16 "wmma.load.a.sync.aligned.col.m32n8k16.global.bf16"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m32n8k16_global_bf16 "wmma.load.a.sync.aligned.row.m32n8k16.global.bf16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const Bf16) -> [u32; 8]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m8n32k16_global_bf16 "wmma.load.b.sync.aligned.col.m8n32k16.global.bf16"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m8n32k16_global_bf16 "wmma.load.b.sync.aligned.row.m8n32k16.global.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_global_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const F16) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) in_global(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_global_f16! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const F16) -> [u32; 8]
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_f16 "wmma.load.a.sync.aligned.col.m8n32k16.global.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_global_f16 "wmma.load.a.sync.aligned.col.m16n16k16.global.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_global_f16 "wmma.load.a.sync.aligned.col.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_f16 "wmma.load.a.sync.aligned.col.m8n32k16.global.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_f16 "wmma.load.a.sync.aligned.row.m8n32k16.global.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_global_f16 "wmma.load.a.sync.aligned.row.m16n16k16.global.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_global_f16 "wmma.load.a.sync.aligned.row.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_f16 "wmma.load.a.sync.aligned.row.m8n32k16.global.f16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const F16) -> [u32; 8]
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_f16 "wmma.load.b.sync.aligned.col.m8n32k16.global.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_global_f16 "wmma.load.b.sync.aligned.col.m16n16k16.global.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_global_f16 "wmma.load.b.sync.aligned.col.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_f16 "wmma.load.b.sync.aligned.col.m8n32k16.global.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_f16 "wmma.load.b.sync.aligned.row.m8n32k16.global.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_global_f16 "wmma.load.b.sync.aligned.row.m16n16k16.global.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_global_f16 "wmma.load.b.sync.aligned.row.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_f16 "wmma.load.b.sync.aligned.row.m8n32k16.global.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_shared_bf16_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const Bf16) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_shared_bf16_form2! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const Bf16) -> [u32; 8]
     SM80_PTX70 wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16 "wmma.load.a.sync.aligned.col.m32n8k16.shared.bf16"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m32n8k16_shared_bf16 "wmma.load.a.sync.aligned.row.m32n8k16.shared.bf16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const Bf16) -> [u32; 8]
     SM80_PTX70 wmma_load_b_sync_aligned_col_m8n32k16_shared_bf16 "wmma.load.b.sync.aligned.col.m8n32k16.shared.bf16"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16 "wmma.load.b.sync.aligned.row.m8n32k16.shared.bf16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_shared_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const F16) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_shared_f16! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const F16) -> [u32; 8]
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_f16 "wmma.load.a.sync.aligned.col.m8n32k16.shared.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_shared_f16 "wmma.load.a.sync.aligned.col.m16n16k16.shared.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_shared_f16 "wmma.load.a.sync.aligned.col.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_f16 "wmma.load.a.sync.aligned.col.m8n32k16.shared.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_f16 "wmma.load.a.sync.aligned.row.m8n32k16.shared.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_shared_f16 "wmma.load.a.sync.aligned.row.m16n16k16.shared.f16"
     SM70_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_shared_f16 "wmma.load.a.sync.aligned.row.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_f16 "wmma.load.a.sync.aligned.row.m8n32k16.shared.f16"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const F16) -> [u32; 8]
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_f16 "wmma.load.b.sync.aligned.col.m8n32k16.shared.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_shared_f16 "wmma.load.b.sync.aligned.col.m16n16k16.shared.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_shared_f16 "wmma.load.b.sync.aligned.col.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_f16 "wmma.load.b.sync.aligned.col.m8n32k16.shared.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_f16 "wmma.load.b.sync.aligned.row.m8n32k16.shared.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_shared_f16 "wmma.load.b.sync.aligned.row.m16n16k16.shared.f16"
     SM70_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_shared_f16 "wmma.load.b.sync.aligned.row.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_f16 "wmma.load.b.sync.aligned.row.m8n32k16.shared.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f32) -> [f32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) addr, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_f32! {
     /// Loads this thread's fragment of the accumulator at `addr`.
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_f32 "wmma.load.c.sync.aligned.col.m16n16k16.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_f32 "wmma.load.c.sync.aligned.col.m16n16k8.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_f32 "wmma.load.c.sync.aligned.col.m32n8k16.f32"
+    // unsafe fn $name(addr: *const f32) -> [f32; 8]
     SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_f32 "wmma.load.c.sync.aligned.col.m8n32k16.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_f32 "wmma.load.c.sync.aligned.row.m16n16k16.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_f32 "wmma.load.c.sync.aligned.row.m16n16k8.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_f32 "wmma.load.c.sync.aligned.row.m32n8k16.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_f32 "wmma.load.c.sync.aligned.col.m16n16k8.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_f32 "wmma.load.c.sync.aligned.col.m16n16k16.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_f32 "wmma.load.c.sync.aligned.col.m32n8k16.f32"
     SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_f32 "wmma.load.c.sync.aligned.row.m8n32k16.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_f32 "wmma.load.c.sync.aligned.row.m16n16k8.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_f32 "wmma.load.c.sync.aligned.row.m16n16k16.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_f32 "wmma.load.c.sync.aligned.row.m32n8k16.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_global_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f32) -> [f32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) in_global(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_global_f32! {
     /// Loads this thread's fragment of the accumulator at `addr`.
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_f32 "wmma.load.c.sync.aligned.col.m16n16k16.global.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_global_f32 "wmma.load.c.sync.aligned.col.m16n16k8.global.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_f32 "wmma.load.c.sync.aligned.col.m32n8k16.global.f32"
+    // unsafe fn $name(addr: *const f32) -> [f32; 8]
     SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_f32 "wmma.load.c.sync.aligned.col.m8n32k16.global.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_f32 "wmma.load.c.sync.aligned.row.m16n16k16.global.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_global_f32 "wmma.load.c.sync.aligned.row.m16n16k8.global.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_f32 "wmma.load.c.sync.aligned.row.m32n8k16.global.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_global_f32 "wmma.load.c.sync.aligned.col.m16n16k8.global.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_f32 "wmma.load.c.sync.aligned.col.m16n16k16.global.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_f32 "wmma.load.c.sync.aligned.col.m32n8k16.global.f32"
     SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_f32 "wmma.load.c.sync.aligned.row.m8n32k16.global.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_global_f32 "wmma.load.c.sync.aligned.row.m16n16k8.global.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_f32 "wmma.load.c.sync.aligned.row.m16n16k16.global.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_f32 "wmma.load.c.sync.aligned.row.m32n8k16.global.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_shared_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f32) -> [f32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_shared_f32! {
     /// Loads this thread's fragment of the accumulator at `addr`.
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_f32 "wmma.load.c.sync.aligned.col.m16n16k16.shared.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_shared_f32 "wmma.load.c.sync.aligned.col.m16n16k8.shared.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_f32 "wmma.load.c.sync.aligned.col.m32n8k16.shared.f32"
+    // unsafe fn $name(addr: *const f32) -> [f32; 8]
     SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_f32 "wmma.load.c.sync.aligned.col.m8n32k16.shared.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_f32 "wmma.load.c.sync.aligned.row.m16n16k16.shared.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_shared_f32 "wmma.load.c.sync.aligned.row.m16n16k8.shared.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_f32 "wmma.load.c.sync.aligned.row.m32n8k16.shared.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_shared_f32 "wmma.load.c.sync.aligned.col.m16n16k8.shared.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_f32 "wmma.load.c.sync.aligned.col.m16n16k16.shared.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_f32 "wmma.load.c.sync.aligned.col.m32n8k16.shared.f32"
     SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_f32 "wmma.load.c.sync.aligned.row.m8n32k16.shared.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_shared_f32 "wmma.load.c.sync.aligned.row.m16n16k8.shared.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_f32 "wmma.load.c.sync.aligned.row.m16n16k16.shared.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_f32 "wmma.load.c.sync.aligned.row.m32n8k16.shared.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_m8n8k4_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f64) -> [f64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f64; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg64) fragment[0], out(reg64) fragment[1], in(reg64) addr, options(readonly, nostack)) };
-        converge();
+            out(reg64) fragment_0_, out(reg64) fragment_1_, in(reg64) addr, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_m8n8k4_f64! {
     /// Loads this thread's fragment of the accumulator at `addr`.
+    // unsafe fn $name(addr: *const f64) -> [f64; 2]
     SM80_PTX70 wmma_load_c_sync_aligned_col_m8n8k4_f64 "wmma.load.c.sync.aligned.col.m8n8k4.f64"
     SM80_PTX70 wmma_load_c_sync_aligned_row_m8n8k4_f64 "wmma.load.c.sync.aligned.row.m8n8k4.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_m8n8k4_global_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f64) -> [f64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f64; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg64) fragment[0], out(reg64) fragment[1], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
+            out(reg64) fragment_0_, out(reg64) fragment_1_, in(reg64) in_global(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_m8n8k4_global_f64! {
     /// Loads this thread's fragment of the accumulator at `addr`.
+    // unsafe fn $name(addr: *const f64) -> [f64; 2]
     SM80_PTX70 wmma_load_c_sync_aligned_col_m8n8k4_global_f64 "wmma.load.c.sync.aligned.col.m8n8k4.global.f64"
     SM80_PTX70 wmma_load_c_sync_aligned_row_m8n8k4_global_f64 "wmma.load.c.sync.aligned.row.m8n8k4.global.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_m8n8k4_shared_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f64) -> [f64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f64; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg64) fragment[0], out(reg64) fragment[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
+            out(reg64) fragment_0_, out(reg64) fragment_1_, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_m8n8k4_shared_f64! {
     /// Loads this thread's fragment of the accumulator at `addr`.
+    // unsafe fn $name(addr: *const f64) -> [f64; 2]
     SM80_PTX70 wmma_load_c_sync_aligned_col_m8n8k4_shared_f64 "wmma.load.c.sync.aligned.col.m8n8k4.shared.f64"
     SM80_PTX70 wmma_load_c_sync_aligned_row_m8n8k4_shared_f64 "wmma.load.c.sync.aligned.row.m8n8k4.shared.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i32) -> [i32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) addr, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_s32! {
     /// Loads this thread's fragment of the accumulator at `addr`.
-    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_s32 "wmma.load.c.sync.aligned.col.m8n8k128.s32"
+    // unsafe fn $name(addr: *const i32) -> [i32; 2]
     SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k32_s32 "wmma.load.c.sync.aligned.col.m8n8k32.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_s32 "wmma.load.c.sync.aligned.row.m8n8k128.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_s32 "wmma.load.c.sync.aligned.col.m8n8k128.s32"
     SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k32_s32 "wmma.load.c.sync.aligned.row.m8n8k32.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_s32 "wmma.load.c.sync.aligned.row.m8n8k128.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_global_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i32) -> [i32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) in_global(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_global_s32! {
     /// Loads this thread's fragment of the accumulator at `addr`.
-    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_global_s32 "wmma.load.c.sync.aligned.col.m8n8k128.global.s32"
+    // unsafe fn $name(addr: *const i32) -> [i32; 2]
     SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k32_global_s32 "wmma.load.c.sync.aligned.col.m8n8k32.global.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_global_s32 "wmma.load.c.sync.aligned.row.m8n8k128.global.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_global_s32 "wmma.load.c.sync.aligned.col.m8n8k128.global.s32"
     SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k32_global_s32 "wmma.load.c.sync.aligned.row.m8n8k32.global.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_global_s32 "wmma.load.c.sync.aligned.row.m8n8k128.global.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_shared_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i32) -> [i32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 2] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_shared_s32! {
     /// Loads this thread's fragment of the accumulator at `addr`.
-    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_shared_s32 "wmma.load.c.sync.aligned.col.m8n8k128.shared.s32"
+    // unsafe fn $name(addr: *const i32) -> [i32; 2]
     SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k32_shared_s32 "wmma.load.c.sync.aligned.col.m8n8k32.shared.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_shared_s32 "wmma.load.c.sync.aligned.row.m8n8k128.shared.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_shared_s32 "wmma.load.c.sync.aligned.col.m8n8k128.shared.s32"
     SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k32_shared_s32 "wmma.load.c.sync.aligned.row.m8n8k32.shared.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_shared_s32 "wmma.load.c.sync.aligned.row.m8n8k128.shared.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_s32_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i32) -> [i32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) addr, options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_s32_form2! {
     /// Loads this thread's fragment of the accumulator at `addr`.
+    // unsafe fn $name(addr: *const i32) -> [i32; 8]
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_s32 "wmma.load.c.sync.aligned.col.m8n32k16.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_s32 "wmma.load.c.sync.aligned.col.m16n16k16.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_s32 "wmma.load.c.sync.aligned.col.m32n8k16.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_s32 "wmma.load.c.sync.aligned.col.m8n32k16.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_s32 "wmma.load.c.sync.aligned.row.m8n32k16.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_s32 "wmma.load.c.sync.aligned.row.m16n16k16.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_s32 "wmma.load.c.sync.aligned.row.m32n8k16.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_s32 "wmma.load.c.sync.aligned.row.m8n32k16.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_global_s32_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i32) -> [i32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) in_global(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_global_s32_form2! {
     /// Loads this thread's fragment of the accumulator at `addr`.
+    // unsafe fn $name(addr: *const i32) -> [i32; 8]
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_s32 "wmma.load.c.sync.aligned.col.m8n32k16.global.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_s32 "wmma.load.c.sync.aligned.col.m16n16k16.global.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_s32 "wmma.load.c.sync.aligned.col.m32n8k16.global.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_s32 "wmma.load.c.sync.aligned.col.m8n32k16.global.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_s32 "wmma.load.c.sync.aligned.row.m8n32k16.global.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_s32 "wmma.load.c.sync.aligned.row.m16n16k16.global.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_s32 "wmma.load.c.sync.aligned.row.m32n8k16.global.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_s32 "wmma.load.c.sync.aligned.row.m8n32k16.global.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_c_sync_aligned_shared_s32_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i32) -> [i32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 8] = unsafe { zeroed() };
+    where Target: $needs + Convergent {
+        let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
+            out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_c_sync_aligned_shared_s32_form2! {
     /// Loads this thread's fragment of the accumulator at `addr`.
+    // unsafe fn $name(addr: *const i32) -> [i32; 8]
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_s32 "wmma.load.c.sync.aligned.col.m8n32k16.shared.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_s32 "wmma.load.c.sync.aligned.col.m16n16k16.shared.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_s32 "wmma.load.c.sync.aligned.col.m32n8k16.shared.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_s32 "wmma.load.c.sync.aligned.col.m8n32k16.shared.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_s32 "wmma.load.c.sync.aligned.row.m8n32k16.shared.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_s32 "wmma.load.c.sync.aligned.row.m16n16k16.shared.s32"
     SM72_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_s32 "wmma.load.c.sync.aligned.row.m32n8k16.shared.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_s32 "wmma.load.c.sync.aligned.row.m8n32k16.shared.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_s8_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i8) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg32) fragment, in(reg64) addr, options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_s8_form2! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const i8) -> u32
     SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_s8 "wmma.load.a.sync.aligned.col.m8n32k16.s8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_s8 "wmma.load.a.sync.aligned.row.m8n32k16.s8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const i8) -> u32
     SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_s8 "wmma.load.b.sync.aligned.col.m32n8k16.s8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_s8 "wmma.load.b.sync.aligned.row.m32n8k16.s8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_u8_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const u8) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg32) fragment, in(reg64) addr, options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_u8_form2! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const u8) -> u32
     SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_u8 "wmma.load.a.sync.aligned.col.m8n32k16.u8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_u8 "wmma.load.a.sync.aligned.row.m8n32k16.u8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const u8) -> u32
     SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_u8 "wmma.load.b.sync.aligned.col.m32n8k16.u8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_u8 "wmma.load.b.sync.aligned.row.m32n8k16.u8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const c_void) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg32) fragment, in(reg64) addr, options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned! {
     /// Loads this thread's fragment of the matrix A at `addr`.
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_b1 "wmma.load.a.sync.aligned.row.m8n8k128.b1"
+    // unsafe fn $name(addr: *const c_void) -> u32
     SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_s4 "wmma.load.a.sync.aligned.row.m8n8k32.s4"
     SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_u4 "wmma.load.a.sync.aligned.row.m8n8k32.u4"
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_b1 "wmma.load.a.sync.aligned.row.m8n8k128.b1"
     /// Loads this thread's fragment of the matrix B at `addr`.
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_b1 "wmma.load.b.sync.aligned.col.m8n8k128.b1"
+    // unsafe fn $name(addr: *const c_void) -> u32
     SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_s4 "wmma.load.b.sync.aligned.col.m8n8k32.s4"
     SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_u4 "wmma.load.b.sync.aligned.col.m8n8k32.u4"
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_b1 "wmma.load.b.sync.aligned.col.m8n8k128.b1"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_global_s8_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i8) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
             out(reg32) fragment, in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_global_s8_form2! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const i8) -> u32
     SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_s8 "wmma.load.a.sync.aligned.col.m8n32k16.global.s8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_s8 "wmma.load.a.sync.aligned.row.m8n32k16.global.s8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const i8) -> u32
     SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_global_s8 "wmma.load.b.sync.aligned.col.m32n8k16.global.s8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_global_s8 "wmma.load.b.sync.aligned.row.m32n8k16.global.s8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_global_u8_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const u8) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
             out(reg32) fragment, in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_global_u8_form2! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const u8) -> u32
     SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_u8 "wmma.load.a.sync.aligned.col.m8n32k16.global.u8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_u8 "wmma.load.a.sync.aligned.row.m8n32k16.global.u8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const u8) -> u32
     SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_global_u8 "wmma.load.b.sync.aligned.col.m32n8k16.global.u8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_global_u8 "wmma.load.b.sync.aligned.row.m32n8k16.global.u8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_global { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const c_void) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
             out(reg32) fragment, in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_global! {
     /// Loads this thread's fragment of the matrix A at `addr`.
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_global_b1 "wmma.load.a.sync.aligned.row.m8n8k128.global.b1"
+    // unsafe fn $name(addr: *const c_void) -> u32
     SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_global_s4 "wmma.load.a.sync.aligned.row.m8n8k32.global.s4"
     SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_global_u4 "wmma.load.a.sync.aligned.row.m8n8k32.global.u4"
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_global_b1 "wmma.load.a.sync.aligned.row.m8n8k128.global.b1"
     /// Loads this thread's fragment of the matrix B at `addr`.
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_global_b1 "wmma.load.b.sync.aligned.col.m8n8k128.global.b1"
+    // unsafe fn $name(addr: *const c_void) -> u32
     SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_global_s4 "wmma.load.b.sync.aligned.col.m8n8k32.global.s4"
     SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_global_u4 "wmma.load.b.sync.aligned.col.m8n8k32.global.u4"
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_global_b1 "wmma.load.b.sync.aligned.col.m8n8k128.global.b1"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_shared_s8_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const i8) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
             out(reg32) fragment, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_shared_s8_form2! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const i8) -> u32
     SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_s8 "wmma.load.a.sync.aligned.col.m8n32k16.shared.s8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_s8 "wmma.load.a.sync.aligned.row.m8n32k16.shared.s8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const i8) -> u32
     SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_shared_s8 "wmma.load.b.sync.aligned.col.m32n8k16.shared.s8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_shared_s8 "wmma.load.b.sync.aligned.row.m32n8k16.shared.s8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_shared_u8_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const u8) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
             out(reg32) fragment, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_shared_u8_form2! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const u8) -> u32
     SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_u8 "wmma.load.a.sync.aligned.col.m8n32k16.shared.u8"
     SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_u8 "wmma.load.a.sync.aligned.row.m8n32k16.shared.u8"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const u8) -> u32
     SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_shared_u8 "wmma.load.b.sync.aligned.col.m32n8k16.shared.u8"
     SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_shared_u8 "wmma.load.b.sync.aligned.row.m32n8k16.shared.u8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_shared { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const c_void) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
             out(reg32) fragment, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_shared! {
     /// Loads this thread's fragment of the matrix A at `addr`.
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_shared_b1 "wmma.load.a.sync.aligned.row.m8n8k128.shared.b1"
+    // unsafe fn $name(addr: *const c_void) -> u32
     SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_shared_s4 "wmma.load.a.sync.aligned.row.m8n8k32.shared.s4"
     SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_shared_u4 "wmma.load.a.sync.aligned.row.m8n8k32.shared.u4"
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_shared_b1 "wmma.load.a.sync.aligned.row.m8n8k128.shared.b1"
     /// Loads this thread's fragment of the matrix B at `addr`.
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_shared_b1 "wmma.load.b.sync.aligned.col.m8n8k128.shared.b1"
+    // unsafe fn $name(addr: *const c_void) -> u32
     SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_shared_s4 "wmma.load.b.sync.aligned.col.m8n8k32.shared.s4"
     SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_shared_u4 "wmma.load.b.sync.aligned.col.m8n8k32.shared.u4"
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_shared_b1 "wmma.load.b.sync.aligned.col.m8n8k128.shared.b1"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m8n8k4_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg64) fragment, in(reg64) addr, options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m8n8k4_f64! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const f64) -> f64
     SM80_PTX70 wmma_load_a_sync_aligned_col_m8n8k4_f64 "wmma.load.a.sync.aligned.col.m8n8k4.f64"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m8n8k4_f64 "wmma.load.a.sync.aligned.row.m8n8k4.f64"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const f64) -> f64
     SM80_PTX70 wmma_load_b_sync_aligned_col_m8n8k4_f64 "wmma.load.b.sync.aligned.col.m8n8k4.f64"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m8n8k4_f64 "wmma.load.b.sync.aligned.row.m8n8k4.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m8n8k4_global_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in global memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
             out(reg64) fragment, in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m8n8k4_global_f64! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const f64) -> f64
     SM80_PTX70 wmma_load_a_sync_aligned_col_m8n8k4_global_f64 "wmma.load.a.sync.aligned.col.m8n8k4.global.f64"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m8n8k4_global_f64 "wmma.load.a.sync.aligned.row.m8n8k4.global.f64"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const f64) -> f64
     SM80_PTX70 wmma_load_b_sync_aligned_col_m8n8k4_global_f64 "wmma.load.b.sync.aligned.col.m8n8k4.global.f64"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m8n8k4_global_f64 "wmma.load.b.sync.aligned.row.m8n8k4.global.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_load_sync_aligned_m8n8k4_shared_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " fragment, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for reads in shared memory, and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it. The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *const f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
         let fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
             out(reg64) fragment, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
         fragment
     }
 )*)*}}
-wrap! {
+wrap_wmma_load_sync_aligned_m8n8k4_shared_f64! {
     /// Loads this thread's fragment of the matrix A at `addr`.
+    // unsafe fn $name(addr: *const f64) -> f64
     SM80_PTX70 wmma_load_a_sync_aligned_col_m8n8k4_shared_f64 "wmma.load.a.sync.aligned.col.m8n8k4.shared.f64"
     SM80_PTX70 wmma_load_a_sync_aligned_row_m8n8k4_shared_f64 "wmma.load.a.sync.aligned.row.m8n8k4.shared.f64"
     /// Loads this thread's fragment of the matrix B at `addr`.
+    // unsafe fn $name(addr: *const f64) -> f64
     SM80_PTX70 wmma_load_b_sync_aligned_col_m8n8k4_shared_f64 "wmma.load.b.sync.aligned.col.m8n8k4.shared.f64"
     SM80_PTX70 wmma_load_b_sync_aligned_row_m8n8k4_shared_f64 "wmma.load.b.sync.aligned.row.m8n8k4.shared.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_f16_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut F16, fragment: [u32; 4], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}}, {5};"),
-            in(reg64) addr, in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) stride, options(nostack)) };
-        converge();
+            in(reg64) addr, in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) stride, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_f16_stride! {
     /// Stores this thread's `fragment` of the result at `addr`.
+    // unsafe fn $name(addr: *mut F16, fragment: [u32; 4], stride: u32)
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_f16_stride "wmma.store.d.sync.aligned.col.m8n32k16.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_f16_stride "wmma.store.d.sync.aligned.col.m16n16k16.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_f16_stride "wmma.store.d.sync.aligned.col.m32n8k16.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_f16_stride "wmma.store.d.sync.aligned.col.m8n32k16.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_f16_stride "wmma.store.d.sync.aligned.row.m8n32k16.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_f16_stride "wmma.store.d.sync.aligned.row.m16n16k16.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_f16_stride "wmma.store.d.sync.aligned.row.m32n8k16.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_f16_stride "wmma.store.d.sync.aligned.row.m8n32k16.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_f32_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut f32, fragment: [f32; 8], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}}, {9};"),
-            in(reg64) addr, in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], in(reg32) stride, options(nostack)) };
-        converge();
+            in(reg64) addr, in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, in(reg32) stride, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_f32_stride! {
     /// Stores this thread's `fragment` of the result at `addr`.
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_f32_stride "wmma.store.d.sync.aligned.col.m16n16k16.f32"
-    SM80_PTX70 wmma_store_d_sync_aligned_col_m16n16k8_f32_stride "wmma.store.d.sync.aligned.col.m16n16k8.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_f32_stride "wmma.store.d.sync.aligned.col.m32n8k16.f32"
+    // unsafe fn $name(addr: *mut f32, fragment: [f32; 8], stride: u32)
     SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_f32_stride "wmma.store.d.sync.aligned.col.m8n32k16.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_f32_stride "wmma.store.d.sync.aligned.row.m16n16k16.f32"
-    SM80_PTX70 wmma_store_d_sync_aligned_row_m16n16k8_f32_stride "wmma.store.d.sync.aligned.row.m16n16k8.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_f32_stride "wmma.store.d.sync.aligned.row.m32n8k16.f32"
+    SM80_PTX70 wmma_store_d_sync_aligned_col_m16n16k8_f32_stride "wmma.store.d.sync.aligned.col.m16n16k8.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_f32_stride "wmma.store.d.sync.aligned.col.m16n16k16.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_f32_stride "wmma.store.d.sync.aligned.col.m32n8k16.f32"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_f32_stride "wmma.store.d.sync.aligned.row.m8n32k16.f32"
+    SM80_PTX70 wmma_store_d_sync_aligned_row_m16n16k8_f32_stride "wmma.store.d.sync.aligned.row.m16n16k8.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_f32_stride "wmma.store.d.sync.aligned.row.m16n16k16.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_f32_stride "wmma.store.d.sync.aligned.row.m32n8k16.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_m8n8k4_f64_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
-            in(reg64) addr, in(reg64) fragment[0], in(reg64) fragment[1], in(reg32) stride, options(nostack)) };
-        converge();
+            in(reg64) addr, in(reg64) fragment_0_, in(reg64) fragment_1_, in(reg32) stride, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_m8n8k4_f64_stride! {
     /// Stores this thread's `fragment` of the result at `addr`.
+    // unsafe fn $name(addr: *mut f64, fragment: [f64; 2], stride: u32)
     SM80_PTX70 wmma_store_d_sync_aligned_col_m8n8k4_f64_stride "wmma.store.d.sync.aligned.col.m8n8k4.f64"
     SM80_PTX70 wmma_store_d_sync_aligned_row_m8n8k4_f64_stride "wmma.store.d.sync.aligned.row.m8n8k4.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_s32_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
-            in(reg64) addr, in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) stride, options(nostack)) };
-        converge();
+            in(reg64) addr, in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) stride, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_s32_stride! {
     /// Stores this thread's `fragment` of the result at `addr`.
-    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_s32_stride "wmma.store.d.sync.aligned.col.m8n8k128.s32"
+    // unsafe fn $name(addr: *mut i32, fragment: [i32; 2], stride: u32)
     SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k32_s32_stride "wmma.store.d.sync.aligned.col.m8n8k32.s32"
-    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_s32_stride "wmma.store.d.sync.aligned.row.m8n8k128.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_s32_stride "wmma.store.d.sync.aligned.col.m8n8k128.s32"
     SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k32_s32_stride "wmma.store.d.sync.aligned.row.m8n8k32.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_s32_stride "wmma.store.d.sync.aligned.row.m8n8k128.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_s32_stride_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a
+    /// multiple of 16 and of the fragment's size. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}}, {9};"),
-            in(reg64) addr, in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], in(reg32) stride, options(nostack)) };
-        converge();
+            in(reg64) addr, in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, in(reg32) stride, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_s32_stride_form2! {
     /// Stores this thread's `fragment` of the result at `addr`.
+    // unsafe fn $name(addr: *mut i32, fragment: [i32; 8], stride: u32)
+    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_s32_stride "wmma.store.d.sync.aligned.col.m8n32k16.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_s32_stride "wmma.store.d.sync.aligned.col.m16n16k16.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_s32_stride "wmma.store.d.sync.aligned.col.m32n8k16.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_s32_stride "wmma.store.d.sync.aligned.col.m8n32k16.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_s32_stride "wmma.store.d.sync.aligned.row.m8n32k16.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_s32_stride "wmma.store.d.sync.aligned.row.m16n16k16.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_s32_stride "wmma.store.d.sync.aligned.row.m32n8k16.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_s32_stride "wmma.store.d.sync.aligned.row.m8n32k16.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_global_f16_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in global memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and
+    /// of the fragment's size. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut F16, fragment: [u32; 4], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}}, {5};"),
-            in(reg64) in_global(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) stride, options(nostack)) };
-        converge();
+            in(reg64) in_global(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) stride, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_global_f16_stride! {
     /// Stores this thread's `fragment` of the result at `addr`.
+    // unsafe fn $name(addr: *mut F16, fragment: [u32; 4], stride: u32)
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_global_f16_stride "wmma.store.d.sync.aligned.col.m8n32k16.global.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_global_f16_stride "wmma.store.d.sync.aligned.col.m16n16k16.global.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_global_f16_stride "wmma.store.d.sync.aligned.col.m32n8k16.global.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_global_f16_stride "wmma.store.d.sync.aligned.col.m8n32k16.global.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_global_f16_stride "wmma.store.d.sync.aligned.row.m8n32k16.global.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_global_f16_stride "wmma.store.d.sync.aligned.row.m16n16k16.global.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_global_f16_stride "wmma.store.d.sync.aligned.row.m32n8k16.global.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_global_f16_stride "wmma.store.d.sync.aligned.row.m8n32k16.global.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_global_f32_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in global memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and
+    /// of the fragment's size. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut f32, fragment: [f32; 8], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}}, {9};"),
-            in(reg64) in_global(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], in(reg32) stride, options(nostack)) };
-        converge();
+            in(reg64) in_global(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, in(reg32) stride, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_global_f32_stride! {
     /// Stores this thread's `fragment` of the result at `addr`.
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_global_f32_stride "wmma.store.d.sync.aligned.col.m16n16k16.global.f32"
-    SM80_PTX70 wmma_store_d_sync_aligned_col_m16n16k8_global_f32_stride "wmma.store.d.sync.aligned.col.m16n16k8.global.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_global_f32_stride "wmma.store.d.sync.aligned.col.m32n8k16.global.f32"
+    // unsafe fn $name(addr: *mut f32, fragment: [f32; 8], stride: u32)
     SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_global_f32_stride "wmma.store.d.sync.aligned.col.m8n32k16.global.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_global_f32_stride "wmma.store.d.sync.aligned.row.m16n16k16.global.f32"
-    SM80_PTX70 wmma_store_d_sync_aligned_row_m16n16k8_global_f32_stride "wmma.store.d.sync.aligned.row.m16n16k8.global.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_global_f32_stride "wmma.store.d.sync.aligned.row.m32n8k16.global.f32"
+    SM80_PTX70 wmma_store_d_sync_aligned_col_m16n16k8_global_f32_stride "wmma.store.d.sync.aligned.col.m16n16k8.global.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_global_f32_stride "wmma.store.d.sync.aligned.col.m16n16k16.global.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_global_f32_stride "wmma.store.d.sync.aligned.col.m32n8k16.global.f32"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_global_f32_stride "wmma.store.d.sync.aligned.row.m8n32k16.global.f32"
+    SM80_PTX70 wmma_store_d_sync_aligned_row_m16n16k8_global_f32_stride "wmma.store.d.sync.aligned.row.m16n16k8.global.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_global_f32_stride "wmma.store.d.sync.aligned.row.m16n16k16.global.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_global_f32_stride "wmma.store.d.sync.aligned.row.m32n8k16.global.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_m8n8k4_global_f64_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in global memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and
+    /// of the fragment's size. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
-            in(reg64) in_global(addr), in(reg64) fragment[0], in(reg64) fragment[1], in(reg32) stride, options(nostack)) };
-        converge();
+            in(reg64) in_global(addr), in(reg64) fragment_0_, in(reg64) fragment_1_, in(reg32) stride, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_m8n8k4_global_f64_stride! {
     /// Stores this thread's `fragment` of the result at `addr`.
+    // unsafe fn $name(addr: *mut f64, fragment: [f64; 2], stride: u32)
     SM80_PTX70 wmma_store_d_sync_aligned_col_m8n8k4_global_f64_stride "wmma.store.d.sync.aligned.col.m8n8k4.global.f64"
     SM80_PTX70 wmma_store_d_sync_aligned_row_m8n8k4_global_f64_stride "wmma.store.d.sync.aligned.row.m8n8k4.global.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_global_s32_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in global memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and
+    /// of the fragment's size. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
-            in(reg64) in_global(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) stride, options(nostack)) };
-        converge();
+            in(reg64) in_global(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) stride, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_global_s32_stride! {
     /// Stores this thread's `fragment` of the result at `addr`.
-    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_global_s32_stride "wmma.store.d.sync.aligned.col.m8n8k128.global.s32"
+    // unsafe fn $name(addr: *mut i32, fragment: [i32; 2], stride: u32)
     SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k32_global_s32_stride "wmma.store.d.sync.aligned.col.m8n8k32.global.s32"
-    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_global_s32_stride "wmma.store.d.sync.aligned.row.m8n8k128.global.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_global_s32_stride "wmma.store.d.sync.aligned.col.m8n8k128.global.s32"
     SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k32_global_s32_stride "wmma.store.d.sync.aligned.row.m8n8k32.global.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_global_s32_stride "wmma.store.d.sync.aligned.row.m8n8k128.global.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_global_s32_stride_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in global memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and
+    /// of the fragment's size. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}}, {9};"),
-            in(reg64) in_global(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], in(reg32) stride, options(nostack)) };
-        converge();
+            in(reg64) in_global(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, in(reg32) stride, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_global_s32_stride_form2! {
     /// Stores this thread's `fragment` of the result at `addr`.
+    // unsafe fn $name(addr: *mut i32, fragment: [i32; 8], stride: u32)
+    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_global_s32_stride "wmma.store.d.sync.aligned.col.m8n32k16.global.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_global_s32_stride "wmma.store.d.sync.aligned.col.m16n16k16.global.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_global_s32_stride "wmma.store.d.sync.aligned.col.m32n8k16.global.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_global_s32_stride "wmma.store.d.sync.aligned.col.m8n32k16.global.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_global_s32_stride "wmma.store.d.sync.aligned.row.m8n32k16.global.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_global_s32_stride "wmma.store.d.sync.aligned.row.m16n16k16.global.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_global_s32_stride "wmma.store.d.sync.aligned.row.m32n8k16.global.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_global_s32_stride "wmma.store.d.sync.aligned.row.m8n32k16.global.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_shared_f16_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in shared memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and
+    /// of the fragment's size. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut F16, fragment: [u32; 4], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}}, {5};"),
-            in(reg32) in_shared(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) stride, options(nostack)) };
-        converge();
+            in(reg32) in_shared(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) stride, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_shared_f16_stride! {
     /// Stores this thread's `fragment` of the result at `addr`.
+    // unsafe fn $name(addr: *mut F16, fragment: [u32; 4], stride: u32)
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_shared_f16_stride "wmma.store.d.sync.aligned.col.m8n32k16.shared.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_shared_f16_stride "wmma.store.d.sync.aligned.col.m16n16k16.shared.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_shared_f16_stride "wmma.store.d.sync.aligned.col.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_shared_f16_stride "wmma.store.d.sync.aligned.col.m8n32k16.shared.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_shared_f16_stride "wmma.store.d.sync.aligned.row.m8n32k16.shared.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_shared_f16_stride "wmma.store.d.sync.aligned.row.m16n16k16.shared.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_shared_f16_stride "wmma.store.d.sync.aligned.row.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_shared_f16_stride "wmma.store.d.sync.aligned.row.m8n32k16.shared.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_shared_f32_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in shared memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and
+    /// of the fragment's size. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut f32, fragment: [f32; 8], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}}, {9};"),
-            in(reg32) in_shared(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], in(reg32) stride, options(nostack)) };
-        converge();
+            in(reg32) in_shared(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, in(reg32) stride, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_shared_f32_stride! {
     /// Stores this thread's `fragment` of the result at `addr`.
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_shared_f32_stride "wmma.store.d.sync.aligned.col.m16n16k16.shared.f32"
-    SM80_PTX70 wmma_store_d_sync_aligned_col_m16n16k8_shared_f32_stride "wmma.store.d.sync.aligned.col.m16n16k8.shared.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_shared_f32_stride "wmma.store.d.sync.aligned.col.m32n8k16.shared.f32"
+    // unsafe fn $name(addr: *mut f32, fragment: [f32; 8], stride: u32)
     SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_shared_f32_stride "wmma.store.d.sync.aligned.col.m8n32k16.shared.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_shared_f32_stride "wmma.store.d.sync.aligned.row.m16n16k16.shared.f32"
-    SM80_PTX70 wmma_store_d_sync_aligned_row_m16n16k8_shared_f32_stride "wmma.store.d.sync.aligned.row.m16n16k8.shared.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_shared_f32_stride "wmma.store.d.sync.aligned.row.m32n8k16.shared.f32"
+    SM80_PTX70 wmma_store_d_sync_aligned_col_m16n16k8_shared_f32_stride "wmma.store.d.sync.aligned.col.m16n16k8.shared.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_shared_f32_stride "wmma.store.d.sync.aligned.col.m16n16k16.shared.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_shared_f32_stride "wmma.store.d.sync.aligned.col.m32n8k16.shared.f32"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_shared_f32_stride "wmma.store.d.sync.aligned.row.m8n32k16.shared.f32"
+    SM80_PTX70 wmma_store_d_sync_aligned_row_m16n16k8_shared_f32_stride "wmma.store.d.sync.aligned.row.m16n16k8.shared.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_shared_f32_stride "wmma.store.d.sync.aligned.row.m16n16k16.shared.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_shared_f32_stride "wmma.store.d.sync.aligned.row.m32n8k16.shared.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_m8n8k4_shared_f64_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in shared memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and
+    /// of the fragment's size. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
-            in(reg32) in_shared(addr), in(reg64) fragment[0], in(reg64) fragment[1], in(reg32) stride, options(nostack)) };
-        converge();
+            in(reg32) in_shared(addr), in(reg64) fragment_0_, in(reg64) fragment_1_, in(reg32) stride, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_m8n8k4_shared_f64_stride! {
     /// Stores this thread's `fragment` of the result at `addr`.
+    // unsafe fn $name(addr: *mut f64, fragment: [f64; 2], stride: u32)
     SM80_PTX70 wmma_store_d_sync_aligned_col_m8n8k4_shared_f64_stride "wmma.store.d.sync.aligned.col.m8n8k4.shared.f64"
     SM80_PTX70 wmma_store_d_sync_aligned_row_m8n8k4_shared_f64_stride "wmma.store.d.sync.aligned.row.m8n8k4.shared.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_shared_s32_stride { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in shared memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and
+    /// of the fragment's size. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
-            in(reg32) in_shared(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) stride, options(nostack)) };
-        converge();
+            in(reg32) in_shared(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) stride, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_shared_s32_stride! {
     /// Stores this thread's `fragment` of the result at `addr`.
-    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_shared_s32_stride "wmma.store.d.sync.aligned.col.m8n8k128.shared.s32"
+    // unsafe fn $name(addr: *mut i32, fragment: [i32; 2], stride: u32)
     SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k32_shared_s32_stride "wmma.store.d.sync.aligned.col.m8n8k32.shared.s32"
-    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_shared_s32_stride "wmma.store.d.sync.aligned.row.m8n8k128.shared.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_shared_s32_stride "wmma.store.d.sync.aligned.col.m8n8k128.shared.s32"
     SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k32_shared_s32_stride "wmma.store.d.sync.aligned.row.m8n8k32.shared.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_shared_s32_stride "wmma.store.d.sync.aligned.row.m8n8k128.shared.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_shared_s32_stride_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in shared memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and
+    /// of the fragment's size. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}}, {9};"),
-            in(reg32) in_shared(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], in(reg32) stride, options(nostack)) };
-        converge();
+            in(reg32) in_shared(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, in(reg32) stride, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_shared_s32_stride_form2! {
     /// Stores this thread's `fragment` of the result at `addr`.
+    // unsafe fn $name(addr: *mut i32, fragment: [i32; 8], stride: u32)
+    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_shared_s32_stride "wmma.store.d.sync.aligned.col.m8n32k16.shared.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_shared_s32_stride "wmma.store.d.sync.aligned.col.m16n16k16.shared.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_shared_s32_stride "wmma.store.d.sync.aligned.col.m32n8k16.shared.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_shared_s32_stride "wmma.store.d.sync.aligned.col.m8n32k16.shared.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_shared_s32_stride "wmma.store.d.sync.aligned.row.m8n32k16.shared.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_shared_s32_stride "wmma.store.d.sync.aligned.row.m16n16k16.shared.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_shared_s32_stride "wmma.store.d.sync.aligned.row.m32n8k16.shared.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_shared_s32_stride "wmma.store.d.sync.aligned.row.m8n32k16.shared.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut F16, fragment: [u32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) addr, in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], options(nostack)) };
-        converge();
+            in(reg64) addr, in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_f16! {
     /// Stores this thread's `fragment` of the result at `addr`.
+    // unsafe fn $name(addr: *mut F16, fragment: [u32; 4])
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_f16 "wmma.store.d.sync.aligned.col.m8n32k16.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_f16 "wmma.store.d.sync.aligned.col.m16n16k16.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_f16 "wmma.store.d.sync.aligned.col.m32n8k16.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_f16 "wmma.store.d.sync.aligned.col.m8n32k16.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_f16 "wmma.store.d.sync.aligned.row.m8n32k16.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_f16 "wmma.store.d.sync.aligned.row.m16n16k16.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_f16 "wmma.store.d.sync.aligned.row.m32n8k16.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_f16 "wmma.store.d.sync.aligned.row.m8n32k16.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut f32, fragment: [f32; 8])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
-            in(reg64) addr, in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], options(nostack)) };
-        converge();
+            in(reg64) addr, in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_f32! {
     /// Stores this thread's `fragment` of the result at `addr`.
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_f32 "wmma.store.d.sync.aligned.col.m16n16k16.f32"
-    SM80_PTX70 wmma_store_d_sync_aligned_col_m16n16k8_f32 "wmma.store.d.sync.aligned.col.m16n16k8.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_f32 "wmma.store.d.sync.aligned.col.m32n8k16.f32"
+    // unsafe fn $name(addr: *mut f32, fragment: [f32; 8])
     SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_f32 "wmma.store.d.sync.aligned.col.m8n32k16.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_f32 "wmma.store.d.sync.aligned.row.m16n16k16.f32"
-    SM80_PTX70 wmma_store_d_sync_aligned_row_m16n16k8_f32 "wmma.store.d.sync.aligned.row.m16n16k8.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_f32 "wmma.store.d.sync.aligned.row.m32n8k16.f32"
+    SM80_PTX70 wmma_store_d_sync_aligned_col_m16n16k8_f32 "wmma.store.d.sync.aligned.col.m16n16k8.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_f32 "wmma.store.d.sync.aligned.col.m16n16k16.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_f32 "wmma.store.d.sync.aligned.col.m32n8k16.f32"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_f32 "wmma.store.d.sync.aligned.row.m8n32k16.f32"
+    SM80_PTX70 wmma_store_d_sync_aligned_row_m16n16k8_f32 "wmma.store.d.sync.aligned.row.m16n16k8.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_f32 "wmma.store.d.sync.aligned.row.m16n16k16.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_f32 "wmma.store.d.sync.aligned.row.m32n8k16.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_m8n8k4_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) addr, in(reg64) fragment[0], in(reg64) fragment[1], options(nostack)) };
-        converge();
+            in(reg64) addr, in(reg64) fragment_0_, in(reg64) fragment_1_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_m8n8k4_f64! {
     /// Stores this thread's `fragment` of the result at `addr`.
+    // unsafe fn $name(addr: *mut f64, fragment: [f64; 2])
     SM80_PTX70 wmma_store_d_sync_aligned_col_m8n8k4_f64 "wmma.store.d.sync.aligned.col.m8n8k4.f64"
     SM80_PTX70 wmma_store_d_sync_aligned_row_m8n8k4_f64 "wmma.store.d.sync.aligned.row.m8n8k4.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) addr, in(reg32) fragment[0], in(reg32) fragment[1], options(nostack)) };
-        converge();
+            in(reg64) addr, in(reg32) fragment_0_, in(reg32) fragment_1_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_s32! {
     /// Stores this thread's `fragment` of the result at `addr`.
-    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_s32 "wmma.store.d.sync.aligned.col.m8n8k128.s32"
+    // unsafe fn $name(addr: *mut i32, fragment: [i32; 2])
     SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k32_s32 "wmma.store.d.sync.aligned.col.m8n8k32.s32"
-    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_s32 "wmma.store.d.sync.aligned.row.m8n8k128.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_s32 "wmma.store.d.sync.aligned.col.m8n8k128.s32"
     SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k32_s32 "wmma.store.d.sync.aligned.row.m8n8k32.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_s32 "wmma.store.d.sync.aligned.row.m8n8k128.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_s32_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for writes in a space that this instruction allows, and aligned to 32 bytes. All threads of
+    /// the warp that take part must call it. The whole matrix must lie in global or shared memory, and all threads must
+    /// give the same `addr`. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
-            in(reg64) addr, in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], options(nostack)) };
-        converge();
+            in(reg64) addr, in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_s32_form2! {
     /// Stores this thread's `fragment` of the result at `addr`.
+    // unsafe fn $name(addr: *mut i32, fragment: [i32; 8])
+    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_s32 "wmma.store.d.sync.aligned.col.m8n32k16.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_s32 "wmma.store.d.sync.aligned.col.m16n16k16.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_s32 "wmma.store.d.sync.aligned.col.m32n8k16.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_s32 "wmma.store.d.sync.aligned.col.m8n32k16.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_s32 "wmma.store.d.sync.aligned.row.m8n32k16.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_s32 "wmma.store.d.sync.aligned.row.m16n16k16.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_s32 "wmma.store.d.sync.aligned.row.m32n8k16.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_s32 "wmma.store.d.sync.aligned.row.m8n32k16.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_global_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in global memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr`. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut F16, fragment: [u32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) in_global(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], options(nostack)) };
-        converge();
+            in(reg64) in_global(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_global_f16! {
     /// Stores this thread's `fragment` of the result at `addr`.
+    // unsafe fn $name(addr: *mut F16, fragment: [u32; 4])
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_global_f16 "wmma.store.d.sync.aligned.col.m8n32k16.global.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_global_f16 "wmma.store.d.sync.aligned.col.m16n16k16.global.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_global_f16 "wmma.store.d.sync.aligned.col.m32n8k16.global.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_global_f16 "wmma.store.d.sync.aligned.col.m8n32k16.global.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_global_f16 "wmma.store.d.sync.aligned.row.m8n32k16.global.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_global_f16 "wmma.store.d.sync.aligned.row.m16n16k16.global.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_global_f16 "wmma.store.d.sync.aligned.row.m32n8k16.global.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_global_f16 "wmma.store.d.sync.aligned.row.m8n32k16.global.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_global_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in global memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr`. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut f32, fragment: [f32; 8])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
-            in(reg64) in_global(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], options(nostack)) };
-        converge();
+            in(reg64) in_global(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_global_f32! {
     /// Stores this thread's `fragment` of the result at `addr`.
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_global_f32 "wmma.store.d.sync.aligned.col.m16n16k16.global.f32"
-    SM80_PTX70 wmma_store_d_sync_aligned_col_m16n16k8_global_f32 "wmma.store.d.sync.aligned.col.m16n16k8.global.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_global_f32 "wmma.store.d.sync.aligned.col.m32n8k16.global.f32"
+    // unsafe fn $name(addr: *mut f32, fragment: [f32; 8])
     SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_global_f32 "wmma.store.d.sync.aligned.col.m8n32k16.global.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_global_f32 "wmma.store.d.sync.aligned.row.m16n16k16.global.f32"
-    SM80_PTX70 wmma_store_d_sync_aligned_row_m16n16k8_global_f32 "wmma.store.d.sync.aligned.row.m16n16k8.global.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_global_f32 "wmma.store.d.sync.aligned.row.m32n8k16.global.f32"
+    SM80_PTX70 wmma_store_d_sync_aligned_col_m16n16k8_global_f32 "wmma.store.d.sync.aligned.col.m16n16k8.global.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_global_f32 "wmma.store.d.sync.aligned.col.m16n16k16.global.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_global_f32 "wmma.store.d.sync.aligned.col.m32n8k16.global.f32"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_global_f32 "wmma.store.d.sync.aligned.row.m8n32k16.global.f32"
+    SM80_PTX70 wmma_store_d_sync_aligned_row_m16n16k8_global_f32 "wmma.store.d.sync.aligned.row.m16n16k8.global.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_global_f32 "wmma.store.d.sync.aligned.row.m16n16k16.global.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_global_f32 "wmma.store.d.sync.aligned.row.m32n8k16.global.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_m8n8k4_global_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in global memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr`. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) in_global(addr), in(reg64) fragment[0], in(reg64) fragment[1], options(nostack)) };
-        converge();
+            in(reg64) in_global(addr), in(reg64) fragment_0_, in(reg64) fragment_1_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_m8n8k4_global_f64! {
     /// Stores this thread's `fragment` of the result at `addr`.
+    // unsafe fn $name(addr: *mut f64, fragment: [f64; 2])
     SM80_PTX70 wmma_store_d_sync_aligned_col_m8n8k4_global_f64 "wmma.store.d.sync.aligned.col.m8n8k4.global.f64"
     SM80_PTX70 wmma_store_d_sync_aligned_row_m8n8k4_global_f64 "wmma.store.d.sync.aligned.row.m8n8k4.global.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_global_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in global memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr`. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) in_global(addr), in(reg32) fragment[0], in(reg32) fragment[1], options(nostack)) };
-        converge();
+            in(reg64) in_global(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_global_s32! {
     /// Stores this thread's `fragment` of the result at `addr`.
-    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_global_s32 "wmma.store.d.sync.aligned.col.m8n8k128.global.s32"
+    // unsafe fn $name(addr: *mut i32, fragment: [i32; 2])
     SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k32_global_s32 "wmma.store.d.sync.aligned.col.m8n8k32.global.s32"
-    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_global_s32 "wmma.store.d.sync.aligned.row.m8n8k128.global.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_global_s32 "wmma.store.d.sync.aligned.col.m8n8k128.global.s32"
     SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k32_global_s32 "wmma.store.d.sync.aligned.row.m8n8k32.global.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_global_s32 "wmma.store.d.sync.aligned.row.m8n8k128.global.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_global_s32_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in global memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr`. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
-            in(reg64) in_global(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], options(nostack)) };
-        converge();
+            in(reg64) in_global(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_global_s32_form2! {
     /// Stores this thread's `fragment` of the result at `addr`.
+    // unsafe fn $name(addr: *mut i32, fragment: [i32; 8])
+    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_global_s32 "wmma.store.d.sync.aligned.col.m8n32k16.global.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_global_s32 "wmma.store.d.sync.aligned.col.m16n16k16.global.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_global_s32 "wmma.store.d.sync.aligned.col.m32n8k16.global.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_global_s32 "wmma.store.d.sync.aligned.col.m8n32k16.global.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_global_s32 "wmma.store.d.sync.aligned.row.m8n32k16.global.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_global_s32 "wmma.store.d.sync.aligned.row.m16n16k16.global.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_global_s32 "wmma.store.d.sync.aligned.row.m32n8k16.global.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_global_s32 "wmma.store.d.sync.aligned.row.m8n32k16.global.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_shared_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in shared memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr`. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut F16, fragment: [u32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg32) in_shared(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], options(nostack)) };
-        converge();
+            in(reg32) in_shared(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_shared_f16! {
     /// Stores this thread's `fragment` of the result at `addr`.
+    // unsafe fn $name(addr: *mut F16, fragment: [u32; 4])
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_shared_f16 "wmma.store.d.sync.aligned.col.m8n32k16.shared.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_shared_f16 "wmma.store.d.sync.aligned.col.m16n16k16.shared.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_shared_f16 "wmma.store.d.sync.aligned.col.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_shared_f16 "wmma.store.d.sync.aligned.col.m8n32k16.shared.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_shared_f16 "wmma.store.d.sync.aligned.row.m8n32k16.shared.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_shared_f16 "wmma.store.d.sync.aligned.row.m16n16k16.shared.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_shared_f16 "wmma.store.d.sync.aligned.row.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_shared_f16 "wmma.store.d.sync.aligned.row.m8n32k16.shared.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_shared_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in shared memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr`. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut f32, fragment: [f32; 8])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
-            in(reg32) in_shared(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], options(nostack)) };
-        converge();
+            in(reg32) in_shared(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_shared_f32! {
     /// Stores this thread's `fragment` of the result at `addr`.
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_shared_f32 "wmma.store.d.sync.aligned.col.m16n16k16.shared.f32"
-    SM80_PTX70 wmma_store_d_sync_aligned_col_m16n16k8_shared_f32 "wmma.store.d.sync.aligned.col.m16n16k8.shared.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_shared_f32 "wmma.store.d.sync.aligned.col.m32n8k16.shared.f32"
+    // unsafe fn $name(addr: *mut f32, fragment: [f32; 8])
     SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_shared_f32 "wmma.store.d.sync.aligned.col.m8n32k16.shared.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_shared_f32 "wmma.store.d.sync.aligned.row.m16n16k16.shared.f32"
-    SM80_PTX70 wmma_store_d_sync_aligned_row_m16n16k8_shared_f32 "wmma.store.d.sync.aligned.row.m16n16k8.shared.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_shared_f32 "wmma.store.d.sync.aligned.row.m32n8k16.shared.f32"
+    SM80_PTX70 wmma_store_d_sync_aligned_col_m16n16k8_shared_f32 "wmma.store.d.sync.aligned.col.m16n16k8.shared.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_shared_f32 "wmma.store.d.sync.aligned.col.m16n16k16.shared.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_shared_f32 "wmma.store.d.sync.aligned.col.m32n8k16.shared.f32"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_shared_f32 "wmma.store.d.sync.aligned.row.m8n32k16.shared.f32"
+    SM80_PTX70 wmma_store_d_sync_aligned_row_m16n16k8_shared_f32 "wmma.store.d.sync.aligned.row.m16n16k8.shared.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_shared_f32 "wmma.store.d.sync.aligned.row.m16n16k16.shared.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_shared_f32 "wmma.store.d.sync.aligned.row.m32n8k16.shared.f32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_m8n8k4_shared_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in shared memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr`. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg32) in_shared(addr), in(reg64) fragment[0], in(reg64) fragment[1], options(nostack)) };
-        converge();
+            in(reg32) in_shared(addr), in(reg64) fragment_0_, in(reg64) fragment_1_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_m8n8k4_shared_f64! {
     /// Stores this thread's `fragment` of the result at `addr`.
+    // unsafe fn $name(addr: *mut f64, fragment: [f64; 2])
     SM80_PTX70 wmma_store_d_sync_aligned_col_m8n8k4_shared_f64 "wmma.store.d.sync.aligned.col.m8n8k4.shared.f64"
     SM80_PTX70 wmma_store_d_sync_aligned_row_m8n8k4_shared_f64 "wmma.store.d.sync.aligned.row.m8n8k4.shared.f64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_shared_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in shared memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr`. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg32) in_shared(addr), in(reg32) fragment[0], in(reg32) fragment[1], options(nostack)) };
-        converge();
+            in(reg32) in_shared(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_shared_s32! {
     /// Stores this thread's `fragment` of the result at `addr`.
-    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_shared_s32 "wmma.store.d.sync.aligned.col.m8n8k128.shared.s32"
+    // unsafe fn $name(addr: *mut i32, fragment: [i32; 2])
     SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k32_shared_s32 "wmma.store.d.sync.aligned.col.m8n8k32.shared.s32"
-    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_shared_s32 "wmma.store.d.sync.aligned.row.m8n8k128.shared.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_shared_s32 "wmma.store.d.sync.aligned.col.m8n8k128.shared.s32"
     SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k32_shared_s32 "wmma.store.d.sync.aligned.row.m8n8k32.shared.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_shared_s32 "wmma.store.d.sync.aligned.row.m8n8k128.shared.s32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
+macro_rules! wrap_wmma_store_d_sync_aligned_shared_s32_form2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
     ///
     #[doc = concat!("`", $opcode, " [addr], fragment;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes in shared memory, and aligned to 32 bytes. All threads of the warp that take
+    /// part must call it. The whole matrix must lie in global or shared memory, and all threads must give the same
+    /// `addr`. `fragment` must be of the shape and type in the opcode.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8])
-    where for<'a> Has<{ $needs }>: $needs {
+    where Target: $needs + Convergent {
+        let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
+        pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
-            in(reg32) in_shared(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], options(nostack)) };
-        converge();
+            in(reg32) in_shared(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, options(nostack)) };
     }
 )*)*}}
-wrap! {
+wrap_wmma_store_d_sync_aligned_shared_s32_form2! {
     /// Stores this thread's `fragment` of the result at `addr`.
+    // unsafe fn $name(addr: *mut i32, fragment: [i32; 8])
+    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_shared_s32 "wmma.store.d.sync.aligned.col.m8n32k16.shared.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_shared_s32 "wmma.store.d.sync.aligned.col.m16n16k16.shared.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_shared_s32 "wmma.store.d.sync.aligned.col.m32n8k16.shared.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_shared_s32 "wmma.store.d.sync.aligned.col.m8n32k16.shared.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_shared_s32 "wmma.store.d.sync.aligned.row.m8n32k16.shared.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_shared_s32 "wmma.store.d.sync.aligned.row.m16n16k16.shared.s32"
     SM72_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_shared_s32 "wmma.store.d.sync.aligned.row.m32n8k16.shared.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_shared_s32 "wmma.store.d.sync.aligned.row.m8n32k16.shared.s32"
 }

@@ -2,2375 +2,1756 @@
 
 /// How a builtin is called and lowered, unless it is unsupported.
 pub const fn convention(key: Builtin) -> Option<&'static Convention> {
-    Some(match key {
-        B::__nvvm_membar_cta
-        | B::__nvvm_membar_gl
-        | B::__nvvm_membar_sys => &Convention!(
-            Rule::Call, Need::ANY, None, &[], &[
-            Recipe!(Action::Intrinsic, &[], &[
-            ], &[], Cast::Keep, None, ORDERS, None),
-        ]),
-        B::__nvvm_exit => &Convention!(
-            Rule::Call, Need::ANY, None, &[], &[
-            Recipe!(Action::Intrinsic, &[], &[
-            ], &[], Cast::Keep, None, ORDERS | DIVERGES, None),
-        ]),
-        B::__syncthreads => &Convention!(
-            Rule::Call, Need::ANY, None, &[], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Constant, 0, Cast::Keep, Type::I32, 1, &[]),
-            ], &[], Cast::Keep, None, ORDERS | CONVERGENT, None),
-        ]),
-        B::__nvvm_pm_event_mask => &Convention!(
-            Rule::Call, Need::ANY, None, &[Type::I16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I16, 1, &[Range!(0, 65535, 1)]),
-            ], &[], Cast::Keep, None, VOLATILE, None),
-        ]),
-        B::__nvvm_bar_sync => &Convention!(
-            Rule::Call, Need::ANY, None, &[Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-            ], &[], Cast::Keep, None, ORDERS | CONVERGENT, None),
-        ]),
-        B::__nvvm_isspacep_const
-        | B::__nvvm_isspacep_global
-        | B::__nvvm_isspacep_local
-        | B::__nvvm_isspacep_shared => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::I1), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-            ], &[Type::I1], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_f2h_rn
-        | B::__nvvm_f2h_rn_ftz => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::I16), &[Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::I16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_read_ptx_sreg_ctaid_w
-        | B::__nvvm_read_ptx_sreg_ctaid_x
-        | B::__nvvm_read_ptx_sreg_ctaid_y
-        | B::__nvvm_read_ptx_sreg_ctaid_z
-        | B::__nvvm_read_ptx_sreg_gridid
-        | B::__nvvm_read_ptx_sreg_laneid
-        | B::__nvvm_read_ptx_sreg_lanemask_eq
-        | B::__nvvm_read_ptx_sreg_lanemask_ge
-        | B::__nvvm_read_ptx_sreg_lanemask_gt
-        | B::__nvvm_read_ptx_sreg_lanemask_le
-        | B::__nvvm_read_ptx_sreg_lanemask_lt
-        | B::__nvvm_read_ptx_sreg_nctaid_w
-        | B::__nvvm_read_ptx_sreg_nctaid_x
-        | B::__nvvm_read_ptx_sreg_nctaid_y
-        | B::__nvvm_read_ptx_sreg_nctaid_z
-        | B::__nvvm_read_ptx_sreg_nsmid
-        | B::__nvvm_read_ptx_sreg_ntid_w
-        | B::__nvvm_read_ptx_sreg_ntid_x
-        | B::__nvvm_read_ptx_sreg_ntid_y
-        | B::__nvvm_read_ptx_sreg_ntid_z
-        | B::__nvvm_read_ptx_sreg_nwarpid
-        | B::__nvvm_read_ptx_sreg_tid_w
-        | B::__nvvm_read_ptx_sreg_tid_x
-        | B::__nvvm_read_ptx_sreg_tid_y
-        | B::__nvvm_read_ptx_sreg_tid_z
-        | B::__nvvm_read_ptx_sreg_warpsize => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::I32), &[], &[
-            Recipe!(Action::Intrinsic, &[], &[
-            ], &[Type::I32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_read_ptx_sreg_clock
-        | B::__nvvm_read_ptx_sreg_pm0
-        | B::__nvvm_read_ptx_sreg_pm1
-        | B::__nvvm_read_ptx_sreg_pm2
-        | B::__nvvm_read_ptx_sreg_pm3
-        | B::__nvvm_read_ptx_sreg_smid
-        | B::__nvvm_read_ptx_sreg_warpid => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::I32), &[], &[
-            Recipe!(Action::Intrinsic, &[], &[
-            ], &[Type::I32], Cast::Keep, None, VOLATILE, None),
-        ]),
-        B::__nvvm_bar0_and
-        | B::__nvvm_bar0_or => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::I32), &[Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Constant, 0, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 0, Cast::NonZero, Type::I1, 1, &[]),
-            ], &[Type::I1], Cast::ZeroExtend, None, ORDERS | CONVERGENT, None),
-        ]),
-        B::__nvvm_bar0_popc => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::I32), &[Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Constant, 0, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 0, Cast::NonZero, Type::I1, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, ORDERS | CONVERGENT, None),
-        ]),
-        B::__nvvm_mul24_i
-        | B::__nvvm_mul24_ui
-        | B::__nvvm_mulhi_i
-        | B::__nvvm_mulhi_ui => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::I32), &[Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_prmt
-        | B::__nvvm_sad_i
-        | B::__nvvm_sad_ui => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::I32), &[Type::I32, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_f2i_rm
-        | B::__nvvm_f2i_rm_ftz
-        | B::__nvvm_f2i_rn
-        | B::__nvvm_f2i_rn_ftz
-        | B::__nvvm_f2i_rp
-        | B::__nvvm_f2i_rp_ftz
-        | B::__nvvm_f2i_rz
-        | B::__nvvm_f2i_rz_ftz
-        | B::__nvvm_f2ui_rm
-        | B::__nvvm_f2ui_rm_ftz
-        | B::__nvvm_f2ui_rn
-        | B::__nvvm_f2ui_rn_ftz
-        | B::__nvvm_f2ui_rp
-        | B::__nvvm_f2ui_rp_ftz
-        | B::__nvvm_f2ui_rz
-        | B::__nvvm_f2ui_rz_ftz => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::I32), &[Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_d2i_hi
-        | B::__nvvm_d2i_lo
-        | B::__nvvm_d2i_rm
-        | B::__nvvm_d2i_rn
-        | B::__nvvm_d2i_rp
-        | B::__nvvm_d2i_rz
-        | B::__nvvm_d2ui_rm
-        | B::__nvvm_d2ui_rn
-        | B::__nvvm_d2ui_rp
-        | B::__nvvm_d2ui_rz => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::I32), &[Type::F64], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F64, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_reflect => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::I32), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::String, 0, Cast::Keep, Type::P0, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_read_ptx_sreg_clock64 => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::I64), &[], &[
-            Recipe!(Action::Intrinsic, &[], &[
-            ], &[Type::I64], Cast::Keep, None, VOLATILE, None),
-        ]),
-        B::__nvvm_mulhi_ll
-        | B::__nvvm_mulhi_ull => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::I64), &[Type::I64, Type::I64], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I64, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
-            ], &[Type::I64], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_f2ll_rm
-        | B::__nvvm_f2ll_rm_ftz
-        | B::__nvvm_f2ll_rn
-        | B::__nvvm_f2ll_rn_ftz
-        | B::__nvvm_f2ll_rp
-        | B::__nvvm_f2ll_rp_ftz
-        | B::__nvvm_f2ll_rz
-        | B::__nvvm_f2ll_rz_ftz
-        | B::__nvvm_f2ull_rm
-        | B::__nvvm_f2ull_rm_ftz
-        | B::__nvvm_f2ull_rn
-        | B::__nvvm_f2ull_rn_ftz
-        | B::__nvvm_f2ull_rp
-        | B::__nvvm_f2ull_rp_ftz
-        | B::__nvvm_f2ull_rz
-        | B::__nvvm_f2ull_rz_ftz => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::I64), &[Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::I64], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_d2ll_rm
-        | B::__nvvm_d2ll_rn
-        | B::__nvvm_d2ll_rp
-        | B::__nvvm_d2ll_rz
-        | B::__nvvm_d2ull_rm
-        | B::__nvvm_d2ull_rn
-        | B::__nvvm_d2ull_rp
-        | B::__nvvm_d2ull_rz => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::I64), &[Type::F64], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F64, 1, &[]),
-            ], &[Type::I64], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_i2f_rm
-        | B::__nvvm_i2f_rn
-        | B::__nvvm_i2f_rp
-        | B::__nvvm_i2f_rz
-        | B::__nvvm_ui2f_rm
-        | B::__nvvm_ui2f_rn
-        | B::__nvvm_ui2f_rp
-        | B::__nvvm_ui2f_rz => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::F32), &[Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::F32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_ll2f_rm
-        | B::__nvvm_ll2f_rn
-        | B::__nvvm_ll2f_rp
-        | B::__nvvm_ll2f_rz
-        | B::__nvvm_ull2f_rm
-        | B::__nvvm_ull2f_rn
-        | B::__nvvm_ull2f_rp
-        | B::__nvvm_ull2f_rz => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::F32), &[Type::I64], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I64, 1, &[]),
-            ], &[Type::F32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_ceil_f
-        | B::__nvvm_ceil_ftz_f
-        | B::__nvvm_cos_approx_f
-        | B::__nvvm_cos_approx_ftz_f
-        | B::__nvvm_floor_f
-        | B::__nvvm_floor_ftz_f
-        | B::__nvvm_lg2_approx_f
-        | B::__nvvm_lg2_approx_ftz_f
-        | B::__nvvm_rcp_approx_ftz_f
-        | B::__nvvm_rcp_rm_f
-        | B::__nvvm_rcp_rm_ftz_f
-        | B::__nvvm_rcp_rn_f
-        | B::__nvvm_rcp_rn_ftz_f
-        | B::__nvvm_rcp_rp_f
-        | B::__nvvm_rcp_rp_ftz_f
-        | B::__nvvm_rcp_rz_f
-        | B::__nvvm_rcp_rz_ftz_f
-        | B::__nvvm_round_f
-        | B::__nvvm_round_ftz_f
-        | B::__nvvm_rsqrt_approx_f
-        | B::__nvvm_rsqrt_approx_ftz_f
-        | B::__nvvm_saturate_f
-        | B::__nvvm_saturate_ftz_f
-        | B::__nvvm_sin_approx_f
-        | B::__nvvm_sin_approx_ftz_f
-        | B::__nvvm_sqrt_approx_f
-        | B::__nvvm_sqrt_approx_ftz_f
-        | B::__nvvm_sqrt_rm_f
-        | B::__nvvm_sqrt_rm_ftz_f
-        | B::__nvvm_sqrt_rn_f
-        | B::__nvvm_sqrt_rn_ftz_f
-        | B::__nvvm_sqrt_rp_f
-        | B::__nvvm_sqrt_rp_ftz_f
-        | B::__nvvm_sqrt_rz_f
-        | B::__nvvm_sqrt_rz_ftz_f
-        | B::__nvvm_trunc_f
-        | B::__nvvm_trunc_ftz_f => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::F32), &[Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::F32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_ex2_approx_f
-        | B::__nvvm_ex2_approx_ftz_f
-        | B::__nvvm_fabs_f
-        | B::__nvvm_fabs_ftz_f => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::F32), &[Type::F32], &[
-            Recipe!(Action::Intrinsic, &[Type::F32], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::F32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_add_rm_f
-        | B::__nvvm_add_rm_ftz_f
-        | B::__nvvm_add_rm_ftz_sat_f
-        | B::__nvvm_add_rm_sat_f
-        | B::__nvvm_add_rn_f
-        | B::__nvvm_add_rn_ftz_f
-        | B::__nvvm_add_rn_ftz_sat_f
-        | B::__nvvm_add_rn_sat_f
-        | B::__nvvm_add_rp_f
-        | B::__nvvm_add_rp_ftz_f
-        | B::__nvvm_add_rp_ftz_sat_f
-        | B::__nvvm_add_rp_sat_f
-        | B::__nvvm_add_rz_f
-        | B::__nvvm_add_rz_ftz_f
-        | B::__nvvm_add_rz_ftz_sat_f
-        | B::__nvvm_add_rz_sat_f
-        | B::__nvvm_div_approx_f
-        | B::__nvvm_div_approx_ftz_f
-        | B::__nvvm_div_rm_f
-        | B::__nvvm_div_rm_ftz_f
-        | B::__nvvm_div_rn_f
-        | B::__nvvm_div_rn_ftz_f
-        | B::__nvvm_div_rp_f
-        | B::__nvvm_div_rp_ftz_f
-        | B::__nvvm_div_rz_f
-        | B::__nvvm_div_rz_ftz_f
-        | B::__nvvm_fmax_f
-        | B::__nvvm_fmax_ftz_f
-        | B::__nvvm_fmin_f
-        | B::__nvvm_fmin_ftz_f
-        | B::__nvvm_mul_rm_f
-        | B::__nvvm_mul_rm_ftz_f
-        | B::__nvvm_mul_rn_f
-        | B::__nvvm_mul_rn_ftz_f
-        | B::__nvvm_mul_rp_f
-        | B::__nvvm_mul_rp_ftz_f
-        | B::__nvvm_mul_rz_f
-        | B::__nvvm_mul_rz_ftz_f => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::F32), &[Type::F32, Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::F32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fma_rm_f
-        | B::__nvvm_fma_rm_ftz_f
-        | B::__nvvm_fma_rm_ftz_sat_f
-        | B::__nvvm_fma_rm_sat_f
-        | B::__nvvm_fma_rn_f
-        | B::__nvvm_fma_rn_ftz_f
-        | B::__nvvm_fma_rn_ftz_sat_f
-        | B::__nvvm_fma_rn_sat_f
-        | B::__nvvm_fma_rp_f
-        | B::__nvvm_fma_rp_ftz_f
-        | B::__nvvm_fma_rp_ftz_sat_f
-        | B::__nvvm_fma_rp_sat_f
-        | B::__nvvm_fma_rz_f
-        | B::__nvvm_fma_rz_ftz_f
-        | B::__nvvm_fma_rz_ftz_sat_f
-        | B::__nvvm_fma_rz_sat_f => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::F32), &[Type::F32, Type::F32, Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::F32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_d2f_rm
-        | B::__nvvm_d2f_rm_ftz
-        | B::__nvvm_d2f_rn
-        | B::__nvvm_d2f_rn_ftz
-        | B::__nvvm_d2f_rp
-        | B::__nvvm_d2f_rp_ftz
-        | B::__nvvm_d2f_rz
-        | B::__nvvm_d2f_rz_ftz => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::F32), &[Type::F64], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F64, 1, &[]),
-            ], &[Type::F32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_i2d_rm
-        | B::__nvvm_i2d_rn
-        | B::__nvvm_i2d_rp
-        | B::__nvvm_i2d_rz
-        | B::__nvvm_ui2d_rm
-        | B::__nvvm_ui2d_rn
-        | B::__nvvm_ui2d_rp
-        | B::__nvvm_ui2d_rz => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::F64), &[Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::F64], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_lohi_i2d => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::F64), &[Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::F64], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_ll2d_rm
-        | B::__nvvm_ll2d_rn
-        | B::__nvvm_ll2d_rp
-        | B::__nvvm_ll2d_rz
-        | B::__nvvm_ull2d_rm
-        | B::__nvvm_ull2d_rn
-        | B::__nvvm_ull2d_rp
-        | B::__nvvm_ull2d_rz => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::F64), &[Type::I64], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I64, 1, &[]),
-            ], &[Type::F64], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_ceil_d
-        | B::__nvvm_floor_d
-        | B::__nvvm_rcp_approx_ftz_d
-        | B::__nvvm_rcp_rm_d
-        | B::__nvvm_rcp_rn_d
-        | B::__nvvm_rcp_rp_d
-        | B::__nvvm_rcp_rz_d
-        | B::__nvvm_round_d
-        | B::__nvvm_rsqrt_approx_d
-        | B::__nvvm_saturate_d
-        | B::__nvvm_sqrt_rm_d
-        | B::__nvvm_sqrt_rn_d
-        | B::__nvvm_sqrt_rp_d
-        | B::__nvvm_sqrt_rz_d
-        | B::__nvvm_trunc_d => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::F64), &[Type::F64], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F64, 1, &[]),
-            ], &[Type::F64], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fabs_d => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::F64), &[Type::F64], &[
-            Recipe!(Action::Intrinsic, &[Type::F64], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F64, 1, &[]),
-            ], &[Type::F64], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_add_rm_d
-        | B::__nvvm_add_rn_d
-        | B::__nvvm_add_rp_d
-        | B::__nvvm_add_rz_d
-        | B::__nvvm_div_rm_d
-        | B::__nvvm_div_rn_d
-        | B::__nvvm_div_rp_d
-        | B::__nvvm_div_rz_d
-        | B::__nvvm_fmax_d
-        | B::__nvvm_fmin_d
-        | B::__nvvm_mul_rm_d
-        | B::__nvvm_mul_rn_d
-        | B::__nvvm_mul_rp_d
-        | B::__nvvm_mul_rz_d => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::F64), &[Type::F64, Type::F64], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F64, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F64, 1, &[]),
-            ], &[Type::F64], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fma_rm_d
-        | B::__nvvm_fma_rn_d
-        | B::__nvvm_fma_rp_d
-        | B::__nvvm_fma_rz_d => &Convention!(
-            Rule::Call, Need::ANY, Some(Type::F64), &[Type::F64, Type::F64, Type::F64], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F64, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F64, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::F64, 1, &[]),
-            ], &[Type::F64], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_f32x4_to_e2m3x4_rs_relu_satfinite
-        | B::__nvvm_f32x4_to_e2m3x4_rs_satfinite
-        | B::__nvvm_f32x4_to_e3m2x4_rs_relu_satfinite
-        | B::__nvvm_f32x4_to_e3m2x4_rs_satfinite
-        | B::__nvvm_f32x4_to_e4m3x4_rs_relu_satfinite
-        | B::__nvvm_f32x4_to_e4m3x4_rs_satfinite
-        | B::__nvvm_f32x4_to_e5m2x4_rs_relu_satfinite
-        | B::__nvvm_f32x4_to_e5m2x4_rs_satfinite => &Convention!(
-            Rule::Call, Need::SM100A_SM103A_PTX87, Some(Type::V4I8), &[Type::V4F32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::V4F32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::V4I8], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_f32x4_to_e2m1x4_rs_relu_satfinite
-        | B::__nvvm_f32x4_to_e2m1x4_rs_satfinite => &Convention!(
-            Rule::Call, Need::SM100A_SM103A_PTX87, Some(Type::I16), &[Type::V4F32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::V4F32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_ff2f16x2_rs
-        | B::__nvvm_ff2f16x2_rs_relu
-        | B::__nvvm_ff2f16x2_rs_relu_satfinite
-        | B::__nvvm_ff2f16x2_rs_satfinite => &Convention!(
-            Rule::Call, Need::SM100A_SM103A_PTX87, Some(Type::V2F16), &[Type::F32, Type::F32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::V2F16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_ff2bf16x2_rs
-        | B::__nvvm_ff2bf16x2_rs_relu
-        | B::__nvvm_ff2bf16x2_rs_relu_satfinite
-        | B::__nvvm_ff2bf16x2_rs_satfinite => &Convention!(
-            Rule::Call, Need::SM100A_SM103A_PTX87, Some(Type::V2BF16), &[Type::F32, Type::F32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::V2BF16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_redux_sync_fmax
-        | B::__nvvm_redux_sync_fmax_NaN
-        | B::__nvvm_redux_sync_fmax_abs
-        | B::__nvvm_redux_sync_fmax_abs_NaN
-        | B::__nvvm_redux_sync_fmin
-        | B::__nvvm_redux_sync_fmin_NaN
-        | B::__nvvm_redux_sync_fmin_abs
-        | B::__nvvm_redux_sync_fmin_abs_NaN => &Convention!(
-            Rule::Call, Need::SM100F_PTX86, Some(Type::F32), &[Type::F32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::F32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__nvvm_ff_to_e2m1x2_rn_relu_satfinite
-        | B::__nvvm_ff_to_e2m1x2_rn_satfinite
-        | B::__nvvm_ff_to_e2m3x2_rn_relu_satfinite
-        | B::__nvvm_ff_to_e2m3x2_rn_satfinite
-        | B::__nvvm_ff_to_e3m2x2_rn_relu_satfinite
-        | B::__nvvm_ff_to_e3m2x2_rn_satfinite
-        | B::__nvvm_ff_to_ue8m0x2_rp
-        | B::__nvvm_ff_to_ue8m0x2_rp_satfinite
-        | B::__nvvm_ff_to_ue8m0x2_rz
-        | B::__nvvm_ff_to_ue8m0x2_rz_satfinite => &Convention!(
-            Rule::Call, Need::SM100F_SM101F_SM110F_SM120F_PTX86, Some(Type::I16), &[Type::F32, Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::I16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_bf16x2_to_ue8m0x2_rp
-        | B::__nvvm_bf16x2_to_ue8m0x2_rp_satfinite
-        | B::__nvvm_bf16x2_to_ue8m0x2_rz
-        | B::__nvvm_bf16x2_to_ue8m0x2_rz_satfinite => &Convention!(
-            Rule::Call, Need::SM100F_SM101F_SM110F_SM120F_PTX86, Some(Type::I16), &[Type::V2BF16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, &[]),
-            ], &[Type::I16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_e2m1x2_to_f16x2_rn
-        | B::__nvvm_e2m1x2_to_f16x2_rn_relu
-        | B::__nvvm_e2m3x2_to_f16x2_rn
-        | B::__nvvm_e2m3x2_to_f16x2_rn_relu
-        | B::__nvvm_e3m2x2_to_f16x2_rn
-        | B::__nvvm_e3m2x2_to_f16x2_rn_relu => &Convention!(
-            Rule::Call, Need::SM100F_SM101F_SM110F_SM120F_PTX86, Some(Type::V2F16), &[Type::I16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I16, 1, &[]),
-            ], &[Type::V2F16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_ue8m0x2_to_bf16x2 => &Convention!(
-            Rule::Call, Need::SM100F_SM101F_SM110F_SM120F_PTX86, Some(Type::V2BF16), &[Type::I16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I16, 1, &[]),
-            ], &[Type::V2BF16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_f2tf32_rn_relu_satfinite
-        | B::__nvvm_f2tf32_rn_satfinite
-        | B::__nvvm_f2tf32_rz_relu_satfinite
-        | B::__nvvm_f2tf32_rz_satfinite => &Convention!(
-            Rule::Call, Need::SM100_PTX86, Some(Type::I32), &[Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_read_ptx_sreg_globaltimer => &Convention!(
-            Rule::Call, Need::SM30, Some(Type::I64), &[], &[
-            Recipe!(Action::Intrinsic, &[], &[
-            ], &[Type::I64], Cast::Keep, None, VOLATILE, None),
-        ]),
-        B::__nvvm_bar_warp_sync => &Convention!(
-            Rule::Call, Need::SM30_PTX60, None, &[Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-            ], &[], Cast::Keep, None, ORDERS | CONVERGENT, None),
-        ]),
-        B::__nvvm_barrier_sync => &Convention!(
-            Rule::Call, Need::SM30_PTX60, None, &[Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-            ], &[], Cast::Keep, None, ORDERS | CONVERGENT, None),
-        ]),
-        B::__nvvm_barrier_sync_cnt => &Convention!(
-            Rule::Call, Need::SM30_PTX60, None, &[Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[], Cast::Keep, None, ORDERS | CONVERGENT, None),
-        ]),
-        B::__nvvm_vote_all_sync
-        | B::__nvvm_vote_any_sync
-        | B::__nvvm_vote_uni_sync => &Convention!(
-            Rule::Call, Need::SM30_PTX60, Some(Type::I1), &[Type::I32, Type::I1], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I1, 1, &[]),
-            ], &[Type::I1], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__nvvm_vote_ballot_sync => &Convention!(
-            Rule::Call, Need::SM30_PTX60, Some(Type::I32), &[Type::I32, Type::I1], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I1, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__nvvm_fns => &Convention!(
-            Rule::Call, Need::SM30_PTX60, Some(Type::I32), &[Type::I32, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_shfl_sync_bfly_i32
-        | B::__nvvm_shfl_sync_down_i32
-        | B::__nvvm_shfl_sync_idx_i32
-        | B::__nvvm_shfl_sync_up_i32 => &Convention!(
-            Rule::Call, Need::SM30_PTX60, Some(Type::I32), &[Type::I32, Type::I32, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 3, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__nvvm_shfl_sync_bfly_f32
-        | B::__nvvm_shfl_sync_down_f32
-        | B::__nvvm_shfl_sync_idx_f32
-        | B::__nvvm_shfl_sync_up_f32 => &Convention!(
-            Rule::Call, Need::SM30_PTX60, Some(Type::F32), &[Type::I32, Type::F32, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 3, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::F32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__nvvm_vote_all
-        | B::__nvvm_vote_any
-        | B::__nvvm_vote_uni => &Convention!(
-            Rule::Call, Need::SM30_PTX60_UNTIL_SM70_PTX64, Some(Type::I1), &[Type::I1], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I1, 1, &[]),
-            ], &[Type::I1], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__nvvm_vote_ballot => &Convention!(
-            Rule::Call, Need::SM30_PTX60_UNTIL_SM70_PTX64, Some(Type::I32), &[Type::I1], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I1, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__nvvm_activemask => &Convention!(
-            Rule::Call, Need::SM30_PTX62, Some(Type::I32), &[], &[
-            Recipe!(Action::Intrinsic, &[], &[
-            ], &[Type::I32], Cast::Keep, None, VOLATILE | CONVERGENT, None),
-        ]),
-        B::__nvvm_shfl_bfly_i32
-        | B::__nvvm_shfl_down_i32
-        | B::__nvvm_shfl_idx_i32
-        | B::__nvvm_shfl_up_i32 => &Convention!(
-            Rule::Call, Need::SM30_UNTIL_SM70_PTX64, Some(Type::I32), &[Type::I32, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__nvvm_shfl_bfly_f32
-        | B::__nvvm_shfl_down_f32
-        | B::__nvvm_shfl_idx_f32
-        | B::__nvvm_shfl_up_f32 => &Convention!(
-            Rule::Call, Need::SM30_UNTIL_SM70_PTX64, Some(Type::F32), &[Type::F32, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::F32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__nvvm_fma_rn_f16
-        | B::__nvvm_fma_rn_ftz_f16
-        | B::__nvvm_fma_rn_ftz_sat_f16
-        | B::__nvvm_fma_rn_sat_f16 => &Convention!(
-            Rule::Call, Need::SM53_PTX42, Some(Type::F16), &[Type::F16, Type::F16, Type::F16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F16, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F16, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::F16, 1, &[]),
-            ], &[Type::F16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fma_rn_f16x2
-        | B::__nvvm_fma_rn_ftz_f16x2
-        | B::__nvvm_fma_rn_ftz_sat_f16x2
-        | B::__nvvm_fma_rn_sat_f16x2 => &Convention!(
-            Rule::Call, Need::SM53_PTX42, Some(Type::V2F16), &[Type::V2F16, Type::V2F16, Type::V2F16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::V2F16, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::V2F16, 1, &[]),
-            ], &[Type::V2F16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fabs_f16
-        | B::__nvvm_fabs_ftz_f16 => &Convention!(
-            Rule::Call, Need::SM53_PTX65, Some(Type::F16), &[Type::F16], &[
-            Recipe!(Action::Intrinsic, &[Type::F16], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F16, 1, &[]),
-            ], &[Type::F16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fabs_f16x2
-        | B::__nvvm_fabs_ftz_f16x2 => &Convention!(
-            Rule::Call, Need::SM53_PTX65, Some(Type::V2F16), &[Type::V2F16], &[
-            Recipe!(Action::Intrinsic, &[Type::V2F16], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, &[]),
-            ], &[Type::V2F16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_match_any_sync_i32 => &Convention!(
-            Rule::Call, Need::SM70_PTX60, Some(Type::I32), &[Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__nvvm_match_any_sync_i64 => &Convention!(
-            Rule::Call, Need::SM70_PTX60, Some(Type::I32), &[Type::I32, Type::I64], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__nvvm_nanosleep => &Convention!(
-            Rule::Call, Need::SM70_PTX63, None, &[Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-            ], &[], Cast::Keep, None, VOLATILE, None),
-        ]),
-        B::__nvvm_ex2_approx_f16 => &Convention!(
-            Rule::Call, Need::SM75_PTX70, Some(Type::F16), &[Type::F16], &[
-            Recipe!(Action::Intrinsic, &[Type::F16], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F16, 1, &[]),
-            ], &[Type::F16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_ex2_approx_f16x2 => &Convention!(
-            Rule::Call, Need::SM75_PTX70, Some(Type::V2F16), &[Type::V2F16], &[
-            Recipe!(Action::Intrinsic, &[Type::V2F16], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, &[]),
-            ], &[Type::V2F16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_cp_async_commit_group
-        | B::__nvvm_cp_async_wait_all => &Convention!(
-            Rule::Call, Need::SM80_PTX70, None, &[], &[
-            Recipe!(Action::Intrinsic, &[], &[
-            ], &[], Cast::Keep, None, ORDERS, None),
-        ]),
-        B::__nvvm_cp_async_wait_group => &Convention!(
-            Rule::Call, Need::SM80_PTX70, None, &[Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[Range!(0, 2147483647, 1)]),
-            ], &[], Cast::Keep, None, ORDERS, None),
-        ]),
-        B::__nvvm_mbarrier_inval => &Convention!(
-            Rule::Call, Need::SM80_PTX70, None, &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-            ], &[], Cast::Keep, Some(8), WRITES, None),
-        ]),
-        B::__nvvm_cp_async_mbarrier_arrive
-        | B::__nvvm_cp_async_mbarrier_arrive_noinc => &Convention!(
-            Rule::Call, Need::SM80_PTX70, None, &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-            ], &[], Cast::Keep, Some(8), READS | WRITES, None),
-        ]),
-        B::__nvvm_mbarrier_init => &Convention!(
-            Rule::Call, Need::SM80_PTX70, None, &[Type::P0, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[], Cast::Keep, Some(8), WRITES, None),
-        ]),
-        B::__nvvm_mbarrier_inval_shared => &Convention!(
-            Rule::Call, Need::SM80_PTX70, None, &[Type::P3], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
-            ], &[], Cast::Keep, Some(8), WRITES, None),
-        ]),
-        B::__nvvm_cp_async_mbarrier_arrive_noinc_shared
-        | B::__nvvm_cp_async_mbarrier_arrive_shared => &Convention!(
-            Rule::Call, Need::SM80_PTX70, None, &[Type::P3], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
-            ], &[], Cast::Keep, Some(8), READS | WRITES, None),
-        ]),
-        B::__nvvm_mbarrier_init_shared => &Convention!(
-            Rule::Call, Need::SM80_PTX70, None, &[Type::P3, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[], Cast::Keep, Some(8), WRITES, None),
-        ]),
-        B::__nvvm_mbarrier_test_wait => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::I1), &[Type::P0, Type::I64], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
-            ], &[Type::I1], Cast::Keep, Some(8), READS | VOLATILE | ORDERS, None),
-        ]),
-        B::__nvvm_mbarrier_test_wait_shared => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::I1), &[Type::P3, Type::I64], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
-            ], &[Type::I1], Cast::Keep, Some(8), READS | VOLATILE | ORDERS, None),
-        ]),
-        B::__nvvm_redux_sync_add
-        | B::__nvvm_redux_sync_and
-        | B::__nvvm_redux_sync_max
-        | B::__nvvm_redux_sync_min
-        | B::__nvvm_redux_sync_or
-        | B::__nvvm_redux_sync_umax
-        | B::__nvvm_redux_sync_umin
-        | B::__nvvm_redux_sync_xor => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::I32), &[Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__nvvm_mbarrier_pending_count => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::I32), &[Type::I64], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I64, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_f2tf32_rna => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::I32), &[Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_mbarrier_arrive
-        | B::__nvvm_mbarrier_arrive_drop => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::I64), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-            ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES | ORDERS, None),
-        ]),
-        B::__nvvm_mbarrier_arrive_drop_noComplete
-        | B::__nvvm_mbarrier_arrive_noComplete => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::I64), &[Type::P0, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES | ORDERS, None),
-        ]),
-        B::__nvvm_mbarrier_arrive_drop_shared
-        | B::__nvvm_mbarrier_arrive_shared => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::I64), &[Type::P3], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
-            ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES | ORDERS, None),
-        ]),
-        B::__nvvm_mbarrier_arrive_drop_noComplete_shared
-        | B::__nvvm_mbarrier_arrive_noComplete_shared => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::I64), &[Type::P3, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES | ORDERS, None),
-        ]),
-        B::__nvvm_fmax_f16
-        | B::__nvvm_fmax_ftz_f16
-        | B::__nvvm_fmax_ftz_nan_f16
-        | B::__nvvm_fmax_nan_f16
-        | B::__nvvm_fmin_f16
-        | B::__nvvm_fmin_ftz_f16
-        | B::__nvvm_fmin_ftz_nan_f16
-        | B::__nvvm_fmin_nan_f16 => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::F16), &[Type::F16, Type::F16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F16, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F16, 1, &[]),
-            ], &[Type::F16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fma_rn_ftz_relu_f16
-        | B::__nvvm_fma_rn_relu_f16 => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::F16), &[Type::F16, Type::F16, Type::F16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F16, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F16, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::F16, 1, &[]),
-            ], &[Type::F16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_f2f16_rn
-        | B::__nvvm_f2f16_rn_relu
-        | B::__nvvm_f2f16_rz
-        | B::__nvvm_f2f16_rz_relu => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::F16), &[Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::F16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fmax_f16x2
-        | B::__nvvm_fmax_ftz_f16x2
-        | B::__nvvm_fmax_ftz_nan_f16x2
-        | B::__nvvm_fmax_nan_f16x2
-        | B::__nvvm_fmin_f16x2
-        | B::__nvvm_fmin_ftz_f16x2
-        | B::__nvvm_fmin_ftz_nan_f16x2
-        | B::__nvvm_fmin_nan_f16x2 => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::V2F16), &[Type::V2F16, Type::V2F16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::V2F16, 1, &[]),
-            ], &[Type::V2F16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fma_rn_ftz_relu_f16x2
-        | B::__nvvm_fma_rn_relu_f16x2 => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::V2F16), &[Type::V2F16, Type::V2F16, Type::V2F16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::V2F16, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::V2F16, 1, &[]),
-            ], &[Type::V2F16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_ff2f16x2_rn
-        | B::__nvvm_ff2f16x2_rn_relu
-        | B::__nvvm_ff2f16x2_rz
-        | B::__nvvm_ff2f16x2_rz_relu => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::V2F16), &[Type::F32, Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::V2F16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fmax_ftz_nan_f
-        | B::__nvvm_fmax_nan_f
-        | B::__nvvm_fmin_ftz_nan_f
-        | B::__nvvm_fmin_nan_f => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::F32), &[Type::F32, Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::F32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_f2bf16_rn
-        | B::__nvvm_f2bf16_rn_relu
-        | B::__nvvm_f2bf16_rz
-        | B::__nvvm_f2bf16_rz_relu => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::BF16), &[Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::BF16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_neg_bf16 => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::BF16), &[Type::BF16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::BF16, 1, &[]),
-            ], &[Type::BF16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_abs_bf16 => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::BF16), &[Type::BF16], &[
-            Recipe!(Action::Intrinsic, &[Type::BF16], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::BF16, 1, &[]),
-            ], &[Type::BF16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fmax_bf16
-        | B::__nvvm_fmax_nan_bf16
-        | B::__nvvm_fmin_bf16
-        | B::__nvvm_fmin_nan_bf16 => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::BF16), &[Type::BF16, Type::BF16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::BF16, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::BF16, 1, &[]),
-            ], &[Type::BF16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fma_rn_bf16
-        | B::__nvvm_fma_rn_relu_bf16 => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::BF16), &[Type::BF16, Type::BF16, Type::BF16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::BF16, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::BF16, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::BF16, 1, &[]),
-            ], &[Type::BF16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_ff2bf16x2_rn
-        | B::__nvvm_ff2bf16x2_rn_relu
-        | B::__nvvm_ff2bf16x2_rz
-        | B::__nvvm_ff2bf16x2_rz_relu => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::V2BF16), &[Type::F32, Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::V2BF16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_neg_bf16x2 => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::V2BF16), &[Type::V2BF16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, &[]),
-            ], &[Type::V2BF16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_abs_bf16x2 => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::V2BF16), &[Type::V2BF16], &[
-            Recipe!(Action::Intrinsic, &[Type::V2BF16], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, &[]),
-            ], &[Type::V2BF16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fmax_bf16x2
-        | B::__nvvm_fmax_nan_bf16x2
-        | B::__nvvm_fmin_bf16x2
-        | B::__nvvm_fmin_nan_bf16x2 => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::V2BF16), &[Type::V2BF16, Type::V2BF16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::V2BF16, 1, &[]),
-            ], &[Type::V2BF16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fma_rn_bf16x2
-        | B::__nvvm_fma_rn_relu_bf16x2 => &Convention!(
-            Rule::Call, Need::SM80_PTX70, Some(Type::V2BF16), &[Type::V2BF16, Type::V2BF16, Type::V2BF16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::V2BF16, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::V2BF16, 1, &[]),
-            ], &[Type::V2BF16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_f2tf32_rna_satfinite => &Convention!(
-            Rule::Call, Need::SM80_PTX81, Some(Type::I32), &[Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_f2f16_rn_relu_satfinite
-        | B::__nvvm_f2f16_rn_satfinite
-        | B::__nvvm_f2f16_rz_relu_satfinite
-        | B::__nvvm_f2f16_rz_satfinite => &Convention!(
-            Rule::Call, Need::SM80_PTX81, Some(Type::F16), &[Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::F16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_ff2f16x2_rn_relu_satfinite
-        | B::__nvvm_ff2f16x2_rn_satfinite
-        | B::__nvvm_ff2f16x2_rz_relu_satfinite
-        | B::__nvvm_ff2f16x2_rz_satfinite => &Convention!(
-            Rule::Call, Need::SM80_PTX81, Some(Type::V2F16), &[Type::F32, Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::V2F16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_f2bf16_rn_relu_satfinite
-        | B::__nvvm_f2bf16_rn_satfinite
-        | B::__nvvm_f2bf16_rz_relu_satfinite
-        | B::__nvvm_f2bf16_rz_satfinite => &Convention!(
-            Rule::Call, Need::SM80_PTX81, Some(Type::BF16), &[Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::BF16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_ff2bf16x2_rn_relu_satfinite
-        | B::__nvvm_ff2bf16x2_rn_satfinite
-        | B::__nvvm_ff2bf16x2_rz_relu_satfinite
-        | B::__nvvm_ff2bf16x2_rz_satfinite => &Convention!(
-            Rule::Call, Need::SM80_PTX81, Some(Type::V2BF16), &[Type::F32, Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::V2BF16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fmax_ftz_nan_xorsign_abs_f16
-        | B::__nvvm_fmax_ftz_xorsign_abs_f16
-        | B::__nvvm_fmax_nan_xorsign_abs_f16
-        | B::__nvvm_fmax_xorsign_abs_f16
-        | B::__nvvm_fmin_ftz_nan_xorsign_abs_f16
-        | B::__nvvm_fmin_ftz_xorsign_abs_f16
-        | B::__nvvm_fmin_nan_xorsign_abs_f16
-        | B::__nvvm_fmin_xorsign_abs_f16 => &Convention!(
-            Rule::Call, Need::SM86_PTX72, Some(Type::F16), &[Type::F16, Type::F16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F16, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F16, 1, &[]),
-            ], &[Type::F16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fmax_ftz_nan_xorsign_abs_f16x2
-        | B::__nvvm_fmax_ftz_xorsign_abs_f16x2
-        | B::__nvvm_fmax_nan_xorsign_abs_f16x2
-        | B::__nvvm_fmax_xorsign_abs_f16x2
-        | B::__nvvm_fmin_ftz_nan_xorsign_abs_f16x2
-        | B::__nvvm_fmin_ftz_xorsign_abs_f16x2
-        | B::__nvvm_fmin_nan_xorsign_abs_f16x2
-        | B::__nvvm_fmin_xorsign_abs_f16x2 => &Convention!(
-            Rule::Call, Need::SM86_PTX72, Some(Type::V2F16), &[Type::V2F16, Type::V2F16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::V2F16, 1, &[]),
-            ], &[Type::V2F16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fmax_ftz_nan_xorsign_abs_f
-        | B::__nvvm_fmax_ftz_xorsign_abs_f
-        | B::__nvvm_fmax_nan_xorsign_abs_f
-        | B::__nvvm_fmax_xorsign_abs_f
-        | B::__nvvm_fmin_ftz_nan_xorsign_abs_f
-        | B::__nvvm_fmin_ftz_xorsign_abs_f
-        | B::__nvvm_fmin_nan_xorsign_abs_f
-        | B::__nvvm_fmin_xorsign_abs_f => &Convention!(
-            Rule::Call, Need::SM86_PTX72, Some(Type::F32), &[Type::F32, Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::F32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fmax_nan_xorsign_abs_bf16
-        | B::__nvvm_fmax_xorsign_abs_bf16
-        | B::__nvvm_fmin_nan_xorsign_abs_bf16
-        | B::__nvvm_fmin_xorsign_abs_bf16 => &Convention!(
-            Rule::Call, Need::SM86_PTX72, Some(Type::BF16), &[Type::BF16, Type::BF16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::BF16, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::BF16, 1, &[]),
-            ], &[Type::BF16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fmax_nan_xorsign_abs_bf16x2
-        | B::__nvvm_fmax_xorsign_abs_bf16x2
-        | B::__nvvm_fmin_nan_xorsign_abs_bf16x2
-        | B::__nvvm_fmin_xorsign_abs_bf16x2 => &Convention!(
-            Rule::Call, Need::SM86_PTX72, Some(Type::V2BF16), &[Type::V2BF16, Type::V2BF16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::V2BF16, 1, &[]),
-            ], &[Type::V2BF16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_f16x2_to_e4m3x2_rn
-        | B::__nvvm_f16x2_to_e4m3x2_rn_relu
-        | B::__nvvm_f16x2_to_e5m2x2_rn
-        | B::__nvvm_f16x2_to_e5m2x2_rn_relu => &Convention!(
-            Rule::Call, Need::SM89_PTX81, Some(Type::I16), &[Type::V2F16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, &[]),
-            ], &[Type::I16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_ff_to_e4m3x2_rn
-        | B::__nvvm_ff_to_e4m3x2_rn_relu
-        | B::__nvvm_ff_to_e5m2x2_rn
-        | B::__nvvm_ff_to_e5m2x2_rn_relu => &Convention!(
-            Rule::Call, Need::SM89_PTX81, Some(Type::I16), &[Type::F32, Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::I16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_e4m3x2_to_f16x2_rn
-        | B::__nvvm_e4m3x2_to_f16x2_rn_relu
-        | B::__nvvm_e5m2x2_to_f16x2_rn
-        | B::__nvvm_e5m2x2_to_f16x2_rn_relu => &Convention!(
-            Rule::Call, Need::SM89_PTX81, Some(Type::V2F16), &[Type::I16], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I16, 1, &[]),
-            ], &[Type::V2F16], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_fence_sc_cluster => &Convention!(
-            Rule::Call, Need::SM90_PTX78, None, &[], &[
-            Recipe!(Action::Intrinsic, &[], &[
-            ], &[], Cast::Keep, None, ORDERS, None),
-        ]),
-        B::__nvvm_barrier_cluster_arrive
-        | B::__nvvm_barrier_cluster_wait => &Convention!(
-            Rule::Call, Need::SM90_PTX78, None, &[], &[
-            Recipe!(Action::Intrinsic, &[], &[
-            ], &[], Cast::Keep, None, ORDERS | CONVERGENT, None),
-        ]),
-        B::__nvvm_is_explicit_cluster => &Convention!(
-            Rule::Call, Need::SM90_PTX78, Some(Type::I1), &[], &[
-            Recipe!(Action::Intrinsic, &[], &[
-            ], &[Type::I1], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_isspacep_shared_cluster => &Convention!(
-            Rule::Call, Need::SM90_PTX78, Some(Type::I1), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-            ], &[Type::I1], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_read_ptx_sreg_cluster_ctaid_w
-        | B::__nvvm_read_ptx_sreg_cluster_ctaid_x
-        | B::__nvvm_read_ptx_sreg_cluster_ctaid_y
-        | B::__nvvm_read_ptx_sreg_cluster_ctaid_z
-        | B::__nvvm_read_ptx_sreg_cluster_ctarank
-        | B::__nvvm_read_ptx_sreg_cluster_nctaid_w
-        | B::__nvvm_read_ptx_sreg_cluster_nctaid_x
-        | B::__nvvm_read_ptx_sreg_cluster_nctaid_y
-        | B::__nvvm_read_ptx_sreg_cluster_nctaid_z
-        | B::__nvvm_read_ptx_sreg_cluster_nctarank
-        | B::__nvvm_read_ptx_sreg_clusterid_w
-        | B::__nvvm_read_ptx_sreg_clusterid_x
-        | B::__nvvm_read_ptx_sreg_clusterid_y
-        | B::__nvvm_read_ptx_sreg_clusterid_z
-        | B::__nvvm_read_ptx_sreg_nclusterid_w
-        | B::__nvvm_read_ptx_sreg_nclusterid_x
-        | B::__nvvm_read_ptx_sreg_nclusterid_y
-        | B::__nvvm_read_ptx_sreg_nclusterid_z => &Convention!(
-            Rule::Call, Need::SM90_PTX78, Some(Type::I32), &[], &[
-            Recipe!(Action::Intrinsic, &[], &[
-            ], &[Type::I32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_f2tf32_rn
-        | B::__nvvm_f2tf32_rn_relu
-        | B::__nvvm_f2tf32_rz
-        | B::__nvvm_f2tf32_rz_relu => &Convention!(
-            Rule::Call, Need::SM90_PTX78, Some(Type::I32), &[Type::F32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_getctarank => &Convention!(
-            Rule::Call, Need::SM90_PTX78, Some(Type::I32), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_getctarank_shared_cluster => &Convention!(
-            Rule::Call, Need::SM90_PTX78, Some(Type::I32), &[Type::P3], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
-            ], &[Type::I32], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_mapa => &Convention!(
-            Rule::Call, Need::SM90_PTX78, Some(Type::P0), &[Type::P0, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::P0], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_mapa_shared_cluster => &Convention!(
-            Rule::Call, Need::SM90_PTX78, Some(Type::P7), &[Type::P3, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::P7], Cast::Keep, None, PURE, None),
-        ]),
-        B::__nvvm_barrier_cluster_arrive_relaxed => &Convention!(
-            Rule::Call, Need::SM90_PTX80, None, &[], &[
-            Recipe!(Action::Intrinsic, &[], &[
-            ], &[], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__nvvm_atom_add_gen_i
-        | B::__nvvm_atom_and_gen_i
-        | B::__nvvm_atom_dec_gen_ui
-        | B::__nvvm_atom_inc_gen_ui
-        | B::__nvvm_atom_max_gen_i
-        | B::__nvvm_atom_max_gen_ui
-        | B::__nvvm_atom_min_gen_i
-        | B::__nvvm_atom_min_gen_ui
-        | B::__nvvm_atom_or_gen_i
-        | B::__nvvm_atom_sub_gen_i
-        | B::__nvvm_atom_xchg_gen_i
-        | B::__nvvm_atom_xor_gen_i => &Convention!(
-            Rule::Atomic, Need::ANY, Some(Type::I32), &[Type::P0, Type::I32], &[
-            Recipe!(Action::AtomicRmw, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, Some(4), READS | WRITES, None),
-        ]),
-        B::__nvvm_atom_cas_gen_i => &Convention!(
-            Rule::Atomic, Need::ANY, Some(Type::I32), &[Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::CmpXchg, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, Some(4), READS | WRITES, None),
-        ]),
-        B::__nvvm_atom_cas_gen_l
-        | B::__nvvm_atom_cas_gen_ll => &Convention!(
-            Rule::Atomic, Need::ANY, Some(Type::I64), &[Type::P0, Type::I64, Type::I64], &[
-            Recipe!(Action::CmpXchg, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I64, 1, &[]),
-            ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES, None),
-        ]),
-        B::__nvvm_atom_add_gen_f => &Convention!(
-            Rule::Atomic, Need::ANY, Some(Type::F32), &[Type::P0, Type::F32], &[
-            Recipe!(Action::AtomicRmw, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::F32], Cast::Keep, Some(4), READS | WRITES, None),
-        ]),
-        B::__nvvm_atom_add_gen_l
-        | B::__nvvm_atom_add_gen_ll
-        | B::__nvvm_atom_and_gen_l
-        | B::__nvvm_atom_and_gen_ll
-        | B::__nvvm_atom_max_gen_l
-        | B::__nvvm_atom_max_gen_ll
-        | B::__nvvm_atom_max_gen_ul
-        | B::__nvvm_atom_max_gen_ull
-        | B::__nvvm_atom_min_gen_l
-        | B::__nvvm_atom_min_gen_ll
-        | B::__nvvm_atom_min_gen_ul
-        | B::__nvvm_atom_min_gen_ull
-        | B::__nvvm_atom_or_gen_l
-        | B::__nvvm_atom_or_gen_ll
-        | B::__nvvm_atom_sub_gen_l
-        | B::__nvvm_atom_sub_gen_ll
-        | B::__nvvm_atom_xchg_gen_l
-        | B::__nvvm_atom_xchg_gen_ll
-        | B::__nvvm_atom_xor_gen_l
-        | B::__nvvm_atom_xor_gen_ll => &Convention!(
-            Rule::Atomic, Need::SM32, Some(Type::I64), &[Type::P0, Type::I64], &[
-            Recipe!(Action::AtomicRmw, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
-            ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES, None),
-        ]),
-        B::__nvvm_atom_cta_add_gen_i
-        | B::__nvvm_atom_cta_and_gen_i
-        | B::__nvvm_atom_cta_dec_gen_ui
-        | B::__nvvm_atom_cta_inc_gen_ui
-        | B::__nvvm_atom_cta_max_gen_i
-        | B::__nvvm_atom_cta_min_gen_i
-        | B::__nvvm_atom_cta_or_gen_i
-        | B::__nvvm_atom_cta_xchg_gen_i
-        | B::__nvvm_atom_cta_xor_gen_i
-        | B::__nvvm_atom_sys_add_gen_i
-        | B::__nvvm_atom_sys_and_gen_i
-        | B::__nvvm_atom_sys_dec_gen_ui
-        | B::__nvvm_atom_sys_inc_gen_ui
-        | B::__nvvm_atom_sys_max_gen_i
-        | B::__nvvm_atom_sys_min_gen_i
-        | B::__nvvm_atom_sys_or_gen_i
-        | B::__nvvm_atom_sys_xchg_gen_i
-        | B::__nvvm_atom_sys_xor_gen_i => &Convention!(
-            Rule::Atomic, Need::SM60_PTX50, Some(Type::I32), &[Type::P0, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::I32, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, Some(4), READS | WRITES, None),
-        ]),
-        B::__nvvm_atom_cta_max_gen_ui => &Convention!(
-            Rule::Atomic, Need::SM60_PTX50, Some(Type::I32), &[Type::P0, Type::I32], &[
-            Recipe!(Action::Assembly, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, Some(4), READS | WRITES, Some(Assembly!("atom.cta.max.u32 $0, [$1], $2;", "=r,l,r,~{memory}"))),
-        ]),
-        B::__nvvm_atom_cta_min_gen_ui => &Convention!(
-            Rule::Atomic, Need::SM60_PTX50, Some(Type::I32), &[Type::P0, Type::I32], &[
-            Recipe!(Action::Assembly, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, Some(4), READS | WRITES, Some(Assembly!("atom.cta.min.u32 $0, [$1], $2;", "=r,l,r,~{memory}"))),
-        ]),
-        B::__nvvm_atom_sys_max_gen_ui => &Convention!(
-            Rule::Atomic, Need::SM60_PTX50, Some(Type::I32), &[Type::P0, Type::I32], &[
-            Recipe!(Action::Assembly, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, Some(4), READS | WRITES, Some(Assembly!("atom.sys.max.u32 $0, [$1], $2;", "=r,l,r,~{memory}"))),
-        ]),
-        B::__nvvm_atom_sys_min_gen_ui => &Convention!(
-            Rule::Atomic, Need::SM60_PTX50, Some(Type::I32), &[Type::P0, Type::I32], &[
-            Recipe!(Action::Assembly, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, Some(4), READS | WRITES, Some(Assembly!("atom.sys.min.u32 $0, [$1], $2;", "=r,l,r,~{memory}"))),
-        ]),
-        B::__nvvm_atom_cta_cas_gen_i
-        | B::__nvvm_atom_sys_cas_gen_i => &Convention!(
-            Rule::Atomic, Need::SM60_PTX50, Some(Type::I32), &[Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::I32, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, Some(4), READS | WRITES, None),
-        ]),
-        B::__nvvm_atom_cta_add_gen_l
-        | B::__nvvm_atom_cta_add_gen_ll
-        | B::__nvvm_atom_cta_and_gen_l
-        | B::__nvvm_atom_cta_and_gen_ll
-        | B::__nvvm_atom_cta_max_gen_l
-        | B::__nvvm_atom_cta_max_gen_ll
-        | B::__nvvm_atom_cta_min_gen_l
-        | B::__nvvm_atom_cta_min_gen_ll
-        | B::__nvvm_atom_cta_or_gen_l
-        | B::__nvvm_atom_cta_or_gen_ll
-        | B::__nvvm_atom_cta_xchg_gen_l
-        | B::__nvvm_atom_cta_xchg_gen_ll
-        | B::__nvvm_atom_cta_xor_gen_l
-        | B::__nvvm_atom_cta_xor_gen_ll
-        | B::__nvvm_atom_sys_add_gen_l
-        | B::__nvvm_atom_sys_add_gen_ll
-        | B::__nvvm_atom_sys_and_gen_l
-        | B::__nvvm_atom_sys_and_gen_ll
-        | B::__nvvm_atom_sys_max_gen_l
-        | B::__nvvm_atom_sys_max_gen_ll
-        | B::__nvvm_atom_sys_min_gen_l
-        | B::__nvvm_atom_sys_min_gen_ll
-        | B::__nvvm_atom_sys_or_gen_l
-        | B::__nvvm_atom_sys_or_gen_ll
-        | B::__nvvm_atom_sys_xchg_gen_l
-        | B::__nvvm_atom_sys_xchg_gen_ll
-        | B::__nvvm_atom_sys_xor_gen_l
-        | B::__nvvm_atom_sys_xor_gen_ll => &Convention!(
-            Rule::Atomic, Need::SM60_PTX50, Some(Type::I64), &[Type::P0, Type::I64], &[
-            Recipe!(Action::Intrinsic, &[Type::I64, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
-            ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES, None),
-        ]),
-        B::__nvvm_atom_cta_max_gen_ul
-        | B::__nvvm_atom_cta_max_gen_ull => &Convention!(
-            Rule::Atomic, Need::SM60_PTX50, Some(Type::I64), &[Type::P0, Type::I64], &[
-            Recipe!(Action::Assembly, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
-            ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES, Some(Assembly!("atom.cta.max.u64 $0, [$1], $2;", "=l,l,l,~{memory}"))),
-        ]),
-        B::__nvvm_atom_cta_min_gen_ul
-        | B::__nvvm_atom_cta_min_gen_ull => &Convention!(
-            Rule::Atomic, Need::SM60_PTX50, Some(Type::I64), &[Type::P0, Type::I64], &[
-            Recipe!(Action::Assembly, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
-            ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES, Some(Assembly!("atom.cta.min.u64 $0, [$1], $2;", "=l,l,l,~{memory}"))),
-        ]),
-        B::__nvvm_atom_sys_max_gen_ul
-        | B::__nvvm_atom_sys_max_gen_ull => &Convention!(
-            Rule::Atomic, Need::SM60_PTX50, Some(Type::I64), &[Type::P0, Type::I64], &[
-            Recipe!(Action::Assembly, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
-            ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES, Some(Assembly!("atom.sys.max.u64 $0, [$1], $2;", "=l,l,l,~{memory}"))),
-        ]),
-        B::__nvvm_atom_sys_min_gen_ul
-        | B::__nvvm_atom_sys_min_gen_ull => &Convention!(
-            Rule::Atomic, Need::SM60_PTX50, Some(Type::I64), &[Type::P0, Type::I64], &[
-            Recipe!(Action::Assembly, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
-            ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES, Some(Assembly!("atom.sys.min.u64 $0, [$1], $2;", "=l,l,l,~{memory}"))),
-        ]),
-        B::__nvvm_atom_cta_cas_gen_l
-        | B::__nvvm_atom_cta_cas_gen_ll
-        | B::__nvvm_atom_sys_cas_gen_l
-        | B::__nvvm_atom_sys_cas_gen_ll => &Convention!(
-            Rule::Atomic, Need::SM60_PTX50, Some(Type::I64), &[Type::P0, Type::I64, Type::I64], &[
-            Recipe!(Action::Intrinsic, &[Type::I64, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I64, 1, &[]),
-            ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES, None),
-        ]),
-        B::__nvvm_atom_cta_add_gen_f
-        | B::__nvvm_atom_sys_add_gen_f => &Convention!(
-            Rule::Atomic, Need::SM60_PTX50, Some(Type::F32), &[Type::P0, Type::F32], &[
-            Recipe!(Action::Intrinsic, &[Type::F32, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
-            ], &[Type::F32], Cast::Keep, Some(4), READS | WRITES, None),
-        ]),
-        B::__nvvm_atom_cta_add_gen_d
-        | B::__nvvm_atom_sys_add_gen_d => &Convention!(
-            Rule::Atomic, Need::SM60_PTX50, Some(Type::F64), &[Type::P0, Type::F64], &[
-            Recipe!(Action::Intrinsic, &[Type::F64, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F64, 1, &[]),
-            ], &[Type::F64], Cast::Keep, Some(8), READS | WRITES, None),
-        ]),
-        B::__nvvm_atom_add_gen_d => &Convention!(
-            Rule::Atomic, Need::SM60_PTX50, Some(Type::F64), &[Type::P0, Type::F64], &[
-            Recipe!(Action::AtomicRmw, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::F64, 1, &[]),
-            ], &[Type::F64], Cast::Keep, Some(8), READS | WRITES, None),
-        ]),
-        B::__nvvm_atom_cta_cas_gen_us
-        | B::__nvvm_atom_sys_cas_gen_us => &Convention!(
-            Rule::Atomic, Need::SM70_PTX63, Some(Type::I16), &[Type::P0, Type::I16, Type::I16], &[
-            Recipe!(Action::Intrinsic, &[Type::I16, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I16, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I16, 1, &[]),
-            ], &[Type::I16], Cast::Keep, Some(2), READS | WRITES, None),
-        ]),
-        B::__nvvm_atom_cas_gen_us => &Convention!(
-            Rule::Atomic, Need::SM70_PTX63, Some(Type::I16), &[Type::P0, Type::I16, Type::I16], &[
-            Recipe!(Action::Assembly, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I16, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I16, 1, &[]),
-            ], &[Type::I16], Cast::Keep, Some(2), READS | WRITES, Some(Assembly!("atom.cas.b16 $0, [$1], $2, $3;", "=h,l,h,h,~{memory}"))),
-        ]),
-        B::__nvvm_ldu_c
-        | B::__nvvm_ldu_sc
-        | B::__nvvm_ldu_uc => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::I8), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[Type::I8, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Constant, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I8], Cast::Keep, Some(1), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldg_c
-        | B::__nvvm_ldg_sc
-        | B::__nvvm_ldg_uc => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::I8), &[Type::P0], &[
-            Recipe!(Action::InvariantLoad, &[], &[
-              Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[]),
-            ], &[Type::I8], Cast::Keep, Some(1), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldu_c2
-        | B::__nvvm_ldu_sc2
-        | B::__nvvm_ldu_uc2 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V2I8), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[Type::V2I8, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Constant, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::V2I8], Cast::Keep, Some(2), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldg_c2
-        | B::__nvvm_ldg_sc2
-        | B::__nvvm_ldg_uc2 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V2I8), &[Type::P0], &[
-            Recipe!(Action::InvariantLoad, &[], &[
-              Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[]),
-            ], &[Type::V2I8], Cast::Keep, Some(2), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldu_c4
-        | B::__nvvm_ldu_sc4
-        | B::__nvvm_ldu_uc4 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V4I8), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[Type::V4I8, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Constant, 4, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::V4I8], Cast::Keep, Some(4), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldg_c4
-        | B::__nvvm_ldg_sc4
-        | B::__nvvm_ldg_uc4 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V4I8), &[Type::P0], &[
-            Recipe!(Action::InvariantLoad, &[], &[
-              Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[]),
-            ], &[Type::V4I8], Cast::Keep, Some(4), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldu_s
-        | B::__nvvm_ldu_us => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::I16), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[Type::I16, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Constant, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I16], Cast::Keep, Some(2), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldg_s
-        | B::__nvvm_ldg_us => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::I16), &[Type::P0], &[
-            Recipe!(Action::InvariantLoad, &[], &[
-              Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[]),
-            ], &[Type::I16], Cast::Keep, Some(2), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldu_s2
-        | B::__nvvm_ldu_us2 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V2I16), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[Type::V2I16, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Constant, 4, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::V2I16], Cast::Keep, Some(4), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldg_s2
-        | B::__nvvm_ldg_us2 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V2I16), &[Type::P0], &[
-            Recipe!(Action::InvariantLoad, &[], &[
-              Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[]),
-            ], &[Type::V2I16], Cast::Keep, Some(4), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldu_s4
-        | B::__nvvm_ldu_us4 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V4I16), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[Type::V4I16, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Constant, 8, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::V4I16], Cast::Keep, Some(8), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldg_s4
-        | B::__nvvm_ldg_us4 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V4I16), &[Type::P0], &[
-            Recipe!(Action::InvariantLoad, &[], &[
-              Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[]),
-            ], &[Type::V4I16], Cast::Keep, Some(8), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldu_i
-        | B::__nvvm_ldu_ui => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::I32), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[Type::I32, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Constant, 4, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, Some(4), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldg_i
-        | B::__nvvm_ldg_ui => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::I32), &[Type::P0], &[
-            Recipe!(Action::InvariantLoad, &[], &[
-              Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[]),
-            ], &[Type::I32], Cast::Keep, Some(4), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldu_i2
-        | B::__nvvm_ldu_ui2 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V2I32), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[Type::V2I32, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Constant, 8, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::V2I32], Cast::Keep, Some(8), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldg_i2
-        | B::__nvvm_ldg_ui2 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V2I32), &[Type::P0], &[
-            Recipe!(Action::InvariantLoad, &[], &[
-              Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[]),
-            ], &[Type::V2I32], Cast::Keep, Some(8), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldu_i4
-        | B::__nvvm_ldu_ui4 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V4I32), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[Type::V4I32, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Constant, 16, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::V4I32], Cast::Keep, Some(16), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldg_i4
-        | B::__nvvm_ldg_ui4 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V4I32), &[Type::P0], &[
-            Recipe!(Action::InvariantLoad, &[], &[
-              Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[]),
-            ], &[Type::V4I32], Cast::Keep, Some(16), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldu_l
-        | B::__nvvm_ldu_ll
-        | B::__nvvm_ldu_ul
-        | B::__nvvm_ldu_ull => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::I64), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[Type::I64, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Constant, 8, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I64], Cast::Keep, Some(8), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldg_l
-        | B::__nvvm_ldg_ll
-        | B::__nvvm_ldg_ul
-        | B::__nvvm_ldg_ull => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::I64), &[Type::P0], &[
-            Recipe!(Action::InvariantLoad, &[], &[
-              Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[]),
-            ], &[Type::I64], Cast::Keep, Some(8), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldu_l2
-        | B::__nvvm_ldu_ll2
-        | B::__nvvm_ldu_ul2
-        | B::__nvvm_ldu_ull2 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V2I64), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[Type::V2I64, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Constant, 16, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::V2I64], Cast::Keep, Some(16), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldg_l2
-        | B::__nvvm_ldg_ll2
-        | B::__nvvm_ldg_ul2
-        | B::__nvvm_ldg_ull2 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V2I64), &[Type::P0], &[
-            Recipe!(Action::InvariantLoad, &[], &[
-              Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[]),
-            ], &[Type::V2I64], Cast::Keep, Some(16), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldu_h => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::F16), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[Type::F16, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Constant, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::F16], Cast::Keep, Some(2), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldg_h => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::F16), &[Type::P0], &[
-            Recipe!(Action::InvariantLoad, &[], &[
-              Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[]),
-            ], &[Type::F16], Cast::Keep, Some(2), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldu_h2 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V2F16), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[Type::V2F16, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Constant, 4, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::V2F16], Cast::Keep, Some(4), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldg_h2 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V2F16), &[Type::P0], &[
-            Recipe!(Action::InvariantLoad, &[], &[
-              Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[]),
-            ], &[Type::V2F16], Cast::Keep, Some(4), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldu_f => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::F32), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[Type::F32, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Constant, 4, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::F32], Cast::Keep, Some(4), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldg_f => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::F32), &[Type::P0], &[
-            Recipe!(Action::InvariantLoad, &[], &[
-              Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[]),
-            ], &[Type::F32], Cast::Keep, Some(4), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldu_f2 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V2F32), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[Type::V2F32, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Constant, 8, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::V2F32], Cast::Keep, Some(8), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldg_f2 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V2F32), &[Type::P0], &[
-            Recipe!(Action::InvariantLoad, &[], &[
-              Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[]),
-            ], &[Type::V2F32], Cast::Keep, Some(8), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldu_f4 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V4F32), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[Type::V4F32, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Constant, 16, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::V4F32], Cast::Keep, Some(16), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldg_f4 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V4F32), &[Type::P0], &[
-            Recipe!(Action::InvariantLoad, &[], &[
-              Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[]),
-            ], &[Type::V4F32], Cast::Keep, Some(16), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldu_d => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::F64), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[Type::F64, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Constant, 8, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::F64], Cast::Keep, Some(8), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldg_d => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::F64), &[Type::P0], &[
-            Recipe!(Action::InvariantLoad, &[], &[
-              Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[]),
-            ], &[Type::F64], Cast::Keep, Some(8), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldu_d2 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V2F64), &[Type::P0], &[
-            Recipe!(Action::Intrinsic, &[Type::V2F64, Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Constant, 16, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::V2F64], Cast::Keep, Some(16), READS | INVARIANT, None),
-        ]),
-        B::__nvvm_ldg_d2 => &Convention!(
-            Rule::CachedLoad, Need::ANY, Some(Type::V2F64), &[Type::P0], &[
-            Recipe!(Action::InvariantLoad, &[], &[
-              Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[]),
-            ], &[Type::V2F64], Cast::Keep, Some(16), READS | INVARIANT, None),
-        ]),
-        B::__hmma_m16n16k16_ld_c_f16 => &Convention!(
-            Rule::FragmentLoad, Need::SM70_PTX60, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16], Cast::Keep, Some(32), READS | CONVERGENT, None),
-        ]),
-        B::__hmma_m16n16k16_ld_a
-        | B::__hmma_m16n16k16_ld_b => &Convention!(
-            Rule::FragmentLoad, Need::SM70_PTX60, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16], Cast::Keep, Some(32), READS | CONVERGENT, None),
-        ]),
-        B::__hmma_m16n16k16_ld_c_f32 => &Convention!(
-            Rule::FragmentLoad, Need::SM70_PTX60, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, Some(32), READS | CONVERGENT, None),
-        ]),
-        B::__hmma_m32n8k16_ld_c_f16
-        | B::__hmma_m8n32k16_ld_c_f16 => &Convention!(
-            Rule::FragmentLoad, Need::SM70_PTX61, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16], Cast::Keep, Some(32), READS | CONVERGENT, None),
-        ]),
-        B::__hmma_m32n8k16_ld_a
-        | B::__hmma_m32n8k16_ld_b
-        | B::__hmma_m8n32k16_ld_a
-        | B::__hmma_m8n32k16_ld_b => &Convention!(
-            Rule::FragmentLoad, Need::SM70_PTX61, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16], Cast::Keep, Some(32), READS | CONVERGENT, None),
-        ]),
-        B::__hmma_m32n8k16_ld_c_f32
-        | B::__hmma_m8n32k16_ld_c_f32 => &Convention!(
-            Rule::FragmentLoad, Need::SM70_PTX61, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, Some(32), READS | CONVERGENT, None),
-        ]),
-        B::__imma_m32n8k16_ld_b_s8
-        | B::__imma_m32n8k16_ld_b_u8
-        | B::__imma_m8n32k16_ld_a_s8
-        | B::__imma_m8n32k16_ld_a_u8 => &Convention!(
-            Rule::FragmentLoad, Need::SM72_PTX63, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, Some(32), READS | CONVERGENT, None),
-        ]),
-        B::__imma_m16n16k16_ld_a_s8
-        | B::__imma_m16n16k16_ld_a_u8
-        | B::__imma_m16n16k16_ld_b_s8
-        | B::__imma_m16n16k16_ld_b_u8 => &Convention!(
-            Rule::FragmentLoad, Need::SM72_PTX63, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32, Type::I32], Cast::Keep, Some(32), READS | CONVERGENT, None),
-        ]),
-        B::__imma_m32n8k16_ld_a_s8
-        | B::__imma_m32n8k16_ld_a_u8
-        | B::__imma_m8n32k16_ld_b_s8
-        | B::__imma_m8n32k16_ld_b_u8 => &Convention!(
-            Rule::FragmentLoad, Need::SM72_PTX63, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32, Type::I32, Type::I32, Type::I32], Cast::Keep, Some(32), READS | CONVERGENT, None),
-        ]),
-        B::__imma_m16n16k16_ld_c
-        | B::__imma_m32n8k16_ld_c
-        | B::__imma_m8n32k16_ld_c => &Convention!(
-            Rule::FragmentLoad, Need::SM72_PTX63, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32], Cast::Keep, Some(32), READS | CONVERGENT, None),
-        ]),
-        B::__bmma_m8n8k128_ld_a_b1
-        | B::__bmma_m8n8k128_ld_b_b1
-        | B::__imma_m8n8k32_ld_a_s4
-        | B::__imma_m8n8k32_ld_a_u4
-        | B::__imma_m8n8k32_ld_b_s4
-        | B::__imma_m8n8k32_ld_b_u4 => &Convention!(
-            Rule::FragmentLoad, Need::SM75_PTX63, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32], Cast::Keep, Some(32), READS | CONVERGENT, None),
-        ]),
-        B::__bmma_m8n8k128_ld_c
-        | B::__imma_m8n8k32_ld_c => &Convention!(
-            Rule::FragmentLoad, Need::SM75_PTX63, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32, Type::I32], Cast::Keep, Some(32), READS | CONVERGENT, None),
-        ]),
-        B::__mma_bf16_m32n8k16_ld_b
-        | B::__mma_bf16_m8n32k16_ld_a => &Convention!(
-            Rule::FragmentLoad, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32, Type::I32], Cast::Keep, Some(32), READS | CONVERGENT, None),
-        ]),
-        B::__mma_bf16_m16n16k16_ld_a
-        | B::__mma_bf16_m16n16k16_ld_b
-        | B::__mma_tf32_m16n16k8_ld_a
-        | B::__mma_tf32_m16n16k8_ld_b => &Convention!(
-            Rule::FragmentLoad, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32, Type::I32, Type::I32, Type::I32], Cast::Keep, Some(32), READS | CONVERGENT, None),
-        ]),
-        B::__mma_bf16_m32n8k16_ld_a
-        | B::__mma_bf16_m8n32k16_ld_b => &Convention!(
-            Rule::FragmentLoad, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32], Cast::Keep, Some(32), READS | CONVERGENT, None),
-        ]),
-        B::__mma_tf32_m16n16k8_ld_c => &Convention!(
-            Rule::FragmentLoad, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, Some(32), READS | CONVERGENT, None),
-        ]),
-        B::__dmma_m8n8k4_ld_a
-        | B::__dmma_m8n8k4_ld_b => &Convention!(
-            Rule::FragmentLoad, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::F64], Cast::Keep, Some(32), READS | CONVERGENT, None),
-        ]),
-        B::__dmma_m8n8k4_ld_c => &Convention!(
-            Rule::FragmentLoad, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::F64, Type::F64], Cast::Keep, Some(32), READS | CONVERGENT, None),
-        ]),
-        B::__hmma_m16n16k16_st_c_f16 => &Convention!(
-            Rule::FragmentStore, Need::SM70_PTX60, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 4, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[], Cast::Keep, Some(32), WRITES | CONVERGENT, None),
-        ]),
-        B::__hmma_m16n16k16_st_c_f32 => &Convention!(
-            Rule::FragmentStore, Need::SM70_PTX60, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Array, 1, Cast::Keep, Type::F32, 8, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[], Cast::Keep, Some(32), WRITES | CONVERGENT, None),
-        ]),
-        B::__hmma_m32n8k16_st_c_f16
-        | B::__hmma_m8n32k16_st_c_f16 => &Convention!(
-            Rule::FragmentStore, Need::SM70_PTX61, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 4, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[], Cast::Keep, Some(32), WRITES | CONVERGENT, None),
-        ]),
-        B::__hmma_m32n8k16_st_c_f32
-        | B::__hmma_m8n32k16_st_c_f32 => &Convention!(
-            Rule::FragmentStore, Need::SM70_PTX61, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Array, 1, Cast::Keep, Type::F32, 8, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[], Cast::Keep, Some(32), WRITES | CONVERGENT, None),
-        ]),
-        B::__imma_m16n16k16_st_c_i32
-        | B::__imma_m32n8k16_st_c_i32
-        | B::__imma_m8n32k16_st_c_i32 => &Convention!(
-            Rule::FragmentStore, Need::SM72_PTX63, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Array, 1, Cast::Keep, Type::I32, 8, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[], Cast::Keep, Some(32), WRITES | CONVERGENT, None),
-        ]),
-        B::__bmma_m8n8k128_st_c_i32
-        | B::__imma_m8n8k32_st_c_i32 => &Convention!(
-            Rule::FragmentStore, Need::SM75_PTX63, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Array, 1, Cast::Keep, Type::I32, 2, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[], Cast::Keep, Some(32), WRITES | CONVERGENT, None),
-        ]),
-        B::__mma_m16n16k8_st_c_f32 => &Convention!(
-            Rule::FragmentStore, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Array, 1, Cast::Keep, Type::F32, 8, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[], Cast::Keep, Some(32), WRITES | CONVERGENT, None),
-        ]),
-        B::__dmma_m8n8k4_st_c_f64 => &Convention!(
-            Rule::FragmentStore, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[Type::P0], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
-              Input!(Origin::Array, 1, Cast::Keep, Type::F64, 2, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[], Cast::Keep, Some(32), WRITES | CONVERGENT, None),
-        ]),
-        B::__hmma_m16n16k16_mma_f16f16 => &Convention!(
-            Rule::Mma, Need::SM70_PTX60, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 8, &[]),
-              Input!(Origin::Array, 2, Cast::Keep, Type::V2F16, 8, &[]),
-              Input!(Origin::Array, 3, Cast::Keep, Type::V2F16, 4, &[]),
-            ], &[Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__hmma_m16n16k16_mma_f32f16 => &Convention!(
-            Rule::Mma, Need::SM70_PTX60, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 8, &[]),
-              Input!(Origin::Array, 2, Cast::Keep, Type::V2F16, 8, &[]),
-              Input!(Origin::Array, 3, Cast::Keep, Type::V2F16, 4, &[]),
-            ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__hmma_m16n16k16_mma_f16f32 => &Convention!(
-            Rule::Mma, Need::SM70_PTX60, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 8, &[]),
-              Input!(Origin::Array, 2, Cast::Keep, Type::V2F16, 8, &[]),
-              Input!(Origin::Array, 3, Cast::Keep, Type::F32, 8, &[]),
-            ], &[Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__hmma_m16n16k16_mma_f32f32 => &Convention!(
-            Rule::Mma, Need::SM70_PTX60, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 8, &[]),
-              Input!(Origin::Array, 2, Cast::Keep, Type::V2F16, 8, &[]),
-              Input!(Origin::Array, 3, Cast::Keep, Type::F32, 8, &[]),
-            ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__hmma_m32n8k16_mma_f16f16
-        | B::__hmma_m8n32k16_mma_f16f16 => &Convention!(
-            Rule::Mma, Need::SM70_PTX61, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 8, &[]),
-              Input!(Origin::Array, 2, Cast::Keep, Type::V2F16, 8, &[]),
-              Input!(Origin::Array, 3, Cast::Keep, Type::V2F16, 4, &[]),
-            ], &[Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__hmma_m32n8k16_mma_f32f16
-        | B::__hmma_m8n32k16_mma_f32f16 => &Convention!(
-            Rule::Mma, Need::SM70_PTX61, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 8, &[]),
-              Input!(Origin::Array, 2, Cast::Keep, Type::V2F16, 8, &[]),
-              Input!(Origin::Array, 3, Cast::Keep, Type::V2F16, 4, &[]),
-            ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__hmma_m32n8k16_mma_f16f32
-        | B::__hmma_m8n32k16_mma_f16f32 => &Convention!(
-            Rule::Mma, Need::SM70_PTX61, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 8, &[]),
-              Input!(Origin::Array, 2, Cast::Keep, Type::V2F16, 8, &[]),
-              Input!(Origin::Array, 3, Cast::Keep, Type::F32, 8, &[]),
-            ], &[Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__hmma_m32n8k16_mma_f32f32
-        | B::__hmma_m8n32k16_mma_f32f32 => &Convention!(
-            Rule::Mma, Need::SM70_PTX61, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 8, &[]),
-              Input!(Origin::Array, 2, Cast::Keep, Type::V2F16, 8, &[]),
-              Input!(Origin::Array, 3, Cast::Keep, Type::F32, 8, &[]),
-            ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__imma_m8n32k16_mma_s8
-        | B::__imma_m8n32k16_mma_u8 => &Convention!(
-            Rule::Mma, Need::SM72_PTX63, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Array, 1, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Array, 2, Cast::Keep, Type::I32, 4, &[]),
-              Input!(Origin::Array, 3, Cast::Keep, Type::I32, 8, &[]),
-            ], &[Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__imma_m16n16k16_mma_s8
-        | B::__imma_m16n16k16_mma_u8 => &Convention!(
-            Rule::Mma, Need::SM72_PTX63, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Array, 1, Cast::Keep, Type::I32, 2, &[]),
-              Input!(Origin::Array, 2, Cast::Keep, Type::I32, 2, &[]),
-              Input!(Origin::Array, 3, Cast::Keep, Type::I32, 8, &[]),
-            ], &[Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__imma_m32n8k16_mma_s8
-        | B::__imma_m32n8k16_mma_u8 => &Convention!(
-            Rule::Mma, Need::SM72_PTX63, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Array, 1, Cast::Keep, Type::I32, 4, &[]),
-              Input!(Origin::Array, 2, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Array, 3, Cast::Keep, Type::I32, 8, &[]),
-            ], &[Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__bmma_m8n8k128_mma_xor_popc_b1 => &Convention!(
-            Rule::Mma, Need::SM75_PTX63, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Array, 1, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Array, 2, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Array, 3, Cast::Keep, Type::I32, 2, &[]),
-            ], &[Type::I32, Type::I32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__imma_m8n8k32_mma_s4
-        | B::__imma_m8n8k32_mma_u4 => &Convention!(
-            Rule::Mma, Need::SM75_PTX63, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Array, 1, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Array, 2, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Array, 3, Cast::Keep, Type::I32, 2, &[]),
-            ], &[Type::I32, Type::I32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__mma_bf16_m8n32k16_mma_f32 => &Convention!(
-            Rule::Mma, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Array, 1, Cast::Keep, Type::I32, 2, &[]),
-              Input!(Origin::Array, 2, Cast::Keep, Type::I32, 8, &[]),
-              Input!(Origin::Array, 3, Cast::Keep, Type::F32, 8, &[]),
-            ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__mma_bf16_m16n16k16_mma_f32
-        | B::__mma_tf32_m16n16k8_mma_f32 => &Convention!(
-            Rule::Mma, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Array, 1, Cast::Keep, Type::I32, 4, &[]),
-              Input!(Origin::Array, 2, Cast::Keep, Type::I32, 4, &[]),
-              Input!(Origin::Array, 3, Cast::Keep, Type::F32, 8, &[]),
-            ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__mma_bf16_m32n8k16_mma_f32 => &Convention!(
-            Rule::Mma, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Array, 1, Cast::Keep, Type::I32, 8, &[]),
-              Input!(Origin::Array, 2, Cast::Keep, Type::I32, 2, &[]),
-              Input!(Origin::Array, 3, Cast::Keep, Type::F32, 8, &[]),
-            ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__dmma_m8n8k4_mma_f64 => &Convention!(
-            Rule::Mma, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Array, 1, Cast::Keep, Type::F64, 1, &[]),
-              Input!(Origin::Array, 2, Cast::Keep, Type::F64, 1, &[]),
-              Input!(Origin::Array, 3, Cast::Keep, Type::F64, 2, &[]),
-            ], &[Type::F64, Type::F64], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__bmma_m8n8k128_mma_and_popc_b1 => &Convention!(
-            Rule::Mma, Need::SM80_PTX71, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Array, 1, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Array, 2, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Array, 3, Cast::Keep, Type::I32, 2, &[]),
-            ], &[Type::I32, Type::I32], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__nvvm_match_all_sync_i32p => &Convention!(
-            Rule::PredicateOut, Need::SM70_PTX60, Some(Type::I32), &[Type::I32, Type::I32, Type::P0], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
-            ], &[Type::I32, Type::I1], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__nvvm_match_all_sync_i64p => &Convention!(
-            Rule::PredicateOut, Need::SM70_PTX60, Some(Type::I32), &[Type::I32, Type::I64, Type::P0], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
-            ], &[Type::I32, Type::I1], Cast::Keep, None, CONVERGENT, None),
-        ]),
-        B::__nvvm_cp_async_ca_shared_global_4 => &Convention!(
-            Rule::ByArgumentCount, Need::SM80_PTX70, None, &[Type::P3, Type::P1], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P1, 1, &[]),
-            ], &[], Cast::Keep, Some(4), READS | WRITES, None),
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P1, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[], Cast::Keep, Some(4), READS | WRITES, None),
-        ]),
-        B::__nvvm_cp_async_ca_shared_global_8 => &Convention!(
-            Rule::ByArgumentCount, Need::SM80_PTX70, None, &[Type::P3, Type::P1], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P1, 1, &[]),
-            ], &[], Cast::Keep, Some(8), READS | WRITES, None),
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P1, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[], Cast::Keep, Some(8), READS | WRITES, None),
-        ]),
-        B::__nvvm_cp_async_ca_shared_global_16
-        | B::__nvvm_cp_async_cg_shared_global_16 => &Convention!(
-            Rule::ByArgumentCount, Need::SM80_PTX70, None, &[Type::P3, Type::P1], &[
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P1, 1, &[]),
-            ], &[], Cast::Keep, Some(16), READS | WRITES, None),
-            Recipe!(Action::Intrinsic, &[], &[
-              Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
-              Input!(Origin::Argument, 1, Cast::Keep, Type::P1, 1, &[]),
-              Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
-            ], &[], Cast::Keep, Some(16), READS | WRITES, None),
-        ]),
-        _ => return None,
-    })
+  Some(match key {
+    B::__nvvm_membar_cta
+    | B::__nvvm_membar_gl
+    | B::__nvvm_membar_sys => &Convention!(Rule::Call, Need::ANY, None, &[],
+      &[Recipe!(Action::Intrinsic, &[], &[], &[], Cast::Keep, None, ORDERS, None)]),
+    B::__nvvm_exit => &Convention!(Rule::Call, Need::ANY, None, &[],
+      &[Recipe!(Action::Intrinsic, &[], &[], &[], Cast::Keep, None, ORDERS | DIVERGES, None)]),
+    B::__syncthreads => &Convention!(Rule::Call, Need::ANY, None, &[],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Constant, 0, Cast::Keep, Type::I32, 1, &[])], &[], Cast::Keep, None, ORDERS | CONVERGENT, None)]),
+    B::__nvvm_pm_event_mask => &Convention!(Rule::Call, Need::ANY, None, &[Type::I16],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::I16, 1, &[Range!(0, 65535, 1)])], &[], Cast::Keep, None, VOLATILE, None)]),
+    B::__nvvm_bar_sync => &Convention!(Rule::Call, Need::ANY, None, &[Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[])], &[], Cast::Keep, None, ORDERS | CONVERGENT, None)]),
+    B::__nvvm_isspacep_const
+    | B::__nvvm_isspacep_global
+    | B::__nvvm_isspacep_local
+    | B::__nvvm_isspacep_shared => &Convention!(Rule::Call, Need::ANY, Some(Type::I1), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[])], &[Type::I1], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_f2h_rn
+    | B::__nvvm_f2h_rn_ftz => &Convention!(Rule::Call, Need::ANY, Some(Type::I16), &[Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[])], &[Type::I16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_read_ptx_sreg_ctaid_w
+    | B::__nvvm_read_ptx_sreg_ctaid_x
+    | B::__nvvm_read_ptx_sreg_ctaid_y
+    | B::__nvvm_read_ptx_sreg_ctaid_z
+    | B::__nvvm_read_ptx_sreg_gridid
+    | B::__nvvm_read_ptx_sreg_laneid
+    | B::__nvvm_read_ptx_sreg_lanemask_eq
+    | B::__nvvm_read_ptx_sreg_lanemask_ge
+    | B::__nvvm_read_ptx_sreg_lanemask_gt
+    | B::__nvvm_read_ptx_sreg_lanemask_le
+    | B::__nvvm_read_ptx_sreg_lanemask_lt
+    | B::__nvvm_read_ptx_sreg_nctaid_w
+    | B::__nvvm_read_ptx_sreg_nctaid_x
+    | B::__nvvm_read_ptx_sreg_nctaid_y
+    | B::__nvvm_read_ptx_sreg_nctaid_z
+    | B::__nvvm_read_ptx_sreg_nsmid
+    | B::__nvvm_read_ptx_sreg_ntid_w
+    | B::__nvvm_read_ptx_sreg_ntid_x
+    | B::__nvvm_read_ptx_sreg_ntid_y
+    | B::__nvvm_read_ptx_sreg_ntid_z
+    | B::__nvvm_read_ptx_sreg_nwarpid
+    | B::__nvvm_read_ptx_sreg_tid_w
+    | B::__nvvm_read_ptx_sreg_tid_x
+    | B::__nvvm_read_ptx_sreg_tid_y
+    | B::__nvvm_read_ptx_sreg_tid_z
+    | B::__nvvm_read_ptx_sreg_warpsize => &Convention!(Rule::Call, Need::ANY, Some(Type::I32), &[],
+      &[Recipe!(Action::Intrinsic, &[], &[], &[Type::I32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_read_ptx_sreg_clock
+    | B::__nvvm_read_ptx_sreg_pm0
+    | B::__nvvm_read_ptx_sreg_pm1
+    | B::__nvvm_read_ptx_sreg_pm2
+    | B::__nvvm_read_ptx_sreg_pm3
+    | B::__nvvm_read_ptx_sreg_smid
+    | B::__nvvm_read_ptx_sreg_warpid => &Convention!(Rule::Call, Need::ANY, Some(Type::I32), &[],
+      &[Recipe!(Action::Intrinsic, &[], &[], &[Type::I32], Cast::Keep, None, VOLATILE, None)]),
+    B::__nvvm_bar0_and
+    | B::__nvvm_bar0_or => &Convention!(Rule::Call, Need::ANY, Some(Type::I32), &[Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Constant, 0, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 0, Cast::NonZero, Type::I1, 1, &[]),
+      ], &[Type::I1], Cast::ZeroExtend, None, ORDERS | CONVERGENT, None)]),
+    B::__nvvm_bar0_popc => &Convention!(Rule::Call, Need::ANY, Some(Type::I32), &[Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Constant, 0, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 0, Cast::NonZero, Type::I1, 1, &[]),
+      ], &[Type::I32], Cast::Keep, None, ORDERS | CONVERGENT, None)]),
+    B::__nvvm_mul24_i
+    | B::__nvvm_mul24_ui
+    | B::__nvvm_mulhi_i
+    | B::__nvvm_mulhi_ui => &Convention!(Rule::Call, Need::ANY, Some(Type::I32), &[Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_prmt
+    | B::__nvvm_sad_i
+    | B::__nvvm_sad_ui => &Convention!(Rule::Call, Need::ANY, Some(Type::I32), &[Type::I32, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_f2i_rm
+    | B::__nvvm_f2i_rm_ftz
+    | B::__nvvm_f2i_rn
+    | B::__nvvm_f2i_rn_ftz
+    | B::__nvvm_f2i_rp
+    | B::__nvvm_f2i_rp_ftz
+    | B::__nvvm_f2i_rz
+    | B::__nvvm_f2i_rz_ftz
+    | B::__nvvm_f2ui_rm
+    | B::__nvvm_f2ui_rm_ftz
+    | B::__nvvm_f2ui_rn
+    | B::__nvvm_f2ui_rn_ftz
+    | B::__nvvm_f2ui_rp
+    | B::__nvvm_f2ui_rp_ftz
+    | B::__nvvm_f2ui_rz
+    | B::__nvvm_f2ui_rz_ftz => &Convention!(Rule::Call, Need::ANY, Some(Type::I32), &[Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[])], &[Type::I32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_d2i_hi
+    | B::__nvvm_d2i_lo
+    | B::__nvvm_d2i_rm
+    | B::__nvvm_d2i_rn
+    | B::__nvvm_d2i_rp
+    | B::__nvvm_d2i_rz
+    | B::__nvvm_d2ui_rm
+    | B::__nvvm_d2ui_rn
+    | B::__nvvm_d2ui_rp
+    | B::__nvvm_d2ui_rz => &Convention!(Rule::Call, Need::ANY, Some(Type::I32), &[Type::F64],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F64, 1, &[])], &[Type::I32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_reflect => &Convention!(Rule::Call, Need::ANY, Some(Type::I32), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::String, 0, Cast::Keep, Type::P0, 1, &[])], &[Type::I32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_read_ptx_sreg_clock64 => &Convention!(Rule::Call, Need::ANY, Some(Type::I64), &[],
+      &[Recipe!(Action::Intrinsic, &[], &[], &[Type::I64], Cast::Keep, None, VOLATILE, None)]),
+    B::__nvvm_mulhi_ll
+    | B::__nvvm_mulhi_ull => &Convention!(Rule::Call, Need::ANY, Some(Type::I64), &[Type::I64, Type::I64],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::I64, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
+      ], &[Type::I64], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_f2ll_rm
+    | B::__nvvm_f2ll_rm_ftz
+    | B::__nvvm_f2ll_rn
+    | B::__nvvm_f2ll_rn_ftz
+    | B::__nvvm_f2ll_rp
+    | B::__nvvm_f2ll_rp_ftz
+    | B::__nvvm_f2ll_rz
+    | B::__nvvm_f2ll_rz_ftz
+    | B::__nvvm_f2ull_rm
+    | B::__nvvm_f2ull_rm_ftz
+    | B::__nvvm_f2ull_rn
+    | B::__nvvm_f2ull_rn_ftz
+    | B::__nvvm_f2ull_rp
+    | B::__nvvm_f2ull_rp_ftz
+    | B::__nvvm_f2ull_rz
+    | B::__nvvm_f2ull_rz_ftz => &Convention!(Rule::Call, Need::ANY, Some(Type::I64), &[Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[])], &[Type::I64], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_d2ll_rm
+    | B::__nvvm_d2ll_rn
+    | B::__nvvm_d2ll_rp
+    | B::__nvvm_d2ll_rz
+    | B::__nvvm_d2ull_rm
+    | B::__nvvm_d2ull_rn
+    | B::__nvvm_d2ull_rp
+    | B::__nvvm_d2ull_rz => &Convention!(Rule::Call, Need::ANY, Some(Type::I64), &[Type::F64],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F64, 1, &[])], &[Type::I64], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_i2f_rm
+    | B::__nvvm_i2f_rn
+    | B::__nvvm_i2f_rp
+    | B::__nvvm_i2f_rz
+    | B::__nvvm_ui2f_rm
+    | B::__nvvm_ui2f_rn
+    | B::__nvvm_ui2f_rp
+    | B::__nvvm_ui2f_rz => &Convention!(Rule::Call, Need::ANY, Some(Type::F32), &[Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[])], &[Type::F32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_ll2f_rm
+    | B::__nvvm_ll2f_rn
+    | B::__nvvm_ll2f_rp
+    | B::__nvvm_ll2f_rz
+    | B::__nvvm_ull2f_rm
+    | B::__nvvm_ull2f_rn
+    | B::__nvvm_ull2f_rp
+    | B::__nvvm_ull2f_rz => &Convention!(Rule::Call, Need::ANY, Some(Type::F32), &[Type::I64],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::I64, 1, &[])], &[Type::F32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_ceil_f
+    | B::__nvvm_ceil_ftz_f
+    | B::__nvvm_cos_approx_f
+    | B::__nvvm_cos_approx_ftz_f
+    | B::__nvvm_floor_f
+    | B::__nvvm_floor_ftz_f
+    | B::__nvvm_lg2_approx_f
+    | B::__nvvm_lg2_approx_ftz_f
+    | B::__nvvm_rcp_approx_ftz_f
+    | B::__nvvm_rcp_rm_f
+    | B::__nvvm_rcp_rm_ftz_f
+    | B::__nvvm_rcp_rn_f
+    | B::__nvvm_rcp_rn_ftz_f
+    | B::__nvvm_rcp_rp_f
+    | B::__nvvm_rcp_rp_ftz_f
+    | B::__nvvm_rcp_rz_f
+    | B::__nvvm_rcp_rz_ftz_f
+    | B::__nvvm_round_f
+    | B::__nvvm_round_ftz_f
+    | B::__nvvm_rsqrt_approx_f
+    | B::__nvvm_rsqrt_approx_ftz_f
+    | B::__nvvm_saturate_f
+    | B::__nvvm_saturate_ftz_f
+    | B::__nvvm_sin_approx_f
+    | B::__nvvm_sin_approx_ftz_f
+    | B::__nvvm_sqrt_approx_f
+    | B::__nvvm_sqrt_approx_ftz_f
+    | B::__nvvm_sqrt_rm_f
+    | B::__nvvm_sqrt_rm_ftz_f
+    | B::__nvvm_sqrt_rn_f
+    | B::__nvvm_sqrt_rn_ftz_f
+    | B::__nvvm_sqrt_rp_f
+    | B::__nvvm_sqrt_rp_ftz_f
+    | B::__nvvm_sqrt_rz_f
+    | B::__nvvm_sqrt_rz_ftz_f
+    | B::__nvvm_trunc_f
+    | B::__nvvm_trunc_ftz_f => &Convention!(Rule::Call, Need::ANY, Some(Type::F32), &[Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[])], &[Type::F32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_ex2_approx_f
+    | B::__nvvm_ex2_approx_ftz_f
+    | B::__nvvm_fabs_f
+    | B::__nvvm_fabs_ftz_f => &Convention!(Rule::Call, Need::ANY, Some(Type::F32), &[Type::F32],
+      &[Recipe!(Action::Intrinsic, &[Type::F32], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[])], &[Type::F32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_add_rm_f
+    | B::__nvvm_add_rm_ftz_f
+    | B::__nvvm_add_rm_ftz_sat_f
+    | B::__nvvm_add_rm_sat_f
+    | B::__nvvm_add_rn_f
+    | B::__nvvm_add_rn_ftz_f
+    | B::__nvvm_add_rn_ftz_sat_f
+    | B::__nvvm_add_rn_sat_f
+    | B::__nvvm_add_rp_f
+    | B::__nvvm_add_rp_ftz_f
+    | B::__nvvm_add_rp_ftz_sat_f
+    | B::__nvvm_add_rp_sat_f
+    | B::__nvvm_add_rz_f
+    | B::__nvvm_add_rz_ftz_f
+    | B::__nvvm_add_rz_ftz_sat_f
+    | B::__nvvm_add_rz_sat_f
+    | B::__nvvm_div_approx_f
+    | B::__nvvm_div_approx_ftz_f
+    | B::__nvvm_div_rm_f
+    | B::__nvvm_div_rm_ftz_f
+    | B::__nvvm_div_rn_f
+    | B::__nvvm_div_rn_ftz_f
+    | B::__nvvm_div_rp_f
+    | B::__nvvm_div_rp_ftz_f
+    | B::__nvvm_div_rz_f
+    | B::__nvvm_div_rz_ftz_f
+    | B::__nvvm_fmax_f
+    | B::__nvvm_fmax_ftz_f
+    | B::__nvvm_fmin_f
+    | B::__nvvm_fmin_ftz_f
+    | B::__nvvm_mul_rm_f
+    | B::__nvvm_mul_rm_ftz_f
+    | B::__nvvm_mul_rn_f
+    | B::__nvvm_mul_rn_ftz_f
+    | B::__nvvm_mul_rp_f
+    | B::__nvvm_mul_rp_ftz_f
+    | B::__nvvm_mul_rz_f
+    | B::__nvvm_mul_rz_ftz_f => &Convention!(Rule::Call, Need::ANY, Some(Type::F32), &[Type::F32, Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
+      ], &[Type::F32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fma_rm_f
+    | B::__nvvm_fma_rm_ftz_f
+    | B::__nvvm_fma_rm_ftz_sat_f
+    | B::__nvvm_fma_rm_sat_f
+    | B::__nvvm_fma_rn_f
+    | B::__nvvm_fma_rn_ftz_f
+    | B::__nvvm_fma_rn_ftz_sat_f
+    | B::__nvvm_fma_rn_sat_f
+    | B::__nvvm_fma_rp_f
+    | B::__nvvm_fma_rp_ftz_f
+    | B::__nvvm_fma_rp_ftz_sat_f
+    | B::__nvvm_fma_rp_sat_f
+    | B::__nvvm_fma_rz_f
+    | B::__nvvm_fma_rz_ftz_f
+    | B::__nvvm_fma_rz_ftz_sat_f
+    | B::__nvvm_fma_rz_sat_f => &Convention!(Rule::Call, Need::ANY, Some(Type::F32), &[Type::F32, Type::F32, Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::F32, 1, &[]),
+      ], &[Type::F32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_d2f_rm
+    | B::__nvvm_d2f_rm_ftz
+    | B::__nvvm_d2f_rn
+    | B::__nvvm_d2f_rn_ftz
+    | B::__nvvm_d2f_rp
+    | B::__nvvm_d2f_rp_ftz
+    | B::__nvvm_d2f_rz
+    | B::__nvvm_d2f_rz_ftz => &Convention!(Rule::Call, Need::ANY, Some(Type::F32), &[Type::F64],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F64, 1, &[])], &[Type::F32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_i2d_rm
+    | B::__nvvm_i2d_rn
+    | B::__nvvm_i2d_rp
+    | B::__nvvm_i2d_rz
+    | B::__nvvm_ui2d_rm
+    | B::__nvvm_ui2d_rn
+    | B::__nvvm_ui2d_rp
+    | B::__nvvm_ui2d_rz => &Convention!(Rule::Call, Need::ANY, Some(Type::F64), &[Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[])], &[Type::F64], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_lohi_i2d => &Convention!(Rule::Call, Need::ANY, Some(Type::F64), &[Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::F64], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_ll2d_rm
+    | B::__nvvm_ll2d_rn
+    | B::__nvvm_ll2d_rp
+    | B::__nvvm_ll2d_rz
+    | B::__nvvm_ull2d_rm
+    | B::__nvvm_ull2d_rn
+    | B::__nvvm_ull2d_rp
+    | B::__nvvm_ull2d_rz => &Convention!(Rule::Call, Need::ANY, Some(Type::F64), &[Type::I64],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::I64, 1, &[])], &[Type::F64], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_ceil_d
+    | B::__nvvm_floor_d
+    | B::__nvvm_rcp_approx_ftz_d
+    | B::__nvvm_rcp_rm_d
+    | B::__nvvm_rcp_rn_d
+    | B::__nvvm_rcp_rp_d
+    | B::__nvvm_rcp_rz_d
+    | B::__nvvm_round_d
+    | B::__nvvm_rsqrt_approx_d
+    | B::__nvvm_saturate_d
+    | B::__nvvm_sqrt_rm_d
+    | B::__nvvm_sqrt_rn_d
+    | B::__nvvm_sqrt_rp_d
+    | B::__nvvm_sqrt_rz_d
+    | B::__nvvm_trunc_d => &Convention!(Rule::Call, Need::ANY, Some(Type::F64), &[Type::F64],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F64, 1, &[])], &[Type::F64], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fabs_d => &Convention!(Rule::Call, Need::ANY, Some(Type::F64), &[Type::F64],
+      &[Recipe!(Action::Intrinsic, &[Type::F64], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F64, 1, &[])], &[Type::F64], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_add_rm_d
+    | B::__nvvm_add_rn_d
+    | B::__nvvm_add_rp_d
+    | B::__nvvm_add_rz_d
+    | B::__nvvm_div_rm_d
+    | B::__nvvm_div_rn_d
+    | B::__nvvm_div_rp_d
+    | B::__nvvm_div_rz_d
+    | B::__nvvm_fmax_d
+    | B::__nvvm_fmin_d
+    | B::__nvvm_mul_rm_d
+    | B::__nvvm_mul_rn_d
+    | B::__nvvm_mul_rp_d
+    | B::__nvvm_mul_rz_d => &Convention!(Rule::Call, Need::ANY, Some(Type::F64), &[Type::F64, Type::F64],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F64, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F64, 1, &[]),
+      ], &[Type::F64], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fma_rm_d
+    | B::__nvvm_fma_rn_d
+    | B::__nvvm_fma_rp_d
+    | B::__nvvm_fma_rz_d => &Convention!(Rule::Call, Need::ANY, Some(Type::F64), &[Type::F64, Type::F64, Type::F64],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F64, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F64, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::F64, 1, &[]),
+      ], &[Type::F64], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_f32x4_to_e2m3x4_rs_relu_satfinite
+    | B::__nvvm_f32x4_to_e2m3x4_rs_satfinite
+    | B::__nvvm_f32x4_to_e3m2x4_rs_relu_satfinite
+    | B::__nvvm_f32x4_to_e3m2x4_rs_satfinite
+    | B::__nvvm_f32x4_to_e4m3x4_rs_relu_satfinite
+    | B::__nvvm_f32x4_to_e4m3x4_rs_satfinite
+    | B::__nvvm_f32x4_to_e5m2x4_rs_relu_satfinite
+    | B::__nvvm_f32x4_to_e5m2x4_rs_satfinite => &Convention!(Rule::Call, Need::SM100A_SM103A_SM107A_PTX87, Some(Type::V4I8), &[Type::V4F32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::V4F32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::V4I8], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_f32x4_to_e2m1x4_rs_relu_satfinite
+    | B::__nvvm_f32x4_to_e2m1x4_rs_satfinite => &Convention!(Rule::Call, Need::SM100A_SM103A_SM107A_PTX87, Some(Type::I16), &[Type::V4F32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::V4F32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_ff2f16x2_rs
+    | B::__nvvm_ff2f16x2_rs_relu
+    | B::__nvvm_ff2f16x2_rs_relu_satfinite
+    | B::__nvvm_ff2f16x2_rs_satfinite => &Convention!(Rule::Call, Need::SM100A_SM103A_SM107A_PTX87, Some(Type::V2F16), &[Type::F32, Type::F32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::V2F16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_ff2bf16x2_rs
+    | B::__nvvm_ff2bf16x2_rs_relu
+    | B::__nvvm_ff2bf16x2_rs_relu_satfinite
+    | B::__nvvm_ff2bf16x2_rs_satfinite => &Convention!(Rule::Call, Need::SM100A_SM103A_SM107A_PTX87, Some(Type::V2BF16), &[Type::F32, Type::F32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::V2BF16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_redux_sync_fmax
+    | B::__nvvm_redux_sync_fmax_NaN
+    | B::__nvvm_redux_sync_fmax_abs
+    | B::__nvvm_redux_sync_fmax_abs_NaN
+    | B::__nvvm_redux_sync_fmin
+    | B::__nvvm_redux_sync_fmin_NaN
+    | B::__nvvm_redux_sync_fmin_abs
+    | B::__nvvm_redux_sync_fmin_abs_NaN => &Convention!(Rule::Call, Need::SM100F_PTX86, Some(Type::F32), &[Type::F32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::F32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__nvvm_ff_to_e2m1x2_rn_relu_satfinite
+    | B::__nvvm_ff_to_e2m1x2_rn_satfinite
+    | B::__nvvm_ff_to_e2m3x2_rn_relu_satfinite
+    | B::__nvvm_ff_to_e2m3x2_rn_satfinite
+    | B::__nvvm_ff_to_e3m2x2_rn_relu_satfinite
+    | B::__nvvm_ff_to_e3m2x2_rn_satfinite
+    | B::__nvvm_ff_to_ue8m0x2_rp
+    | B::__nvvm_ff_to_ue8m0x2_rp_satfinite
+    | B::__nvvm_ff_to_ue8m0x2_rz
+    | B::__nvvm_ff_to_ue8m0x2_rz_satfinite => &Convention!(Rule::Call, Need::SM100F_SM101F_SM110F_SM120F_PTX86, Some(Type::I16), &[Type::F32, Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
+      ], &[Type::I16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_bf16x2_to_ue8m0x2_rp
+    | B::__nvvm_bf16x2_to_ue8m0x2_rp_satfinite
+    | B::__nvvm_bf16x2_to_ue8m0x2_rz
+    | B::__nvvm_bf16x2_to_ue8m0x2_rz_satfinite => &Convention!(Rule::Call, Need::SM100F_SM101F_SM110F_SM120F_PTX86, Some(Type::I16), &[Type::V2BF16],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, &[])], &[Type::I16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_e2m1x2_to_f16x2_rn
+    | B::__nvvm_e2m1x2_to_f16x2_rn_relu
+    | B::__nvvm_e2m3x2_to_f16x2_rn
+    | B::__nvvm_e2m3x2_to_f16x2_rn_relu
+    | B::__nvvm_e3m2x2_to_f16x2_rn
+    | B::__nvvm_e3m2x2_to_f16x2_rn_relu => &Convention!(Rule::Call, Need::SM100F_SM101F_SM110F_SM120F_PTX86, Some(Type::V2F16), &[Type::I16],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::I16, 1, &[])], &[Type::V2F16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_ue8m0x2_to_bf16x2 => &Convention!(Rule::Call, Need::SM100F_SM101F_SM110F_SM120F_PTX86, Some(Type::V2BF16), &[Type::I16],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::I16, 1, &[])], &[Type::V2BF16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_f2tf32_rn_relu_satfinite
+    | B::__nvvm_f2tf32_rn_satfinite
+    | B::__nvvm_f2tf32_rz_relu_satfinite
+    | B::__nvvm_f2tf32_rz_satfinite => &Convention!(Rule::Call, Need::SM100_PTX86, Some(Type::I32), &[Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[])], &[Type::I32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_read_ptx_sreg_globaltimer => &Convention!(Rule::Call, Need::SM30, Some(Type::I64), &[],
+      &[Recipe!(Action::Intrinsic, &[], &[], &[Type::I64], Cast::Keep, None, VOLATILE, None)]),
+    B::__nvvm_bar_warp_sync => &Convention!(Rule::Call, Need::SM30_PTX60, None, &[Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[])], &[], Cast::Keep, None, ORDERS | CONVERGENT, None)]),
+    B::__nvvm_barrier_sync => &Convention!(Rule::Call, Need::SM30_PTX60, None, &[Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[])], &[], Cast::Keep, None, ORDERS | CONVERGENT, None)]),
+    B::__nvvm_barrier_sync_cnt => &Convention!(Rule::Call, Need::SM30_PTX60, None, &[Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[], Cast::Keep, None, ORDERS | CONVERGENT, None)]),
+    B::__nvvm_vote_all_sync
+    | B::__nvvm_vote_any_sync
+    | B::__nvvm_vote_uni_sync => &Convention!(Rule::Call, Need::SM30_PTX60, Some(Type::I1), &[Type::I32, Type::I1],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I1, 1, &[]),
+      ], &[Type::I1], Cast::Keep, None, CONVERGENT, None)]),
+    B::__nvvm_vote_ballot_sync => &Convention!(Rule::Call, Need::SM30_PTX60, Some(Type::I32), &[Type::I32, Type::I1],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I1, 1, &[]),
+      ], &[Type::I32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__nvvm_fns => &Convention!(Rule::Call, Need::SM30_PTX60, Some(Type::I32), &[Type::I32, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_shfl_sync_bfly_i32
+    | B::__nvvm_shfl_sync_down_i32
+    | B::__nvvm_shfl_sync_idx_i32
+    | B::__nvvm_shfl_sync_up_i32 => &Convention!(Rule::Call, Need::SM30_PTX60, Some(Type::I32), &[Type::I32, Type::I32, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 3, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__nvvm_shfl_sync_bfly_f32
+    | B::__nvvm_shfl_sync_down_f32
+    | B::__nvvm_shfl_sync_idx_f32
+    | B::__nvvm_shfl_sync_up_f32 => &Convention!(Rule::Call, Need::SM30_PTX60, Some(Type::F32), &[Type::I32, Type::F32, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 3, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::F32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__nvvm_vote_all
+    | B::__nvvm_vote_any
+    | B::__nvvm_vote_uni => &Convention!(Rule::Call, Need::SM30_PTX60_UNTIL_SM70_PTX64, Some(Type::I1), &[Type::I1],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::I1, 1, &[])], &[Type::I1], Cast::Keep, None, CONVERGENT, None)]),
+    B::__nvvm_vote_ballot => &Convention!(Rule::Call, Need::SM30_PTX60_UNTIL_SM70_PTX64, Some(Type::I32), &[Type::I1],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::I1, 1, &[])], &[Type::I32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__nvvm_activemask => &Convention!(Rule::Call, Need::SM30_PTX62, Some(Type::I32), &[],
+      &[Recipe!(Action::Intrinsic, &[], &[], &[Type::I32], Cast::Keep, None, VOLATILE | CONVERGENT, None)]),
+    B::__nvvm_shfl_bfly_i32
+    | B::__nvvm_shfl_down_i32
+    | B::__nvvm_shfl_idx_i32
+    | B::__nvvm_shfl_up_i32 => &Convention!(Rule::Call, Need::SM30_UNTIL_SM70_PTX64, Some(Type::I32), &[Type::I32, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__nvvm_shfl_bfly_f32
+    | B::__nvvm_shfl_down_f32
+    | B::__nvvm_shfl_idx_f32
+    | B::__nvvm_shfl_up_f32 => &Convention!(Rule::Call, Need::SM30_UNTIL_SM70_PTX64, Some(Type::F32), &[Type::F32, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::F32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__nvvm_fma_rn_f16
+    | B::__nvvm_fma_rn_ftz_f16
+    | B::__nvvm_fma_rn_ftz_sat_f16
+    | B::__nvvm_fma_rn_sat_f16 => &Convention!(Rule::Call, Need::SM53_PTX42, Some(Type::F16), &[Type::F16, Type::F16, Type::F16],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F16, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F16, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::F16, 1, &[]),
+      ], &[Type::F16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fma_rn_f16x2
+    | B::__nvvm_fma_rn_ftz_f16x2
+    | B::__nvvm_fma_rn_ftz_sat_f16x2
+    | B::__nvvm_fma_rn_sat_f16x2 => &Convention!(Rule::Call, Need::SM53_PTX42, Some(Type::V2F16), &[Type::V2F16, Type::V2F16, Type::V2F16],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::V2F16, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::V2F16, 1, &[]),
+      ], &[Type::V2F16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fabs_f16
+    | B::__nvvm_fabs_ftz_f16 => &Convention!(Rule::Call, Need::SM53_PTX65, Some(Type::F16), &[Type::F16],
+      &[Recipe!(Action::Intrinsic, &[Type::F16], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F16, 1, &[])], &[Type::F16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fabs_f16x2
+    | B::__nvvm_fabs_ftz_f16x2 => &Convention!(Rule::Call, Need::SM53_PTX65, Some(Type::V2F16), &[Type::V2F16],
+      &[Recipe!(Action::Intrinsic, &[Type::V2F16], &[Input!(Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, &[])], &[Type::V2F16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_match_any_sync_i32 => &Convention!(Rule::Call, Need::SM70_PTX60, Some(Type::I32), &[Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__nvvm_match_any_sync_i64 => &Convention!(Rule::Call, Need::SM70_PTX60, Some(Type::I32), &[Type::I32, Type::I64],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
+      ], &[Type::I32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__nvvm_nanosleep => &Convention!(Rule::Call, Need::SM70_PTX63, None, &[Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[])], &[], Cast::Keep, None, VOLATILE, None)]),
+    B::__nvvm_ex2_approx_f16 => &Convention!(Rule::Call, Need::SM75_PTX70, Some(Type::F16), &[Type::F16],
+      &[Recipe!(Action::Intrinsic, &[Type::F16], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F16, 1, &[])], &[Type::F16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_ex2_approx_f16x2 => &Convention!(Rule::Call, Need::SM75_PTX70, Some(Type::V2F16), &[Type::V2F16],
+      &[Recipe!(Action::Intrinsic, &[Type::V2F16], &[Input!(Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, &[])], &[Type::V2F16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_cp_async_commit_group
+    | B::__nvvm_cp_async_wait_all => &Convention!(Rule::Call, Need::SM80_PTX70, None, &[],
+      &[Recipe!(Action::Intrinsic, &[], &[], &[], Cast::Keep, None, ORDERS, None)]),
+    B::__nvvm_cp_async_wait_group => &Convention!(Rule::Call, Need::SM80_PTX70, None, &[Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[Range!(0, 2147483647, 1)])], &[], Cast::Keep, None, ORDERS, None)]),
+    B::__nvvm_mbarrier_inval => &Convention!(Rule::Call, Need::SM80_PTX70, None, &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[])], &[], Cast::Keep, Some(8), WRITES, None)]),
+    B::__nvvm_cp_async_mbarrier_arrive
+    | B::__nvvm_cp_async_mbarrier_arrive_noinc => &Convention!(Rule::Call, Need::SM80_PTX70, None, &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[])], &[], Cast::Keep, Some(8), READS | WRITES, None)]),
+    B::__nvvm_mbarrier_init => &Convention!(Rule::Call, Need::SM80_PTX70, None, &[Type::P0, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[], Cast::Keep, Some(8), WRITES, None)]),
+    B::__nvvm_mbarrier_inval_shared => &Convention!(Rule::Call, Need::SM80_PTX70, None, &[Type::P3],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[])], &[], Cast::Keep, Some(8), WRITES, None)]),
+    B::__nvvm_cp_async_mbarrier_arrive_noinc_shared
+    | B::__nvvm_cp_async_mbarrier_arrive_shared => &Convention!(Rule::Call, Need::SM80_PTX70, None, &[Type::P3],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[])], &[], Cast::Keep, Some(8), READS | WRITES, None)]),
+    B::__nvvm_mbarrier_init_shared => &Convention!(Rule::Call, Need::SM80_PTX70, None, &[Type::P3, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[], Cast::Keep, Some(8), WRITES, None)]),
+    B::__nvvm_mbarrier_test_wait => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::I1), &[Type::P0, Type::I64],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
+      ], &[Type::I1], Cast::Keep, Some(8), READS | VOLATILE | ORDERS, None)]),
+    B::__nvvm_mbarrier_test_wait_shared => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::I1), &[Type::P3, Type::I64],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
+      ], &[Type::I1], Cast::Keep, Some(8), READS | VOLATILE | ORDERS, None)]),
+    B::__nvvm_redux_sync_add
+    | B::__nvvm_redux_sync_and
+    | B::__nvvm_redux_sync_max
+    | B::__nvvm_redux_sync_min
+    | B::__nvvm_redux_sync_or
+    | B::__nvvm_redux_sync_umax
+    | B::__nvvm_redux_sync_umin
+    | B::__nvvm_redux_sync_xor => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::I32), &[Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__nvvm_mbarrier_pending_count => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::I32), &[Type::I64],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::I64, 1, &[])], &[Type::I32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_f2tf32_rna => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::I32), &[Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[])], &[Type::I32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_mbarrier_arrive
+    | B::__nvvm_mbarrier_arrive_drop => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::I64), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[])], &[Type::I64], Cast::Keep, Some(8), READS | WRITES | ORDERS, None)]),
+    B::__nvvm_mbarrier_arrive_drop_noComplete
+    | B::__nvvm_mbarrier_arrive_noComplete => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::I64), &[Type::P0, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES | ORDERS, None)]),
+    B::__nvvm_mbarrier_arrive_drop_shared
+    | B::__nvvm_mbarrier_arrive_shared => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::I64), &[Type::P3],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[])], &[Type::I64], Cast::Keep, Some(8), READS | WRITES | ORDERS, None)]),
+    B::__nvvm_mbarrier_arrive_drop_noComplete_shared
+    | B::__nvvm_mbarrier_arrive_noComplete_shared => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::I64), &[Type::P3, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES | ORDERS, None)]),
+    B::__nvvm_fmax_f16
+    | B::__nvvm_fmax_ftz_f16
+    | B::__nvvm_fmax_ftz_nan_f16
+    | B::__nvvm_fmax_nan_f16
+    | B::__nvvm_fmin_f16
+    | B::__nvvm_fmin_ftz_f16
+    | B::__nvvm_fmin_ftz_nan_f16
+    | B::__nvvm_fmin_nan_f16 => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::F16), &[Type::F16, Type::F16],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F16, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F16, 1, &[]),
+      ], &[Type::F16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fma_rn_ftz_relu_f16
+    | B::__nvvm_fma_rn_relu_f16 => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::F16), &[Type::F16, Type::F16, Type::F16],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F16, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F16, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::F16, 1, &[]),
+      ], &[Type::F16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_f2f16_rn
+    | B::__nvvm_f2f16_rn_relu
+    | B::__nvvm_f2f16_rz
+    | B::__nvvm_f2f16_rz_relu => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::F16), &[Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[])], &[Type::F16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fmax_f16x2
+    | B::__nvvm_fmax_ftz_f16x2
+    | B::__nvvm_fmax_ftz_nan_f16x2
+    | B::__nvvm_fmax_nan_f16x2
+    | B::__nvvm_fmin_f16x2
+    | B::__nvvm_fmin_ftz_f16x2
+    | B::__nvvm_fmin_ftz_nan_f16x2
+    | B::__nvvm_fmin_nan_f16x2 => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::V2F16), &[Type::V2F16, Type::V2F16],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::V2F16, 1, &[]),
+      ], &[Type::V2F16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fma_rn_ftz_relu_f16x2
+    | B::__nvvm_fma_rn_relu_f16x2 => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::V2F16), &[Type::V2F16, Type::V2F16, Type::V2F16],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::V2F16, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::V2F16, 1, &[]),
+      ], &[Type::V2F16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_ff2f16x2_rn
+    | B::__nvvm_ff2f16x2_rn_relu
+    | B::__nvvm_ff2f16x2_rz
+    | B::__nvvm_ff2f16x2_rz_relu => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::V2F16), &[Type::F32, Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
+      ], &[Type::V2F16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fmax_ftz_nan_f
+    | B::__nvvm_fmax_nan_f
+    | B::__nvvm_fmin_ftz_nan_f
+    | B::__nvvm_fmin_nan_f => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::F32), &[Type::F32, Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
+      ], &[Type::F32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_f2bf16_rn
+    | B::__nvvm_f2bf16_rn_relu
+    | B::__nvvm_f2bf16_rz
+    | B::__nvvm_f2bf16_rz_relu => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::BF16), &[Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[])], &[Type::BF16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_neg_bf16 => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::BF16), &[Type::BF16],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::BF16, 1, &[])], &[Type::BF16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_abs_bf16 => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::BF16), &[Type::BF16],
+      &[Recipe!(Action::Intrinsic, &[Type::BF16], &[Input!(Origin::Argument, 0, Cast::Keep, Type::BF16, 1, &[])], &[Type::BF16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fmax_bf16
+    | B::__nvvm_fmax_nan_bf16
+    | B::__nvvm_fmin_bf16
+    | B::__nvvm_fmin_nan_bf16 => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::BF16), &[Type::BF16, Type::BF16],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::BF16, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::BF16, 1, &[]),
+      ], &[Type::BF16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fma_rn_bf16
+    | B::__nvvm_fma_rn_relu_bf16 => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::BF16), &[Type::BF16, Type::BF16, Type::BF16],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::BF16, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::BF16, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::BF16, 1, &[]),
+      ], &[Type::BF16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_ff2bf16x2_rn
+    | B::__nvvm_ff2bf16x2_rn_relu
+    | B::__nvvm_ff2bf16x2_rz
+    | B::__nvvm_ff2bf16x2_rz_relu => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::V2BF16), &[Type::F32, Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
+      ], &[Type::V2BF16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_neg_bf16x2 => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::V2BF16), &[Type::V2BF16],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, &[])], &[Type::V2BF16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_abs_bf16x2 => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::V2BF16), &[Type::V2BF16],
+      &[Recipe!(Action::Intrinsic, &[Type::V2BF16], &[Input!(Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, &[])], &[Type::V2BF16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fmax_bf16x2
+    | B::__nvvm_fmax_nan_bf16x2
+    | B::__nvvm_fmin_bf16x2
+    | B::__nvvm_fmin_nan_bf16x2 => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::V2BF16), &[Type::V2BF16, Type::V2BF16],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::V2BF16, 1, &[]),
+      ], &[Type::V2BF16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fma_rn_bf16x2
+    | B::__nvvm_fma_rn_relu_bf16x2 => &Convention!(Rule::Call, Need::SM80_PTX70, Some(Type::V2BF16), &[Type::V2BF16, Type::V2BF16, Type::V2BF16],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::V2BF16, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::V2BF16, 1, &[]),
+      ], &[Type::V2BF16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_f2tf32_rna_satfinite => &Convention!(Rule::Call, Need::SM80_PTX81, Some(Type::I32), &[Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[])], &[Type::I32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_f2f16_rn_relu_satfinite
+    | B::__nvvm_f2f16_rn_satfinite
+    | B::__nvvm_f2f16_rz_relu_satfinite
+    | B::__nvvm_f2f16_rz_satfinite => &Convention!(Rule::Call, Need::SM80_PTX81, Some(Type::F16), &[Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[])], &[Type::F16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_ff2f16x2_rn_relu_satfinite
+    | B::__nvvm_ff2f16x2_rn_satfinite
+    | B::__nvvm_ff2f16x2_rz_relu_satfinite
+    | B::__nvvm_ff2f16x2_rz_satfinite => &Convention!(Rule::Call, Need::SM80_PTX81, Some(Type::V2F16), &[Type::F32, Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
+      ], &[Type::V2F16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_f2bf16_rn_relu_satfinite
+    | B::__nvvm_f2bf16_rn_satfinite
+    | B::__nvvm_f2bf16_rz_relu_satfinite
+    | B::__nvvm_f2bf16_rz_satfinite => &Convention!(Rule::Call, Need::SM80_PTX81, Some(Type::BF16), &[Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[])], &[Type::BF16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_ff2bf16x2_rn_relu_satfinite
+    | B::__nvvm_ff2bf16x2_rn_satfinite
+    | B::__nvvm_ff2bf16x2_rz_relu_satfinite
+    | B::__nvvm_ff2bf16x2_rz_satfinite => &Convention!(Rule::Call, Need::SM80_PTX81, Some(Type::V2BF16), &[Type::F32, Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
+      ], &[Type::V2BF16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fmax_ftz_nan_xorsign_abs_f16
+    | B::__nvvm_fmax_ftz_xorsign_abs_f16
+    | B::__nvvm_fmax_nan_xorsign_abs_f16
+    | B::__nvvm_fmax_xorsign_abs_f16
+    | B::__nvvm_fmin_ftz_nan_xorsign_abs_f16
+    | B::__nvvm_fmin_ftz_xorsign_abs_f16
+    | B::__nvvm_fmin_nan_xorsign_abs_f16
+    | B::__nvvm_fmin_xorsign_abs_f16 => &Convention!(Rule::Call, Need::SM86_PTX72, Some(Type::F16), &[Type::F16, Type::F16],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F16, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F16, 1, &[]),
+      ], &[Type::F16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fmax_ftz_nan_xorsign_abs_f16x2
+    | B::__nvvm_fmax_ftz_xorsign_abs_f16x2
+    | B::__nvvm_fmax_nan_xorsign_abs_f16x2
+    | B::__nvvm_fmax_xorsign_abs_f16x2
+    | B::__nvvm_fmin_ftz_nan_xorsign_abs_f16x2
+    | B::__nvvm_fmin_ftz_xorsign_abs_f16x2
+    | B::__nvvm_fmin_nan_xorsign_abs_f16x2
+    | B::__nvvm_fmin_xorsign_abs_f16x2 => &Convention!(Rule::Call, Need::SM86_PTX72, Some(Type::V2F16), &[Type::V2F16, Type::V2F16],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::V2F16, 1, &[]),
+      ], &[Type::V2F16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fmax_ftz_nan_xorsign_abs_f
+    | B::__nvvm_fmax_ftz_xorsign_abs_f
+    | B::__nvvm_fmax_nan_xorsign_abs_f
+    | B::__nvvm_fmax_xorsign_abs_f
+    | B::__nvvm_fmin_ftz_nan_xorsign_abs_f
+    | B::__nvvm_fmin_ftz_xorsign_abs_f
+    | B::__nvvm_fmin_nan_xorsign_abs_f
+    | B::__nvvm_fmin_xorsign_abs_f => &Convention!(Rule::Call, Need::SM86_PTX72, Some(Type::F32), &[Type::F32, Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
+      ], &[Type::F32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fmax_nan_xorsign_abs_bf16
+    | B::__nvvm_fmax_xorsign_abs_bf16
+    | B::__nvvm_fmin_nan_xorsign_abs_bf16
+    | B::__nvvm_fmin_xorsign_abs_bf16 => &Convention!(Rule::Call, Need::SM86_PTX72, Some(Type::BF16), &[Type::BF16, Type::BF16],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::BF16, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::BF16, 1, &[]),
+      ], &[Type::BF16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fmax_nan_xorsign_abs_bf16x2
+    | B::__nvvm_fmax_xorsign_abs_bf16x2
+    | B::__nvvm_fmin_nan_xorsign_abs_bf16x2
+    | B::__nvvm_fmin_xorsign_abs_bf16x2 => &Convention!(Rule::Call, Need::SM86_PTX72, Some(Type::V2BF16), &[Type::V2BF16, Type::V2BF16],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::V2BF16, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::V2BF16, 1, &[]),
+      ], &[Type::V2BF16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_f16x2_to_e4m3x2_rn
+    | B::__nvvm_f16x2_to_e4m3x2_rn_relu
+    | B::__nvvm_f16x2_to_e5m2x2_rn
+    | B::__nvvm_f16x2_to_e5m2x2_rn_relu => &Convention!(Rule::Call, Need::SM89_PTX81, Some(Type::I16), &[Type::V2F16],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::V2F16, 1, &[])], &[Type::I16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_ff_to_e4m3x2_rn
+    | B::__nvvm_ff_to_e4m3x2_rn_relu
+    | B::__nvvm_ff_to_e5m2x2_rn
+    | B::__nvvm_ff_to_e5m2x2_rn_relu => &Convention!(Rule::Call, Need::SM89_PTX81, Some(Type::I16), &[Type::F32, Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
+      ], &[Type::I16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_e4m3x2_to_f16x2_rn
+    | B::__nvvm_e4m3x2_to_f16x2_rn_relu
+    | B::__nvvm_e5m2x2_to_f16x2_rn
+    | B::__nvvm_e5m2x2_to_f16x2_rn_relu => &Convention!(Rule::Call, Need::SM89_PTX81, Some(Type::V2F16), &[Type::I16],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::I16, 1, &[])], &[Type::V2F16], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_fence_sc_cluster => &Convention!(Rule::Call, Need::SM90_PTX78, None, &[],
+      &[Recipe!(Action::Intrinsic, &[], &[], &[], Cast::Keep, None, ORDERS, None)]),
+    B::__nvvm_barrier_cluster_arrive
+    | B::__nvvm_barrier_cluster_wait => &Convention!(Rule::Call, Need::SM90_PTX78, None, &[],
+      &[Recipe!(Action::Intrinsic, &[], &[], &[], Cast::Keep, None, ORDERS | CONVERGENT, None)]),
+    B::__nvvm_is_explicit_cluster => &Convention!(Rule::Call, Need::SM90_PTX78, Some(Type::I1), &[],
+      &[Recipe!(Action::Intrinsic, &[], &[], &[Type::I1], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_isspacep_shared_cluster => &Convention!(Rule::Call, Need::SM90_PTX78, Some(Type::I1), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[])], &[Type::I1], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_read_ptx_sreg_cluster_ctaid_w
+    | B::__nvvm_read_ptx_sreg_cluster_ctaid_x
+    | B::__nvvm_read_ptx_sreg_cluster_ctaid_y
+    | B::__nvvm_read_ptx_sreg_cluster_ctaid_z
+    | B::__nvvm_read_ptx_sreg_cluster_ctarank
+    | B::__nvvm_read_ptx_sreg_cluster_nctaid_w
+    | B::__nvvm_read_ptx_sreg_cluster_nctaid_x
+    | B::__nvvm_read_ptx_sreg_cluster_nctaid_y
+    | B::__nvvm_read_ptx_sreg_cluster_nctaid_z
+    | B::__nvvm_read_ptx_sreg_cluster_nctarank
+    | B::__nvvm_read_ptx_sreg_clusterid_w
+    | B::__nvvm_read_ptx_sreg_clusterid_x
+    | B::__nvvm_read_ptx_sreg_clusterid_y
+    | B::__nvvm_read_ptx_sreg_clusterid_z
+    | B::__nvvm_read_ptx_sreg_nclusterid_w
+    | B::__nvvm_read_ptx_sreg_nclusterid_x
+    | B::__nvvm_read_ptx_sreg_nclusterid_y
+    | B::__nvvm_read_ptx_sreg_nclusterid_z => &Convention!(Rule::Call, Need::SM90_PTX78, Some(Type::I32), &[],
+      &[Recipe!(Action::Intrinsic, &[], &[], &[Type::I32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_f2tf32_rn
+    | B::__nvvm_f2tf32_rn_relu
+    | B::__nvvm_f2tf32_rz
+    | B::__nvvm_f2tf32_rz_relu => &Convention!(Rule::Call, Need::SM90_PTX78, Some(Type::I32), &[Type::F32],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::F32, 1, &[])], &[Type::I32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_getctarank => &Convention!(Rule::Call, Need::SM90_PTX78, Some(Type::I32), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[])], &[Type::I32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_getctarank_shared_cluster => &Convention!(Rule::Call, Need::SM90_PTX78, Some(Type::I32), &[Type::P3],
+      &[Recipe!(Action::Intrinsic, &[], &[Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[])], &[Type::I32], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_mapa => &Convention!(Rule::Call, Need::SM90_PTX78, Some(Type::P0), &[Type::P0, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::P0], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_mapa_shared_cluster => &Convention!(Rule::Call, Need::SM90_PTX78, Some(Type::P7), &[Type::P3, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::P7], Cast::Keep, None, PURE, None)]),
+    B::__nvvm_barrier_cluster_arrive_relaxed => &Convention!(Rule::Call, Need::SM90_PTX80, None, &[],
+      &[Recipe!(Action::Intrinsic, &[], &[], &[], Cast::Keep, None, CONVERGENT, None)]),
+    B::__nvvm_atom_add_gen_i
+    | B::__nvvm_atom_and_gen_i
+    | B::__nvvm_atom_dec_gen_ui
+    | B::__nvvm_atom_inc_gen_ui
+    | B::__nvvm_atom_max_gen_i
+    | B::__nvvm_atom_max_gen_ui
+    | B::__nvvm_atom_min_gen_i
+    | B::__nvvm_atom_min_gen_ui
+    | B::__nvvm_atom_or_gen_i
+    | B::__nvvm_atom_sub_gen_i
+    | B::__nvvm_atom_xchg_gen_i
+    | B::__nvvm_atom_xor_gen_i => &Convention!(Rule::Atomic, Need::ANY, Some(Type::I32), &[Type::P0, Type::I32],
+      &[Recipe!(Action::AtomicRmw, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32], Cast::Keep, Some(4), READS | WRITES, None)]),
+    B::__nvvm_atom_cas_gen_i => &Convention!(Rule::Atomic, Need::ANY, Some(Type::I32), &[Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::CmpXchg, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32], Cast::Keep, Some(4), READS | WRITES, None)]),
+    B::__nvvm_atom_cas_gen_l
+    | B::__nvvm_atom_cas_gen_ll => &Convention!(Rule::Atomic, Need::ANY, Some(Type::I64), &[Type::P0, Type::I64, Type::I64],
+      &[Recipe!(Action::CmpXchg, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I64, 1, &[]),
+      ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES, None)]),
+    B::__nvvm_atom_add_gen_f => &Convention!(Rule::Atomic, Need::ANY, Some(Type::F32), &[Type::P0, Type::F32],
+      &[Recipe!(Action::AtomicRmw, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
+      ], &[Type::F32], Cast::Keep, Some(4), READS | WRITES, None)]),
+    B::__nvvm_atom_add_gen_l
+    | B::__nvvm_atom_add_gen_ll
+    | B::__nvvm_atom_and_gen_l
+    | B::__nvvm_atom_and_gen_ll
+    | B::__nvvm_atom_max_gen_l
+    | B::__nvvm_atom_max_gen_ll
+    | B::__nvvm_atom_max_gen_ul
+    | B::__nvvm_atom_max_gen_ull
+    | B::__nvvm_atom_min_gen_l
+    | B::__nvvm_atom_min_gen_ll
+    | B::__nvvm_atom_min_gen_ul
+    | B::__nvvm_atom_min_gen_ull
+    | B::__nvvm_atom_or_gen_l
+    | B::__nvvm_atom_or_gen_ll
+    | B::__nvvm_atom_sub_gen_l
+    | B::__nvvm_atom_sub_gen_ll
+    | B::__nvvm_atom_xchg_gen_l
+    | B::__nvvm_atom_xchg_gen_ll
+    | B::__nvvm_atom_xor_gen_l
+    | B::__nvvm_atom_xor_gen_ll => &Convention!(Rule::Atomic, Need::SM32, Some(Type::I64), &[Type::P0, Type::I64],
+      &[Recipe!(Action::AtomicRmw, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
+      ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES, None)]),
+    B::__nvvm_atom_cta_add_gen_i
+    | B::__nvvm_atom_cta_and_gen_i
+    | B::__nvvm_atom_cta_dec_gen_ui
+    | B::__nvvm_atom_cta_inc_gen_ui
+    | B::__nvvm_atom_cta_max_gen_i
+    | B::__nvvm_atom_cta_min_gen_i
+    | B::__nvvm_atom_cta_or_gen_i
+    | B::__nvvm_atom_cta_xchg_gen_i
+    | B::__nvvm_atom_cta_xor_gen_i
+    | B::__nvvm_atom_sys_add_gen_i
+    | B::__nvvm_atom_sys_and_gen_i
+    | B::__nvvm_atom_sys_dec_gen_ui
+    | B::__nvvm_atom_sys_inc_gen_ui
+    | B::__nvvm_atom_sys_max_gen_i
+    | B::__nvvm_atom_sys_min_gen_i
+    | B::__nvvm_atom_sys_or_gen_i
+    | B::__nvvm_atom_sys_xchg_gen_i
+    | B::__nvvm_atom_sys_xor_gen_i => &Convention!(Rule::Atomic, Need::SM60_PTX50, Some(Type::I32), &[Type::P0, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::I32, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32], Cast::Keep, Some(4), READS | WRITES, None)]),
+    B::__nvvm_atom_cta_max_gen_ui => &Convention!(Rule::Atomic, Need::SM60_PTX50, Some(Type::I32), &[Type::P0, Type::I32],
+      &[Recipe!(Action::Assembly, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32], Cast::Keep, Some(4), READS | WRITES, Some(Assembly!("atom.cta.max.u32 $0, [$1], $2;", "=r,l,r,~{memory}")))]),
+    B::__nvvm_atom_cta_min_gen_ui => &Convention!(Rule::Atomic, Need::SM60_PTX50, Some(Type::I32), &[Type::P0, Type::I32],
+      &[Recipe!(Action::Assembly, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32], Cast::Keep, Some(4), READS | WRITES, Some(Assembly!("atom.cta.min.u32 $0, [$1], $2;", "=r,l,r,~{memory}")))]),
+    B::__nvvm_atom_sys_max_gen_ui => &Convention!(Rule::Atomic, Need::SM60_PTX50, Some(Type::I32), &[Type::P0, Type::I32],
+      &[Recipe!(Action::Assembly, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32], Cast::Keep, Some(4), READS | WRITES, Some(Assembly!("atom.sys.max.u32 $0, [$1], $2;", "=r,l,r,~{memory}")))]),
+    B::__nvvm_atom_sys_min_gen_ui => &Convention!(Rule::Atomic, Need::SM60_PTX50, Some(Type::I32), &[Type::P0, Type::I32],
+      &[Recipe!(Action::Assembly, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32], Cast::Keep, Some(4), READS | WRITES, Some(Assembly!("atom.sys.min.u32 $0, [$1], $2;", "=r,l,r,~{memory}")))]),
+    B::__nvvm_atom_cta_cas_gen_i
+    | B::__nvvm_atom_sys_cas_gen_i => &Convention!(Rule::Atomic, Need::SM60_PTX50, Some(Type::I32), &[Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::I32, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32], Cast::Keep, Some(4), READS | WRITES, None)]),
+    B::__nvvm_atom_cta_add_gen_l
+    | B::__nvvm_atom_cta_add_gen_ll
+    | B::__nvvm_atom_cta_and_gen_l
+    | B::__nvvm_atom_cta_and_gen_ll
+    | B::__nvvm_atom_cta_max_gen_l
+    | B::__nvvm_atom_cta_max_gen_ll
+    | B::__nvvm_atom_cta_min_gen_l
+    | B::__nvvm_atom_cta_min_gen_ll
+    | B::__nvvm_atom_cta_or_gen_l
+    | B::__nvvm_atom_cta_or_gen_ll
+    | B::__nvvm_atom_cta_xchg_gen_l
+    | B::__nvvm_atom_cta_xchg_gen_ll
+    | B::__nvvm_atom_cta_xor_gen_l
+    | B::__nvvm_atom_cta_xor_gen_ll
+    | B::__nvvm_atom_sys_add_gen_l
+    | B::__nvvm_atom_sys_add_gen_ll
+    | B::__nvvm_atom_sys_and_gen_l
+    | B::__nvvm_atom_sys_and_gen_ll
+    | B::__nvvm_atom_sys_max_gen_l
+    | B::__nvvm_atom_sys_max_gen_ll
+    | B::__nvvm_atom_sys_min_gen_l
+    | B::__nvvm_atom_sys_min_gen_ll
+    | B::__nvvm_atom_sys_or_gen_l
+    | B::__nvvm_atom_sys_or_gen_ll
+    | B::__nvvm_atom_sys_xchg_gen_l
+    | B::__nvvm_atom_sys_xchg_gen_ll
+    | B::__nvvm_atom_sys_xor_gen_l
+    | B::__nvvm_atom_sys_xor_gen_ll => &Convention!(Rule::Atomic, Need::SM60_PTX50, Some(Type::I64), &[Type::P0, Type::I64],
+      &[Recipe!(Action::Intrinsic, &[Type::I64, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
+      ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES, None)]),
+    B::__nvvm_atom_cta_max_gen_ul
+    | B::__nvvm_atom_cta_max_gen_ull => &Convention!(Rule::Atomic, Need::SM60_PTX50, Some(Type::I64), &[Type::P0, Type::I64],
+      &[Recipe!(Action::Assembly, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
+      ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES, Some(Assembly!("atom.cta.max.u64 $0, [$1], $2;", "=l,l,l,~{memory}")))]),
+    B::__nvvm_atom_cta_min_gen_ul
+    | B::__nvvm_atom_cta_min_gen_ull => &Convention!(Rule::Atomic, Need::SM60_PTX50, Some(Type::I64), &[Type::P0, Type::I64],
+      &[Recipe!(Action::Assembly, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
+      ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES, Some(Assembly!("atom.cta.min.u64 $0, [$1], $2;", "=l,l,l,~{memory}")))]),
+    B::__nvvm_atom_sys_max_gen_ul
+    | B::__nvvm_atom_sys_max_gen_ull => &Convention!(Rule::Atomic, Need::SM60_PTX50, Some(Type::I64), &[Type::P0, Type::I64],
+      &[Recipe!(Action::Assembly, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
+      ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES, Some(Assembly!("atom.sys.max.u64 $0, [$1], $2;", "=l,l,l,~{memory}")))]),
+    B::__nvvm_atom_sys_min_gen_ul
+    | B::__nvvm_atom_sys_min_gen_ull => &Convention!(Rule::Atomic, Need::SM60_PTX50, Some(Type::I64), &[Type::P0, Type::I64],
+      &[Recipe!(Action::Assembly, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
+      ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES, Some(Assembly!("atom.sys.min.u64 $0, [$1], $2;", "=l,l,l,~{memory}")))]),
+    B::__nvvm_atom_cta_cas_gen_l
+    | B::__nvvm_atom_cta_cas_gen_ll
+    | B::__nvvm_atom_sys_cas_gen_l
+    | B::__nvvm_atom_sys_cas_gen_ll => &Convention!(Rule::Atomic, Need::SM60_PTX50, Some(Type::I64), &[Type::P0, Type::I64, Type::I64],
+      &[Recipe!(Action::Intrinsic, &[Type::I64, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I64, 1, &[]),
+      ], &[Type::I64], Cast::Keep, Some(8), READS | WRITES, None)]),
+    B::__nvvm_atom_cta_add_gen_f
+    | B::__nvvm_atom_sys_add_gen_f => &Convention!(Rule::Atomic, Need::SM60_PTX50, Some(Type::F32), &[Type::P0, Type::F32],
+      &[Recipe!(Action::Intrinsic, &[Type::F32, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F32, 1, &[]),
+      ], &[Type::F32], Cast::Keep, Some(4), READS | WRITES, None)]),
+    B::__nvvm_atom_cta_add_gen_d
+    | B::__nvvm_atom_sys_add_gen_d => &Convention!(Rule::Atomic, Need::SM60_PTX50, Some(Type::F64), &[Type::P0, Type::F64],
+      &[Recipe!(Action::Intrinsic, &[Type::F64, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F64, 1, &[]),
+      ], &[Type::F64], Cast::Keep, Some(8), READS | WRITES, None)]),
+    B::__nvvm_atom_add_gen_d => &Convention!(Rule::Atomic, Need::SM60_PTX50, Some(Type::F64), &[Type::P0, Type::F64],
+      &[Recipe!(Action::AtomicRmw, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::F64, 1, &[]),
+      ], &[Type::F64], Cast::Keep, Some(8), READS | WRITES, None)]),
+    B::__nvvm_atom_cta_cas_gen_us
+    | B::__nvvm_atom_sys_cas_gen_us => &Convention!(Rule::Atomic, Need::SM70_PTX63, Some(Type::I16), &[Type::P0, Type::I16, Type::I16],
+      &[Recipe!(Action::Intrinsic, &[Type::I16, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I16, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I16, 1, &[]),
+      ], &[Type::I16], Cast::Keep, Some(2), READS | WRITES, None)]),
+    B::__nvvm_atom_cas_gen_us => &Convention!(Rule::Atomic, Need::SM70_PTX63, Some(Type::I16), &[Type::P0, Type::I16, Type::I16],
+      &[Recipe!(Action::Assembly, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I16, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I16, 1, &[]),
+      ], &[Type::I16], Cast::Keep, Some(2), READS | WRITES, Some(Assembly!("atom.cas.b16 $0, [$1], $2, $3;", "=h,l,h,h,~{memory}")))]),
+    B::__nvvm_ldu_c
+    | B::__nvvm_ldu_sc
+    | B::__nvvm_ldu_uc => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::I8), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[Type::I8, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Constant, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I8], Cast::Keep, Some(1), READS | INVARIANT, None)]),
+    B::__nvvm_ldg_c
+    | B::__nvvm_ldg_sc
+    | B::__nvvm_ldg_uc => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::I8), &[Type::P0],
+      &[Recipe!(Action::InvariantLoad, &[], &[Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[])], &[Type::I8], Cast::Keep, Some(1), READS | INVARIANT, None)]),
+    B::__nvvm_ldu_c2
+    | B::__nvvm_ldu_sc2
+    | B::__nvvm_ldu_uc2 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V2I8), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[Type::V2I8, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Constant, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::V2I8], Cast::Keep, Some(2), READS | INVARIANT, None)]),
+    B::__nvvm_ldg_c2
+    | B::__nvvm_ldg_sc2
+    | B::__nvvm_ldg_uc2 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V2I8), &[Type::P0],
+      &[Recipe!(Action::InvariantLoad, &[], &[Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[])], &[Type::V2I8], Cast::Keep, Some(2), READS | INVARIANT, None)]),
+    B::__nvvm_ldu_c4
+    | B::__nvvm_ldu_sc4
+    | B::__nvvm_ldu_uc4 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V4I8), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[Type::V4I8, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Constant, 4, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::V4I8], Cast::Keep, Some(4), READS | INVARIANT, None)]),
+    B::__nvvm_ldg_c4
+    | B::__nvvm_ldg_sc4
+    | B::__nvvm_ldg_uc4 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V4I8), &[Type::P0],
+      &[Recipe!(Action::InvariantLoad, &[], &[Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[])], &[Type::V4I8], Cast::Keep, Some(4), READS | INVARIANT, None)]),
+    B::__nvvm_ldu_s
+    | B::__nvvm_ldu_us => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::I16), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[Type::I16, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Constant, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I16], Cast::Keep, Some(2), READS | INVARIANT, None)]),
+    B::__nvvm_ldg_s
+    | B::__nvvm_ldg_us => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::I16), &[Type::P0],
+      &[Recipe!(Action::InvariantLoad, &[], &[Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[])], &[Type::I16], Cast::Keep, Some(2), READS | INVARIANT, None)]),
+    B::__nvvm_ldu_s2
+    | B::__nvvm_ldu_us2 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V2I16), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[Type::V2I16, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Constant, 4, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::V2I16], Cast::Keep, Some(4), READS | INVARIANT, None)]),
+    B::__nvvm_ldg_s2
+    | B::__nvvm_ldg_us2 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V2I16), &[Type::P0],
+      &[Recipe!(Action::InvariantLoad, &[], &[Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[])], &[Type::V2I16], Cast::Keep, Some(4), READS | INVARIANT, None)]),
+    B::__nvvm_ldu_s4
+    | B::__nvvm_ldu_us4 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V4I16), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[Type::V4I16, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Constant, 8, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::V4I16], Cast::Keep, Some(8), READS | INVARIANT, None)]),
+    B::__nvvm_ldg_s4
+    | B::__nvvm_ldg_us4 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V4I16), &[Type::P0],
+      &[Recipe!(Action::InvariantLoad, &[], &[Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[])], &[Type::V4I16], Cast::Keep, Some(8), READS | INVARIANT, None)]),
+    B::__nvvm_ldu_i
+    | B::__nvvm_ldu_ui => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::I32), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[Type::I32, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Constant, 4, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32], Cast::Keep, Some(4), READS | INVARIANT, None)]),
+    B::__nvvm_ldg_i
+    | B::__nvvm_ldg_ui => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::I32), &[Type::P0],
+      &[Recipe!(Action::InvariantLoad, &[], &[Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[])], &[Type::I32], Cast::Keep, Some(4), READS | INVARIANT, None)]),
+    B::__nvvm_ldu_i2
+    | B::__nvvm_ldu_ui2 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V2I32), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[Type::V2I32, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Constant, 8, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::V2I32], Cast::Keep, Some(8), READS | INVARIANT, None)]),
+    B::__nvvm_ldg_i2
+    | B::__nvvm_ldg_ui2 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V2I32), &[Type::P0],
+      &[Recipe!(Action::InvariantLoad, &[], &[Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[])], &[Type::V2I32], Cast::Keep, Some(8), READS | INVARIANT, None)]),
+    B::__nvvm_ldu_i4
+    | B::__nvvm_ldu_ui4 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V4I32), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[Type::V4I32, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Constant, 16, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::V4I32], Cast::Keep, Some(16), READS | INVARIANT, None)]),
+    B::__nvvm_ldg_i4
+    | B::__nvvm_ldg_ui4 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V4I32), &[Type::P0],
+      &[Recipe!(Action::InvariantLoad, &[], &[Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[])], &[Type::V4I32], Cast::Keep, Some(16), READS | INVARIANT, None)]),
+    B::__nvvm_ldu_l
+    | B::__nvvm_ldu_ll
+    | B::__nvvm_ldu_ul
+    | B::__nvvm_ldu_ull => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::I64), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[Type::I64, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Constant, 8, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I64], Cast::Keep, Some(8), READS | INVARIANT, None)]),
+    B::__nvvm_ldg_l
+    | B::__nvvm_ldg_ll
+    | B::__nvvm_ldg_ul
+    | B::__nvvm_ldg_ull => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::I64), &[Type::P0],
+      &[Recipe!(Action::InvariantLoad, &[], &[Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[])], &[Type::I64], Cast::Keep, Some(8), READS | INVARIANT, None)]),
+    B::__nvvm_ldu_l2
+    | B::__nvvm_ldu_ll2
+    | B::__nvvm_ldu_ul2
+    | B::__nvvm_ldu_ull2 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V2I64), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[Type::V2I64, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Constant, 16, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::V2I64], Cast::Keep, Some(16), READS | INVARIANT, None)]),
+    B::__nvvm_ldg_l2
+    | B::__nvvm_ldg_ll2
+    | B::__nvvm_ldg_ul2
+    | B::__nvvm_ldg_ull2 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V2I64), &[Type::P0],
+      &[Recipe!(Action::InvariantLoad, &[], &[Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[])], &[Type::V2I64], Cast::Keep, Some(16), READS | INVARIANT, None)]),
+    B::__nvvm_ldu_h => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::F16), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[Type::F16, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Constant, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::F16], Cast::Keep, Some(2), READS | INVARIANT, None)]),
+    B::__nvvm_ldg_h => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::F16), &[Type::P0],
+      &[Recipe!(Action::InvariantLoad, &[], &[Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[])], &[Type::F16], Cast::Keep, Some(2), READS | INVARIANT, None)]),
+    B::__nvvm_ldu_h2 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V2F16), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[Type::V2F16, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Constant, 4, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::V2F16], Cast::Keep, Some(4), READS | INVARIANT, None)]),
+    B::__nvvm_ldg_h2 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V2F16), &[Type::P0],
+      &[Recipe!(Action::InvariantLoad, &[], &[Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[])], &[Type::V2F16], Cast::Keep, Some(4), READS | INVARIANT, None)]),
+    B::__nvvm_ldu_f => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::F32), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[Type::F32, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Constant, 4, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::F32], Cast::Keep, Some(4), READS | INVARIANT, None)]),
+    B::__nvvm_ldg_f => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::F32), &[Type::P0],
+      &[Recipe!(Action::InvariantLoad, &[], &[Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[])], &[Type::F32], Cast::Keep, Some(4), READS | INVARIANT, None)]),
+    B::__nvvm_ldu_f2 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V2F32), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[Type::V2F32, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Constant, 8, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::V2F32], Cast::Keep, Some(8), READS | INVARIANT, None)]),
+    B::__nvvm_ldg_f2 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V2F32), &[Type::P0],
+      &[Recipe!(Action::InvariantLoad, &[], &[Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[])], &[Type::V2F32], Cast::Keep, Some(8), READS | INVARIANT, None)]),
+    B::__nvvm_ldu_f4 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V4F32), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[Type::V4F32, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Constant, 16, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::V4F32], Cast::Keep, Some(16), READS | INVARIANT, None)]),
+    B::__nvvm_ldg_f4 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V4F32), &[Type::P0],
+      &[Recipe!(Action::InvariantLoad, &[], &[Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[])], &[Type::V4F32], Cast::Keep, Some(16), READS | INVARIANT, None)]),
+    B::__nvvm_ldu_d => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::F64), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[Type::F64, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Constant, 8, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::F64], Cast::Keep, Some(8), READS | INVARIANT, None)]),
+    B::__nvvm_ldg_d => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::F64), &[Type::P0],
+      &[Recipe!(Action::InvariantLoad, &[], &[Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[])], &[Type::F64], Cast::Keep, Some(8), READS | INVARIANT, None)]),
+    B::__nvvm_ldu_d2 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V2F64), &[Type::P0],
+      &[Recipe!(Action::Intrinsic, &[Type::V2F64, Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Constant, 16, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::V2F64], Cast::Keep, Some(16), READS | INVARIANT, None)]),
+    B::__nvvm_ldg_d2 => &Convention!(Rule::CachedLoad, Need::ANY, Some(Type::V2F64), &[Type::P0],
+      &[Recipe!(Action::InvariantLoad, &[], &[Input!(Origin::Argument, 0, Cast::AddressSpace, Type::P1, 1, &[])], &[Type::V2F64], Cast::Keep, Some(16), READS | INVARIANT, None)]),
+    B::__hmma_m16n16k16_ld_c_f16 => &Convention!(Rule::FragmentLoad, Need::SM70_PTX60, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16], Cast::Keep, Some(32), READS | CONVERGENT, None)]),
+    B::__hmma_m16n16k16_ld_a
+    | B::__hmma_m16n16k16_ld_b => &Convention!(Rule::FragmentLoad, Need::SM70_PTX60, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16], Cast::Keep, Some(32), READS | CONVERGENT, None)]),
+    B::__hmma_m16n16k16_ld_c_f32 => &Convention!(Rule::FragmentLoad, Need::SM70_PTX60, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, Some(32), READS | CONVERGENT, None)]),
+    B::__hmma_m8n32k16_ld_c_f16
+    | B::__hmma_m32n8k16_ld_c_f16 => &Convention!(Rule::FragmentLoad, Need::SM70_PTX61, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16], Cast::Keep, Some(32), READS | CONVERGENT, None)]),
+    B::__hmma_m8n32k16_ld_a
+    | B::__hmma_m8n32k16_ld_b
+    | B::__hmma_m32n8k16_ld_a
+    | B::__hmma_m32n8k16_ld_b => &Convention!(Rule::FragmentLoad, Need::SM70_PTX61, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16], Cast::Keep, Some(32), READS | CONVERGENT, None)]),
+    B::__hmma_m8n32k16_ld_c_f32
+    | B::__hmma_m32n8k16_ld_c_f32 => &Convention!(Rule::FragmentLoad, Need::SM70_PTX61, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, Some(32), READS | CONVERGENT, None)]),
+    B::__imma_m8n32k16_ld_a_s8
+    | B::__imma_m8n32k16_ld_a_u8
+    | B::__imma_m32n8k16_ld_b_s8
+    | B::__imma_m32n8k16_ld_b_u8 => &Convention!(Rule::FragmentLoad, Need::SM72_PTX63, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32], Cast::Keep, Some(32), READS | CONVERGENT, None)]),
+    B::__imma_m16n16k16_ld_a_s8
+    | B::__imma_m16n16k16_ld_a_u8
+    | B::__imma_m16n16k16_ld_b_s8
+    | B::__imma_m16n16k16_ld_b_u8 => &Convention!(Rule::FragmentLoad, Need::SM72_PTX63, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32, Type::I32], Cast::Keep, Some(32), READS | CONVERGENT, None)]),
+    B::__imma_m8n32k16_ld_b_s8
+    | B::__imma_m8n32k16_ld_b_u8
+    | B::__imma_m32n8k16_ld_a_s8
+    | B::__imma_m32n8k16_ld_a_u8 => &Convention!(Rule::FragmentLoad, Need::SM72_PTX63, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32, Type::I32, Type::I32, Type::I32], Cast::Keep, Some(32), READS | CONVERGENT, None)]),
+    B::__imma_m8n32k16_ld_c
+    | B::__imma_m16n16k16_ld_c
+    | B::__imma_m32n8k16_ld_c => &Convention!(Rule::FragmentLoad, Need::SM72_PTX63, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32], Cast::Keep, Some(32), READS | CONVERGENT, None)]),
+    B::__bmma_m8n8k128_ld_a_b1
+    | B::__bmma_m8n8k128_ld_b_b1
+    | B::__imma_m8n8k32_ld_a_s4
+    | B::__imma_m8n8k32_ld_a_u4
+    | B::__imma_m8n8k32_ld_b_s4
+    | B::__imma_m8n8k32_ld_b_u4 => &Convention!(Rule::FragmentLoad, Need::SM75_PTX63, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32], Cast::Keep, Some(32), READS | CONVERGENT, None)]),
+    B::__bmma_m8n8k128_ld_c
+    | B::__imma_m8n8k32_ld_c => &Convention!(Rule::FragmentLoad, Need::SM75_PTX63, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32, Type::I32], Cast::Keep, Some(32), READS | CONVERGENT, None)]),
+    B::__mma_bf16_m8n32k16_ld_a
+    | B::__mma_bf16_m32n8k16_ld_b => &Convention!(Rule::FragmentLoad, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32, Type::I32], Cast::Keep, Some(32), READS | CONVERGENT, None)]),
+    B::__mma_bf16_m16n16k16_ld_a
+    | B::__mma_bf16_m16n16k16_ld_b
+    | B::__mma_tf32_m16n16k8_ld_a
+    | B::__mma_tf32_m16n16k8_ld_b => &Convention!(Rule::FragmentLoad, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32, Type::I32, Type::I32, Type::I32], Cast::Keep, Some(32), READS | CONVERGENT, None)]),
+    B::__mma_bf16_m8n32k16_ld_b
+    | B::__mma_bf16_m32n8k16_ld_a => &Convention!(Rule::FragmentLoad, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32], Cast::Keep, Some(32), READS | CONVERGENT, None)]),
+    B::__mma_tf32_m16n16k8_ld_c => &Convention!(Rule::FragmentLoad, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, Some(32), READS | CONVERGENT, None)]),
+    B::__dmma_m8n8k4_ld_a
+    | B::__dmma_m8n8k4_ld_b => &Convention!(Rule::FragmentLoad, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::F64], Cast::Keep, Some(32), READS | CONVERGENT, None)]),
+    B::__dmma_m8n8k4_ld_c => &Convention!(Rule::FragmentLoad, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 1, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::F64, Type::F64], Cast::Keep, Some(32), READS | CONVERGENT, None)]),
+    B::__hmma_m16n16k16_st_c_f16 => &Convention!(Rule::FragmentStore, Need::SM70_PTX60, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 4, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[], Cast::Keep, Some(32), WRITES | CONVERGENT, None)]),
+    B::__hmma_m16n16k16_st_c_f32 => &Convention!(Rule::FragmentStore, Need::SM70_PTX60, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Array, 1, Cast::Keep, Type::F32, 8, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[], Cast::Keep, Some(32), WRITES | CONVERGENT, None)]),
+    B::__hmma_m8n32k16_st_c_f16
+    | B::__hmma_m32n8k16_st_c_f16 => &Convention!(Rule::FragmentStore, Need::SM70_PTX61, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 4, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[], Cast::Keep, Some(32), WRITES | CONVERGENT, None)]),
+    B::__hmma_m8n32k16_st_c_f32
+    | B::__hmma_m32n8k16_st_c_f32 => &Convention!(Rule::FragmentStore, Need::SM70_PTX61, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Array, 1, Cast::Keep, Type::F32, 8, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[], Cast::Keep, Some(32), WRITES | CONVERGENT, None)]),
+    B::__imma_m8n32k16_st_c_i32
+    | B::__imma_m16n16k16_st_c_i32
+    | B::__imma_m32n8k16_st_c_i32 => &Convention!(Rule::FragmentStore, Need::SM72_PTX63, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Array, 1, Cast::Keep, Type::I32, 8, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[], Cast::Keep, Some(32), WRITES | CONVERGENT, None)]),
+    B::__bmma_m8n8k128_st_c_i32
+    | B::__imma_m8n8k32_st_c_i32 => &Convention!(Rule::FragmentStore, Need::SM75_PTX63, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Array, 1, Cast::Keep, Type::I32, 2, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[], Cast::Keep, Some(32), WRITES | CONVERGENT, None)]),
+    B::__mma_m16n16k8_st_c_f32 => &Convention!(Rule::FragmentStore, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Array, 1, Cast::Keep, Type::F32, 8, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[], Cast::Keep, Some(32), WRITES | CONVERGENT, None)]),
+    B::__dmma_m8n8k4_st_c_f64 => &Convention!(Rule::FragmentStore, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[Type::P0], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::P0, 1, &[]),
+        Input!(Origin::Array, 1, Cast::Keep, Type::F64, 2, &[]),
+        Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+      ], &[], Cast::Keep, Some(32), WRITES | CONVERGENT, None)]),
+    B::__hmma_m16n16k16_mma_f16f16 => &Convention!(Rule::Mma, Need::SM70_PTX60, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 8, &[]),
+        Input!(Origin::Array, 2, Cast::Keep, Type::V2F16, 8, &[]),
+        Input!(Origin::Array, 3, Cast::Keep, Type::V2F16, 4, &[]),
+      ], &[Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16], Cast::Keep, None, CONVERGENT, None)]),
+    B::__hmma_m16n16k16_mma_f32f16 => &Convention!(Rule::Mma, Need::SM70_PTX60, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 8, &[]),
+        Input!(Origin::Array, 2, Cast::Keep, Type::V2F16, 8, &[]),
+        Input!(Origin::Array, 3, Cast::Keep, Type::V2F16, 4, &[]),
+      ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__hmma_m16n16k16_mma_f16f32 => &Convention!(Rule::Mma, Need::SM70_PTX60, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 8, &[]),
+        Input!(Origin::Array, 2, Cast::Keep, Type::V2F16, 8, &[]),
+        Input!(Origin::Array, 3, Cast::Keep, Type::F32, 8, &[]),
+      ], &[Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16], Cast::Keep, None, CONVERGENT, None)]),
+    B::__hmma_m16n16k16_mma_f32f32 => &Convention!(Rule::Mma, Need::SM70_PTX60, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 8, &[]),
+        Input!(Origin::Array, 2, Cast::Keep, Type::V2F16, 8, &[]),
+        Input!(Origin::Array, 3, Cast::Keep, Type::F32, 8, &[]),
+      ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__hmma_m8n32k16_mma_f16f16
+    | B::__hmma_m32n8k16_mma_f16f16 => &Convention!(Rule::Mma, Need::SM70_PTX61, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 8, &[]),
+        Input!(Origin::Array, 2, Cast::Keep, Type::V2F16, 8, &[]),
+        Input!(Origin::Array, 3, Cast::Keep, Type::V2F16, 4, &[]),
+      ], &[Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16], Cast::Keep, None, CONVERGENT, None)]),
+    B::__hmma_m8n32k16_mma_f32f16
+    | B::__hmma_m32n8k16_mma_f32f16 => &Convention!(Rule::Mma, Need::SM70_PTX61, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 8, &[]),
+        Input!(Origin::Array, 2, Cast::Keep, Type::V2F16, 8, &[]),
+        Input!(Origin::Array, 3, Cast::Keep, Type::V2F16, 4, &[]),
+      ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__hmma_m8n32k16_mma_f16f32
+    | B::__hmma_m32n8k16_mma_f16f32 => &Convention!(Rule::Mma, Need::SM70_PTX61, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 8, &[]),
+        Input!(Origin::Array, 2, Cast::Keep, Type::V2F16, 8, &[]),
+        Input!(Origin::Array, 3, Cast::Keep, Type::F32, 8, &[]),
+      ], &[Type::V2F16, Type::V2F16, Type::V2F16, Type::V2F16], Cast::Keep, None, CONVERGENT, None)]),
+    B::__hmma_m8n32k16_mma_f32f32
+    | B::__hmma_m32n8k16_mma_f32f32 => &Convention!(Rule::Mma, Need::SM70_PTX61, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Array, 1, Cast::Keep, Type::V2F16, 8, &[]),
+        Input!(Origin::Array, 2, Cast::Keep, Type::V2F16, 8, &[]),
+        Input!(Origin::Array, 3, Cast::Keep, Type::F32, 8, &[]),
+      ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__imma_m8n32k16_mma_s8
+    | B::__imma_m8n32k16_mma_u8 => &Convention!(Rule::Mma, Need::SM72_PTX63, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Array, 1, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Array, 2, Cast::Keep, Type::I32, 4, &[]),
+        Input!(Origin::Array, 3, Cast::Keep, Type::I32, 8, &[]),
+      ], &[Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__imma_m16n16k16_mma_s8
+    | B::__imma_m16n16k16_mma_u8 => &Convention!(Rule::Mma, Need::SM72_PTX63, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Array, 1, Cast::Keep, Type::I32, 2, &[]),
+        Input!(Origin::Array, 2, Cast::Keep, Type::I32, 2, &[]),
+        Input!(Origin::Array, 3, Cast::Keep, Type::I32, 8, &[]),
+      ], &[Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__imma_m32n8k16_mma_s8
+    | B::__imma_m32n8k16_mma_u8 => &Convention!(Rule::Mma, Need::SM72_PTX63, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Array, 1, Cast::Keep, Type::I32, 4, &[]),
+        Input!(Origin::Array, 2, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Array, 3, Cast::Keep, Type::I32, 8, &[]),
+      ], &[Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32, Type::I32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__bmma_m8n8k128_mma_xor_popc_b1 => &Convention!(Rule::Mma, Need::SM75_PTX63, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Array, 1, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Array, 2, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Array, 3, Cast::Keep, Type::I32, 2, &[]),
+      ], &[Type::I32, Type::I32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__imma_m8n8k32_mma_s4
+    | B::__imma_m8n8k32_mma_u4 => &Convention!(Rule::Mma, Need::SM75_PTX63, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Array, 1, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Array, 2, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Array, 3, Cast::Keep, Type::I32, 2, &[]),
+      ], &[Type::I32, Type::I32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__mma_bf16_m8n32k16_mma_f32 => &Convention!(Rule::Mma, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Array, 1, Cast::Keep, Type::I32, 2, &[]),
+        Input!(Origin::Array, 2, Cast::Keep, Type::I32, 8, &[]),
+        Input!(Origin::Array, 3, Cast::Keep, Type::F32, 8, &[]),
+      ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__mma_bf16_m16n16k16_mma_f32
+    | B::__mma_tf32_m16n16k8_mma_f32 => &Convention!(Rule::Mma, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Array, 1, Cast::Keep, Type::I32, 4, &[]),
+        Input!(Origin::Array, 2, Cast::Keep, Type::I32, 4, &[]),
+        Input!(Origin::Array, 3, Cast::Keep, Type::F32, 8, &[]),
+      ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__mma_bf16_m32n8k16_mma_f32 => &Convention!(Rule::Mma, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Array, 1, Cast::Keep, Type::I32, 8, &[]),
+        Input!(Origin::Array, 2, Cast::Keep, Type::I32, 2, &[]),
+        Input!(Origin::Array, 3, Cast::Keep, Type::F32, 8, &[]),
+      ], &[Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32, Type::F32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__dmma_m8n8k4_mma_f64 => &Convention!(Rule::Mma, Need::SM80_PTX70, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Array, 1, Cast::Keep, Type::F64, 1, &[]),
+        Input!(Origin::Array, 2, Cast::Keep, Type::F64, 1, &[]),
+        Input!(Origin::Array, 3, Cast::Keep, Type::F64, 2, &[]),
+      ], &[Type::F64, Type::F64], Cast::Keep, None, CONVERGENT, None)]),
+    B::__bmma_m8n8k128_mma_and_popc_b1 => &Convention!(Rule::Mma, Need::SM80_PTX71, None, &[Type::P0, Type::P0, Type::P0, Type::P0, Type::I32],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Array, 1, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Array, 2, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Array, 3, Cast::Keep, Type::I32, 2, &[]),
+      ], &[Type::I32, Type::I32], Cast::Keep, None, CONVERGENT, None)]),
+    B::__nvvm_match_all_sync_i32p => &Convention!(Rule::PredicateOut, Need::SM70_PTX60, Some(Type::I32), &[Type::I32, Type::I32, Type::P0],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I32, 1, &[]),
+      ], &[Type::I32, Type::I1], Cast::Keep, None, CONVERGENT, None)]),
+    B::__nvvm_match_all_sync_i64p => &Convention!(Rule::PredicateOut, Need::SM70_PTX60, Some(Type::I32), &[Type::I32, Type::I64, Type::P0],
+      &[Recipe!(Action::Intrinsic, &[], &[
+        Input!(Origin::Argument, 0, Cast::Keep, Type::I32, 1, &[]),
+        Input!(Origin::Argument, 1, Cast::Keep, Type::I64, 1, &[]),
+      ], &[Type::I32, Type::I1], Cast::Keep, None, CONVERGENT, None)]),
+    B::__nvvm_cp_async_ca_shared_global_4 => &Convention!(Rule::ByArgumentCount, Need::SM80_PTX70, None, &[Type::P3, Type::P1],
+      &[
+        Recipe!(Action::Intrinsic, &[], &[
+          Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
+          Input!(Origin::Argument, 1, Cast::Keep, Type::P1, 1, &[]),
+        ], &[], Cast::Keep, Some(4), READS | WRITES, None),
+        Recipe!(Action::Intrinsic, &[], &[
+          Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
+          Input!(Origin::Argument, 1, Cast::Keep, Type::P1, 1, &[]),
+          Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+        ], &[], Cast::Keep, Some(4), READS | WRITES, None),
+      ]),
+    B::__nvvm_cp_async_ca_shared_global_8 => &Convention!(Rule::ByArgumentCount, Need::SM80_PTX70, None, &[Type::P3, Type::P1],
+      &[
+        Recipe!(Action::Intrinsic, &[], &[
+          Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
+          Input!(Origin::Argument, 1, Cast::Keep, Type::P1, 1, &[]),
+        ], &[], Cast::Keep, Some(8), READS | WRITES, None),
+        Recipe!(Action::Intrinsic, &[], &[
+          Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
+          Input!(Origin::Argument, 1, Cast::Keep, Type::P1, 1, &[]),
+          Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+        ], &[], Cast::Keep, Some(8), READS | WRITES, None),
+      ]),
+    B::__nvvm_cp_async_ca_shared_global_16
+    | B::__nvvm_cp_async_cg_shared_global_16 => &Convention!(Rule::ByArgumentCount, Need::SM80_PTX70, None, &[Type::P3, Type::P1],
+      &[
+        Recipe!(Action::Intrinsic, &[], &[
+          Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
+          Input!(Origin::Argument, 1, Cast::Keep, Type::P1, 1, &[]),
+        ], &[], Cast::Keep, Some(16), READS | WRITES, None),
+        Recipe!(Action::Intrinsic, &[], &[
+          Input!(Origin::Argument, 0, Cast::Keep, Type::P3, 1, &[]),
+          Input!(Origin::Argument, 1, Cast::Keep, Type::P1, 1, &[]),
+          Input!(Origin::Argument, 2, Cast::Keep, Type::I32, 1, &[]),
+        ], &[], Cast::Keep, Some(16), READS | WRITES, None),
+      ]),
+    _ => return None,
+  })
 }
 
 /// The update that an atomic builtin makes.
 pub const fn atomic(key: Builtin) -> Option<&'static Atomic> {
-    Some(match key {
-        B::__nvvm_atom_cta_xchg_gen_i
-        | B::__nvvm_atom_cta_xchg_gen_l
-        | B::__nvvm_atom_cta_xchg_gen_ll => &Atomic!(Update::Xchg, Ordering::Relaxed, Scope::Cta),
-        B::__nvvm_atom_xchg_gen_i
-        | B::__nvvm_atom_xchg_gen_l
-        | B::__nvvm_atom_xchg_gen_ll => &Atomic!(Update::Xchg, Ordering::Relaxed, Scope::Gpu),
-        B::__nvvm_atom_sys_xchg_gen_i
-        | B::__nvvm_atom_sys_xchg_gen_l
-        | B::__nvvm_atom_sys_xchg_gen_ll => &Atomic!(Update::Xchg, Ordering::Relaxed, Scope::Sys),
-        B::__nvvm_atom_cta_add_gen_i
-        | B::__nvvm_atom_cta_add_gen_l
-        | B::__nvvm_atom_cta_add_gen_ll => &Atomic!(Update::Add, Ordering::Relaxed, Scope::Cta),
-        B::__nvvm_atom_add_gen_i
-        | B::__nvvm_atom_add_gen_l
-        | B::__nvvm_atom_add_gen_ll => &Atomic!(Update::Add, Ordering::Relaxed, Scope::Gpu),
-        B::__nvvm_atom_sys_add_gen_i
-        | B::__nvvm_atom_sys_add_gen_l
-        | B::__nvvm_atom_sys_add_gen_ll => &Atomic!(Update::Add, Ordering::Relaxed, Scope::Sys),
-        B::__nvvm_atom_sub_gen_i
-        | B::__nvvm_atom_sub_gen_l
-        | B::__nvvm_atom_sub_gen_ll => &Atomic!(Update::Sub, Ordering::Relaxed, Scope::Gpu),
-        B::__nvvm_atom_cta_and_gen_i
-        | B::__nvvm_atom_cta_and_gen_l
-        | B::__nvvm_atom_cta_and_gen_ll => &Atomic!(Update::And, Ordering::Relaxed, Scope::Cta),
-        B::__nvvm_atom_and_gen_i
-        | B::__nvvm_atom_and_gen_l
-        | B::__nvvm_atom_and_gen_ll => &Atomic!(Update::And, Ordering::Relaxed, Scope::Gpu),
-        B::__nvvm_atom_sys_and_gen_i
-        | B::__nvvm_atom_sys_and_gen_l
-        | B::__nvvm_atom_sys_and_gen_ll => &Atomic!(Update::And, Ordering::Relaxed, Scope::Sys),
-        B::__nvvm_atom_cta_or_gen_i
-        | B::__nvvm_atom_cta_or_gen_l
-        | B::__nvvm_atom_cta_or_gen_ll => &Atomic!(Update::Or, Ordering::Relaxed, Scope::Cta),
-        B::__nvvm_atom_or_gen_i
-        | B::__nvvm_atom_or_gen_l
-        | B::__nvvm_atom_or_gen_ll => &Atomic!(Update::Or, Ordering::Relaxed, Scope::Gpu),
-        B::__nvvm_atom_sys_or_gen_i
-        | B::__nvvm_atom_sys_or_gen_l
-        | B::__nvvm_atom_sys_or_gen_ll => &Atomic!(Update::Or, Ordering::Relaxed, Scope::Sys),
-        B::__nvvm_atom_cta_xor_gen_i
-        | B::__nvvm_atom_cta_xor_gen_l
-        | B::__nvvm_atom_cta_xor_gen_ll => &Atomic!(Update::Xor, Ordering::Relaxed, Scope::Cta),
-        B::__nvvm_atom_xor_gen_i
-        | B::__nvvm_atom_xor_gen_l
-        | B::__nvvm_atom_xor_gen_ll => &Atomic!(Update::Xor, Ordering::Relaxed, Scope::Gpu),
-        B::__nvvm_atom_sys_xor_gen_i
-        | B::__nvvm_atom_sys_xor_gen_l
-        | B::__nvvm_atom_sys_xor_gen_ll => &Atomic!(Update::Xor, Ordering::Relaxed, Scope::Sys),
-        B::__nvvm_atom_cta_max_gen_i
-        | B::__nvvm_atom_cta_max_gen_l
-        | B::__nvvm_atom_cta_max_gen_ll => &Atomic!(Update::Max, Ordering::Relaxed, Scope::Cta),
-        B::__nvvm_atom_max_gen_i
-        | B::__nvvm_atom_max_gen_l
-        | B::__nvvm_atom_max_gen_ll => &Atomic!(Update::Max, Ordering::Relaxed, Scope::Gpu),
-        B::__nvvm_atom_sys_max_gen_i
-        | B::__nvvm_atom_sys_max_gen_l
-        | B::__nvvm_atom_sys_max_gen_ll => &Atomic!(Update::Max, Ordering::Relaxed, Scope::Sys),
-        B::__nvvm_atom_cta_min_gen_i
-        | B::__nvvm_atom_cta_min_gen_l
-        | B::__nvvm_atom_cta_min_gen_ll => &Atomic!(Update::Min, Ordering::Relaxed, Scope::Cta),
-        B::__nvvm_atom_min_gen_i
-        | B::__nvvm_atom_min_gen_l
-        | B::__nvvm_atom_min_gen_ll => &Atomic!(Update::Min, Ordering::Relaxed, Scope::Gpu),
-        B::__nvvm_atom_sys_min_gen_i
-        | B::__nvvm_atom_sys_min_gen_l
-        | B::__nvvm_atom_sys_min_gen_ll => &Atomic!(Update::Min, Ordering::Relaxed, Scope::Sys),
-        B::__nvvm_atom_cta_max_gen_ui
-        | B::__nvvm_atom_cta_max_gen_ul
-        | B::__nvvm_atom_cta_max_gen_ull => &Atomic!(Update::Umax, Ordering::Relaxed, Scope::Cta),
-        B::__nvvm_atom_max_gen_ui
-        | B::__nvvm_atom_max_gen_ul
-        | B::__nvvm_atom_max_gen_ull => &Atomic!(Update::Umax, Ordering::Relaxed, Scope::Gpu),
-        B::__nvvm_atom_sys_max_gen_ui
-        | B::__nvvm_atom_sys_max_gen_ul
-        | B::__nvvm_atom_sys_max_gen_ull => &Atomic!(Update::Umax, Ordering::Relaxed, Scope::Sys),
-        B::__nvvm_atom_cta_min_gen_ui
-        | B::__nvvm_atom_cta_min_gen_ul
-        | B::__nvvm_atom_cta_min_gen_ull => &Atomic!(Update::Umin, Ordering::Relaxed, Scope::Cta),
-        B::__nvvm_atom_min_gen_ui
-        | B::__nvvm_atom_min_gen_ul
-        | B::__nvvm_atom_min_gen_ull => &Atomic!(Update::Umin, Ordering::Relaxed, Scope::Gpu),
-        B::__nvvm_atom_sys_min_gen_ui
-        | B::__nvvm_atom_sys_min_gen_ul
-        | B::__nvvm_atom_sys_min_gen_ull => &Atomic!(Update::Umin, Ordering::Relaxed, Scope::Sys),
-        B::__nvvm_atom_cta_add_gen_d
-        | B::__nvvm_atom_cta_add_gen_f => &Atomic!(Update::Fadd, Ordering::Relaxed, Scope::Cta),
-        B::__nvvm_atom_add_gen_d
-        | B::__nvvm_atom_add_gen_f => &Atomic!(Update::Fadd, Ordering::Relaxed, Scope::Gpu),
-        B::__nvvm_atom_sys_add_gen_d
-        | B::__nvvm_atom_sys_add_gen_f => &Atomic!(Update::Fadd, Ordering::Relaxed, Scope::Sys),
-        B::__nvvm_atom_cta_inc_gen_ui => &Atomic!(Update::UincWrap, Ordering::Relaxed, Scope::Cta),
-        B::__nvvm_atom_inc_gen_ui => &Atomic!(Update::UincWrap, Ordering::Relaxed, Scope::Gpu),
-        B::__nvvm_atom_sys_inc_gen_ui => &Atomic!(Update::UincWrap, Ordering::Relaxed, Scope::Sys),
-        B::__nvvm_atom_cta_dec_gen_ui => &Atomic!(Update::UdecWrap, Ordering::Relaxed, Scope::Cta),
-        B::__nvvm_atom_dec_gen_ui => &Atomic!(Update::UdecWrap, Ordering::Relaxed, Scope::Gpu),
-        B::__nvvm_atom_sys_dec_gen_ui => &Atomic!(Update::UdecWrap, Ordering::Relaxed, Scope::Sys),
-        B::__nvvm_atom_cta_cas_gen_i
-        | B::__nvvm_atom_cta_cas_gen_l
-        | B::__nvvm_atom_cta_cas_gen_ll
-        | B::__nvvm_atom_cta_cas_gen_us => &Atomic!(Update::Cmpxchg, Ordering::Relaxed, Scope::Cta),
-        B::__nvvm_atom_cas_gen_i
-        | B::__nvvm_atom_cas_gen_l
-        | B::__nvvm_atom_cas_gen_ll
-        | B::__nvvm_atom_cas_gen_us => &Atomic!(Update::Cmpxchg, Ordering::Relaxed, Scope::Gpu),
-        B::__nvvm_atom_sys_cas_gen_i
-        | B::__nvvm_atom_sys_cas_gen_l
-        | B::__nvvm_atom_sys_cas_gen_ll
-        | B::__nvvm_atom_sys_cas_gen_us => &Atomic!(Update::Cmpxchg, Ordering::Relaxed, Scope::Sys),
-        _ => return None,
-    })
+  Some(match key {
+    B::__nvvm_atom_cta_xchg_gen_i
+    | B::__nvvm_atom_cta_xchg_gen_l
+    | B::__nvvm_atom_cta_xchg_gen_ll => &Atomic!(Update::Xchg, Ordering::Relaxed, Scope::Cta),
+    B::__nvvm_atom_xchg_gen_i
+    | B::__nvvm_atom_xchg_gen_l
+    | B::__nvvm_atom_xchg_gen_ll => &Atomic!(Update::Xchg, Ordering::Relaxed, Scope::Gpu),
+    B::__nvvm_atom_sys_xchg_gen_i
+    | B::__nvvm_atom_sys_xchg_gen_l
+    | B::__nvvm_atom_sys_xchg_gen_ll => &Atomic!(Update::Xchg, Ordering::Relaxed, Scope::Sys),
+    B::__nvvm_atom_cta_add_gen_i
+    | B::__nvvm_atom_cta_add_gen_l
+    | B::__nvvm_atom_cta_add_gen_ll => &Atomic!(Update::Add, Ordering::Relaxed, Scope::Cta),
+    B::__nvvm_atom_add_gen_i
+    | B::__nvvm_atom_add_gen_l
+    | B::__nvvm_atom_add_gen_ll => &Atomic!(Update::Add, Ordering::Relaxed, Scope::Gpu),
+    B::__nvvm_atom_sys_add_gen_i
+    | B::__nvvm_atom_sys_add_gen_l
+    | B::__nvvm_atom_sys_add_gen_ll => &Atomic!(Update::Add, Ordering::Relaxed, Scope::Sys),
+    B::__nvvm_atom_sub_gen_i
+    | B::__nvvm_atom_sub_gen_l
+    | B::__nvvm_atom_sub_gen_ll => &Atomic!(Update::Sub, Ordering::Relaxed, Scope::Gpu),
+    B::__nvvm_atom_cta_and_gen_i
+    | B::__nvvm_atom_cta_and_gen_l
+    | B::__nvvm_atom_cta_and_gen_ll => &Atomic!(Update::And, Ordering::Relaxed, Scope::Cta),
+    B::__nvvm_atom_and_gen_i
+    | B::__nvvm_atom_and_gen_l
+    | B::__nvvm_atom_and_gen_ll => &Atomic!(Update::And, Ordering::Relaxed, Scope::Gpu),
+    B::__nvvm_atom_sys_and_gen_i
+    | B::__nvvm_atom_sys_and_gen_l
+    | B::__nvvm_atom_sys_and_gen_ll => &Atomic!(Update::And, Ordering::Relaxed, Scope::Sys),
+    B::__nvvm_atom_cta_or_gen_i
+    | B::__nvvm_atom_cta_or_gen_l
+    | B::__nvvm_atom_cta_or_gen_ll => &Atomic!(Update::Or, Ordering::Relaxed, Scope::Cta),
+    B::__nvvm_atom_or_gen_i
+    | B::__nvvm_atom_or_gen_l
+    | B::__nvvm_atom_or_gen_ll => &Atomic!(Update::Or, Ordering::Relaxed, Scope::Gpu),
+    B::__nvvm_atom_sys_or_gen_i
+    | B::__nvvm_atom_sys_or_gen_l
+    | B::__nvvm_atom_sys_or_gen_ll => &Atomic!(Update::Or, Ordering::Relaxed, Scope::Sys),
+    B::__nvvm_atom_cta_xor_gen_i
+    | B::__nvvm_atom_cta_xor_gen_l
+    | B::__nvvm_atom_cta_xor_gen_ll => &Atomic!(Update::Xor, Ordering::Relaxed, Scope::Cta),
+    B::__nvvm_atom_xor_gen_i
+    | B::__nvvm_atom_xor_gen_l
+    | B::__nvvm_atom_xor_gen_ll => &Atomic!(Update::Xor, Ordering::Relaxed, Scope::Gpu),
+    B::__nvvm_atom_sys_xor_gen_i
+    | B::__nvvm_atom_sys_xor_gen_l
+    | B::__nvvm_atom_sys_xor_gen_ll => &Atomic!(Update::Xor, Ordering::Relaxed, Scope::Sys),
+    B::__nvvm_atom_cta_max_gen_i
+    | B::__nvvm_atom_cta_max_gen_l
+    | B::__nvvm_atom_cta_max_gen_ll => &Atomic!(Update::Max, Ordering::Relaxed, Scope::Cta),
+    B::__nvvm_atom_max_gen_i
+    | B::__nvvm_atom_max_gen_l
+    | B::__nvvm_atom_max_gen_ll => &Atomic!(Update::Max, Ordering::Relaxed, Scope::Gpu),
+    B::__nvvm_atom_sys_max_gen_i
+    | B::__nvvm_atom_sys_max_gen_l
+    | B::__nvvm_atom_sys_max_gen_ll => &Atomic!(Update::Max, Ordering::Relaxed, Scope::Sys),
+    B::__nvvm_atom_cta_min_gen_i
+    | B::__nvvm_atom_cta_min_gen_l
+    | B::__nvvm_atom_cta_min_gen_ll => &Atomic!(Update::Min, Ordering::Relaxed, Scope::Cta),
+    B::__nvvm_atom_min_gen_i
+    | B::__nvvm_atom_min_gen_l
+    | B::__nvvm_atom_min_gen_ll => &Atomic!(Update::Min, Ordering::Relaxed, Scope::Gpu),
+    B::__nvvm_atom_sys_min_gen_i
+    | B::__nvvm_atom_sys_min_gen_l
+    | B::__nvvm_atom_sys_min_gen_ll => &Atomic!(Update::Min, Ordering::Relaxed, Scope::Sys),
+    B::__nvvm_atom_cta_max_gen_ui
+    | B::__nvvm_atom_cta_max_gen_ul
+    | B::__nvvm_atom_cta_max_gen_ull => &Atomic!(Update::Umax, Ordering::Relaxed, Scope::Cta),
+    B::__nvvm_atom_max_gen_ui
+    | B::__nvvm_atom_max_gen_ul
+    | B::__nvvm_atom_max_gen_ull => &Atomic!(Update::Umax, Ordering::Relaxed, Scope::Gpu),
+    B::__nvvm_atom_sys_max_gen_ui
+    | B::__nvvm_atom_sys_max_gen_ul
+    | B::__nvvm_atom_sys_max_gen_ull => &Atomic!(Update::Umax, Ordering::Relaxed, Scope::Sys),
+    B::__nvvm_atom_cta_min_gen_ui
+    | B::__nvvm_atom_cta_min_gen_ul
+    | B::__nvvm_atom_cta_min_gen_ull => &Atomic!(Update::Umin, Ordering::Relaxed, Scope::Cta),
+    B::__nvvm_atom_min_gen_ui
+    | B::__nvvm_atom_min_gen_ul
+    | B::__nvvm_atom_min_gen_ull => &Atomic!(Update::Umin, Ordering::Relaxed, Scope::Gpu),
+    B::__nvvm_atom_sys_min_gen_ui
+    | B::__nvvm_atom_sys_min_gen_ul
+    | B::__nvvm_atom_sys_min_gen_ull => &Atomic!(Update::Umin, Ordering::Relaxed, Scope::Sys),
+    B::__nvvm_atom_cta_add_gen_d
+    | B::__nvvm_atom_cta_add_gen_f => &Atomic!(Update::Fadd, Ordering::Relaxed, Scope::Cta),
+    B::__nvvm_atom_add_gen_d
+    | B::__nvvm_atom_add_gen_f => &Atomic!(Update::Fadd, Ordering::Relaxed, Scope::Gpu),
+    B::__nvvm_atom_sys_add_gen_d
+    | B::__nvvm_atom_sys_add_gen_f => &Atomic!(Update::Fadd, Ordering::Relaxed, Scope::Sys),
+    B::__nvvm_atom_cta_inc_gen_ui => &Atomic!(Update::UincWrap, Ordering::Relaxed, Scope::Cta),
+    B::__nvvm_atom_inc_gen_ui => &Atomic!(Update::UincWrap, Ordering::Relaxed, Scope::Gpu),
+    B::__nvvm_atom_sys_inc_gen_ui => &Atomic!(Update::UincWrap, Ordering::Relaxed, Scope::Sys),
+    B::__nvvm_atom_cta_dec_gen_ui => &Atomic!(Update::UdecWrap, Ordering::Relaxed, Scope::Cta),
+    B::__nvvm_atom_dec_gen_ui => &Atomic!(Update::UdecWrap, Ordering::Relaxed, Scope::Gpu),
+    B::__nvvm_atom_sys_dec_gen_ui => &Atomic!(Update::UdecWrap, Ordering::Relaxed, Scope::Sys),
+    B::__nvvm_atom_cta_cas_gen_i
+    | B::__nvvm_atom_cta_cas_gen_l
+    | B::__nvvm_atom_cta_cas_gen_ll
+    | B::__nvvm_atom_cta_cas_gen_us => &Atomic!(Update::Cmpxchg, Ordering::Relaxed, Scope::Cta),
+    B::__nvvm_atom_cas_gen_i
+    | B::__nvvm_atom_cas_gen_l
+    | B::__nvvm_atom_cas_gen_ll
+    | B::__nvvm_atom_cas_gen_us => &Atomic!(Update::Cmpxchg, Ordering::Relaxed, Scope::Gpu),
+    B::__nvvm_atom_sys_cas_gen_i
+    | B::__nvvm_atom_sys_cas_gen_l
+    | B::__nvvm_atom_sys_cas_gen_ll
+    | B::__nvvm_atom_sys_cas_gen_us => &Atomic!(Update::Cmpxchg, Ordering::Relaxed, Scope::Sys),
+    _ => return None,
+  })
 }
 
 /// Why a builtin cannot work, if it cannot.
 pub const fn unsupported(key: Builtin) -> Option<&'static Unsupported> {
-    Some(match key {
-        B::__builtin_ptx_get_image_channel_data_typei_
-        | B::__builtin_ptx_get_image_channel_orderi_
-        | B::__builtin_ptx_get_image_depthi_
-        | B::__builtin_ptx_get_image_heighti_
-        | B::__builtin_ptx_get_image_widthi_
-        | B::__builtin_ptx_read_image2Dff_
-        | B::__builtin_ptx_read_image2Dfi_
-        | B::__builtin_ptx_read_image2Dif_
-        | B::__builtin_ptx_read_image2Dii_
-        | B::__builtin_ptx_read_image3Dff_
-        | B::__builtin_ptx_read_image3Dfi_
-        | B::__builtin_ptx_read_image3Dif_
-        | B::__builtin_ptx_read_image3Dii_
-        | B::__builtin_ptx_write_image2Df_
-        | B::__builtin_ptx_write_image2Di_
-        | B::__builtin_ptx_write_image2Dui_
-        | B::__nvvm_compiler_error
-        | B::__nvvm_compiler_warn
-        | B::__nvvm_memcpy
-        | B::__nvvm_memset => &Unsupported!("Clang declares it, but has no code to compile it."),
-        B::__nvvm_lg2_approx_d => &Unsupported!("PTX has `lg2` only in single precision."),
-        B::__nvvm_fmax_ftz_bf16
-        | B::__nvvm_fmax_ftz_bf16x2
-        | B::__nvvm_fmax_ftz_nan_bf16
-        | B::__nvvm_fmax_ftz_nan_bf16x2
-        | B::__nvvm_fmin_ftz_bf16
-        | B::__nvvm_fmin_ftz_bf16x2
-        | B::__nvvm_fmin_ftz_nan_bf16
-        | B::__nvvm_fmin_ftz_nan_bf16x2 => &Unsupported!("PTX has no `.ftz` for bfloat16."),
-        B::__nvvm_ex2_approx_d => &Unsupported!("PTX has no `ex2` in double precision."),
-        _ => return None,
-    })
+  Some(match key {
+    B::__builtin_ptx_get_image_channel_data_typei_
+    | B::__builtin_ptx_get_image_channel_orderi_
+    | B::__builtin_ptx_get_image_depthi_
+    | B::__builtin_ptx_get_image_heighti_
+    | B::__builtin_ptx_get_image_widthi_
+    | B::__builtin_ptx_read_image2Dff_
+    | B::__builtin_ptx_read_image2Dfi_
+    | B::__builtin_ptx_read_image2Dif_
+    | B::__builtin_ptx_read_image2Dii_
+    | B::__builtin_ptx_read_image3Dff_
+    | B::__builtin_ptx_read_image3Dfi_
+    | B::__builtin_ptx_read_image3Dif_
+    | B::__builtin_ptx_read_image3Dii_
+    | B::__builtin_ptx_write_image2Df_
+    | B::__builtin_ptx_write_image2Di_
+    | B::__builtin_ptx_write_image2Dui_
+    | B::__nvvm_compiler_error
+    | B::__nvvm_compiler_warn
+    | B::__nvvm_memcpy
+    | B::__nvvm_memset => &Unsupported!("Clang declares it, but has no code to compile it."),
+    B::__nvvm_lg2_approx_d => &Unsupported!("PTX has `lg2` only in single precision."),
+    B::__nvvm_fmax_ftz_bf16
+    | B::__nvvm_fmax_ftz_bf16x2
+    | B::__nvvm_fmax_ftz_nan_bf16
+    | B::__nvvm_fmax_ftz_nan_bf16x2
+    | B::__nvvm_fmin_ftz_bf16
+    | B::__nvvm_fmin_ftz_bf16x2
+    | B::__nvvm_fmin_ftz_nan_bf16
+    | B::__nvvm_fmin_ftz_nan_bf16x2 => &Unsupported!("PTX has no `.ftz` for bfloat16."),
+    B::__nvvm_ex2_approx_d => &Unsupported!("PTX has no `ex2` in double precision."),
+    _ => return None,
+  })
 }
 
 /// The cached loads, among which `split_load` chooses.
 pub const fn loads() -> &'static [Load] {
     &[
-        Load!(Cache::Uniform, 8, 1, 1, 16, O::ldu_global_u8),
-        Load!(Cache::Uniform, 8, 2, 2, 16, O::ldu_global_v2_u8),
-        Load!(Cache::Uniform, 8, 4, 4, 16, O::ldu_global_v4_u8),
-        Load!(Cache::Uniform, 16, 1, 2, 16, O::ldu_global_u16),
-        Load!(Cache::Uniform, 16, 2, 4, 16, O::ldu_global_v2_u16),
-        Load!(Cache::Uniform, 16, 4, 8, 16, O::ldu_global_v4_u16),
-        Load!(Cache::Uniform, 32, 1, 4, 32, O::ldu_global_u32),
-        Load!(Cache::Uniform, 32, 2, 8, 32, O::ldu_global_v2_u32),
-        Load!(Cache::Uniform, 32, 4, 16, 32, O::ldu_global_v4_u32),
-        Load!(Cache::Uniform, 64, 1, 8, 64, O::ldu_global_u64),
-        Load!(Cache::Uniform, 64, 2, 16, 64, O::ldu_global_v2_u64),
-        Load!(Cache::NonCoherent, 8, 1, 1, 16, O::ld_global_nc_u8),
-        Load!(Cache::NonCoherent, 8, 2, 2, 16, O::ld_global_nc_v2_u8),
-        Load!(Cache::NonCoherent, 8, 4, 4, 16, O::ld_global_nc_v4_u8),
-        Load!(Cache::NonCoherent, 16, 1, 2, 16, O::ld_global_nc_u16),
-        Load!(Cache::NonCoherent, 16, 2, 4, 16, O::ld_global_nc_v2_u16),
-        Load!(Cache::NonCoherent, 16, 4, 8, 16, O::ld_global_nc_v4_u16),
-        Load!(Cache::NonCoherent, 32, 1, 4, 32, O::ld_global_nc_u32),
-        Load!(Cache::NonCoherent, 32, 2, 8, 32, O::ld_global_nc_v2_u32),
-        Load!(Cache::NonCoherent, 32, 4, 16, 32, O::ld_global_nc_v4_u32),
-        Load!(Cache::NonCoherent, 64, 1, 8, 64, O::ld_global_nc_u64),
-        Load!(Cache::NonCoherent, 64, 2, 16, 64, O::ld_global_nc_v2_u64),
+      Load!(Cache::Uniform, 8, 1, 1, 16, O::ldu_global_u8),
+      Load!(Cache::Uniform, 8, 2, 2, 16, O::ldu_global_v2_u8),
+      Load!(Cache::Uniform, 8, 4, 4, 16, O::ldu_global_v4_u8),
+      Load!(Cache::Uniform, 16, 1, 2, 16, O::ldu_global_u16),
+      Load!(Cache::Uniform, 16, 2, 4, 16, O::ldu_global_v2_u16),
+      Load!(Cache::Uniform, 16, 4, 8, 16, O::ldu_global_v4_u16),
+      Load!(Cache::Uniform, 32, 1, 4, 32, O::ldu_global_u32),
+      Load!(Cache::Uniform, 32, 2, 8, 32, O::ldu_global_v2_u32),
+      Load!(Cache::Uniform, 32, 4, 16, 32, O::ldu_global_v4_u32),
+      Load!(Cache::Uniform, 64, 1, 8, 64, O::ldu_global_u64),
+      Load!(Cache::Uniform, 64, 2, 16, 64, O::ldu_global_v2_u64),
+      Load!(Cache::NonCoherent, 8, 1, 1, 16, O::ld_global_nc_u8),
+      Load!(Cache::NonCoherent, 8, 2, 2, 16, O::ld_global_nc_v2_u8),
+      Load!(Cache::NonCoherent, 8, 4, 4, 16, O::ld_global_nc_v4_u8),
+      Load!(Cache::NonCoherent, 16, 1, 2, 16, O::ld_global_nc_u16),
+      Load!(Cache::NonCoherent, 16, 2, 4, 16, O::ld_global_nc_v2_u16),
+      Load!(Cache::NonCoherent, 16, 4, 8, 16, O::ld_global_nc_v4_u16),
+      Load!(Cache::NonCoherent, 32, 1, 4, 32, O::ld_global_nc_u32),
+      Load!(Cache::NonCoherent, 32, 2, 8, 32, O::ld_global_nc_v2_u32),
+      Load!(Cache::NonCoherent, 32, 4, 16, 32, O::ld_global_nc_v4_u32),
+      Load!(Cache::NonCoherent, 64, 1, 8, 64, O::ld_global_nc_u64),
+      Load!(Cache::NonCoherent, 64, 2, 16, 64, O::ld_global_nc_v2_u64),
     ]
 }

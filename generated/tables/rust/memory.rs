@@ -2,2256 +2,2112 @@
 
 /// One for each of an intrinsic's opcodes, one for them all, or none if it is pure.
 pub const fn memory(key: Intrinsic) -> &'static [Memory] {
-    match key {
-        I::nvvm_cp_async_bulk_prefetch_L2 => &[
-            Memory!(READS, None, None, &[Access!(0, false, Some(16))]),
-        ],
-        I::nvvm_cp_async_bulk_tensor_prefetch_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_3d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_4d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_5d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_3d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_4d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_5d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_tile_gather4_2d => &[
-            Memory!(READS, None, None, &[Access!(0, false, Some(64))]),
-        ],
-        I::nvvm_applypriority_L2_evict_normal
-        | I::nvvm_applypriority_global_L2_evict_normal => &[
-            Memory!(READS, None, None, &[Access!(0, false, Some(128))]),
-        ],
-        I::nvvm_suld_1d_array_i8_clamp
-        | I::nvvm_suld_1d_array_i8_zero
-        | I::nvvm_suld_1d_i8_clamp
-        | I::nvvm_suld_1d_i8_zero
-        | I::nvvm_suld_2d_array_i8_clamp
-        | I::nvvm_suld_2d_array_i8_zero
-        | I::nvvm_suld_2d_i8_clamp
-        | I::nvvm_suld_2d_i8_zero
-        | I::nvvm_suld_3d_i8_clamp
-        | I::nvvm_suld_3d_i8_zero => &[
-            Memory!(READS, Some(Type::I8), Some(1), &[]),
-        ],
-        I::nvvm_suld_1d_array_v2i8_clamp
-        | I::nvvm_suld_1d_array_v2i8_zero
-        | I::nvvm_suld_1d_v2i8_clamp
-        | I::nvvm_suld_1d_v2i8_zero
-        | I::nvvm_suld_2d_array_v2i8_clamp
-        | I::nvvm_suld_2d_array_v2i8_zero
-        | I::nvvm_suld_2d_v2i8_clamp
-        | I::nvvm_suld_2d_v2i8_zero
-        | I::nvvm_suld_3d_v2i8_clamp
-        | I::nvvm_suld_3d_v2i8_zero => &[
-            Memory!(READS, Some(Type::V2I8), Some(2), &[]),
-        ],
-        I::nvvm_suld_1d_array_v4i8_clamp
-        | I::nvvm_suld_1d_array_v4i8_zero
-        | I::nvvm_suld_1d_v4i8_clamp
-        | I::nvvm_suld_1d_v4i8_zero
-        | I::nvvm_suld_2d_array_v4i8_clamp
-        | I::nvvm_suld_2d_array_v4i8_zero
-        | I::nvvm_suld_2d_v4i8_clamp
-        | I::nvvm_suld_2d_v4i8_zero
-        | I::nvvm_suld_3d_v4i8_clamp
-        | I::nvvm_suld_3d_v4i8_zero => &[
-            Memory!(READS, Some(Type::V4I8), Some(4), &[]),
-        ],
-        I::nvvm_suld_1d_array_i16_clamp
-        | I::nvvm_suld_1d_array_i16_zero
-        | I::nvvm_suld_1d_i16_clamp
-        | I::nvvm_suld_1d_i16_zero
-        | I::nvvm_suld_2d_array_i16_clamp
-        | I::nvvm_suld_2d_array_i16_zero
-        | I::nvvm_suld_2d_i16_clamp
-        | I::nvvm_suld_2d_i16_zero
-        | I::nvvm_suld_3d_i16_clamp
-        | I::nvvm_suld_3d_i16_zero => &[
-            Memory!(READS, Some(Type::I16), Some(2), &[]),
-        ],
-        I::nvvm_suld_1d_array_v2i16_clamp
-        | I::nvvm_suld_1d_array_v2i16_zero
-        | I::nvvm_suld_1d_v2i16_clamp
-        | I::nvvm_suld_1d_v2i16_zero
-        | I::nvvm_suld_2d_array_v2i16_clamp
-        | I::nvvm_suld_2d_array_v2i16_zero
-        | I::nvvm_suld_2d_v2i16_clamp
-        | I::nvvm_suld_2d_v2i16_zero
-        | I::nvvm_suld_3d_v2i16_clamp
-        | I::nvvm_suld_3d_v2i16_zero => &[
-            Memory!(READS, Some(Type::V2I16), Some(4), &[]),
-        ],
-        I::nvvm_suld_1d_array_v4i16_clamp
-        | I::nvvm_suld_1d_array_v4i16_zero
-        | I::nvvm_suld_1d_v4i16_clamp
-        | I::nvvm_suld_1d_v4i16_zero
-        | I::nvvm_suld_2d_array_v4i16_clamp
-        | I::nvvm_suld_2d_array_v4i16_zero
-        | I::nvvm_suld_2d_v4i16_clamp
-        | I::nvvm_suld_2d_v4i16_zero
-        | I::nvvm_suld_3d_v4i16_clamp
-        | I::nvvm_suld_3d_v4i16_zero => &[
-            Memory!(READS, Some(Type::V4I16), Some(8), &[]),
-        ],
-        I::nvvm_suld_1d_array_i32_clamp
-        | I::nvvm_suld_1d_array_i32_zero
-        | I::nvvm_suld_1d_i32_clamp
-        | I::nvvm_suld_1d_i32_zero
-        | I::nvvm_suld_2d_array_i32_clamp
-        | I::nvvm_suld_2d_array_i32_zero
-        | I::nvvm_suld_2d_i32_clamp
-        | I::nvvm_suld_2d_i32_zero
-        | I::nvvm_suld_3d_i32_clamp
-        | I::nvvm_suld_3d_i32_zero => &[
-            Memory!(READS, Some(Type::I32), Some(4), &[]),
-        ],
-        I::nvvm_suld_1d_array_v2i32_clamp
-        | I::nvvm_suld_1d_array_v2i32_zero
-        | I::nvvm_suld_1d_v2i32_clamp
-        | I::nvvm_suld_1d_v2i32_zero
-        | I::nvvm_suld_2d_array_v2i32_clamp
-        | I::nvvm_suld_2d_array_v2i32_zero
-        | I::nvvm_suld_2d_v2i32_clamp
-        | I::nvvm_suld_2d_v2i32_zero
-        | I::nvvm_suld_3d_v2i32_clamp
-        | I::nvvm_suld_3d_v2i32_zero => &[
-            Memory!(READS, Some(Type::V2I32), Some(8), &[]),
-        ],
-        I::nvvm_suld_1d_array_v4i32_clamp
-        | I::nvvm_suld_1d_array_v4i32_zero
-        | I::nvvm_suld_1d_v4i32_clamp
-        | I::nvvm_suld_1d_v4i32_zero
-        | I::nvvm_suld_2d_array_v4i32_clamp
-        | I::nvvm_suld_2d_array_v4i32_zero
-        | I::nvvm_suld_2d_v4i32_clamp
-        | I::nvvm_suld_2d_v4i32_zero
-        | I::nvvm_suld_3d_v4i32_clamp
-        | I::nvvm_suld_3d_v4i32_zero
-        | I::nvvm_tex_1d_array_grad_v4s32_f32
-        | I::nvvm_tex_1d_array_grad_v4u32_f32
-        | I::nvvm_tex_1d_array_level_v4s32_f32
-        | I::nvvm_tex_1d_array_level_v4u32_f32
-        | I::nvvm_tex_1d_array_v4s32_f32
-        | I::nvvm_tex_1d_array_v4s32_s32
-        | I::nvvm_tex_1d_array_v4u32_f32
-        | I::nvvm_tex_1d_array_v4u32_s32
-        | I::nvvm_tex_1d_grad_v4s32_f32
-        | I::nvvm_tex_1d_grad_v4u32_f32
-        | I::nvvm_tex_1d_level_v4s32_f32
-        | I::nvvm_tex_1d_level_v4u32_f32
-        | I::nvvm_tex_1d_v4s32_f32
-        | I::nvvm_tex_1d_v4s32_s32
-        | I::nvvm_tex_1d_v4u32_f32
-        | I::nvvm_tex_1d_v4u32_s32
-        | I::nvvm_tex_2d_array_grad_v4s32_f32
-        | I::nvvm_tex_2d_array_grad_v4u32_f32
-        | I::nvvm_tex_2d_array_level_v4s32_f32
-        | I::nvvm_tex_2d_array_level_v4u32_f32
-        | I::nvvm_tex_2d_array_v4s32_f32
-        | I::nvvm_tex_2d_array_v4s32_s32
-        | I::nvvm_tex_2d_array_v4u32_f32
-        | I::nvvm_tex_2d_array_v4u32_s32
-        | I::nvvm_tex_2d_grad_v4s32_f32
-        | I::nvvm_tex_2d_grad_v4u32_f32
-        | I::nvvm_tex_2d_level_v4s32_f32
-        | I::nvvm_tex_2d_level_v4u32_f32
-        | I::nvvm_tex_2d_v4s32_f32
-        | I::nvvm_tex_2d_v4s32_s32
-        | I::nvvm_tex_2d_v4u32_f32
-        | I::nvvm_tex_2d_v4u32_s32
-        | I::nvvm_tex_3d_grad_v4s32_f32
-        | I::nvvm_tex_3d_grad_v4u32_f32
-        | I::nvvm_tex_3d_level_v4s32_f32
-        | I::nvvm_tex_3d_level_v4u32_f32
-        | I::nvvm_tex_3d_v4s32_f32
-        | I::nvvm_tex_3d_v4s32_s32
-        | I::nvvm_tex_3d_v4u32_f32
-        | I::nvvm_tex_3d_v4u32_s32
-        | I::nvvm_tex_cube_array_level_v4s32_f32
-        | I::nvvm_tex_cube_array_level_v4u32_f32
-        | I::nvvm_tex_cube_array_v4s32_f32
-        | I::nvvm_tex_cube_array_v4u32_f32
-        | I::nvvm_tex_cube_level_v4s32_f32
-        | I::nvvm_tex_cube_level_v4u32_f32
-        | I::nvvm_tex_cube_v4s32_f32
-        | I::nvvm_tex_cube_v4u32_f32
-        | I::nvvm_tex_unified_1d_array_grad_v4s32_f32
-        | I::nvvm_tex_unified_1d_array_grad_v4u32_f32
-        | I::nvvm_tex_unified_1d_array_level_v4s32_f32
-        | I::nvvm_tex_unified_1d_array_level_v4u32_f32
-        | I::nvvm_tex_unified_1d_array_v4s32_f32
-        | I::nvvm_tex_unified_1d_array_v4s32_s32
-        | I::nvvm_tex_unified_1d_array_v4u32_f32
-        | I::nvvm_tex_unified_1d_array_v4u32_s32
-        | I::nvvm_tex_unified_1d_grad_v4s32_f32
-        | I::nvvm_tex_unified_1d_grad_v4u32_f32
-        | I::nvvm_tex_unified_1d_level_v4s32_f32
-        | I::nvvm_tex_unified_1d_level_v4u32_f32
-        | I::nvvm_tex_unified_1d_v4s32_f32
-        | I::nvvm_tex_unified_1d_v4s32_s32
-        | I::nvvm_tex_unified_1d_v4u32_f32
-        | I::nvvm_tex_unified_1d_v4u32_s32
-        | I::nvvm_tex_unified_2d_array_grad_v4s32_f32
-        | I::nvvm_tex_unified_2d_array_grad_v4u32_f32
-        | I::nvvm_tex_unified_2d_array_level_v4s32_f32
-        | I::nvvm_tex_unified_2d_array_level_v4u32_f32
-        | I::nvvm_tex_unified_2d_array_v4s32_f32
-        | I::nvvm_tex_unified_2d_array_v4s32_s32
-        | I::nvvm_tex_unified_2d_array_v4u32_f32
-        | I::nvvm_tex_unified_2d_array_v4u32_s32
-        | I::nvvm_tex_unified_2d_grad_v4s32_f32
-        | I::nvvm_tex_unified_2d_grad_v4u32_f32
-        | I::nvvm_tex_unified_2d_level_v4s32_f32
-        | I::nvvm_tex_unified_2d_level_v4u32_f32
-        | I::nvvm_tex_unified_2d_v4s32_f32
-        | I::nvvm_tex_unified_2d_v4s32_s32
-        | I::nvvm_tex_unified_2d_v4u32_f32
-        | I::nvvm_tex_unified_2d_v4u32_s32
-        | I::nvvm_tex_unified_3d_grad_v4s32_f32
-        | I::nvvm_tex_unified_3d_grad_v4u32_f32
-        | I::nvvm_tex_unified_3d_level_v4s32_f32
-        | I::nvvm_tex_unified_3d_level_v4u32_f32
-        | I::nvvm_tex_unified_3d_v4s32_f32
-        | I::nvvm_tex_unified_3d_v4s32_s32
-        | I::nvvm_tex_unified_3d_v4u32_f32
-        | I::nvvm_tex_unified_3d_v4u32_s32
-        | I::nvvm_tex_unified_cube_array_grad_v4s32_f32
-        | I::nvvm_tex_unified_cube_array_grad_v4u32_f32
-        | I::nvvm_tex_unified_cube_array_level_v4s32_f32
-        | I::nvvm_tex_unified_cube_array_level_v4u32_f32
-        | I::nvvm_tex_unified_cube_array_v4s32_f32
-        | I::nvvm_tex_unified_cube_array_v4u32_f32
-        | I::nvvm_tex_unified_cube_grad_v4s32_f32
-        | I::nvvm_tex_unified_cube_grad_v4u32_f32
-        | I::nvvm_tex_unified_cube_level_v4s32_f32
-        | I::nvvm_tex_unified_cube_level_v4u32_f32
-        | I::nvvm_tex_unified_cube_v4s32_f32
-        | I::nvvm_tex_unified_cube_v4u32_f32
-        | I::nvvm_tld4_a_2d_v4s32_f32
-        | I::nvvm_tld4_a_2d_v4u32_f32
-        | I::nvvm_tld4_b_2d_v4s32_f32
-        | I::nvvm_tld4_b_2d_v4u32_f32
-        | I::nvvm_tld4_g_2d_v4s32_f32
-        | I::nvvm_tld4_g_2d_v4u32_f32
-        | I::nvvm_tld4_r_2d_v4s32_f32
-        | I::nvvm_tld4_r_2d_v4u32_f32
-        | I::nvvm_tld4_unified_a_2d_v4s32_f32
-        | I::nvvm_tld4_unified_a_2d_v4u32_f32
-        | I::nvvm_tld4_unified_b_2d_v4s32_f32
-        | I::nvvm_tld4_unified_b_2d_v4u32_f32
-        | I::nvvm_tld4_unified_g_2d_v4s32_f32
-        | I::nvvm_tld4_unified_g_2d_v4u32_f32
-        | I::nvvm_tld4_unified_r_2d_v4s32_f32
-        | I::nvvm_tld4_unified_r_2d_v4u32_f32 => &[
-            Memory!(READS, Some(Type::V4I32), Some(16), &[]),
-        ],
-        I::nvvm_suld_1d_array_i64_clamp
-        | I::nvvm_suld_1d_array_i64_zero
-        | I::nvvm_suld_1d_i64_clamp
-        | I::nvvm_suld_1d_i64_zero
-        | I::nvvm_suld_2d_array_i64_clamp
-        | I::nvvm_suld_2d_array_i64_zero
-        | I::nvvm_suld_2d_i64_clamp
-        | I::nvvm_suld_2d_i64_zero
-        | I::nvvm_suld_3d_i64_clamp
-        | I::nvvm_suld_3d_i64_zero => &[
-            Memory!(READS, Some(Type::I64), Some(8), &[]),
-        ],
-        I::nvvm_suld_1d_array_v2i64_clamp
-        | I::nvvm_suld_1d_array_v2i64_zero
-        | I::nvvm_suld_1d_v2i64_clamp
-        | I::nvvm_suld_1d_v2i64_zero
-        | I::nvvm_suld_2d_array_v2i64_clamp
-        | I::nvvm_suld_2d_array_v2i64_zero
-        | I::nvvm_suld_2d_v2i64_clamp
-        | I::nvvm_suld_2d_v2i64_zero
-        | I::nvvm_suld_3d_v2i64_clamp
-        | I::nvvm_suld_3d_v2i64_zero => &[
-            Memory!(READS, Some(Type::V2I64), Some(16), &[]),
-        ],
-        I::nvvm_tex_1d_array_grad_v4f32_f32
-        | I::nvvm_tex_1d_array_level_v4f32_f32
-        | I::nvvm_tex_1d_array_v4f32_f32
-        | I::nvvm_tex_1d_array_v4f32_s32
-        | I::nvvm_tex_1d_grad_v4f32_f32
-        | I::nvvm_tex_1d_level_v4f32_f32
-        | I::nvvm_tex_1d_v4f32_f32
-        | I::nvvm_tex_1d_v4f32_s32
-        | I::nvvm_tex_2d_array_grad_v4f32_f32
-        | I::nvvm_tex_2d_array_level_v4f32_f32
-        | I::nvvm_tex_2d_array_v4f32_f32
-        | I::nvvm_tex_2d_array_v4f32_s32
-        | I::nvvm_tex_2d_grad_v4f32_f32
-        | I::nvvm_tex_2d_level_v4f32_f32
-        | I::nvvm_tex_2d_v4f32_f32
-        | I::nvvm_tex_2d_v4f32_s32
-        | I::nvvm_tex_3d_grad_v4f32_f32
-        | I::nvvm_tex_3d_level_v4f32_f32
-        | I::nvvm_tex_3d_v4f32_f32
-        | I::nvvm_tex_3d_v4f32_s32
-        | I::nvvm_tex_cube_array_level_v4f32_f32
-        | I::nvvm_tex_cube_array_v4f32_f32
-        | I::nvvm_tex_cube_level_v4f32_f32
-        | I::nvvm_tex_cube_v4f32_f32
-        | I::nvvm_tex_unified_1d_array_grad_v4f32_f32
-        | I::nvvm_tex_unified_1d_array_level_v4f32_f32
-        | I::nvvm_tex_unified_1d_array_v4f32_f32
-        | I::nvvm_tex_unified_1d_array_v4f32_s32
-        | I::nvvm_tex_unified_1d_grad_v4f32_f32
-        | I::nvvm_tex_unified_1d_level_v4f32_f32
-        | I::nvvm_tex_unified_1d_v4f32_f32
-        | I::nvvm_tex_unified_1d_v4f32_s32
-        | I::nvvm_tex_unified_2d_array_grad_v4f32_f32
-        | I::nvvm_tex_unified_2d_array_level_v4f32_f32
-        | I::nvvm_tex_unified_2d_array_v4f32_f32
-        | I::nvvm_tex_unified_2d_array_v4f32_s32
-        | I::nvvm_tex_unified_2d_grad_v4f32_f32
-        | I::nvvm_tex_unified_2d_level_v4f32_f32
-        | I::nvvm_tex_unified_2d_v4f32_f32
-        | I::nvvm_tex_unified_2d_v4f32_s32
-        | I::nvvm_tex_unified_3d_grad_v4f32_f32
-        | I::nvvm_tex_unified_3d_level_v4f32_f32
-        | I::nvvm_tex_unified_3d_v4f32_f32
-        | I::nvvm_tex_unified_3d_v4f32_s32
-        | I::nvvm_tex_unified_cube_array_grad_v4f32_f32
-        | I::nvvm_tex_unified_cube_array_level_v4f32_f32
-        | I::nvvm_tex_unified_cube_array_v4f32_f32
-        | I::nvvm_tex_unified_cube_grad_v4f32_f32
-        | I::nvvm_tex_unified_cube_level_v4f32_f32
-        | I::nvvm_tex_unified_cube_v4f32_f32
-        | I::nvvm_tld4_a_2d_v4f32_f32
-        | I::nvvm_tld4_b_2d_v4f32_f32
-        | I::nvvm_tld4_g_2d_v4f32_f32
-        | I::nvvm_tld4_r_2d_v4f32_f32
-        | I::nvvm_tld4_unified_a_2d_v4f32_f32
-        | I::nvvm_tld4_unified_b_2d_v4f32_f32
-        | I::nvvm_tld4_unified_g_2d_v4f32_f32
-        | I::nvvm_tld4_unified_r_2d_v4f32_f32 => &[
-            Memory!(READS, Some(Type::V4F32), Some(16), &[]),
-        ],
-        I::nvvm_st_bulk
-        | I::nvvm_st_bulk_shared_cta => &[
-            Memory!(WRITES, None, None, &[Access!(0, true, Some(8))]),
-        ],
-        I::nvvm_tensormap_replace_box_dim
-        | I::nvvm_tensormap_replace_element_stride
-        | I::nvvm_tensormap_replace_elemtype
-        | I::nvvm_tensormap_replace_fill_mode
-        | I::nvvm_tensormap_replace_global_address
-        | I::nvvm_tensormap_replace_global_dim
-        | I::nvvm_tensormap_replace_global_stride
-        | I::nvvm_tensormap_replace_interleave_layout
-        | I::nvvm_tensormap_replace_rank
-        | I::nvvm_tensormap_replace_swizzle_atomicity
-        | I::nvvm_tensormap_replace_swizzle_mode => &[
-            Memory!(WRITES, None, None, &[Access!(0, true, Some(64))]),
-        ],
-        I::nvvm_discard_L2
-        | I::nvvm_discard_global_L2 => &[
-            Memory!(WRITES, None, None, &[Access!(0, true, Some(128))]),
-        ],
-        I::nvvm_sust_b_1d_array_i8_clamp
-        | I::nvvm_sust_b_1d_array_i8_trap
-        | I::nvvm_sust_b_1d_array_i8_zero
-        | I::nvvm_sust_b_1d_i8_clamp
-        | I::nvvm_sust_b_1d_i8_trap
-        | I::nvvm_sust_b_1d_i8_zero
-        | I::nvvm_sust_b_2d_array_i8_clamp
-        | I::nvvm_sust_b_2d_array_i8_trap
-        | I::nvvm_sust_b_2d_array_i8_zero
-        | I::nvvm_sust_b_2d_i8_clamp
-        | I::nvvm_sust_b_2d_i8_trap
-        | I::nvvm_sust_b_2d_i8_zero
-        | I::nvvm_sust_b_3d_i8_clamp
-        | I::nvvm_sust_b_3d_i8_trap
-        | I::nvvm_sust_b_3d_i8_zero => &[
-            Memory!(WRITES, Some(Type::I8), Some(1), &[]),
-        ],
-        I::nvvm_sust_b_1d_array_v2i8_clamp
-        | I::nvvm_sust_b_1d_array_v2i8_trap
-        | I::nvvm_sust_b_1d_array_v2i8_zero
-        | I::nvvm_sust_b_1d_v2i8_clamp
-        | I::nvvm_sust_b_1d_v2i8_trap
-        | I::nvvm_sust_b_1d_v2i8_zero
-        | I::nvvm_sust_b_2d_array_v2i8_clamp
-        | I::nvvm_sust_b_2d_array_v2i8_trap
-        | I::nvvm_sust_b_2d_array_v2i8_zero
-        | I::nvvm_sust_b_2d_v2i8_clamp
-        | I::nvvm_sust_b_2d_v2i8_trap
-        | I::nvvm_sust_b_2d_v2i8_zero
-        | I::nvvm_sust_b_3d_v2i8_clamp
-        | I::nvvm_sust_b_3d_v2i8_trap
-        | I::nvvm_sust_b_3d_v2i8_zero => &[
-            Memory!(WRITES, Some(Type::V2I8), Some(2), &[]),
-        ],
-        I::nvvm_sust_b_1d_array_v4i8_clamp
-        | I::nvvm_sust_b_1d_array_v4i8_trap
-        | I::nvvm_sust_b_1d_array_v4i8_zero
-        | I::nvvm_sust_b_1d_v4i8_clamp
-        | I::nvvm_sust_b_1d_v4i8_trap
-        | I::nvvm_sust_b_1d_v4i8_zero
-        | I::nvvm_sust_b_2d_array_v4i8_clamp
-        | I::nvvm_sust_b_2d_array_v4i8_trap
-        | I::nvvm_sust_b_2d_array_v4i8_zero
-        | I::nvvm_sust_b_2d_v4i8_clamp
-        | I::nvvm_sust_b_2d_v4i8_trap
-        | I::nvvm_sust_b_2d_v4i8_zero
-        | I::nvvm_sust_b_3d_v4i8_clamp
-        | I::nvvm_sust_b_3d_v4i8_trap
-        | I::nvvm_sust_b_3d_v4i8_zero => &[
-            Memory!(WRITES, Some(Type::V4I8), Some(4), &[]),
-        ],
-        I::nvvm_sust_b_1d_array_i16_clamp
-        | I::nvvm_sust_b_1d_array_i16_trap
-        | I::nvvm_sust_b_1d_array_i16_zero
-        | I::nvvm_sust_b_1d_i16_clamp
-        | I::nvvm_sust_b_1d_i16_trap
-        | I::nvvm_sust_b_1d_i16_zero
-        | I::nvvm_sust_b_2d_array_i16_clamp
-        | I::nvvm_sust_b_2d_array_i16_trap
-        | I::nvvm_sust_b_2d_array_i16_zero
-        | I::nvvm_sust_b_2d_i16_clamp
-        | I::nvvm_sust_b_2d_i16_trap
-        | I::nvvm_sust_b_2d_i16_zero
-        | I::nvvm_sust_b_3d_i16_clamp
-        | I::nvvm_sust_b_3d_i16_trap
-        | I::nvvm_sust_b_3d_i16_zero => &[
-            Memory!(WRITES, Some(Type::I16), Some(2), &[]),
-        ],
-        I::nvvm_sust_b_1d_array_v2i16_clamp
-        | I::nvvm_sust_b_1d_array_v2i16_trap
-        | I::nvvm_sust_b_1d_array_v2i16_zero
-        | I::nvvm_sust_b_1d_v2i16_clamp
-        | I::nvvm_sust_b_1d_v2i16_trap
-        | I::nvvm_sust_b_1d_v2i16_zero
-        | I::nvvm_sust_b_2d_array_v2i16_clamp
-        | I::nvvm_sust_b_2d_array_v2i16_trap
-        | I::nvvm_sust_b_2d_array_v2i16_zero
-        | I::nvvm_sust_b_2d_v2i16_clamp
-        | I::nvvm_sust_b_2d_v2i16_trap
-        | I::nvvm_sust_b_2d_v2i16_zero
-        | I::nvvm_sust_b_3d_v2i16_clamp
-        | I::nvvm_sust_b_3d_v2i16_trap
-        | I::nvvm_sust_b_3d_v2i16_zero => &[
-            Memory!(WRITES, Some(Type::V2I16), Some(4), &[]),
-        ],
-        I::nvvm_sust_b_1d_array_v4i16_clamp
-        | I::nvvm_sust_b_1d_array_v4i16_trap
-        | I::nvvm_sust_b_1d_array_v4i16_zero
-        | I::nvvm_sust_b_1d_v4i16_clamp
-        | I::nvvm_sust_b_1d_v4i16_trap
-        | I::nvvm_sust_b_1d_v4i16_zero
-        | I::nvvm_sust_b_2d_array_v4i16_clamp
-        | I::nvvm_sust_b_2d_array_v4i16_trap
-        | I::nvvm_sust_b_2d_array_v4i16_zero
-        | I::nvvm_sust_b_2d_v4i16_clamp
-        | I::nvvm_sust_b_2d_v4i16_trap
-        | I::nvvm_sust_b_2d_v4i16_zero
-        | I::nvvm_sust_b_3d_v4i16_clamp
-        | I::nvvm_sust_b_3d_v4i16_trap
-        | I::nvvm_sust_b_3d_v4i16_zero => &[
-            Memory!(WRITES, Some(Type::V4I16), Some(8), &[]),
-        ],
-        I::nvvm_sust_b_1d_array_i32_clamp
-        | I::nvvm_sust_b_1d_array_i32_trap
-        | I::nvvm_sust_b_1d_array_i32_zero
-        | I::nvvm_sust_b_1d_i32_clamp
-        | I::nvvm_sust_b_1d_i32_trap
-        | I::nvvm_sust_b_1d_i32_zero
-        | I::nvvm_sust_b_2d_array_i32_clamp
-        | I::nvvm_sust_b_2d_array_i32_trap
-        | I::nvvm_sust_b_2d_array_i32_zero
-        | I::nvvm_sust_b_2d_i32_clamp
-        | I::nvvm_sust_b_2d_i32_trap
-        | I::nvvm_sust_b_2d_i32_zero
-        | I::nvvm_sust_b_3d_i32_clamp
-        | I::nvvm_sust_b_3d_i32_trap
-        | I::nvvm_sust_b_3d_i32_zero
-        | I::nvvm_sust_p_1d_array_i32_trap
-        | I::nvvm_sust_p_1d_i32_trap
-        | I::nvvm_sust_p_2d_array_i32_trap
-        | I::nvvm_sust_p_2d_i32_trap
-        | I::nvvm_sust_p_3d_i32_trap => &[
-            Memory!(WRITES, Some(Type::I32), Some(4), &[]),
-        ],
-        I::nvvm_sust_b_1d_array_v2i32_clamp
-        | I::nvvm_sust_b_1d_array_v2i32_trap
-        | I::nvvm_sust_b_1d_array_v2i32_zero
-        | I::nvvm_sust_b_1d_v2i32_clamp
-        | I::nvvm_sust_b_1d_v2i32_trap
-        | I::nvvm_sust_b_1d_v2i32_zero
-        | I::nvvm_sust_b_2d_array_v2i32_clamp
-        | I::nvvm_sust_b_2d_array_v2i32_trap
-        | I::nvvm_sust_b_2d_array_v2i32_zero
-        | I::nvvm_sust_b_2d_v2i32_clamp
-        | I::nvvm_sust_b_2d_v2i32_trap
-        | I::nvvm_sust_b_2d_v2i32_zero
-        | I::nvvm_sust_b_3d_v2i32_clamp
-        | I::nvvm_sust_b_3d_v2i32_trap
-        | I::nvvm_sust_b_3d_v2i32_zero
-        | I::nvvm_sust_p_1d_array_v2i32_trap
-        | I::nvvm_sust_p_1d_v2i32_trap
-        | I::nvvm_sust_p_2d_array_v2i32_trap
-        | I::nvvm_sust_p_2d_v2i32_trap
-        | I::nvvm_sust_p_3d_v2i32_trap => &[
-            Memory!(WRITES, Some(Type::V2I32), Some(8), &[]),
-        ],
-        I::nvvm_sust_b_1d_array_v4i32_clamp
-        | I::nvvm_sust_b_1d_array_v4i32_trap
-        | I::nvvm_sust_b_1d_array_v4i32_zero
-        | I::nvvm_sust_b_1d_v4i32_clamp
-        | I::nvvm_sust_b_1d_v4i32_trap
-        | I::nvvm_sust_b_1d_v4i32_zero
-        | I::nvvm_sust_b_2d_array_v4i32_clamp
-        | I::nvvm_sust_b_2d_array_v4i32_trap
-        | I::nvvm_sust_b_2d_array_v4i32_zero
-        | I::nvvm_sust_b_2d_v4i32_clamp
-        | I::nvvm_sust_b_2d_v4i32_trap
-        | I::nvvm_sust_b_2d_v4i32_zero
-        | I::nvvm_sust_b_3d_v4i32_clamp
-        | I::nvvm_sust_b_3d_v4i32_trap
-        | I::nvvm_sust_b_3d_v4i32_zero
-        | I::nvvm_sust_p_1d_array_v4i32_trap
-        | I::nvvm_sust_p_1d_v4i32_trap
-        | I::nvvm_sust_p_2d_array_v4i32_trap
-        | I::nvvm_sust_p_2d_v4i32_trap
-        | I::nvvm_sust_p_3d_v4i32_trap => &[
-            Memory!(WRITES, Some(Type::V4I32), Some(16), &[]),
-        ],
-        I::nvvm_sust_b_1d_array_i64_clamp
-        | I::nvvm_sust_b_1d_array_i64_trap
-        | I::nvvm_sust_b_1d_array_i64_zero
-        | I::nvvm_sust_b_1d_i64_clamp
-        | I::nvvm_sust_b_1d_i64_trap
-        | I::nvvm_sust_b_1d_i64_zero
-        | I::nvvm_sust_b_2d_array_i64_clamp
-        | I::nvvm_sust_b_2d_array_i64_trap
-        | I::nvvm_sust_b_2d_array_i64_zero
-        | I::nvvm_sust_b_2d_i64_clamp
-        | I::nvvm_sust_b_2d_i64_trap
-        | I::nvvm_sust_b_2d_i64_zero
-        | I::nvvm_sust_b_3d_i64_clamp
-        | I::nvvm_sust_b_3d_i64_trap
-        | I::nvvm_sust_b_3d_i64_zero => &[
-            Memory!(WRITES, Some(Type::I64), Some(8), &[]),
-        ],
-        I::nvvm_mbarrier_init
-        | I::nvvm_mbarrier_init_shared
-        | I::nvvm_mbarrier_inval
-        | I::nvvm_mbarrier_inval_shared => &[
-            Memory!(WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]),
-        ],
-        I::nvvm_sust_b_1d_array_v2i64_clamp
-        | I::nvvm_sust_b_1d_array_v2i64_trap
-        | I::nvvm_sust_b_1d_array_v2i64_zero
-        | I::nvvm_sust_b_1d_v2i64_clamp
-        | I::nvvm_sust_b_1d_v2i64_trap
-        | I::nvvm_sust_b_1d_v2i64_zero
-        | I::nvvm_sust_b_2d_array_v2i64_clamp
-        | I::nvvm_sust_b_2d_array_v2i64_trap
-        | I::nvvm_sust_b_2d_array_v2i64_zero
-        | I::nvvm_sust_b_2d_v2i64_clamp
-        | I::nvvm_sust_b_2d_v2i64_trap
-        | I::nvvm_sust_b_2d_v2i64_zero
-        | I::nvvm_sust_b_3d_v2i64_clamp
-        | I::nvvm_sust_b_3d_v2i64_trap
-        | I::nvvm_sust_b_3d_v2i64_zero => &[
-            Memory!(WRITES, Some(Type::V2I64), Some(16), &[]),
-        ],
-        I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_and_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_and_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_and_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_dec_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_dec_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_dec_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_inc_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_inc_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_inc_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_max_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_max_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_max_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_min_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_min_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_min_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_or_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_or_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_or_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_xor_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_xor_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_xor_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_s2g_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_s2g_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_s2g_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_s2g_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_s2g_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_s2g_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_s2g_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_s2g_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_s2g_tile_scatter4_2d => &[
-            Memory!(READS | WRITES, None, None, &[Access!(0, false, Some(128)), Access!(1, false, Some(64))]),
-        ],
-        I::nvvm_tcgen05_cp_128x128b_b4x16_p64_cg1
-        | I::nvvm_tcgen05_cp_128x128b_b4x16_p64_cg2
-        | I::nvvm_tcgen05_cp_128x128b_b6x16_p32_cg1
-        | I::nvvm_tcgen05_cp_128x128b_b6x16_p32_cg2
-        | I::nvvm_tcgen05_cp_128x128b_cg1
-        | I::nvvm_tcgen05_cp_128x128b_cg2
-        | I::nvvm_tcgen05_cp_128x256b_b4x16_p64_cg1
-        | I::nvvm_tcgen05_cp_128x256b_b4x16_p64_cg2
-        | I::nvvm_tcgen05_cp_128x256b_b6x16_p32_cg1
-        | I::nvvm_tcgen05_cp_128x256b_b6x16_p32_cg2
-        | I::nvvm_tcgen05_cp_128x256b_cg1
-        | I::nvvm_tcgen05_cp_128x256b_cg2
-        | I::nvvm_tcgen05_cp_32x128b_warpx4_b4x16_p64_cg1
-        | I::nvvm_tcgen05_cp_32x128b_warpx4_b4x16_p64_cg2
-        | I::nvvm_tcgen05_cp_32x128b_warpx4_b6x16_p32_cg1
-        | I::nvvm_tcgen05_cp_32x128b_warpx4_b6x16_p32_cg2
-        | I::nvvm_tcgen05_cp_32x128b_warpx4_cg1
-        | I::nvvm_tcgen05_cp_32x128b_warpx4_cg2
-        | I::nvvm_tcgen05_cp_4x256b_b4x16_p64_cg1
-        | I::nvvm_tcgen05_cp_4x256b_b4x16_p64_cg2
-        | I::nvvm_tcgen05_cp_4x256b_b6x16_p32_cg1
-        | I::nvvm_tcgen05_cp_4x256b_b6x16_p32_cg2
-        | I::nvvm_tcgen05_cp_4x256b_cg1
-        | I::nvvm_tcgen05_cp_4x256b_cg2
-        | I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_b4x16_p64_cg1
-        | I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_b4x16_p64_cg2
-        | I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_b6x16_p32_cg1
-        | I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_b6x16_p32_cg2
-        | I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_cg1
-        | I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_cg2
-        | I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_b4x16_p64_cg1
-        | I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_b4x16_p64_cg2
-        | I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_b6x16_p32_cg1
-        | I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_b6x16_p32_cg2
-        | I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_cg1
-        | I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_cg2
-        | I::nvvm_tcgen05_mma_shared
-        | I::nvvm_tcgen05_mma_shared_disable_output_lane_cg1
-        | I::nvvm_tcgen05_mma_shared_disable_output_lane_cg2
-        | I::nvvm_tcgen05_mma_shared_scale_d
-        | I::nvvm_tcgen05_mma_shared_scale_d_disable_output_lane_cg1
-        | I::nvvm_tcgen05_mma_shared_scale_d_disable_output_lane_cg2
-        | I::nvvm_tcgen05_mma_ws_shared
-        | I::nvvm_tcgen05_mma_ws_shared_zero_col_mask
-        | I::nvvm_tcgen05_shift_down_cg1
-        | I::nvvm_tcgen05_shift_down_cg2 => &[
-            Memory!(READS | WRITES, None, None, &[Access!(0, true, None)]),
-        ],
-        I::nvvm_tcgen05_mma_tensor
-        | I::nvvm_tcgen05_mma_tensor_ashift
-        | I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg1
-        | I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg1_ashift
-        | I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg2
-        | I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg2_ashift
-        | I::nvvm_tcgen05_mma_tensor_scale_d
-        | I::nvvm_tcgen05_mma_tensor_scale_d_ashift
-        | I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg1
-        | I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg1_ashift
-        | I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg2
-        | I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg2_ashift
-        | I::nvvm_tcgen05_mma_ws_tensor
-        | I::nvvm_tcgen05_mma_ws_tensor_zero_col_mask => &[
-            Memory!(READS | WRITES, None, None, &[Access!(0, true, None), Access!(1, false, None)]),
-        ],
-        I::nvvm_tcgen05_mma_sp_tensor
-        | I::nvvm_tcgen05_mma_sp_tensor_ashift
-        | I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg1
-        | I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg1_ashift
-        | I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg2
-        | I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg2_ashift
-        | I::nvvm_tcgen05_mma_sp_tensor_scale_d
-        | I::nvvm_tcgen05_mma_sp_tensor_scale_d_ashift
-        | I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg1
-        | I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg1_ashift
-        | I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg2
-        | I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg2_ashift
-        | I::nvvm_tcgen05_mma_ws_sp_tensor
-        | I::nvvm_tcgen05_mma_ws_sp_tensor_zero_col_mask => &[
-            Memory!(READS | WRITES, None, None, &[Access!(0, true, None), Access!(1, false, None), Access!(5, false, None)]),
-        ],
-        I::nvvm_tcgen05_mma_tensor_mxf4_block_scale
-        | I::nvvm_tcgen05_mma_tensor_mxf4_block_scale_block32
-        | I::nvvm_tcgen05_mma_tensor_mxf4nvf4_block_scale_block16
-        | I::nvvm_tcgen05_mma_tensor_mxf4nvf4_block_scale_block32
-        | I::nvvm_tcgen05_mma_tensor_mxf8f6f4_block_scale
-        | I::nvvm_tcgen05_mma_tensor_mxf8f6f4_block_scale_block32 => &[
-            Memory!(READS | WRITES, None, None, &[Access!(0, true, None), Access!(1, false, None), Access!(5, false, None), Access!(6, false, None)]),
-        ],
-        I::nvvm_tcgen05_mma_sp_tensor_mxf4_block_scale
-        | I::nvvm_tcgen05_mma_sp_tensor_mxf4_block_scale_block32
-        | I::nvvm_tcgen05_mma_sp_tensor_mxf4nvf4_block_scale_block16
-        | I::nvvm_tcgen05_mma_sp_tensor_mxf4nvf4_block_scale_block32
-        | I::nvvm_tcgen05_mma_sp_tensor_mxf8f6f4_block_scale
-        | I::nvvm_tcgen05_mma_sp_tensor_mxf8f6f4_block_scale_block32 => &[
-            Memory!(READS | WRITES, None, None, &[Access!(0, true, None), Access!(1, false, None), Access!(5, false, None), Access!(6, false, None), Access!(7, false, None)]),
-        ],
-        I::nvvm_tcgen05_mma_sp_shared
-        | I::nvvm_tcgen05_mma_sp_shared_disable_output_lane_cg1
-        | I::nvvm_tcgen05_mma_sp_shared_disable_output_lane_cg2
-        | I::nvvm_tcgen05_mma_sp_shared_scale_d
-        | I::nvvm_tcgen05_mma_sp_shared_scale_d_disable_output_lane_cg1
-        | I::nvvm_tcgen05_mma_sp_shared_scale_d_disable_output_lane_cg2
-        | I::nvvm_tcgen05_mma_ws_sp_shared
-        | I::nvvm_tcgen05_mma_ws_sp_shared_zero_col_mask => &[
-            Memory!(READS | WRITES, None, None, &[Access!(0, true, None), Access!(5, false, None)]),
-        ],
-        I::nvvm_tcgen05_mma_shared_mxf4_block_scale
-        | I::nvvm_tcgen05_mma_shared_mxf4_block_scale_block32
-        | I::nvvm_tcgen05_mma_shared_mxf4nvf4_block_scale_block16
-        | I::nvvm_tcgen05_mma_shared_mxf4nvf4_block_scale_block32
-        | I::nvvm_tcgen05_mma_shared_mxf8f6f4_block_scale
-        | I::nvvm_tcgen05_mma_shared_mxf8f6f4_block_scale_block32 => &[
-            Memory!(READS | WRITES, None, None, &[Access!(0, true, None), Access!(5, false, None), Access!(6, false, None)]),
-        ],
-        I::nvvm_tcgen05_mma_sp_shared_mxf4_block_scale
-        | I::nvvm_tcgen05_mma_sp_shared_mxf4_block_scale_block32
-        | I::nvvm_tcgen05_mma_sp_shared_mxf4nvf4_block_scale_block16
-        | I::nvvm_tcgen05_mma_sp_shared_mxf4nvf4_block_scale_block32
-        | I::nvvm_tcgen05_mma_sp_shared_mxf8f6f4_block_scale
-        | I::nvvm_tcgen05_mma_sp_shared_mxf8f6f4_block_scale_block32 => &[
-            Memory!(READS | WRITES, None, None, &[Access!(0, true, None), Access!(5, false, None), Access!(6, false, None), Access!(7, false, None)]),
-        ],
-        I::nvvm_cp_async_ca_shared_global_4
-        | I::nvvm_cp_async_ca_shared_global_4_s => &[
-            Memory!(READS | WRITES, None, None, &[Access!(0, true, Some(4)), Access!(1, false, Some(4))]),
-        ],
-        I::nvvm_cp_async_ca_shared_global_8
-        | I::nvvm_cp_async_ca_shared_global_8_s => &[
-            Memory!(READS | WRITES, None, None, &[Access!(0, true, Some(8)), Access!(1, false, Some(8))]),
-        ],
-        I::nvvm_cp_async_bulk_shared_cta_to_global
-        | I::nvvm_cp_async_bulk_shared_cta_to_global_bytemask
-        | I::nvvm_cp_async_ca_shared_global_16
-        | I::nvvm_cp_async_ca_shared_global_16_s
-        | I::nvvm_cp_async_cg_shared_global_16
-        | I::nvvm_cp_async_cg_shared_global_16_s => &[
-            Memory!(READS | WRITES, None, None, &[Access!(0, true, Some(16)), Access!(1, false, Some(16))]),
-        ],
-        I::nvvm_cp_async_bulk_global_to_shared_cluster
-        | I::nvvm_cp_async_bulk_global_to_shared_cta
-        | I::nvvm_cp_async_bulk_shared_cta_to_cluster => &[
-            Memory!(READS | WRITES, None, None, &[Access!(0, true, Some(16)), Access!(1, true, Some(8)), Access!(2, false, Some(16))]),
-        ],
-        I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_3d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_4d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_5d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_3d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_4d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_5d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_gather4_2d
-        | I::nvvm_cp_async_bulk_tensor_g2s_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_g2s_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_g2s_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_3d
-        | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_4d
-        | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_5d
-        | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_3d
-        | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_4d
-        | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_5d
-        | I::nvvm_cp_async_bulk_tensor_g2s_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_g2s_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_g2s_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_g2s_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_g2s_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_g2s_tile_gather4_2d => &[
-            Memory!(READS | WRITES, None, None, &[Access!(0, true, Some(128)), Access!(1, true, Some(8)), Access!(2, false, Some(64))]),
-        ],
-        I::nvvm_atomic_cas_gen_i_cta
-        | I::nvvm_atomic_cas_gen_i_sys => &[
-            Memory!(READS | WRITES, Some(Type::I16), Some(2), &[Access!(0, true, Some(2))]),
-            Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))]),
-            Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]),
-        ],
-        I::nvvm_atomic_dec_gen_i_cta
-        | I::nvvm_atomic_dec_gen_i_sys
-        | I::nvvm_atomic_inc_gen_i_cta
-        | I::nvvm_atomic_inc_gen_i_sys => &[
-            Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))]),
-        ],
-        I::nvvm_atomic_add_gen_i_cta
-        | I::nvvm_atomic_add_gen_i_sys
-        | I::nvvm_atomic_and_gen_i_cta
-        | I::nvvm_atomic_and_gen_i_sys
-        | I::nvvm_atomic_exch_gen_i_cta
-        | I::nvvm_atomic_exch_gen_i_sys
-        | I::nvvm_atomic_max_gen_i_cta
-        | I::nvvm_atomic_max_gen_i_sys
-        | I::nvvm_atomic_min_gen_i_cta
-        | I::nvvm_atomic_min_gen_i_sys
-        | I::nvvm_atomic_or_gen_i_cta
-        | I::nvvm_atomic_or_gen_i_sys
-        | I::nvvm_atomic_xor_gen_i_cta
-        | I::nvvm_atomic_xor_gen_i_sys => &[
-            Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))]),
-            Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]),
-        ],
-        I::nvvm_cp_async_mbarrier_arrive
-        | I::nvvm_cp_async_mbarrier_arrive_noinc
-        | I::nvvm_cp_async_mbarrier_arrive_noinc_shared
-        | I::nvvm_cp_async_mbarrier_arrive_shared
-        | I::nvvm_mbarrier_arrive_drop_expect_tx_relaxed_scope_cluster_space_cluster
-        | I::nvvm_mbarrier_arrive_drop_expect_tx_relaxed_scope_cluster_space_cta
-        | I::nvvm_mbarrier_arrive_drop_expect_tx_relaxed_scope_cta_space_cluster
-        | I::nvvm_mbarrier_arrive_drop_expect_tx_relaxed_scope_cta_space_cta
-        | I::nvvm_mbarrier_arrive_drop_relaxed_scope_cluster_space_cluster
-        | I::nvvm_mbarrier_arrive_drop_relaxed_scope_cluster_space_cta
-        | I::nvvm_mbarrier_arrive_drop_relaxed_scope_cta_space_cluster
-        | I::nvvm_mbarrier_arrive_drop_relaxed_scope_cta_space_cta
-        | I::nvvm_mbarrier_arrive_expect_tx_relaxed_scope_cluster_space_cluster
-        | I::nvvm_mbarrier_arrive_expect_tx_relaxed_scope_cluster_space_cta
-        | I::nvvm_mbarrier_arrive_expect_tx_relaxed_scope_cta_space_cluster
-        | I::nvvm_mbarrier_arrive_expect_tx_relaxed_scope_cta_space_cta
-        | I::nvvm_mbarrier_arrive_relaxed_scope_cluster_space_cluster
-        | I::nvvm_mbarrier_arrive_relaxed_scope_cluster_space_cta
-        | I::nvvm_mbarrier_arrive_relaxed_scope_cta_space_cluster
-        | I::nvvm_mbarrier_arrive_relaxed_scope_cta_space_cta
-        | I::nvvm_mbarrier_complete_tx_scope_cluster_space_cluster
-        | I::nvvm_mbarrier_complete_tx_scope_cluster_space_cta
-        | I::nvvm_mbarrier_complete_tx_scope_cta_space_cluster
-        | I::nvvm_mbarrier_complete_tx_scope_cta_space_cta
-        | I::nvvm_mbarrier_expect_tx_scope_cluster_space_cluster
-        | I::nvvm_mbarrier_expect_tx_scope_cluster_space_cta
-        | I::nvvm_mbarrier_expect_tx_scope_cta_space_cluster
-        | I::nvvm_mbarrier_expect_tx_scope_cta_space_cta => &[
-            Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]),
-        ],
-        I::nvvm_clusterlaunchcontrol_try_cancel_async_multicast_shared
-        | I::nvvm_clusterlaunchcontrol_try_cancel_async_shared => &[
-            Memory!(READS | WRITES, Some(Type::I128), Some(16), &[Access!(0, true, Some(16)), Access!(1, true, Some(8))]),
-        ],
-        I::nvvm_atomic_add_gen_f_cta
-        | I::nvvm_atomic_add_gen_f_sys => &[
-            Memory!(READS | WRITES, Some(Type::F32), Some(4), &[Access!(0, true, Some(4))]),
-            Memory!(READS | WRITES, Some(Type::F64), Some(8), &[Access!(0, true, Some(8))]),
-        ],
-        I::nvvm_prefetch_L1
-        | I::nvvm_prefetch_L2
-        | I::nvvm_prefetch_global_L1
-        | I::nvvm_prefetch_global_L2
-        | I::nvvm_prefetch_global_L2_evict_last
-        | I::nvvm_prefetch_global_L2_evict_normal
-        | I::nvvm_prefetch_local_L1
-        | I::nvvm_prefetch_local_L2
-        | I::nvvm_prefetchu_L1 => &[
-            Memory!(READS | INVARIANT, None, None, &[Access!(0, false, Some(1))]),
-        ],
-        I::nvvm_prefetch_tensormap => &[
-            Memory!(READS | INVARIANT, None, None, &[Access!(0, false, Some(64))]),
-        ],
-        I::nvvm_ldu_global_i => &[
-            Memory!(READS | INVARIANT, Some(Type::I16), Some(2), &[Access!(0, false, Some(2))]),
-            Memory!(READS | INVARIANT, Some(Type::I32), Some(4), &[Access!(0, false, Some(4))]),
-            Memory!(READS | INVARIANT, Some(Type::I64), Some(8), &[Access!(0, false, Some(8))]),
-            Memory!(READS | INVARIANT, Some(Type::I8), Some(1), &[Access!(0, false, Some(1))]),
-            Memory!(READS | INVARIANT, Some(Type::I16), Some(2), &[Access!(0, false, Some(2))]),
-            Memory!(READS | INVARIANT, Some(Type::I32), Some(4), &[Access!(0, false, Some(4))]),
-            Memory!(READS | INVARIANT, Some(Type::I64), Some(8), &[Access!(0, false, Some(8))]),
-            Memory!(READS | INVARIANT, Some(Type::I8), Some(1), &[Access!(0, false, Some(1))]),
-            Memory!(READS | INVARIANT, Some(Type::V2I32), Some(8), &[Access!(0, false, Some(8))]),
-            Memory!(READS | INVARIANT, Some(Type::V2I64), Some(16), &[Access!(0, false, Some(16))]),
-            Memory!(READS | INVARIANT, Some(Type::V2I32), Some(8), &[Access!(0, false, Some(8))]),
-            Memory!(READS | INVARIANT, Some(Type::V2I64), Some(16), &[Access!(0, false, Some(16))]),
-            Memory!(READS | INVARIANT, Some(Type::V4I32), Some(16), &[Access!(0, false, Some(16))]),
-            Memory!(READS | INVARIANT, Some(Type::V4I32), Some(16), &[Access!(0, false, Some(16))]),
-        ],
-        I::nvvm_suq_array_size
-        | I::nvvm_suq_channel_data_type
-        | I::nvvm_suq_channel_order
-        | I::nvvm_suq_depth
-        | I::nvvm_suq_height
-        | I::nvvm_suq_width
-        | I::nvvm_txq_array_size
-        | I::nvvm_txq_channel_data_type
-        | I::nvvm_txq_channel_order
-        | I::nvvm_txq_depth
-        | I::nvvm_txq_height
-        | I::nvvm_txq_num_mipmap_levels
-        | I::nvvm_txq_num_samples
-        | I::nvvm_txq_width => &[
-            Memory!(READS | INVARIANT, Some(Type::I32), Some(4), &[]),
-        ],
-        I::nvvm_ldu_global_p => &[
-            Memory!(READS | INVARIANT, Some(Type::I64), Some(8), &[Access!(0, false, Some(8))]),
-        ],
-        I::nvvm_ldu_global_f => &[
-            Memory!(READS | INVARIANT, Some(Type::F16), Some(2), &[Access!(0, false, Some(2))]),
-            Memory!(READS | INVARIANT, Some(Type::V2F16), Some(4), &[Access!(0, false, Some(4))]),
-            Memory!(READS | INVARIANT, Some(Type::F32), Some(4), &[Access!(0, false, Some(4))]),
-            Memory!(READS | INVARIANT, Some(Type::F64), Some(8), &[Access!(0, false, Some(8))]),
-            Memory!(READS | INVARIANT, Some(Type::V2F32), Some(8), &[Access!(0, false, Some(8))]),
-            Memory!(READS | INVARIANT, Some(Type::V2F64), Some(16), &[Access!(0, false, Some(16))]),
-            Memory!(READS | INVARIANT, Some(Type::V4F32), Some(16), &[Access!(0, false, Some(16))]),
-        ],
-        I::nvvm_nanosleep
-        | I::nvvm_pm_event_mask
-        | I::nvvm_read_ptx_sreg_clock
-        | I::nvvm_read_ptx_sreg_clock64
-        | I::nvvm_read_ptx_sreg_globaltimer
-        | I::nvvm_read_ptx_sreg_globaltimer_lo
-        | I::nvvm_read_ptx_sreg_pm0
-        | I::nvvm_read_ptx_sreg_pm1
-        | I::nvvm_read_ptx_sreg_pm2
-        | I::nvvm_read_ptx_sreg_pm3
-        | I::nvvm_read_ptx_sreg_smid
-        | I::nvvm_read_ptx_sreg_warpid => &[
-            Memory!(VOLATILE, None, None, &[]),
-        ],
-        I::nvvm_suld_1d_array_i8_trap
-        | I::nvvm_suld_1d_i8_trap
-        | I::nvvm_suld_2d_array_i8_trap
-        | I::nvvm_suld_2d_i8_trap
-        | I::nvvm_suld_3d_i8_trap => &[
-            Memory!(READS | VOLATILE, Some(Type::I8), Some(1), &[]),
-        ],
-        I::nvvm_suld_1d_array_v2i8_trap
-        | I::nvvm_suld_1d_v2i8_trap
-        | I::nvvm_suld_2d_array_v2i8_trap
-        | I::nvvm_suld_2d_v2i8_trap
-        | I::nvvm_suld_3d_v2i8_trap => &[
-            Memory!(READS | VOLATILE, Some(Type::V2I8), Some(2), &[]),
-        ],
-        I::nvvm_suld_1d_array_v4i8_trap
-        | I::nvvm_suld_1d_v4i8_trap
-        | I::nvvm_suld_2d_array_v4i8_trap
-        | I::nvvm_suld_2d_v4i8_trap
-        | I::nvvm_suld_3d_v4i8_trap => &[
-            Memory!(READS | VOLATILE, Some(Type::V4I8), Some(4), &[]),
-        ],
-        I::nvvm_suld_1d_array_i16_trap
-        | I::nvvm_suld_1d_i16_trap
-        | I::nvvm_suld_2d_array_i16_trap
-        | I::nvvm_suld_2d_i16_trap
-        | I::nvvm_suld_3d_i16_trap => &[
-            Memory!(READS | VOLATILE, Some(Type::I16), Some(2), &[]),
-        ],
-        I::nvvm_suld_1d_array_v2i16_trap
-        | I::nvvm_suld_1d_v2i16_trap
-        | I::nvvm_suld_2d_array_v2i16_trap
-        | I::nvvm_suld_2d_v2i16_trap
-        | I::nvvm_suld_3d_v2i16_trap => &[
-            Memory!(READS | VOLATILE, Some(Type::V2I16), Some(4), &[]),
-        ],
-        I::nvvm_suld_1d_array_v4i16_trap
-        | I::nvvm_suld_1d_v4i16_trap
-        | I::nvvm_suld_2d_array_v4i16_trap
-        | I::nvvm_suld_2d_v4i16_trap
-        | I::nvvm_suld_3d_v4i16_trap => &[
-            Memory!(READS | VOLATILE, Some(Type::V4I16), Some(8), &[]),
-        ],
-        I::nvvm_suld_1d_array_i32_trap
-        | I::nvvm_suld_1d_i32_trap
-        | I::nvvm_suld_2d_array_i32_trap
-        | I::nvvm_suld_2d_i32_trap
-        | I::nvvm_suld_3d_i32_trap => &[
-            Memory!(READS | VOLATILE, Some(Type::I32), Some(4), &[]),
-        ],
-        I::nvvm_suld_1d_array_v2i32_trap
-        | I::nvvm_suld_1d_v2i32_trap
-        | I::nvvm_suld_2d_array_v2i32_trap
-        | I::nvvm_suld_2d_v2i32_trap
-        | I::nvvm_suld_3d_v2i32_trap => &[
-            Memory!(READS | VOLATILE, Some(Type::V2I32), Some(8), &[]),
-        ],
-        I::nvvm_suld_1d_array_v4i32_trap
-        | I::nvvm_suld_1d_v4i32_trap
-        | I::nvvm_suld_2d_array_v4i32_trap
-        | I::nvvm_suld_2d_v4i32_trap
-        | I::nvvm_suld_3d_v4i32_trap => &[
-            Memory!(READS | VOLATILE, Some(Type::V4I32), Some(16), &[]),
-        ],
-        I::nvvm_suld_1d_array_i64_trap
-        | I::nvvm_suld_1d_i64_trap
-        | I::nvvm_suld_2d_array_i64_trap
-        | I::nvvm_suld_2d_i64_trap
-        | I::nvvm_suld_3d_i64_trap => &[
-            Memory!(READS | VOLATILE, Some(Type::I64), Some(8), &[]),
-        ],
-        I::nvvm_mbarrier_test_wait_parity_relaxed_scope_cluster_space_cta
-        | I::nvvm_mbarrier_test_wait_parity_relaxed_scope_cta_space_cta
-        | I::nvvm_mbarrier_test_wait_relaxed_scope_cluster_space_cta
-        | I::nvvm_mbarrier_test_wait_relaxed_scope_cta_space_cta
-        | I::nvvm_mbarrier_try_wait_parity_relaxed_scope_cluster_space_cta
-        | I::nvvm_mbarrier_try_wait_parity_relaxed_scope_cta_space_cta
-        | I::nvvm_mbarrier_try_wait_parity_tl_relaxed_scope_cluster_space_cta
-        | I::nvvm_mbarrier_try_wait_parity_tl_relaxed_scope_cta_space_cta
-        | I::nvvm_mbarrier_try_wait_relaxed_scope_cluster_space_cta
-        | I::nvvm_mbarrier_try_wait_relaxed_scope_cta_space_cta
-        | I::nvvm_mbarrier_try_wait_tl_relaxed_scope_cluster_space_cta
-        | I::nvvm_mbarrier_try_wait_tl_relaxed_scope_cta_space_cta => &[
-            Memory!(READS | VOLATILE, Some(Type::I64), Some(8), &[Access!(0, false, Some(8))]),
-        ],
-        I::nvvm_suld_1d_array_v2i64_trap
-        | I::nvvm_suld_1d_v2i64_trap
-        | I::nvvm_suld_2d_array_v2i64_trap
-        | I::nvvm_suld_2d_v2i64_trap
-        | I::nvvm_suld_3d_v2i64_trap => &[
-            Memory!(READS | VOLATILE, Some(Type::V2I64), Some(16), &[]),
-        ],
-        I::nvvm_cp_async_bulk_commit_group
-        | I::nvvm_cp_async_bulk_wait_group
-        | I::nvvm_cp_async_bulk_wait_group_read
-        | I::nvvm_cp_async_commit_group
-        | I::nvvm_cp_async_wait_all
-        | I::nvvm_cp_async_wait_group
-        | I::nvvm_fence_acquire_sync_restrict_space_cluster_scope_cluster
-        | I::nvvm_fence_mbarrier_init_release_cluster
-        | I::nvvm_fence_proxy_alias
-        | I::nvvm_fence_proxy_async
-        | I::nvvm_fence_proxy_async_global
-        | I::nvvm_fence_proxy_async_shared_cluster
-        | I::nvvm_fence_proxy_async_shared_cta
-        | I::nvvm_fence_proxy_async_generic_acquire_sync_restrict_space_cluster_scope_cluster
-        | I::nvvm_fence_proxy_async_generic_release_sync_restrict_space_cta_scope_cluster
-        | I::nvvm_fence_proxy_tensormap_generic_release_cluster
-        | I::nvvm_fence_proxy_tensormap_generic_release_cta
-        | I::nvvm_fence_proxy_tensormap_generic_release_gpu
-        | I::nvvm_fence_proxy_tensormap_generic_release_sys
-        | I::nvvm_fence_release_sync_restrict_space_cta_scope_cluster
-        | I::nvvm_fence_sc_cluster
-        | I::nvvm_griddepcontrol_launch_dependents
-        | I::nvvm_griddepcontrol_wait
-        | I::nvvm_membar_cta
-        | I::nvvm_membar_gl
-        | I::nvvm_membar_sys
-        | I::nvvm_tcgen05_fence_after_thread_sync
-        | I::nvvm_tcgen05_fence_before_thread_sync => &[
-            Memory!(ORDERS, None, None, &[]),
-        ],
-        I::nvvm_fence_proxy_tensormap_generic_acquire_cluster
-        | I::nvvm_fence_proxy_tensormap_generic_acquire_cta
-        | I::nvvm_fence_proxy_tensormap_generic_acquire_gpu
-        | I::nvvm_fence_proxy_tensormap_generic_acquire_sys => &[
-            Memory!(READS | ORDERS, None, None, &[Access!(0, false, Some(64))]),
-        ],
-        I::nvvm_mbarrier_arrive
-        | I::nvvm_mbarrier_arrive_drop
-        | I::nvvm_mbarrier_arrive_drop_expect_tx_scope_cluster_space_cluster
-        | I::nvvm_mbarrier_arrive_drop_expect_tx_scope_cluster_space_cta
-        | I::nvvm_mbarrier_arrive_drop_expect_tx_scope_cta_space_cluster
-        | I::nvvm_mbarrier_arrive_drop_expect_tx_scope_cta_space_cta
-        | I::nvvm_mbarrier_arrive_drop_noComplete
-        | I::nvvm_mbarrier_arrive_drop_noComplete_shared
-        | I::nvvm_mbarrier_arrive_drop_scope_cluster_space_cluster
-        | I::nvvm_mbarrier_arrive_drop_scope_cluster_space_cta
-        | I::nvvm_mbarrier_arrive_drop_scope_cta_space_cluster
-        | I::nvvm_mbarrier_arrive_drop_scope_cta_space_cta
-        | I::nvvm_mbarrier_arrive_drop_shared
-        | I::nvvm_mbarrier_arrive_expect_tx_scope_cluster_space_cluster
-        | I::nvvm_mbarrier_arrive_expect_tx_scope_cluster_space_cta
-        | I::nvvm_mbarrier_arrive_expect_tx_scope_cta_space_cluster
-        | I::nvvm_mbarrier_arrive_expect_tx_scope_cta_space_cta
-        | I::nvvm_mbarrier_arrive_noComplete
-        | I::nvvm_mbarrier_arrive_noComplete_shared
-        | I::nvvm_mbarrier_arrive_scope_cluster_space_cluster
-        | I::nvvm_mbarrier_arrive_scope_cluster_space_cta
-        | I::nvvm_mbarrier_arrive_scope_cta_space_cluster
-        | I::nvvm_mbarrier_arrive_scope_cta_space_cta
-        | I::nvvm_mbarrier_arrive_shared
-        | I::nvvm_tcgen05_commit_cg1
-        | I::nvvm_tcgen05_commit_cg2
-        | I::nvvm_tcgen05_commit_mc_cg1
-        | I::nvvm_tcgen05_commit_mc_cg2
-        | I::nvvm_tcgen05_commit_mc_shared_cg1
-        | I::nvvm_tcgen05_commit_mc_shared_cg2
-        | I::nvvm_tcgen05_commit_shared_cg1
-        | I::nvvm_tcgen05_commit_shared_cg2 => &[
-            Memory!(READS | WRITES | ORDERS, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]),
-        ],
-        I::nvvm_mbarrier_test_wait
-        | I::nvvm_mbarrier_test_wait_parity_scope_cluster_space_cta
-        | I::nvvm_mbarrier_test_wait_parity_scope_cta_space_cta
-        | I::nvvm_mbarrier_test_wait_scope_cluster_space_cta
-        | I::nvvm_mbarrier_test_wait_scope_cta_space_cta
-        | I::nvvm_mbarrier_test_wait_shared
-        | I::nvvm_mbarrier_try_wait_parity_scope_cluster_space_cta
-        | I::nvvm_mbarrier_try_wait_parity_scope_cta_space_cta
-        | I::nvvm_mbarrier_try_wait_parity_tl_scope_cluster_space_cta
-        | I::nvvm_mbarrier_try_wait_parity_tl_scope_cta_space_cta
-        | I::nvvm_mbarrier_try_wait_scope_cluster_space_cta
-        | I::nvvm_mbarrier_try_wait_scope_cta_space_cta
-        | I::nvvm_mbarrier_try_wait_tl_scope_cluster_space_cta
-        | I::nvvm_mbarrier_try_wait_tl_scope_cta_space_cta => &[
-            Memory!(READS | VOLATILE | ORDERS, Some(Type::I64), Some(8), &[Access!(0, false, Some(8))]),
-        ],
-        I::nvvm_elect_sync
-        | I::nvvm_match_all_sync_i32p
-        | I::nvvm_match_all_sync_i64p
-        | I::nvvm_match_any_sync_i32
-        | I::nvvm_match_any_sync_i64
-        | I::nvvm_mma_and_popc_m16n8k128_row_col_b1
-        | I::nvvm_mma_and_popc_m16n8k256_row_col_b1
-        | I::nvvm_mma_and_popc_m8n8k128_row_col_b1
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m1_e2m1_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m1_e2m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m1_e3m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m1_e4m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m1_e5m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m3_e2m1_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m3_e2m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m3_e3m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m3_e4m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m3_e5m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e3m2_e2m1_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e3m2_e2m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e3m2_e3m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e3m2_e4m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e3m2_e5m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e4m3_e2m1_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e4m3_e2m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e4m3_e3m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e4m3_e4m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e4m3_e5m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e5m2_e2m1_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e5m2_e2m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e5m2_e3m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e5m2_e4m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e5m2_e5m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m1_e2m1_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m1_e2m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m1_e3m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m1_e4m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m1_e5m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m3_e2m1_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m3_e2m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m3_e3m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m3_e4m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m3_e5m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e3m2_e2m1_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e3m2_e2m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e3m2_e3m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e3m2_e4m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e3m2_e5m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e4m3_e2m1_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e4m3_e2m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e4m3_e3m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e4m3_e4m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e4m3_e5m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e5m2_e2m1_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e5m2_e2m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e5m2_e3m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e5m2_e4m3_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e5m2_e5m2_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k64_row_col_mxf4_f32_e2m1_e2m1_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k64_row_col_mxf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k64_row_col_mxf4nvf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0
-        | I::nvvm_mma_block_scale_m16n8k64_row_col_mxf4nvf4_scale_4x_f32_e2m1_e2m1_f32_ue4m3
-        | I::nvvm_mma_m16n8k16_row_col_bf16
-        | I::nvvm_mma_m16n8k16_row_col_f16_e4m3_e4m3_f16
-        | I::nvvm_mma_m16n8k16_row_col_f16_e4m3_e5m2_f16
-        | I::nvvm_mma_m16n8k16_row_col_f16_e5m2_e4m3_f16
-        | I::nvvm_mma_m16n8k16_row_col_f16_e5m2_e5m2_f16
-        | I::nvvm_mma_m16n8k16_row_col_f16_f16
-        | I::nvvm_mma_m16n8k16_row_col_f32_e4m3_e4m3_f32
-        | I::nvvm_mma_m16n8k16_row_col_f32_e4m3_e5m2_f32
-        | I::nvvm_mma_m16n8k16_row_col_f32_e5m2_e4m3_f32
-        | I::nvvm_mma_m16n8k16_row_col_f32_e5m2_e5m2_f32
-        | I::nvvm_mma_m16n8k16_row_col_f32_f32
-        | I::nvvm_mma_m16n8k16_row_col_f64
-        | I::nvvm_mma_m16n8k16_row_col_s8
-        | I::nvvm_mma_m16n8k16_row_col_s8_u8
-        | I::nvvm_mma_m16n8k16_row_col_satfinite_s8
-        | I::nvvm_mma_m16n8k16_row_col_satfinite_s8_u8
-        | I::nvvm_mma_m16n8k16_row_col_satfinite_u8
-        | I::nvvm_mma_m16n8k16_row_col_satfinite_u8_s8
-        | I::nvvm_mma_m16n8k16_row_col_u8
-        | I::nvvm_mma_m16n8k16_row_col_u8_s8
-        | I::nvvm_mma_m16n8k32_row_col_f16_e4m3_e4m3_f16
-        | I::nvvm_mma_m16n8k32_row_col_f16_e4m3_e5m2_f16
-        | I::nvvm_mma_m16n8k32_row_col_f16_e5m2_e4m3_f16
-        | I::nvvm_mma_m16n8k32_row_col_f16_e5m2_e5m2_f16
-        | I::nvvm_mma_m16n8k32_row_col_f32_e4m3_e4m3_f32
-        | I::nvvm_mma_m16n8k32_row_col_f32_e4m3_e5m2_f32
-        | I::nvvm_mma_m16n8k32_row_col_f32_e5m2_e4m3_f32
-        | I::nvvm_mma_m16n8k32_row_col_f32_e5m2_e5m2_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e2m3_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e3m2_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e4m3_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e5m2_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e2m1_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e2m3_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e3m2_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e4m3_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e5m2_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e2m1_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e2m3_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e3m2_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e4m3_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e5m2_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e2m1_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e2m3_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e3m2_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e4m3_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e5m2_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e2m1_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e2m3_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e3m2_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e4m3_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e5m2_f16
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e2m3_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e3m2_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e4m3_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e5m2_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e2m1_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e2m3_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e3m2_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e4m3_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e5m2_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e2m1_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e2m3_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e3m2_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e4m3_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e5m2_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e2m1_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e2m3_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e3m2_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e4m3_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e5m2_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e2m1_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e2m3_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e3m2_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e4m3_f32
-        | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e5m2_f32
-        | I::nvvm_mma_m16n8k32_row_col_s4
-        | I::nvvm_mma_m16n8k32_row_col_s4_u4
-        | I::nvvm_mma_m16n8k32_row_col_s8
-        | I::nvvm_mma_m16n8k32_row_col_s8_u8
-        | I::nvvm_mma_m16n8k32_row_col_satfinite_s4
-        | I::nvvm_mma_m16n8k32_row_col_satfinite_s4_u4
-        | I::nvvm_mma_m16n8k32_row_col_satfinite_s8
-        | I::nvvm_mma_m16n8k32_row_col_satfinite_s8_u8
-        | I::nvvm_mma_m16n8k32_row_col_satfinite_u4
-        | I::nvvm_mma_m16n8k32_row_col_satfinite_u4_s4
-        | I::nvvm_mma_m16n8k32_row_col_satfinite_u8
-        | I::nvvm_mma_m16n8k32_row_col_satfinite_u8_s8
-        | I::nvvm_mma_m16n8k32_row_col_u4
-        | I::nvvm_mma_m16n8k32_row_col_u4_s4
-        | I::nvvm_mma_m16n8k32_row_col_u8
-        | I::nvvm_mma_m16n8k32_row_col_u8_s8
-        | I::nvvm_mma_m16n8k4_row_col_f64
-        | I::nvvm_mma_m16n8k4_row_col_tf32
-        | I::nvvm_mma_m16n8k64_row_col_s4
-        | I::nvvm_mma_m16n8k64_row_col_s4_u4
-        | I::nvvm_mma_m16n8k64_row_col_satfinite_s4
-        | I::nvvm_mma_m16n8k64_row_col_satfinite_s4_u4
-        | I::nvvm_mma_m16n8k64_row_col_satfinite_u4
-        | I::nvvm_mma_m16n8k64_row_col_satfinite_u4_s4
-        | I::nvvm_mma_m16n8k64_row_col_u4
-        | I::nvvm_mma_m16n8k64_row_col_u4_s4
-        | I::nvvm_mma_m16n8k8_row_col_bf16
-        | I::nvvm_mma_m16n8k8_row_col_f16_f16
-        | I::nvvm_mma_m16n8k8_row_col_f32_f32
-        | I::nvvm_mma_m16n8k8_row_col_f64
-        | I::nvvm_mma_m16n8k8_row_col_tf32
-        | I::nvvm_mma_m8n8k16_row_col_s8
-        | I::nvvm_mma_m8n8k16_row_col_s8_u8
-        | I::nvvm_mma_m8n8k16_row_col_satfinite_s8
-        | I::nvvm_mma_m8n8k16_row_col_satfinite_s8_u8
-        | I::nvvm_mma_m8n8k16_row_col_satfinite_u8
-        | I::nvvm_mma_m8n8k16_row_col_satfinite_u8_s8
-        | I::nvvm_mma_m8n8k16_row_col_u8
-        | I::nvvm_mma_m8n8k16_row_col_u8_s8
-        | I::nvvm_mma_m8n8k32_row_col_s4
-        | I::nvvm_mma_m8n8k32_row_col_s4_u4
-        | I::nvvm_mma_m8n8k32_row_col_satfinite_s4
-        | I::nvvm_mma_m8n8k32_row_col_satfinite_s4_u4
-        | I::nvvm_mma_m8n8k32_row_col_satfinite_u4
-        | I::nvvm_mma_m8n8k32_row_col_satfinite_u4_s4
-        | I::nvvm_mma_m8n8k32_row_col_u4
-        | I::nvvm_mma_m8n8k32_row_col_u4_s4
-        | I::nvvm_mma_m8n8k4_col_col_f16_f16
-        | I::nvvm_mma_m8n8k4_col_col_f32_f16
-        | I::nvvm_mma_m8n8k4_col_col_f32_f32
-        | I::nvvm_mma_m8n8k4_col_row_f16_f16
-        | I::nvvm_mma_m8n8k4_col_row_f32_f16
-        | I::nvvm_mma_m8n8k4_col_row_f32_f32
-        | I::nvvm_mma_m8n8k4_row_col_f16_f16
-        | I::nvvm_mma_m8n8k4_row_col_f32_f16
-        | I::nvvm_mma_m8n8k4_row_col_f32_f32
-        | I::nvvm_mma_m8n8k4_row_col_f64
-        | I::nvvm_mma_m8n8k4_row_row_f16_f16
-        | I::nvvm_mma_m8n8k4_row_row_f32_f16
-        | I::nvvm_mma_m8n8k4_row_row_f32_f32
-        | I::nvvm_mma_sp_m16n8k128_row_col_s4
-        | I::nvvm_mma_sp_m16n8k128_row_col_s4_u4
-        | I::nvvm_mma_sp_m16n8k128_row_col_satfinite_s4
-        | I::nvvm_mma_sp_m16n8k128_row_col_satfinite_s4_u4
-        | I::nvvm_mma_sp_m16n8k128_row_col_satfinite_u4
-        | I::nvvm_mma_sp_m16n8k128_row_col_satfinite_u4_s4
-        | I::nvvm_mma_sp_m16n8k128_row_col_u4
-        | I::nvvm_mma_sp_m16n8k128_row_col_u4_s4
-        | I::nvvm_mma_sp_m16n8k16_row_col_bf16
-        | I::nvvm_mma_sp_m16n8k16_row_col_f16_f16
-        | I::nvvm_mma_sp_m16n8k16_row_col_f32_f32
-        | I::nvvm_mma_sp_m16n8k16_row_col_tf32
-        | I::nvvm_mma_sp_m16n8k32_row_col_bf16
-        | I::nvvm_mma_sp_m16n8k32_row_col_f16_f16
-        | I::nvvm_mma_sp_m16n8k32_row_col_f32_f32
-        | I::nvvm_mma_sp_m16n8k32_row_col_s8
-        | I::nvvm_mma_sp_m16n8k32_row_col_s8_u8
-        | I::nvvm_mma_sp_m16n8k32_row_col_satfinite_s8
-        | I::nvvm_mma_sp_m16n8k32_row_col_satfinite_s8_u8
-        | I::nvvm_mma_sp_m16n8k32_row_col_satfinite_u8
-        | I::nvvm_mma_sp_m16n8k32_row_col_satfinite_u8_s8
-        | I::nvvm_mma_sp_m16n8k32_row_col_u8
-        | I::nvvm_mma_sp_m16n8k32_row_col_u8_s8
-        | I::nvvm_mma_sp_m16n8k64_row_col_f32_e4m3_e4m3_f32
-        | I::nvvm_mma_sp_m16n8k64_row_col_f32_e4m3_e5m2_f32
-        | I::nvvm_mma_sp_m16n8k64_row_col_f32_e5m2_e4m3_f32
-        | I::nvvm_mma_sp_m16n8k64_row_col_f32_e5m2_e5m2_f32
-        | I::nvvm_mma_sp_m16n8k64_row_col_s4
-        | I::nvvm_mma_sp_m16n8k64_row_col_s4_u4
-        | I::nvvm_mma_sp_m16n8k64_row_col_s8
-        | I::nvvm_mma_sp_m16n8k64_row_col_s8_u8
-        | I::nvvm_mma_sp_m16n8k64_row_col_satfinite_s4
-        | I::nvvm_mma_sp_m16n8k64_row_col_satfinite_s4_u4
-        | I::nvvm_mma_sp_m16n8k64_row_col_satfinite_s8
-        | I::nvvm_mma_sp_m16n8k64_row_col_satfinite_s8_u8
-        | I::nvvm_mma_sp_m16n8k64_row_col_satfinite_u4
-        | I::nvvm_mma_sp_m16n8k64_row_col_satfinite_u4_s4
-        | I::nvvm_mma_sp_m16n8k64_row_col_satfinite_u8
-        | I::nvvm_mma_sp_m16n8k64_row_col_satfinite_u8_s8
-        | I::nvvm_mma_sp_m16n8k64_row_col_u4
-        | I::nvvm_mma_sp_m16n8k64_row_col_u4_s4
-        | I::nvvm_mma_sp_m16n8k64_row_col_u8
-        | I::nvvm_mma_sp_m16n8k64_row_col_u8_s8
-        | I::nvvm_mma_sp_m16n8k8_row_col_tf32
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4_f32_e2m1_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4nvf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4nvf4_scale_4x_f32_e2m1_e2m1_f32_ue4m3
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e5m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e5m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e5m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e5m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e5m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e5m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e5m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e5m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e5m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e5m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_s4
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_s4_u4
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_satfinite_s4
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_satfinite_s4_u4
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_satfinite_u4
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_satfinite_u4_s4
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_u4
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_u4_s4
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k16_row_col_bf16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k16_row_col_f16_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k16_row_col_f32_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k16_row_col_tf32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_bf16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_f16_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_f32_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_s8
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_s8_u8
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_satfinite_s8
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_satfinite_s8_u8
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_satfinite_u8
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_satfinite_u8_s8
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_u8
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_u8_s8
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_f32_e4m3_e4m3_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_f32_e4m3_e5m2_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_f32_e5m2_e4m3_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_f32_e5m2_e5m2_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m3_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e3m2_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e4m3_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e5m2_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m1_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m3_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e3m2_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e4m3_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e5m2_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m1_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m3_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e3m2_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e4m3_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e5m2_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m1_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m3_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e3m2_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e4m3_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e5m2_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m1_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m3_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e3m2_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e4m3_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e5m2_f16
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m3_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e3m2_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e4m3_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e5m2_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e2m1_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e2m3_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e3m2_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e4m3_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e5m2_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e2m1_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e2m3_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e3m2_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e4m3_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e5m2_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e2m1_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e2m3_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e3m2_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e4m3_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e5m2_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e2m1_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e2m3_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e3m2_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e4m3_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e5m2_f32
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_s4
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_s4_u4
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_s8
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_s8_u8
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_satfinite_s4
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_satfinite_s4_u4
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_satfinite_s8
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_satfinite_s8_u8
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_satfinite_u4
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_satfinite_u4_s4
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_satfinite_u8
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_satfinite_u8_s8
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_u4
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_u4_s4
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_u8
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_u8_s8
-        | I::nvvm_mma_sp_ordered_metadata_m16n8k8_row_col_tf32
-        | I::nvvm_mma_xor_popc_m16n8k128_row_col_b1
-        | I::nvvm_mma_xor_popc_m16n8k256_row_col_b1
-        | I::nvvm_mma_xor_popc_m8n8k128_row_col_b1
-        | I::nvvm_redux_sync_add
-        | I::nvvm_redux_sync_and
-        | I::nvvm_redux_sync_fmax
-        | I::nvvm_redux_sync_fmax_NaN
-        | I::nvvm_redux_sync_fmax_abs
-        | I::nvvm_redux_sync_fmax_abs_NaN
-        | I::nvvm_redux_sync_fmin
-        | I::nvvm_redux_sync_fmin_NaN
-        | I::nvvm_redux_sync_fmin_abs
-        | I::nvvm_redux_sync_fmin_abs_NaN
-        | I::nvvm_redux_sync_max
-        | I::nvvm_redux_sync_min
-        | I::nvvm_redux_sync_or
-        | I::nvvm_redux_sync_umax
-        | I::nvvm_redux_sync_umin
-        | I::nvvm_redux_sync_xor
-        | I::nvvm_shfl_bfly_f32
-        | I::nvvm_shfl_bfly_f32p
-        | I::nvvm_shfl_bfly_i32
-        | I::nvvm_shfl_bfly_i32p
-        | I::nvvm_shfl_down_f32
-        | I::nvvm_shfl_down_f32p
-        | I::nvvm_shfl_down_i32
-        | I::nvvm_shfl_down_i32p
-        | I::nvvm_shfl_idx_f32
-        | I::nvvm_shfl_idx_f32p
-        | I::nvvm_shfl_idx_i32
-        | I::nvvm_shfl_idx_i32p
-        | I::nvvm_shfl_sync_bfly_f32
-        | I::nvvm_shfl_sync_bfly_f32p
-        | I::nvvm_shfl_sync_bfly_i32
-        | I::nvvm_shfl_sync_bfly_i32p
-        | I::nvvm_shfl_sync_down_f32
-        | I::nvvm_shfl_sync_down_f32p
-        | I::nvvm_shfl_sync_down_i32
-        | I::nvvm_shfl_sync_down_i32p
-        | I::nvvm_shfl_sync_idx_f32
-        | I::nvvm_shfl_sync_idx_f32p
-        | I::nvvm_shfl_sync_idx_i32
-        | I::nvvm_shfl_sync_idx_i32p
-        | I::nvvm_shfl_sync_up_f32
-        | I::nvvm_shfl_sync_up_f32p
-        | I::nvvm_shfl_sync_up_i32
-        | I::nvvm_shfl_sync_up_i32p
-        | I::nvvm_shfl_up_f32
-        | I::nvvm_shfl_up_f32p
-        | I::nvvm_shfl_up_i32
-        | I::nvvm_shfl_up_i32p
-        | I::nvvm_vote_all
-        | I::nvvm_vote_all_sync
-        | I::nvvm_vote_any
-        | I::nvvm_vote_any_sync
-        | I::nvvm_vote_ballot
-        | I::nvvm_vote_ballot_sync
-        | I::nvvm_vote_uni
-        | I::nvvm_vote_uni_sync
-        | I::nvvm_wmma_m16n16k16_mma_col_col_bf16
-        | I::nvvm_wmma_m16n16k16_mma_col_col_f16_f16
-        | I::nvvm_wmma_m16n16k16_mma_col_col_f16_f16_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_col_col_f16_f32
-        | I::nvvm_wmma_m16n16k16_mma_col_col_f16_f32_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_col_col_f32_f16
-        | I::nvvm_wmma_m16n16k16_mma_col_col_f32_f16_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_col_col_f32_f32
-        | I::nvvm_wmma_m16n16k16_mma_col_col_f32_f32_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_col_col_s8
-        | I::nvvm_wmma_m16n16k16_mma_col_col_s8_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_col_col_u8
-        | I::nvvm_wmma_m16n16k16_mma_col_col_u8_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_col_row_bf16
-        | I::nvvm_wmma_m16n16k16_mma_col_row_f16_f16
-        | I::nvvm_wmma_m16n16k16_mma_col_row_f16_f16_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_col_row_f16_f32
-        | I::nvvm_wmma_m16n16k16_mma_col_row_f16_f32_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_col_row_f32_f16
-        | I::nvvm_wmma_m16n16k16_mma_col_row_f32_f16_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_col_row_f32_f32
-        | I::nvvm_wmma_m16n16k16_mma_col_row_f32_f32_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_col_row_s8
-        | I::nvvm_wmma_m16n16k16_mma_col_row_s8_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_col_row_u8
-        | I::nvvm_wmma_m16n16k16_mma_col_row_u8_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_row_col_bf16
-        | I::nvvm_wmma_m16n16k16_mma_row_col_f16_f16
-        | I::nvvm_wmma_m16n16k16_mma_row_col_f16_f16_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_row_col_f16_f32
-        | I::nvvm_wmma_m16n16k16_mma_row_col_f16_f32_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_row_col_f32_f16
-        | I::nvvm_wmma_m16n16k16_mma_row_col_f32_f16_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_row_col_f32_f32
-        | I::nvvm_wmma_m16n16k16_mma_row_col_f32_f32_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_row_col_s8
-        | I::nvvm_wmma_m16n16k16_mma_row_col_s8_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_row_col_u8
-        | I::nvvm_wmma_m16n16k16_mma_row_col_u8_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_row_row_bf16
-        | I::nvvm_wmma_m16n16k16_mma_row_row_f16_f16
-        | I::nvvm_wmma_m16n16k16_mma_row_row_f16_f16_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_row_row_f16_f32
-        | I::nvvm_wmma_m16n16k16_mma_row_row_f16_f32_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_row_row_f32_f16
-        | I::nvvm_wmma_m16n16k16_mma_row_row_f32_f16_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_row_row_f32_f32
-        | I::nvvm_wmma_m16n16k16_mma_row_row_f32_f32_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_row_row_s8
-        | I::nvvm_wmma_m16n16k16_mma_row_row_s8_satfinite
-        | I::nvvm_wmma_m16n16k16_mma_row_row_u8
-        | I::nvvm_wmma_m16n16k16_mma_row_row_u8_satfinite
-        | I::nvvm_wmma_m16n16k8_mma_col_col_tf32
-        | I::nvvm_wmma_m16n16k8_mma_col_row_tf32
-        | I::nvvm_wmma_m16n16k8_mma_row_col_tf32
-        | I::nvvm_wmma_m16n16k8_mma_row_row_tf32
-        | I::nvvm_wmma_m32n8k16_mma_col_col_bf16
-        | I::nvvm_wmma_m32n8k16_mma_col_col_f16_f16
-        | I::nvvm_wmma_m32n8k16_mma_col_col_f16_f16_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_col_col_f16_f32
-        | I::nvvm_wmma_m32n8k16_mma_col_col_f16_f32_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_col_col_f32_f16
-        | I::nvvm_wmma_m32n8k16_mma_col_col_f32_f16_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_col_col_f32_f32
-        | I::nvvm_wmma_m32n8k16_mma_col_col_f32_f32_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_col_col_s8
-        | I::nvvm_wmma_m32n8k16_mma_col_col_s8_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_col_col_u8
-        | I::nvvm_wmma_m32n8k16_mma_col_col_u8_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_col_row_bf16
-        | I::nvvm_wmma_m32n8k16_mma_col_row_f16_f16
-        | I::nvvm_wmma_m32n8k16_mma_col_row_f16_f16_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_col_row_f16_f32
-        | I::nvvm_wmma_m32n8k16_mma_col_row_f16_f32_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_col_row_f32_f16
-        | I::nvvm_wmma_m32n8k16_mma_col_row_f32_f16_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_col_row_f32_f32
-        | I::nvvm_wmma_m32n8k16_mma_col_row_f32_f32_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_col_row_s8
-        | I::nvvm_wmma_m32n8k16_mma_col_row_s8_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_col_row_u8
-        | I::nvvm_wmma_m32n8k16_mma_col_row_u8_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_row_col_bf16
-        | I::nvvm_wmma_m32n8k16_mma_row_col_f16_f16
-        | I::nvvm_wmma_m32n8k16_mma_row_col_f16_f16_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_row_col_f16_f32
-        | I::nvvm_wmma_m32n8k16_mma_row_col_f16_f32_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_row_col_f32_f16
-        | I::nvvm_wmma_m32n8k16_mma_row_col_f32_f16_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_row_col_f32_f32
-        | I::nvvm_wmma_m32n8k16_mma_row_col_f32_f32_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_row_col_s8
-        | I::nvvm_wmma_m32n8k16_mma_row_col_s8_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_row_col_u8
-        | I::nvvm_wmma_m32n8k16_mma_row_col_u8_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_row_row_bf16
-        | I::nvvm_wmma_m32n8k16_mma_row_row_f16_f16
-        | I::nvvm_wmma_m32n8k16_mma_row_row_f16_f16_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_row_row_f16_f32
-        | I::nvvm_wmma_m32n8k16_mma_row_row_f16_f32_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_row_row_f32_f16
-        | I::nvvm_wmma_m32n8k16_mma_row_row_f32_f16_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_row_row_f32_f32
-        | I::nvvm_wmma_m32n8k16_mma_row_row_f32_f32_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_row_row_s8
-        | I::nvvm_wmma_m32n8k16_mma_row_row_s8_satfinite
-        | I::nvvm_wmma_m32n8k16_mma_row_row_u8
-        | I::nvvm_wmma_m32n8k16_mma_row_row_u8_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_col_col_bf16
-        | I::nvvm_wmma_m8n32k16_mma_col_col_f16_f16
-        | I::nvvm_wmma_m8n32k16_mma_col_col_f16_f16_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_col_col_f16_f32
-        | I::nvvm_wmma_m8n32k16_mma_col_col_f16_f32_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_col_col_f32_f16
-        | I::nvvm_wmma_m8n32k16_mma_col_col_f32_f16_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_col_col_f32_f32
-        | I::nvvm_wmma_m8n32k16_mma_col_col_f32_f32_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_col_col_s8
-        | I::nvvm_wmma_m8n32k16_mma_col_col_s8_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_col_col_u8
-        | I::nvvm_wmma_m8n32k16_mma_col_col_u8_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_col_row_bf16
-        | I::nvvm_wmma_m8n32k16_mma_col_row_f16_f16
-        | I::nvvm_wmma_m8n32k16_mma_col_row_f16_f16_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_col_row_f16_f32
-        | I::nvvm_wmma_m8n32k16_mma_col_row_f16_f32_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_col_row_f32_f16
-        | I::nvvm_wmma_m8n32k16_mma_col_row_f32_f16_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_col_row_f32_f32
-        | I::nvvm_wmma_m8n32k16_mma_col_row_f32_f32_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_col_row_s8
-        | I::nvvm_wmma_m8n32k16_mma_col_row_s8_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_col_row_u8
-        | I::nvvm_wmma_m8n32k16_mma_col_row_u8_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_row_col_bf16
-        | I::nvvm_wmma_m8n32k16_mma_row_col_f16_f16
-        | I::nvvm_wmma_m8n32k16_mma_row_col_f16_f16_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_row_col_f16_f32
-        | I::nvvm_wmma_m8n32k16_mma_row_col_f16_f32_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_row_col_f32_f16
-        | I::nvvm_wmma_m8n32k16_mma_row_col_f32_f16_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_row_col_f32_f32
-        | I::nvvm_wmma_m8n32k16_mma_row_col_f32_f32_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_row_col_s8
-        | I::nvvm_wmma_m8n32k16_mma_row_col_s8_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_row_col_u8
-        | I::nvvm_wmma_m8n32k16_mma_row_col_u8_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_row_row_bf16
-        | I::nvvm_wmma_m8n32k16_mma_row_row_f16_f16
-        | I::nvvm_wmma_m8n32k16_mma_row_row_f16_f16_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_row_row_f16_f32
-        | I::nvvm_wmma_m8n32k16_mma_row_row_f16_f32_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_row_row_f32_f16
-        | I::nvvm_wmma_m8n32k16_mma_row_row_f32_f16_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_row_row_f32_f32
-        | I::nvvm_wmma_m8n32k16_mma_row_row_f32_f32_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_row_row_s8
-        | I::nvvm_wmma_m8n32k16_mma_row_row_s8_satfinite
-        | I::nvvm_wmma_m8n32k16_mma_row_row_u8
-        | I::nvvm_wmma_m8n32k16_mma_row_row_u8_satfinite
-        | I::nvvm_wmma_m8n8k128_mma_and_popc_row_col_b1
-        | I::nvvm_wmma_m8n8k128_mma_xor_popc_row_col_b1
-        | I::nvvm_wmma_m8n8k32_mma_row_col_s4
-        | I::nvvm_wmma_m8n8k32_mma_row_col_s4_satfinite
-        | I::nvvm_wmma_m8n8k32_mma_row_col_u4
-        | I::nvvm_wmma_m8n8k32_mma_row_col_u4_satfinite
-        | I::nvvm_wmma_m8n8k4_mma_col_col_f64
-        | I::nvvm_wmma_m8n8k4_mma_col_col_rm_f64
-        | I::nvvm_wmma_m8n8k4_mma_col_col_rn_f64
-        | I::nvvm_wmma_m8n8k4_mma_col_col_rp_f64
-        | I::nvvm_wmma_m8n8k4_mma_col_col_rz_f64
-        | I::nvvm_wmma_m8n8k4_mma_col_row_f64
-        | I::nvvm_wmma_m8n8k4_mma_col_row_rm_f64
-        | I::nvvm_wmma_m8n8k4_mma_col_row_rn_f64
-        | I::nvvm_wmma_m8n8k4_mma_col_row_rp_f64
-        | I::nvvm_wmma_m8n8k4_mma_col_row_rz_f64
-        | I::nvvm_wmma_m8n8k4_mma_row_col_f64
-        | I::nvvm_wmma_m8n8k4_mma_row_col_rm_f64
-        | I::nvvm_wmma_m8n8k4_mma_row_col_rn_f64
-        | I::nvvm_wmma_m8n8k4_mma_row_col_rp_f64
-        | I::nvvm_wmma_m8n8k4_mma_row_col_rz_f64
-        | I::nvvm_wmma_m8n8k4_mma_row_row_f64
-        | I::nvvm_wmma_m8n8k4_mma_row_row_rm_f64
-        | I::nvvm_wmma_m8n8k4_mma_row_row_rn_f64
-        | I::nvvm_wmma_m8n8k4_mma_row_row_rp_f64
-        | I::nvvm_wmma_m8n8k4_mma_row_row_rz_f64 => &[
-            Memory!(CONVERGENT, None, None, &[]),
-        ],
-        I::nvvm_tcgen05_ld_16x32bx2_x1
-        | I::nvvm_tcgen05_ld_16x64b_x1
-        | I::nvvm_tcgen05_ld_32x32b_x1 => &[
-            Memory!(READS | CONVERGENT, Some(Type::I32), Some(4), &[Access!(0, false, None)]),
-        ],
-        I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64
-        | I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32
-        | I::nvvm_ldmatrix_sync_aligned_m8n8_x1_b16
-        | I::nvvm_ldmatrix_sync_aligned_m8n8_x1_trans_b16 => &[
-            Memory!(READS | CONVERGENT, Some(Type::I32), Some(4), &[Access!(0, false, Some(16))]),
-        ],
-        I::nvvm_wmma_m32n8k16_load_b_s8_col
-        | I::nvvm_wmma_m32n8k16_load_b_s8_col_stride
-        | I::nvvm_wmma_m32n8k16_load_b_u8_col_stride
-        | I::nvvm_wmma_m32n8k16_load_b_u8_col
-        | I::nvvm_wmma_m32n8k16_load_b_s8_row
-        | I::nvvm_wmma_m32n8k16_load_b_s8_row_stride
-        | I::nvvm_wmma_m32n8k16_load_b_u8_row_stride
-        | I::nvvm_wmma_m32n8k16_load_b_u8_row
-        | I::nvvm_wmma_m8n32k16_load_a_s8_col
-        | I::nvvm_wmma_m8n32k16_load_a_s8_col_stride
-        | I::nvvm_wmma_m8n32k16_load_a_u8_col_stride
-        | I::nvvm_wmma_m8n32k16_load_a_u8_col
-        | I::nvvm_wmma_m8n32k16_load_a_s8_row
-        | I::nvvm_wmma_m8n32k16_load_a_s8_row_stride
-        | I::nvvm_wmma_m8n32k16_load_a_u8_row_stride
-        | I::nvvm_wmma_m8n32k16_load_a_u8_row
-        | I::nvvm_wmma_m8n8k128_load_a_b1_row
-        | I::nvvm_wmma_m8n8k128_load_a_b1_row_stride
-        | I::nvvm_wmma_m8n8k128_load_b_b1_col
-        | I::nvvm_wmma_m8n8k128_load_b_b1_col_stride
-        | I::nvvm_wmma_m8n8k32_load_a_s4_row
-        | I::nvvm_wmma_m8n8k32_load_a_s4_row_stride
-        | I::nvvm_wmma_m8n8k32_load_a_u4_row_stride
-        | I::nvvm_wmma_m8n8k32_load_a_u4_row
-        | I::nvvm_wmma_m8n8k32_load_b_s4_col
-        | I::nvvm_wmma_m8n8k32_load_b_s4_col_stride
-        | I::nvvm_wmma_m8n8k32_load_b_u4_col_stride
-        | I::nvvm_wmma_m8n8k32_load_b_u4_col => &[
-            Memory!(READS | CONVERGENT, Some(Type::I32), Some(4), &[Access!(0, false, Some(32))]),
-        ],
-        I::nvvm_tcgen05_ld_16x128b_x1
-        | I::nvvm_tcgen05_ld_16x32bx2_x2
-        | I::nvvm_tcgen05_ld_16x64b_x2
-        | I::nvvm_tcgen05_ld_32x32b_x2 => &[
-            Memory!(READS | CONVERGENT, Some(Type::V2I32), Some(8), &[Access!(0, false, None)]),
-        ],
-        I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8
-        | I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b4x16_p64
-        | I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b6x16_p32
-        | I::nvvm_ldmatrix_sync_aligned_m8n16_x2_b8x16_b4x16_p64
-        | I::nvvm_ldmatrix_sync_aligned_m8n16_x2_b8x16_b6x16_p32
-        | I::nvvm_ldmatrix_sync_aligned_m8n8_x2_b16
-        | I::nvvm_ldmatrix_sync_aligned_m8n8_x2_trans_b16 => &[
-            Memory!(READS | CONVERGENT, Some(Type::V2I32), Some(8), &[Access!(0, false, Some(16))]),
-        ],
-        I::nvvm_wmma_m16n16k16_load_a_s8_col
-        | I::nvvm_wmma_m16n16k16_load_a_s8_col_stride
-        | I::nvvm_wmma_m16n16k16_load_a_u8_col_stride
-        | I::nvvm_wmma_m16n16k16_load_a_u8_col
-        | I::nvvm_wmma_m16n16k16_load_a_s8_row
-        | I::nvvm_wmma_m16n16k16_load_a_s8_row_stride
-        | I::nvvm_wmma_m16n16k16_load_a_u8_row_stride
-        | I::nvvm_wmma_m16n16k16_load_a_u8_row
-        | I::nvvm_wmma_m16n16k16_load_b_s8_col
-        | I::nvvm_wmma_m16n16k16_load_b_s8_col_stride
-        | I::nvvm_wmma_m16n16k16_load_b_u8_col_stride
-        | I::nvvm_wmma_m16n16k16_load_b_u8_col
-        | I::nvvm_wmma_m16n16k16_load_b_s8_row
-        | I::nvvm_wmma_m16n16k16_load_b_s8_row_stride
-        | I::nvvm_wmma_m16n16k16_load_b_u8_row_stride
-        | I::nvvm_wmma_m16n16k16_load_b_u8_row
-        | I::nvvm_wmma_m32n8k16_load_b_bf16_col
-        | I::nvvm_wmma_m32n8k16_load_b_bf16_col_stride
-        | I::nvvm_wmma_m32n8k16_load_b_bf16_row
-        | I::nvvm_wmma_m32n8k16_load_b_bf16_row_stride
-        | I::nvvm_wmma_m8n32k16_load_a_bf16_col
-        | I::nvvm_wmma_m8n32k16_load_a_bf16_col_stride
-        | I::nvvm_wmma_m8n32k16_load_a_bf16_row
-        | I::nvvm_wmma_m8n32k16_load_a_bf16_row_stride
-        | I::nvvm_wmma_m8n8k128_load_c_s32_col
-        | I::nvvm_wmma_m8n8k128_load_c_s32_col_stride
-        | I::nvvm_wmma_m8n8k128_load_c_s32_row
-        | I::nvvm_wmma_m8n8k128_load_c_s32_row_stride
-        | I::nvvm_wmma_m8n8k32_load_c_s32_col
-        | I::nvvm_wmma_m8n8k32_load_c_s32_col_stride
-        | I::nvvm_wmma_m8n8k32_load_c_s32_row
-        | I::nvvm_wmma_m8n8k32_load_c_s32_row_stride => &[
-            Memory!(READS | CONVERGENT, Some(Type::V2I32), Some(8), &[Access!(0, false, Some(32))]),
-        ],
-        I::nvvm_tcgen05_ld_16x128b_x2
-        | I::nvvm_tcgen05_ld_16x256b_x1
-        | I::nvvm_tcgen05_ld_16x32bx2_x4
-        | I::nvvm_tcgen05_ld_16x64b_x4
-        | I::nvvm_tcgen05_ld_32x32b_x4 => &[
-            Memory!(READS | CONVERGENT, Some(Type::V4I32), Some(16), &[Access!(0, false, None)]),
-        ],
-        I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8
-        | I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b4x16_p64
-        | I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b6x16_p32
-        | I::nvvm_ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64
-        | I::nvvm_ldmatrix_sync_aligned_m8n16_x4_b8x16_b6x16_p32
-        | I::nvvm_ldmatrix_sync_aligned_m8n8_x4_b16
-        | I::nvvm_ldmatrix_sync_aligned_m8n8_x4_trans_b16 => &[
-            Memory!(READS | CONVERGENT, Some(Type::V4I32), Some(16), &[Access!(0, false, Some(16))]),
-        ],
-        I::nvvm_wmma_m16n16k16_load_a_bf16_col
-        | I::nvvm_wmma_m16n16k16_load_a_bf16_col_stride
-        | I::nvvm_wmma_m16n16k16_load_a_bf16_row
-        | I::nvvm_wmma_m16n16k16_load_a_bf16_row_stride
-        | I::nvvm_wmma_m16n16k16_load_b_bf16_col
-        | I::nvvm_wmma_m16n16k16_load_b_bf16_col_stride
-        | I::nvvm_wmma_m16n16k16_load_b_bf16_row
-        | I::nvvm_wmma_m16n16k16_load_b_bf16_row_stride
-        | I::nvvm_wmma_m16n16k8_load_a_tf32_col_stride
-        | I::nvvm_wmma_m16n16k8_load_a_tf32_col
-        | I::nvvm_wmma_m16n16k8_load_a_tf32_row_stride
-        | I::nvvm_wmma_m16n16k8_load_a_tf32_row
-        | I::nvvm_wmma_m16n16k8_load_b_tf32_col_stride
-        | I::nvvm_wmma_m16n16k8_load_b_tf32_col
-        | I::nvvm_wmma_m16n16k8_load_b_tf32_row_stride
-        | I::nvvm_wmma_m16n16k8_load_b_tf32_row
-        | I::nvvm_wmma_m32n8k16_load_a_s8_col
-        | I::nvvm_wmma_m32n8k16_load_a_s8_col_stride
-        | I::nvvm_wmma_m32n8k16_load_a_u8_col_stride
-        | I::nvvm_wmma_m32n8k16_load_a_u8_col
-        | I::nvvm_wmma_m32n8k16_load_a_s8_row
-        | I::nvvm_wmma_m32n8k16_load_a_s8_row_stride
-        | I::nvvm_wmma_m32n8k16_load_a_u8_row_stride
-        | I::nvvm_wmma_m32n8k16_load_a_u8_row
-        | I::nvvm_wmma_m8n32k16_load_b_s8_col
-        | I::nvvm_wmma_m8n32k16_load_b_s8_col_stride
-        | I::nvvm_wmma_m8n32k16_load_b_u8_col_stride
-        | I::nvvm_wmma_m8n32k16_load_b_u8_col
-        | I::nvvm_wmma_m8n32k16_load_b_s8_row
-        | I::nvvm_wmma_m8n32k16_load_b_s8_row_stride
-        | I::nvvm_wmma_m8n32k16_load_b_u8_row_stride
-        | I::nvvm_wmma_m8n32k16_load_b_u8_row => &[
-            Memory!(READS | CONVERGENT, Some(Type::V4I32), Some(16), &[Access!(0, false, Some(32))]),
-        ],
-        I::nvvm_tcgen05_ld_16x128b_x4
-        | I::nvvm_tcgen05_ld_16x256b_x2
-        | I::nvvm_tcgen05_ld_16x32bx2_x8
-        | I::nvvm_tcgen05_ld_16x64b_x8
-        | I::nvvm_tcgen05_ld_32x32b_x8 => &[
-            Memory!(READS | CONVERGENT, Some(Type::V8I32), Some(16), &[Access!(0, false, None)]),
-        ],
-        I::nvvm_wmma_m16n16k16_load_c_s32_col
-        | I::nvvm_wmma_m16n16k16_load_c_s32_col_stride
-        | I::nvvm_wmma_m16n16k16_load_c_s32_row
-        | I::nvvm_wmma_m16n16k16_load_c_s32_row_stride
-        | I::nvvm_wmma_m32n8k16_load_a_bf16_col
-        | I::nvvm_wmma_m32n8k16_load_a_bf16_col_stride
-        | I::nvvm_wmma_m32n8k16_load_a_bf16_row
-        | I::nvvm_wmma_m32n8k16_load_a_bf16_row_stride
-        | I::nvvm_wmma_m32n8k16_load_c_s32_col
-        | I::nvvm_wmma_m32n8k16_load_c_s32_col_stride
-        | I::nvvm_wmma_m32n8k16_load_c_s32_row
-        | I::nvvm_wmma_m32n8k16_load_c_s32_row_stride
-        | I::nvvm_wmma_m8n32k16_load_b_bf16_col
-        | I::nvvm_wmma_m8n32k16_load_b_bf16_col_stride
-        | I::nvvm_wmma_m8n32k16_load_b_bf16_row
-        | I::nvvm_wmma_m8n32k16_load_b_bf16_row_stride
-        | I::nvvm_wmma_m8n32k16_load_c_s32_col
-        | I::nvvm_wmma_m8n32k16_load_c_s32_col_stride
-        | I::nvvm_wmma_m8n32k16_load_c_s32_row
-        | I::nvvm_wmma_m8n32k16_load_c_s32_row_stride => &[
-            Memory!(READS | CONVERGENT, Some(Type::V8I32), Some(16), &[Access!(0, false, Some(32))]),
-        ],
-        I::nvvm_tcgen05_ld_16x128b_x8
-        | I::nvvm_tcgen05_ld_16x256b_x4
-        | I::nvvm_tcgen05_ld_16x32bx2_x16
-        | I::nvvm_tcgen05_ld_16x64b_x16
-        | I::nvvm_tcgen05_ld_32x32b_x16 => &[
-            Memory!(READS | CONVERGENT, Some(Type::V16I32), Some(16), &[Access!(0, false, None)]),
-        ],
-        I::nvvm_tcgen05_ld_16x128b_x16
-        | I::nvvm_tcgen05_ld_16x256b_x8
-        | I::nvvm_tcgen05_ld_16x32bx2_x32
-        | I::nvvm_tcgen05_ld_16x64b_x32
-        | I::nvvm_tcgen05_ld_32x32b_x32 => &[
-            Memory!(READS | CONVERGENT, Some(Type::V32I32), Some(16), &[Access!(0, false, None)]),
-        ],
-        I::nvvm_tcgen05_ld_16x128b_x32
-        | I::nvvm_tcgen05_ld_16x256b_x16
-        | I::nvvm_tcgen05_ld_16x32bx2_x64
-        | I::nvvm_tcgen05_ld_16x64b_x64
-        | I::nvvm_tcgen05_ld_32x32b_x64 => &[
-            Memory!(READS | CONVERGENT, Some(Type::V64I32), Some(16), &[Access!(0, false, None)]),
-        ],
-        I::nvvm_tcgen05_ld_16x128b_x64
-        | I::nvvm_tcgen05_ld_16x256b_x32
-        | I::nvvm_tcgen05_ld_16x32bx2_x128
-        | I::nvvm_tcgen05_ld_16x64b_x128
-        | I::nvvm_tcgen05_ld_32x32b_x128 => &[
-            Memory!(READS | CONVERGENT, Some(Type::V128I32), Some(16), &[Access!(0, false, None)]),
-        ],
-        I::nvvm_wmma_m16n16k16_load_c_f16_col
-        | I::nvvm_wmma_m16n16k16_load_c_f16_col_stride
-        | I::nvvm_wmma_m16n16k16_load_c_f16_row
-        | I::nvvm_wmma_m16n16k16_load_c_f16_row_stride
-        | I::nvvm_wmma_m32n8k16_load_c_f16_col
-        | I::nvvm_wmma_m32n8k16_load_c_f16_col_stride
-        | I::nvvm_wmma_m32n8k16_load_c_f16_row
-        | I::nvvm_wmma_m32n8k16_load_c_f16_row_stride
-        | I::nvvm_wmma_m8n32k16_load_c_f16_col
-        | I::nvvm_wmma_m8n32k16_load_c_f16_col_stride
-        | I::nvvm_wmma_m8n32k16_load_c_f16_row
-        | I::nvvm_wmma_m8n32k16_load_c_f16_row_stride => &[
-            Memory!(READS | CONVERGENT, Some(Type::V8F16), Some(16), &[Access!(0, false, Some(32))]),
-        ],
-        I::nvvm_wmma_m16n16k16_load_a_f16_col
-        | I::nvvm_wmma_m16n16k16_load_a_f16_col_stride
-        | I::nvvm_wmma_m16n16k16_load_a_f16_row
-        | I::nvvm_wmma_m16n16k16_load_a_f16_row_stride
-        | I::nvvm_wmma_m16n16k16_load_b_f16_col
-        | I::nvvm_wmma_m16n16k16_load_b_f16_col_stride
-        | I::nvvm_wmma_m16n16k16_load_b_f16_row
-        | I::nvvm_wmma_m16n16k16_load_b_f16_row_stride
-        | I::nvvm_wmma_m32n8k16_load_a_f16_col
-        | I::nvvm_wmma_m32n8k16_load_a_f16_col_stride
-        | I::nvvm_wmma_m32n8k16_load_a_f16_row
-        | I::nvvm_wmma_m32n8k16_load_a_f16_row_stride
-        | I::nvvm_wmma_m32n8k16_load_b_f16_col
-        | I::nvvm_wmma_m32n8k16_load_b_f16_col_stride
-        | I::nvvm_wmma_m32n8k16_load_b_f16_row
-        | I::nvvm_wmma_m32n8k16_load_b_f16_row_stride
-        | I::nvvm_wmma_m8n32k16_load_a_f16_col
-        | I::nvvm_wmma_m8n32k16_load_a_f16_col_stride
-        | I::nvvm_wmma_m8n32k16_load_a_f16_row
-        | I::nvvm_wmma_m8n32k16_load_a_f16_row_stride
-        | I::nvvm_wmma_m8n32k16_load_b_f16_col
-        | I::nvvm_wmma_m8n32k16_load_b_f16_col_stride
-        | I::nvvm_wmma_m8n32k16_load_b_f16_row
-        | I::nvvm_wmma_m8n32k16_load_b_f16_row_stride => &[
-            Memory!(READS | CONVERGENT, Some(Type::V16F16), Some(16), &[Access!(0, false, Some(32))]),
-        ],
-        I::nvvm_wmma_m16n16k16_load_c_f32_col
-        | I::nvvm_wmma_m16n16k16_load_c_f32_col_stride
-        | I::nvvm_wmma_m16n16k16_load_c_f32_row
-        | I::nvvm_wmma_m16n16k16_load_c_f32_row_stride
-        | I::nvvm_wmma_m16n16k8_load_c_f32_col
-        | I::nvvm_wmma_m16n16k8_load_c_f32_col_stride
-        | I::nvvm_wmma_m16n16k8_load_c_f32_row
-        | I::nvvm_wmma_m16n16k8_load_c_f32_row_stride
-        | I::nvvm_wmma_m32n8k16_load_c_f32_col
-        | I::nvvm_wmma_m32n8k16_load_c_f32_col_stride
-        | I::nvvm_wmma_m32n8k16_load_c_f32_row
-        | I::nvvm_wmma_m32n8k16_load_c_f32_row_stride
-        | I::nvvm_wmma_m8n32k16_load_c_f32_col
-        | I::nvvm_wmma_m8n32k16_load_c_f32_col_stride
-        | I::nvvm_wmma_m8n32k16_load_c_f32_row
-        | I::nvvm_wmma_m8n32k16_load_c_f32_row_stride => &[
-            Memory!(READS | CONVERGENT, Some(Type::V8F32), Some(16), &[Access!(0, false, Some(32))]),
-        ],
-        I::nvvm_wmma_m8n8k4_load_a_f64_col
-        | I::nvvm_wmma_m8n8k4_load_a_f64_col_stride
-        | I::nvvm_wmma_m8n8k4_load_a_f64_row
-        | I::nvvm_wmma_m8n8k4_load_a_f64_row_stride
-        | I::nvvm_wmma_m8n8k4_load_b_f64_col
-        | I::nvvm_wmma_m8n8k4_load_b_f64_col_stride
-        | I::nvvm_wmma_m8n8k4_load_b_f64_row
-        | I::nvvm_wmma_m8n8k4_load_b_f64_row_stride => &[
-            Memory!(READS | CONVERGENT, Some(Type::F64), Some(8), &[Access!(0, false, Some(32))]),
-        ],
-        I::nvvm_wmma_m8n8k4_load_c_f64_col
-        | I::nvvm_wmma_m8n8k4_load_c_f64_col_stride
-        | I::nvvm_wmma_m8n8k4_load_c_f64_row
-        | I::nvvm_wmma_m8n8k4_load_c_f64_row_stride => &[
-            Memory!(READS | CONVERGENT, Some(Type::V2F64), Some(16), &[Access!(0, false, Some(32))]),
-        ],
-        I::nvvm_tcgen05_alloc_cg1
-        | I::nvvm_tcgen05_alloc_cg2
-        | I::nvvm_tcgen05_alloc_shared_cg1
-        | I::nvvm_tcgen05_alloc_shared_cg2 => &[
-            Memory!(WRITES | CONVERGENT, None, None, &[Access!(0, true, Some(4))]),
-        ],
-        I::nvvm_tcgen05_st_16x32bx2_x1
-        | I::nvvm_tcgen05_st_16x64b_x1
-        | I::nvvm_tcgen05_st_32x32b_x1 => &[
-            Memory!(WRITES | CONVERGENT, Some(Type::I32), Some(4), &[Access!(0, true, None)]),
-        ],
-        I::nvvm_stmatrix_sync_aligned_m16n8_x1_trans_b8
-        | I::nvvm_stmatrix_sync_aligned_m8n8_x1_b16
-        | I::nvvm_stmatrix_sync_aligned_m8n8_x1_trans_b16 => &[
-            Memory!(WRITES | CONVERGENT, Some(Type::I32), Some(4), &[Access!(0, true, Some(16))]),
-        ],
-        I::nvvm_tcgen05_st_16x128b_x1
-        | I::nvvm_tcgen05_st_16x32bx2_x2
-        | I::nvvm_tcgen05_st_16x64b_x2
-        | I::nvvm_tcgen05_st_32x32b_x2 => &[
-            Memory!(WRITES | CONVERGENT, Some(Type::V2I32), Some(8), &[Access!(0, true, None)]),
-        ],
-        I::nvvm_stmatrix_sync_aligned_m16n8_x2_trans_b8
-        | I::nvvm_stmatrix_sync_aligned_m8n8_x2_b16
-        | I::nvvm_stmatrix_sync_aligned_m8n8_x2_trans_b16 => &[
-            Memory!(WRITES | CONVERGENT, Some(Type::V2I32), Some(8), &[Access!(0, true, Some(16))]),
-        ],
-        I::nvvm_wmma_m8n8k128_store_d_s32_col
-        | I::nvvm_wmma_m8n8k128_store_d_s32_col_stride
-        | I::nvvm_wmma_m8n8k128_store_d_s32_row
-        | I::nvvm_wmma_m8n8k128_store_d_s32_row_stride
-        | I::nvvm_wmma_m8n8k32_store_d_s32_col
-        | I::nvvm_wmma_m8n8k32_store_d_s32_col_stride
-        | I::nvvm_wmma_m8n8k32_store_d_s32_row
-        | I::nvvm_wmma_m8n8k32_store_d_s32_row_stride => &[
-            Memory!(WRITES | CONVERGENT, Some(Type::V2I32), Some(8), &[Access!(0, true, Some(32))]),
-        ],
-        I::nvvm_tcgen05_st_16x128b_x2
-        | I::nvvm_tcgen05_st_16x256b_x1
-        | I::nvvm_tcgen05_st_16x32bx2_x4
-        | I::nvvm_tcgen05_st_16x64b_x4
-        | I::nvvm_tcgen05_st_32x32b_x4 => &[
-            Memory!(WRITES | CONVERGENT, Some(Type::V4I32), Some(16), &[Access!(0, true, None)]),
-        ],
-        I::nvvm_stmatrix_sync_aligned_m16n8_x4_trans_b8
-        | I::nvvm_stmatrix_sync_aligned_m8n8_x4_b16
-        | I::nvvm_stmatrix_sync_aligned_m8n8_x4_trans_b16 => &[
-            Memory!(WRITES | CONVERGENT, Some(Type::V4I32), Some(16), &[Access!(0, true, Some(16))]),
-        ],
-        I::nvvm_tcgen05_st_16x128b_x4
-        | I::nvvm_tcgen05_st_16x256b_x2
-        | I::nvvm_tcgen05_st_16x32bx2_x8
-        | I::nvvm_tcgen05_st_16x64b_x8
-        | I::nvvm_tcgen05_st_32x32b_x8 => &[
-            Memory!(WRITES | CONVERGENT, Some(Type::V8I32), Some(16), &[Access!(0, true, None)]),
-        ],
-        I::nvvm_wmma_m16n16k16_store_d_s32_col
-        | I::nvvm_wmma_m16n16k16_store_d_s32_col_stride
-        | I::nvvm_wmma_m16n16k16_store_d_s32_row
-        | I::nvvm_wmma_m16n16k16_store_d_s32_row_stride
-        | I::nvvm_wmma_m32n8k16_store_d_s32_col
-        | I::nvvm_wmma_m32n8k16_store_d_s32_col_stride
-        | I::nvvm_wmma_m32n8k16_store_d_s32_row
-        | I::nvvm_wmma_m32n8k16_store_d_s32_row_stride
-        | I::nvvm_wmma_m8n32k16_store_d_s32_col
-        | I::nvvm_wmma_m8n32k16_store_d_s32_col_stride
-        | I::nvvm_wmma_m8n32k16_store_d_s32_row
-        | I::nvvm_wmma_m8n32k16_store_d_s32_row_stride => &[
-            Memory!(WRITES | CONVERGENT, Some(Type::V8I32), Some(16), &[Access!(0, true, Some(32))]),
-        ],
-        I::nvvm_tcgen05_st_16x128b_x8
-        | I::nvvm_tcgen05_st_16x256b_x4
-        | I::nvvm_tcgen05_st_16x32bx2_x16
-        | I::nvvm_tcgen05_st_16x64b_x16
-        | I::nvvm_tcgen05_st_32x32b_x16 => &[
-            Memory!(WRITES | CONVERGENT, Some(Type::V16I32), Some(16), &[Access!(0, true, None)]),
-        ],
-        I::nvvm_tcgen05_st_16x128b_x16
-        | I::nvvm_tcgen05_st_16x256b_x8
-        | I::nvvm_tcgen05_st_16x32bx2_x32
-        | I::nvvm_tcgen05_st_16x64b_x32
-        | I::nvvm_tcgen05_st_32x32b_x32 => &[
-            Memory!(WRITES | CONVERGENT, Some(Type::V32I32), Some(16), &[Access!(0, true, None)]),
-        ],
-        I::nvvm_tcgen05_st_16x128b_x32
-        | I::nvvm_tcgen05_st_16x256b_x16
-        | I::nvvm_tcgen05_st_16x32bx2_x64
-        | I::nvvm_tcgen05_st_16x64b_x64
-        | I::nvvm_tcgen05_st_32x32b_x64 => &[
-            Memory!(WRITES | CONVERGENT, Some(Type::V64I32), Some(16), &[Access!(0, true, None)]),
-        ],
-        I::nvvm_tcgen05_st_16x128b_x64
-        | I::nvvm_tcgen05_st_16x256b_x32
-        | I::nvvm_tcgen05_st_16x32bx2_x128
-        | I::nvvm_tcgen05_st_16x64b_x128
-        | I::nvvm_tcgen05_st_32x32b_x128 => &[
-            Memory!(WRITES | CONVERGENT, Some(Type::V128I32), Some(16), &[Access!(0, true, None)]),
-        ],
-        I::nvvm_wmma_m16n16k16_store_d_f16_col
-        | I::nvvm_wmma_m16n16k16_store_d_f16_col_stride
-        | I::nvvm_wmma_m16n16k16_store_d_f16_row
-        | I::nvvm_wmma_m16n16k16_store_d_f16_row_stride
-        | I::nvvm_wmma_m32n8k16_store_d_f16_col
-        | I::nvvm_wmma_m32n8k16_store_d_f16_col_stride
-        | I::nvvm_wmma_m32n8k16_store_d_f16_row
-        | I::nvvm_wmma_m32n8k16_store_d_f16_row_stride
-        | I::nvvm_wmma_m8n32k16_store_d_f16_col
-        | I::nvvm_wmma_m8n32k16_store_d_f16_col_stride
-        | I::nvvm_wmma_m8n32k16_store_d_f16_row
-        | I::nvvm_wmma_m8n32k16_store_d_f16_row_stride => &[
-            Memory!(WRITES | CONVERGENT, Some(Type::V8F16), Some(16), &[Access!(0, true, Some(32))]),
-        ],
-        I::nvvm_wmma_m16n16k16_store_d_f32_col
-        | I::nvvm_wmma_m16n16k16_store_d_f32_col_stride
-        | I::nvvm_wmma_m16n16k16_store_d_f32_row
-        | I::nvvm_wmma_m16n16k16_store_d_f32_row_stride
-        | I::nvvm_wmma_m16n16k8_store_d_f32_col
-        | I::nvvm_wmma_m16n16k8_store_d_f32_col_stride
-        | I::nvvm_wmma_m16n16k8_store_d_f32_row
-        | I::nvvm_wmma_m16n16k8_store_d_f32_row_stride
-        | I::nvvm_wmma_m32n8k16_store_d_f32_col
-        | I::nvvm_wmma_m32n8k16_store_d_f32_col_stride
-        | I::nvvm_wmma_m32n8k16_store_d_f32_row
-        | I::nvvm_wmma_m32n8k16_store_d_f32_row_stride
-        | I::nvvm_wmma_m8n32k16_store_d_f32_col
-        | I::nvvm_wmma_m8n32k16_store_d_f32_col_stride
-        | I::nvvm_wmma_m8n32k16_store_d_f32_row
-        | I::nvvm_wmma_m8n32k16_store_d_f32_row_stride => &[
-            Memory!(WRITES | CONVERGENT, Some(Type::V8F32), Some(16), &[Access!(0, true, Some(32))]),
-        ],
-        I::nvvm_wmma_m8n8k4_store_d_f64_col
-        | I::nvvm_wmma_m8n8k4_store_d_f64_col_stride
-        | I::nvvm_wmma_m8n8k4_store_d_f64_row
-        | I::nvvm_wmma_m8n8k4_store_d_f64_row_stride => &[
-            Memory!(WRITES | CONVERGENT, Some(Type::V2F64), Some(16), &[Access!(0, true, Some(32))]),
-        ],
-        I::nvvm_activemask
-        | I::nvvm_tcgen05_relinq_alloc_permit_cg1
-        | I::nvvm_tcgen05_relinq_alloc_permit_cg2 => &[
-            Memory!(VOLATILE | CONVERGENT, None, None, &[]),
-        ],
-        I::nvvm_bar_warp_sync
-        | I::nvvm_tcgen05_dealloc_cg1
-        | I::nvvm_tcgen05_dealloc_cg2
-        | I::nvvm_tcgen05_wait_ld
-        | I::nvvm_tcgen05_wait_st => &[
-            Memory!(ORDERS | CONVERGENT, None, None, &[]),
-        ],
-        I::nvvm_setmaxnreg_dec_sync_aligned_u32
-        | I::nvvm_setmaxnreg_inc_sync_aligned_u32 => &[
-            Memory!(VOLATILE | CONVERGENT, None, None, &[]),
-        ],
-        I::nvvm_wgmma_commit_group_sync_aligned
-        | I::nvvm_wgmma_fence_sync_aligned
-        | I::nvvm_wgmma_wait_group_sync_aligned => &[
-            Memory!(ORDERS | CONVERGENT, None, None, &[]),
-        ],
-        I::nvvm_barrier_cta_arrive_aligned_count
-        | I::nvvm_barrier_cta_arrive_count
-        | I::nvvm_barrier_cta_red_and_aligned_all
-        | I::nvvm_barrier_cta_red_and_aligned_count
-        | I::nvvm_barrier_cta_red_and_all
-        | I::nvvm_barrier_cta_red_and_count
-        | I::nvvm_barrier_cta_red_or_aligned_all
-        | I::nvvm_barrier_cta_red_or_aligned_count
-        | I::nvvm_barrier_cta_red_or_all
-        | I::nvvm_barrier_cta_red_or_count
-        | I::nvvm_barrier_cta_red_popc_aligned_all
-        | I::nvvm_barrier_cta_red_popc_aligned_count
-        | I::nvvm_barrier_cta_red_popc_all
-        | I::nvvm_barrier_cta_red_popc_count
-        | I::nvvm_barrier_cta_sync_aligned_all
-        | I::nvvm_barrier_cta_sync_aligned_count
-        | I::nvvm_barrier_cta_sync_all
-        | I::nvvm_barrier_cta_sync_count => &[
-            Memory!(ORDERS | CONVERGENT, None, None, &[]),
-        ],
-        I::nvvm_barrier_cluster_arrive_relaxed
-        | I::nvvm_barrier_cluster_arrive_relaxed_aligned => &[
-            Memory!(CONVERGENT, None, None, &[]),
-        ],
-        I::nvvm_barrier_cluster_arrive
-        | I::nvvm_barrier_cluster_arrive_aligned
-        | I::nvvm_barrier_cluster_wait
-        | I::nvvm_barrier_cluster_wait_aligned => &[
-            Memory!(ORDERS | CONVERGENT, None, None, &[]),
-        ],
-        I::nvvm_exit => &[
-            Memory!(ORDERS | DIVERGES, None, None, &[]),
-        ],
-        _ => &[],
-    }
+  match key {
+    I::nvvm_cp_async_bulk_prefetch_L2 => &[Memory!(READS, None, None, &[Access!(0, false, Some(16))])],
+    I::nvvm_cp_async_bulk_tensor_prefetch_im2col_3d
+    | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_4d
+    | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_5d
+    | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_3d
+    | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_4d
+    | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_5d
+    | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_3d
+    | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_4d
+    | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_5d
+    | I::nvvm_cp_async_bulk_tensor_prefetch_tile_1d
+    | I::nvvm_cp_async_bulk_tensor_prefetch_tile_2d
+    | I::nvvm_cp_async_bulk_tensor_prefetch_tile_3d
+    | I::nvvm_cp_async_bulk_tensor_prefetch_tile_4d
+    | I::nvvm_cp_async_bulk_tensor_prefetch_tile_5d
+    | I::nvvm_cp_async_bulk_tensor_prefetch_tile_gather4_2d => &[Memory!(READS, None, None, &[Access!(0, false, Some(64))])],
+    I::nvvm_applypriority_L2_evict_normal
+    | I::nvvm_applypriority_global_L2_evict_normal => &[Memory!(READS, None, None, &[Access!(0, false, Some(128))])],
+    I::nvvm_suld_1d_array_i8_clamp
+    | I::nvvm_suld_1d_array_i8_zero
+    | I::nvvm_suld_1d_i8_clamp
+    | I::nvvm_suld_1d_i8_zero
+    | I::nvvm_suld_2d_array_i8_clamp
+    | I::nvvm_suld_2d_array_i8_zero
+    | I::nvvm_suld_2d_i8_clamp
+    | I::nvvm_suld_2d_i8_zero
+    | I::nvvm_suld_3d_i8_clamp
+    | I::nvvm_suld_3d_i8_zero => &[Memory!(READS, Some(Type::I8), Some(1), &[])],
+    I::nvvm_suld_1d_array_v2i8_clamp
+    | I::nvvm_suld_1d_array_v2i8_zero
+    | I::nvvm_suld_1d_v2i8_clamp
+    | I::nvvm_suld_1d_v2i8_zero
+    | I::nvvm_suld_2d_array_v2i8_clamp
+    | I::nvvm_suld_2d_array_v2i8_zero
+    | I::nvvm_suld_2d_v2i8_clamp
+    | I::nvvm_suld_2d_v2i8_zero
+    | I::nvvm_suld_3d_v2i8_clamp
+    | I::nvvm_suld_3d_v2i8_zero => &[Memory!(READS, Some(Type::V2I8), Some(2), &[])],
+    I::nvvm_suld_1d_array_v4i8_clamp
+    | I::nvvm_suld_1d_array_v4i8_zero
+    | I::nvvm_suld_1d_v4i8_clamp
+    | I::nvvm_suld_1d_v4i8_zero
+    | I::nvvm_suld_2d_array_v4i8_clamp
+    | I::nvvm_suld_2d_array_v4i8_zero
+    | I::nvvm_suld_2d_v4i8_clamp
+    | I::nvvm_suld_2d_v4i8_zero
+    | I::nvvm_suld_3d_v4i8_clamp
+    | I::nvvm_suld_3d_v4i8_zero => &[Memory!(READS, Some(Type::V4I8), Some(4), &[])],
+    I::nvvm_suld_1d_array_i16_clamp
+    | I::nvvm_suld_1d_array_i16_zero
+    | I::nvvm_suld_1d_i16_clamp
+    | I::nvvm_suld_1d_i16_zero
+    | I::nvvm_suld_2d_array_i16_clamp
+    | I::nvvm_suld_2d_array_i16_zero
+    | I::nvvm_suld_2d_i16_clamp
+    | I::nvvm_suld_2d_i16_zero
+    | I::nvvm_suld_3d_i16_clamp
+    | I::nvvm_suld_3d_i16_zero => &[Memory!(READS, Some(Type::I16), Some(2), &[])],
+    I::nvvm_suld_1d_array_v2i16_clamp
+    | I::nvvm_suld_1d_array_v2i16_zero
+    | I::nvvm_suld_1d_v2i16_clamp
+    | I::nvvm_suld_1d_v2i16_zero
+    | I::nvvm_suld_2d_array_v2i16_clamp
+    | I::nvvm_suld_2d_array_v2i16_zero
+    | I::nvvm_suld_2d_v2i16_clamp
+    | I::nvvm_suld_2d_v2i16_zero
+    | I::nvvm_suld_3d_v2i16_clamp
+    | I::nvvm_suld_3d_v2i16_zero => &[Memory!(READS, Some(Type::V2I16), Some(4), &[])],
+    I::nvvm_suld_1d_array_v4i16_clamp
+    | I::nvvm_suld_1d_array_v4i16_zero
+    | I::nvvm_suld_1d_v4i16_clamp
+    | I::nvvm_suld_1d_v4i16_zero
+    | I::nvvm_suld_2d_array_v4i16_clamp
+    | I::nvvm_suld_2d_array_v4i16_zero
+    | I::nvvm_suld_2d_v4i16_clamp
+    | I::nvvm_suld_2d_v4i16_zero
+    | I::nvvm_suld_3d_v4i16_clamp
+    | I::nvvm_suld_3d_v4i16_zero => &[Memory!(READS, Some(Type::V4I16), Some(8), &[])],
+    I::nvvm_suld_1d_array_i32_clamp
+    | I::nvvm_suld_1d_array_i32_zero
+    | I::nvvm_suld_1d_i32_clamp
+    | I::nvvm_suld_1d_i32_zero
+    | I::nvvm_suld_2d_array_i32_clamp
+    | I::nvvm_suld_2d_array_i32_zero
+    | I::nvvm_suld_2d_i32_clamp
+    | I::nvvm_suld_2d_i32_zero
+    | I::nvvm_suld_3d_i32_clamp
+    | I::nvvm_suld_3d_i32_zero => &[Memory!(READS, Some(Type::I32), Some(4), &[])],
+    I::nvvm_suld_1d_array_v2i32_clamp
+    | I::nvvm_suld_1d_array_v2i32_zero
+    | I::nvvm_suld_1d_v2i32_clamp
+    | I::nvvm_suld_1d_v2i32_zero
+    | I::nvvm_suld_2d_array_v2i32_clamp
+    | I::nvvm_suld_2d_array_v2i32_zero
+    | I::nvvm_suld_2d_v2i32_clamp
+    | I::nvvm_suld_2d_v2i32_zero
+    | I::nvvm_suld_3d_v2i32_clamp
+    | I::nvvm_suld_3d_v2i32_zero => &[Memory!(READS, Some(Type::V2I32), Some(8), &[])],
+    I::nvvm_suld_1d_array_v4i32_clamp
+    | I::nvvm_suld_1d_array_v4i32_zero
+    | I::nvvm_suld_1d_v4i32_clamp
+    | I::nvvm_suld_1d_v4i32_zero
+    | I::nvvm_suld_2d_array_v4i32_clamp
+    | I::nvvm_suld_2d_array_v4i32_zero
+    | I::nvvm_suld_2d_v4i32_clamp
+    | I::nvvm_suld_2d_v4i32_zero
+    | I::nvvm_suld_3d_v4i32_clamp
+    | I::nvvm_suld_3d_v4i32_zero
+    | I::nvvm_tex_1d_array_grad_v4s32_f32
+    | I::nvvm_tex_1d_array_grad_v4u32_f32
+    | I::nvvm_tex_1d_array_level_v4s32_f32
+    | I::nvvm_tex_1d_array_level_v4u32_f32
+    | I::nvvm_tex_1d_array_v4s32_f32
+    | I::nvvm_tex_1d_array_v4s32_s32
+    | I::nvvm_tex_1d_array_v4u32_f32
+    | I::nvvm_tex_1d_array_v4u32_s32
+    | I::nvvm_tex_1d_grad_v4s32_f32
+    | I::nvvm_tex_1d_grad_v4u32_f32
+    | I::nvvm_tex_1d_level_v4s32_f32
+    | I::nvvm_tex_1d_level_v4u32_f32
+    | I::nvvm_tex_1d_v4s32_f32
+    | I::nvvm_tex_1d_v4s32_s32
+    | I::nvvm_tex_1d_v4u32_f32
+    | I::nvvm_tex_1d_v4u32_s32
+    | I::nvvm_tex_2d_array_grad_v4s32_f32
+    | I::nvvm_tex_2d_array_grad_v4u32_f32
+    | I::nvvm_tex_2d_array_level_v4s32_f32
+    | I::nvvm_tex_2d_array_level_v4u32_f32
+    | I::nvvm_tex_2d_array_v4s32_f32
+    | I::nvvm_tex_2d_array_v4s32_s32
+    | I::nvvm_tex_2d_array_v4u32_f32
+    | I::nvvm_tex_2d_array_v4u32_s32
+    | I::nvvm_tex_2d_grad_v4s32_f32
+    | I::nvvm_tex_2d_grad_v4u32_f32
+    | I::nvvm_tex_2d_level_v4s32_f32
+    | I::nvvm_tex_2d_level_v4u32_f32
+    | I::nvvm_tex_2d_v4s32_f32
+    | I::nvvm_tex_2d_v4s32_s32
+    | I::nvvm_tex_2d_v4u32_f32
+    | I::nvvm_tex_2d_v4u32_s32
+    | I::nvvm_tex_3d_grad_v4s32_f32
+    | I::nvvm_tex_3d_grad_v4u32_f32
+    | I::nvvm_tex_3d_level_v4s32_f32
+    | I::nvvm_tex_3d_level_v4u32_f32
+    | I::nvvm_tex_3d_v4s32_f32
+    | I::nvvm_tex_3d_v4s32_s32
+    | I::nvvm_tex_3d_v4u32_f32
+    | I::nvvm_tex_3d_v4u32_s32
+    | I::nvvm_tex_cube_array_level_v4s32_f32
+    | I::nvvm_tex_cube_array_level_v4u32_f32
+    | I::nvvm_tex_cube_array_v4s32_f32
+    | I::nvvm_tex_cube_array_v4u32_f32
+    | I::nvvm_tex_cube_level_v4s32_f32
+    | I::nvvm_tex_cube_level_v4u32_f32
+    | I::nvvm_tex_cube_v4s32_f32
+    | I::nvvm_tex_cube_v4u32_f32
+    | I::nvvm_tex_unified_1d_array_grad_v4s32_f32
+    | I::nvvm_tex_unified_1d_array_grad_v4u32_f32
+    | I::nvvm_tex_unified_1d_array_level_v4s32_f32
+    | I::nvvm_tex_unified_1d_array_level_v4u32_f32
+    | I::nvvm_tex_unified_1d_array_v4s32_f32
+    | I::nvvm_tex_unified_1d_array_v4s32_s32
+    | I::nvvm_tex_unified_1d_array_v4u32_f32
+    | I::nvvm_tex_unified_1d_array_v4u32_s32
+    | I::nvvm_tex_unified_1d_grad_v4s32_f32
+    | I::nvvm_tex_unified_1d_grad_v4u32_f32
+    | I::nvvm_tex_unified_1d_level_v4s32_f32
+    | I::nvvm_tex_unified_1d_level_v4u32_f32
+    | I::nvvm_tex_unified_1d_v4s32_f32
+    | I::nvvm_tex_unified_1d_v4s32_s32
+    | I::nvvm_tex_unified_1d_v4u32_f32
+    | I::nvvm_tex_unified_1d_v4u32_s32
+    | I::nvvm_tex_unified_2d_array_grad_v4s32_f32
+    | I::nvvm_tex_unified_2d_array_grad_v4u32_f32
+    | I::nvvm_tex_unified_2d_array_level_v4s32_f32
+    | I::nvvm_tex_unified_2d_array_level_v4u32_f32
+    | I::nvvm_tex_unified_2d_array_v4s32_f32
+    | I::nvvm_tex_unified_2d_array_v4s32_s32
+    | I::nvvm_tex_unified_2d_array_v4u32_f32
+    | I::nvvm_tex_unified_2d_array_v4u32_s32
+    | I::nvvm_tex_unified_2d_grad_v4s32_f32
+    | I::nvvm_tex_unified_2d_grad_v4u32_f32
+    | I::nvvm_tex_unified_2d_level_v4s32_f32
+    | I::nvvm_tex_unified_2d_level_v4u32_f32
+    | I::nvvm_tex_unified_2d_v4s32_f32
+    | I::nvvm_tex_unified_2d_v4s32_s32
+    | I::nvvm_tex_unified_2d_v4u32_f32
+    | I::nvvm_tex_unified_2d_v4u32_s32
+    | I::nvvm_tex_unified_3d_grad_v4s32_f32
+    | I::nvvm_tex_unified_3d_grad_v4u32_f32
+    | I::nvvm_tex_unified_3d_level_v4s32_f32
+    | I::nvvm_tex_unified_3d_level_v4u32_f32
+    | I::nvvm_tex_unified_3d_v4s32_f32
+    | I::nvvm_tex_unified_3d_v4s32_s32
+    | I::nvvm_tex_unified_3d_v4u32_f32
+    | I::nvvm_tex_unified_3d_v4u32_s32
+    | I::nvvm_tex_unified_cube_array_grad_v4s32_f32
+    | I::nvvm_tex_unified_cube_array_grad_v4u32_f32
+    | I::nvvm_tex_unified_cube_array_level_v4s32_f32
+    | I::nvvm_tex_unified_cube_array_level_v4u32_f32
+    | I::nvvm_tex_unified_cube_array_v4s32_f32
+    | I::nvvm_tex_unified_cube_array_v4u32_f32
+    | I::nvvm_tex_unified_cube_grad_v4s32_f32
+    | I::nvvm_tex_unified_cube_grad_v4u32_f32
+    | I::nvvm_tex_unified_cube_level_v4s32_f32
+    | I::nvvm_tex_unified_cube_level_v4u32_f32
+    | I::nvvm_tex_unified_cube_v4s32_f32
+    | I::nvvm_tex_unified_cube_v4u32_f32
+    | I::nvvm_tld4_a_2d_v4s32_f32
+    | I::nvvm_tld4_a_2d_v4u32_f32
+    | I::nvvm_tld4_b_2d_v4s32_f32
+    | I::nvvm_tld4_b_2d_v4u32_f32
+    | I::nvvm_tld4_g_2d_v4s32_f32
+    | I::nvvm_tld4_g_2d_v4u32_f32
+    | I::nvvm_tld4_r_2d_v4s32_f32
+    | I::nvvm_tld4_r_2d_v4u32_f32
+    | I::nvvm_tld4_unified_a_2d_v4s32_f32
+    | I::nvvm_tld4_unified_a_2d_v4u32_f32
+    | I::nvvm_tld4_unified_b_2d_v4s32_f32
+    | I::nvvm_tld4_unified_b_2d_v4u32_f32
+    | I::nvvm_tld4_unified_g_2d_v4s32_f32
+    | I::nvvm_tld4_unified_g_2d_v4u32_f32
+    | I::nvvm_tld4_unified_r_2d_v4s32_f32
+    | I::nvvm_tld4_unified_r_2d_v4u32_f32 => &[Memory!(READS, Some(Type::V4I32), Some(16), &[])],
+    I::nvvm_suld_1d_array_i64_clamp
+    | I::nvvm_suld_1d_array_i64_zero
+    | I::nvvm_suld_1d_i64_clamp
+    | I::nvvm_suld_1d_i64_zero
+    | I::nvvm_suld_2d_array_i64_clamp
+    | I::nvvm_suld_2d_array_i64_zero
+    | I::nvvm_suld_2d_i64_clamp
+    | I::nvvm_suld_2d_i64_zero
+    | I::nvvm_suld_3d_i64_clamp
+    | I::nvvm_suld_3d_i64_zero => &[Memory!(READS, Some(Type::I64), Some(8), &[])],
+    I::nvvm_suld_1d_array_v2i64_clamp
+    | I::nvvm_suld_1d_array_v2i64_zero
+    | I::nvvm_suld_1d_v2i64_clamp
+    | I::nvvm_suld_1d_v2i64_zero
+    | I::nvvm_suld_2d_array_v2i64_clamp
+    | I::nvvm_suld_2d_array_v2i64_zero
+    | I::nvvm_suld_2d_v2i64_clamp
+    | I::nvvm_suld_2d_v2i64_zero
+    | I::nvvm_suld_3d_v2i64_clamp
+    | I::nvvm_suld_3d_v2i64_zero => &[Memory!(READS, Some(Type::V2I64), Some(16), &[])],
+    I::nvvm_tex_1d_array_grad_v4f32_f32
+    | I::nvvm_tex_1d_array_level_v4f32_f32
+    | I::nvvm_tex_1d_array_v4f32_f32
+    | I::nvvm_tex_1d_array_v4f32_s32
+    | I::nvvm_tex_1d_grad_v4f32_f32
+    | I::nvvm_tex_1d_level_v4f32_f32
+    | I::nvvm_tex_1d_v4f32_f32
+    | I::nvvm_tex_1d_v4f32_s32
+    | I::nvvm_tex_2d_array_grad_v4f32_f32
+    | I::nvvm_tex_2d_array_level_v4f32_f32
+    | I::nvvm_tex_2d_array_v4f32_f32
+    | I::nvvm_tex_2d_array_v4f32_s32
+    | I::nvvm_tex_2d_grad_v4f32_f32
+    | I::nvvm_tex_2d_level_v4f32_f32
+    | I::nvvm_tex_2d_v4f32_f32
+    | I::nvvm_tex_2d_v4f32_s32
+    | I::nvvm_tex_3d_grad_v4f32_f32
+    | I::nvvm_tex_3d_level_v4f32_f32
+    | I::nvvm_tex_3d_v4f32_f32
+    | I::nvvm_tex_3d_v4f32_s32
+    | I::nvvm_tex_cube_array_level_v4f32_f32
+    | I::nvvm_tex_cube_array_v4f32_f32
+    | I::nvvm_tex_cube_level_v4f32_f32
+    | I::nvvm_tex_cube_v4f32_f32
+    | I::nvvm_tex_unified_1d_array_grad_v4f32_f32
+    | I::nvvm_tex_unified_1d_array_level_v4f32_f32
+    | I::nvvm_tex_unified_1d_array_v4f32_f32
+    | I::nvvm_tex_unified_1d_array_v4f32_s32
+    | I::nvvm_tex_unified_1d_grad_v4f32_f32
+    | I::nvvm_tex_unified_1d_level_v4f32_f32
+    | I::nvvm_tex_unified_1d_v4f32_f32
+    | I::nvvm_tex_unified_1d_v4f32_s32
+    | I::nvvm_tex_unified_2d_array_grad_v4f32_f32
+    | I::nvvm_tex_unified_2d_array_level_v4f32_f32
+    | I::nvvm_tex_unified_2d_array_v4f32_f32
+    | I::nvvm_tex_unified_2d_array_v4f32_s32
+    | I::nvvm_tex_unified_2d_grad_v4f32_f32
+    | I::nvvm_tex_unified_2d_level_v4f32_f32
+    | I::nvvm_tex_unified_2d_v4f32_f32
+    | I::nvvm_tex_unified_2d_v4f32_s32
+    | I::nvvm_tex_unified_3d_grad_v4f32_f32
+    | I::nvvm_tex_unified_3d_level_v4f32_f32
+    | I::nvvm_tex_unified_3d_v4f32_f32
+    | I::nvvm_tex_unified_3d_v4f32_s32
+    | I::nvvm_tex_unified_cube_array_grad_v4f32_f32
+    | I::nvvm_tex_unified_cube_array_level_v4f32_f32
+    | I::nvvm_tex_unified_cube_array_v4f32_f32
+    | I::nvvm_tex_unified_cube_grad_v4f32_f32
+    | I::nvvm_tex_unified_cube_level_v4f32_f32
+    | I::nvvm_tex_unified_cube_v4f32_f32
+    | I::nvvm_tld4_a_2d_v4f32_f32
+    | I::nvvm_tld4_b_2d_v4f32_f32
+    | I::nvvm_tld4_g_2d_v4f32_f32
+    | I::nvvm_tld4_r_2d_v4f32_f32
+    | I::nvvm_tld4_unified_a_2d_v4f32_f32
+    | I::nvvm_tld4_unified_b_2d_v4f32_f32
+    | I::nvvm_tld4_unified_g_2d_v4f32_f32
+    | I::nvvm_tld4_unified_r_2d_v4f32_f32 => &[Memory!(READS, Some(Type::V4F32), Some(16), &[])],
+    I::nvvm_st_bulk
+    | I::nvvm_st_bulk_shared_cta => &[Memory!(WRITES, None, None, &[Access!(0, true, Some(8))])],
+    I::nvvm_tensormap_replace_box_dim
+    | I::nvvm_tensormap_replace_element_stride
+    | I::nvvm_tensormap_replace_elemtype
+    | I::nvvm_tensormap_replace_fill_mode
+    | I::nvvm_tensormap_replace_global_address
+    | I::nvvm_tensormap_replace_global_dim
+    | I::nvvm_tensormap_replace_global_stride
+    | I::nvvm_tensormap_replace_interleave_layout
+    | I::nvvm_tensormap_replace_rank
+    | I::nvvm_tensormap_replace_swizzle_atomicity
+    | I::nvvm_tensormap_replace_swizzle_mode => &[Memory!(WRITES, None, None, &[Access!(0, true, Some(64))])],
+    I::nvvm_discard_L2
+    | I::nvvm_discard_global_L2 => &[Memory!(WRITES, None, None, &[Access!(0, true, Some(128))])],
+    I::nvvm_sust_b_1d_array_i8_clamp
+    | I::nvvm_sust_b_1d_array_i8_trap
+    | I::nvvm_sust_b_1d_array_i8_zero
+    | I::nvvm_sust_b_1d_i8_clamp
+    | I::nvvm_sust_b_1d_i8_trap
+    | I::nvvm_sust_b_1d_i8_zero
+    | I::nvvm_sust_b_2d_array_i8_clamp
+    | I::nvvm_sust_b_2d_array_i8_trap
+    | I::nvvm_sust_b_2d_array_i8_zero
+    | I::nvvm_sust_b_2d_i8_clamp
+    | I::nvvm_sust_b_2d_i8_trap
+    | I::nvvm_sust_b_2d_i8_zero
+    | I::nvvm_sust_b_3d_i8_clamp
+    | I::nvvm_sust_b_3d_i8_trap
+    | I::nvvm_sust_b_3d_i8_zero => &[Memory!(WRITES, Some(Type::I8), Some(1), &[])],
+    I::nvvm_sust_b_1d_array_v2i8_clamp
+    | I::nvvm_sust_b_1d_array_v2i8_trap
+    | I::nvvm_sust_b_1d_array_v2i8_zero
+    | I::nvvm_sust_b_1d_v2i8_clamp
+    | I::nvvm_sust_b_1d_v2i8_trap
+    | I::nvvm_sust_b_1d_v2i8_zero
+    | I::nvvm_sust_b_2d_array_v2i8_clamp
+    | I::nvvm_sust_b_2d_array_v2i8_trap
+    | I::nvvm_sust_b_2d_array_v2i8_zero
+    | I::nvvm_sust_b_2d_v2i8_clamp
+    | I::nvvm_sust_b_2d_v2i8_trap
+    | I::nvvm_sust_b_2d_v2i8_zero
+    | I::nvvm_sust_b_3d_v2i8_clamp
+    | I::nvvm_sust_b_3d_v2i8_trap
+    | I::nvvm_sust_b_3d_v2i8_zero => &[Memory!(WRITES, Some(Type::V2I8), Some(2), &[])],
+    I::nvvm_sust_b_1d_array_v4i8_clamp
+    | I::nvvm_sust_b_1d_array_v4i8_trap
+    | I::nvvm_sust_b_1d_array_v4i8_zero
+    | I::nvvm_sust_b_1d_v4i8_clamp
+    | I::nvvm_sust_b_1d_v4i8_trap
+    | I::nvvm_sust_b_1d_v4i8_zero
+    | I::nvvm_sust_b_2d_array_v4i8_clamp
+    | I::nvvm_sust_b_2d_array_v4i8_trap
+    | I::nvvm_sust_b_2d_array_v4i8_zero
+    | I::nvvm_sust_b_2d_v4i8_clamp
+    | I::nvvm_sust_b_2d_v4i8_trap
+    | I::nvvm_sust_b_2d_v4i8_zero
+    | I::nvvm_sust_b_3d_v4i8_clamp
+    | I::nvvm_sust_b_3d_v4i8_trap
+    | I::nvvm_sust_b_3d_v4i8_zero => &[Memory!(WRITES, Some(Type::V4I8), Some(4), &[])],
+    I::nvvm_sust_b_1d_array_i16_clamp
+    | I::nvvm_sust_b_1d_array_i16_trap
+    | I::nvvm_sust_b_1d_array_i16_zero
+    | I::nvvm_sust_b_1d_i16_clamp
+    | I::nvvm_sust_b_1d_i16_trap
+    | I::nvvm_sust_b_1d_i16_zero
+    | I::nvvm_sust_b_2d_array_i16_clamp
+    | I::nvvm_sust_b_2d_array_i16_trap
+    | I::nvvm_sust_b_2d_array_i16_zero
+    | I::nvvm_sust_b_2d_i16_clamp
+    | I::nvvm_sust_b_2d_i16_trap
+    | I::nvvm_sust_b_2d_i16_zero
+    | I::nvvm_sust_b_3d_i16_clamp
+    | I::nvvm_sust_b_3d_i16_trap
+    | I::nvvm_sust_b_3d_i16_zero => &[Memory!(WRITES, Some(Type::I16), Some(2), &[])],
+    I::nvvm_sust_b_1d_array_v2i16_clamp
+    | I::nvvm_sust_b_1d_array_v2i16_trap
+    | I::nvvm_sust_b_1d_array_v2i16_zero
+    | I::nvvm_sust_b_1d_v2i16_clamp
+    | I::nvvm_sust_b_1d_v2i16_trap
+    | I::nvvm_sust_b_1d_v2i16_zero
+    | I::nvvm_sust_b_2d_array_v2i16_clamp
+    | I::nvvm_sust_b_2d_array_v2i16_trap
+    | I::nvvm_sust_b_2d_array_v2i16_zero
+    | I::nvvm_sust_b_2d_v2i16_clamp
+    | I::nvvm_sust_b_2d_v2i16_trap
+    | I::nvvm_sust_b_2d_v2i16_zero
+    | I::nvvm_sust_b_3d_v2i16_clamp
+    | I::nvvm_sust_b_3d_v2i16_trap
+    | I::nvvm_sust_b_3d_v2i16_zero => &[Memory!(WRITES, Some(Type::V2I16), Some(4), &[])],
+    I::nvvm_sust_b_1d_array_v4i16_clamp
+    | I::nvvm_sust_b_1d_array_v4i16_trap
+    | I::nvvm_sust_b_1d_array_v4i16_zero
+    | I::nvvm_sust_b_1d_v4i16_clamp
+    | I::nvvm_sust_b_1d_v4i16_trap
+    | I::nvvm_sust_b_1d_v4i16_zero
+    | I::nvvm_sust_b_2d_array_v4i16_clamp
+    | I::nvvm_sust_b_2d_array_v4i16_trap
+    | I::nvvm_sust_b_2d_array_v4i16_zero
+    | I::nvvm_sust_b_2d_v4i16_clamp
+    | I::nvvm_sust_b_2d_v4i16_trap
+    | I::nvvm_sust_b_2d_v4i16_zero
+    | I::nvvm_sust_b_3d_v4i16_clamp
+    | I::nvvm_sust_b_3d_v4i16_trap
+    | I::nvvm_sust_b_3d_v4i16_zero => &[Memory!(WRITES, Some(Type::V4I16), Some(8), &[])],
+    I::nvvm_sust_b_1d_array_i32_clamp
+    | I::nvvm_sust_b_1d_array_i32_trap
+    | I::nvvm_sust_b_1d_array_i32_zero
+    | I::nvvm_sust_b_1d_i32_clamp
+    | I::nvvm_sust_b_1d_i32_trap
+    | I::nvvm_sust_b_1d_i32_zero
+    | I::nvvm_sust_b_2d_array_i32_clamp
+    | I::nvvm_sust_b_2d_array_i32_trap
+    | I::nvvm_sust_b_2d_array_i32_zero
+    | I::nvvm_sust_b_2d_i32_clamp
+    | I::nvvm_sust_b_2d_i32_trap
+    | I::nvvm_sust_b_2d_i32_zero
+    | I::nvvm_sust_b_3d_i32_clamp
+    | I::nvvm_sust_b_3d_i32_trap
+    | I::nvvm_sust_b_3d_i32_zero
+    | I::nvvm_sust_p_1d_array_i32_trap
+    | I::nvvm_sust_p_1d_i32_trap
+    | I::nvvm_sust_p_2d_array_i32_trap
+    | I::nvvm_sust_p_2d_i32_trap
+    | I::nvvm_sust_p_3d_i32_trap => &[Memory!(WRITES, Some(Type::I32), Some(4), &[])],
+    I::nvvm_sust_b_1d_array_v2i32_clamp
+    | I::nvvm_sust_b_1d_array_v2i32_trap
+    | I::nvvm_sust_b_1d_array_v2i32_zero
+    | I::nvvm_sust_b_1d_v2i32_clamp
+    | I::nvvm_sust_b_1d_v2i32_trap
+    | I::nvvm_sust_b_1d_v2i32_zero
+    | I::nvvm_sust_b_2d_array_v2i32_clamp
+    | I::nvvm_sust_b_2d_array_v2i32_trap
+    | I::nvvm_sust_b_2d_array_v2i32_zero
+    | I::nvvm_sust_b_2d_v2i32_clamp
+    | I::nvvm_sust_b_2d_v2i32_trap
+    | I::nvvm_sust_b_2d_v2i32_zero
+    | I::nvvm_sust_b_3d_v2i32_clamp
+    | I::nvvm_sust_b_3d_v2i32_trap
+    | I::nvvm_sust_b_3d_v2i32_zero
+    | I::nvvm_sust_p_1d_array_v2i32_trap
+    | I::nvvm_sust_p_1d_v2i32_trap
+    | I::nvvm_sust_p_2d_array_v2i32_trap
+    | I::nvvm_sust_p_2d_v2i32_trap
+    | I::nvvm_sust_p_3d_v2i32_trap => &[Memory!(WRITES, Some(Type::V2I32), Some(8), &[])],
+    I::nvvm_sust_b_1d_array_v4i32_clamp
+    | I::nvvm_sust_b_1d_array_v4i32_trap
+    | I::nvvm_sust_b_1d_array_v4i32_zero
+    | I::nvvm_sust_b_1d_v4i32_clamp
+    | I::nvvm_sust_b_1d_v4i32_trap
+    | I::nvvm_sust_b_1d_v4i32_zero
+    | I::nvvm_sust_b_2d_array_v4i32_clamp
+    | I::nvvm_sust_b_2d_array_v4i32_trap
+    | I::nvvm_sust_b_2d_array_v4i32_zero
+    | I::nvvm_sust_b_2d_v4i32_clamp
+    | I::nvvm_sust_b_2d_v4i32_trap
+    | I::nvvm_sust_b_2d_v4i32_zero
+    | I::nvvm_sust_b_3d_v4i32_clamp
+    | I::nvvm_sust_b_3d_v4i32_trap
+    | I::nvvm_sust_b_3d_v4i32_zero
+    | I::nvvm_sust_p_1d_array_v4i32_trap
+    | I::nvvm_sust_p_1d_v4i32_trap
+    | I::nvvm_sust_p_2d_array_v4i32_trap
+    | I::nvvm_sust_p_2d_v4i32_trap
+    | I::nvvm_sust_p_3d_v4i32_trap => &[Memory!(WRITES, Some(Type::V4I32), Some(16), &[])],
+    I::nvvm_sust_b_1d_array_i64_clamp
+    | I::nvvm_sust_b_1d_array_i64_trap
+    | I::nvvm_sust_b_1d_array_i64_zero
+    | I::nvvm_sust_b_1d_i64_clamp
+    | I::nvvm_sust_b_1d_i64_trap
+    | I::nvvm_sust_b_1d_i64_zero
+    | I::nvvm_sust_b_2d_array_i64_clamp
+    | I::nvvm_sust_b_2d_array_i64_trap
+    | I::nvvm_sust_b_2d_array_i64_zero
+    | I::nvvm_sust_b_2d_i64_clamp
+    | I::nvvm_sust_b_2d_i64_trap
+    | I::nvvm_sust_b_2d_i64_zero
+    | I::nvvm_sust_b_3d_i64_clamp
+    | I::nvvm_sust_b_3d_i64_trap
+    | I::nvvm_sust_b_3d_i64_zero => &[Memory!(WRITES, Some(Type::I64), Some(8), &[])],
+    I::nvvm_mbarrier_init
+    | I::nvvm_mbarrier_init_shared
+    | I::nvvm_mbarrier_inval
+    | I::nvvm_mbarrier_inval_shared => &[Memory!(WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))])],
+    I::nvvm_sust_b_1d_array_v2i64_clamp
+    | I::nvvm_sust_b_1d_array_v2i64_trap
+    | I::nvvm_sust_b_1d_array_v2i64_zero
+    | I::nvvm_sust_b_1d_v2i64_clamp
+    | I::nvvm_sust_b_1d_v2i64_trap
+    | I::nvvm_sust_b_1d_v2i64_zero
+    | I::nvvm_sust_b_2d_array_v2i64_clamp
+    | I::nvvm_sust_b_2d_array_v2i64_trap
+    | I::nvvm_sust_b_2d_array_v2i64_zero
+    | I::nvvm_sust_b_2d_v2i64_clamp
+    | I::nvvm_sust_b_2d_v2i64_trap
+    | I::nvvm_sust_b_2d_v2i64_zero
+    | I::nvvm_sust_b_3d_v2i64_clamp
+    | I::nvvm_sust_b_3d_v2i64_trap
+    | I::nvvm_sust_b_3d_v2i64_zero => &[Memory!(WRITES, Some(Type::V2I64), Some(16), &[])],
+    I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_3d
+    | I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_4d
+    | I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_5d
+    | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_1d
+    | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_2d
+    | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_3d
+    | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_4d
+    | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_5d
+    | I::nvvm_cp_async_bulk_tensor_reduce_and_im2col_3d
+    | I::nvvm_cp_async_bulk_tensor_reduce_and_im2col_4d
+    | I::nvvm_cp_async_bulk_tensor_reduce_and_im2col_5d
+    | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_1d
+    | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_2d
+    | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_3d
+    | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_4d
+    | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_5d
+    | I::nvvm_cp_async_bulk_tensor_reduce_dec_im2col_3d
+    | I::nvvm_cp_async_bulk_tensor_reduce_dec_im2col_4d
+    | I::nvvm_cp_async_bulk_tensor_reduce_dec_im2col_5d
+    | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_1d
+    | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_2d
+    | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_3d
+    | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_4d
+    | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_5d
+    | I::nvvm_cp_async_bulk_tensor_reduce_inc_im2col_3d
+    | I::nvvm_cp_async_bulk_tensor_reduce_inc_im2col_4d
+    | I::nvvm_cp_async_bulk_tensor_reduce_inc_im2col_5d
+    | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_1d
+    | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_2d
+    | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_3d
+    | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_4d
+    | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_5d
+    | I::nvvm_cp_async_bulk_tensor_reduce_max_im2col_3d
+    | I::nvvm_cp_async_bulk_tensor_reduce_max_im2col_4d
+    | I::nvvm_cp_async_bulk_tensor_reduce_max_im2col_5d
+    | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_1d
+    | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_2d
+    | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_3d
+    | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_4d
+    | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_5d
+    | I::nvvm_cp_async_bulk_tensor_reduce_min_im2col_3d
+    | I::nvvm_cp_async_bulk_tensor_reduce_min_im2col_4d
+    | I::nvvm_cp_async_bulk_tensor_reduce_min_im2col_5d
+    | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_1d
+    | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_2d
+    | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_3d
+    | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_4d
+    | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_5d
+    | I::nvvm_cp_async_bulk_tensor_reduce_or_im2col_3d
+    | I::nvvm_cp_async_bulk_tensor_reduce_or_im2col_4d
+    | I::nvvm_cp_async_bulk_tensor_reduce_or_im2col_5d
+    | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_1d
+    | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_2d
+    | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_3d
+    | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_4d
+    | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_5d
+    | I::nvvm_cp_async_bulk_tensor_reduce_xor_im2col_3d
+    | I::nvvm_cp_async_bulk_tensor_reduce_xor_im2col_4d
+    | I::nvvm_cp_async_bulk_tensor_reduce_xor_im2col_5d
+    | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_1d
+    | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_2d
+    | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_3d
+    | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_4d
+    | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_5d
+    | I::nvvm_cp_async_bulk_tensor_s2g_im2col_3d
+    | I::nvvm_cp_async_bulk_tensor_s2g_im2col_4d
+    | I::nvvm_cp_async_bulk_tensor_s2g_im2col_5d
+    | I::nvvm_cp_async_bulk_tensor_s2g_tile_1d
+    | I::nvvm_cp_async_bulk_tensor_s2g_tile_2d
+    | I::nvvm_cp_async_bulk_tensor_s2g_tile_3d
+    | I::nvvm_cp_async_bulk_tensor_s2g_tile_4d
+    | I::nvvm_cp_async_bulk_tensor_s2g_tile_5d
+    | I::nvvm_cp_async_bulk_tensor_s2g_tile_scatter4_2d => &[Memory!(READS | WRITES, None, None, &[Access!(0, false, Some(128)), Access!(1, false, Some(64))])],
+    I::nvvm_tcgen05_cp_4x256b_b4x16_p64_cg1
+    | I::nvvm_tcgen05_cp_4x256b_b4x16_p64_cg2
+    | I::nvvm_tcgen05_cp_4x256b_b6x16_p32_cg1
+    | I::nvvm_tcgen05_cp_4x256b_b6x16_p32_cg2
+    | I::nvvm_tcgen05_cp_4x256b_cg1
+    | I::nvvm_tcgen05_cp_4x256b_cg2
+    | I::nvvm_tcgen05_cp_32x128b_warpx4_b4x16_p64_cg1
+    | I::nvvm_tcgen05_cp_32x128b_warpx4_b4x16_p64_cg2
+    | I::nvvm_tcgen05_cp_32x128b_warpx4_b6x16_p32_cg1
+    | I::nvvm_tcgen05_cp_32x128b_warpx4_b6x16_p32_cg2
+    | I::nvvm_tcgen05_cp_32x128b_warpx4_cg1
+    | I::nvvm_tcgen05_cp_32x128b_warpx4_cg2
+    | I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_b4x16_p64_cg1
+    | I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_b4x16_p64_cg2
+    | I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_b6x16_p32_cg1
+    | I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_b6x16_p32_cg2
+    | I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_cg1
+    | I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_cg2
+    | I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_b4x16_p64_cg1
+    | I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_b4x16_p64_cg2
+    | I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_b6x16_p32_cg1
+    | I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_b6x16_p32_cg2
+    | I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_cg1
+    | I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_cg2
+    | I::nvvm_tcgen05_cp_128x128b_b4x16_p64_cg1
+    | I::nvvm_tcgen05_cp_128x128b_b4x16_p64_cg2
+    | I::nvvm_tcgen05_cp_128x128b_b6x16_p32_cg1
+    | I::nvvm_tcgen05_cp_128x128b_b6x16_p32_cg2
+    | I::nvvm_tcgen05_cp_128x128b_cg1
+    | I::nvvm_tcgen05_cp_128x128b_cg2
+    | I::nvvm_tcgen05_cp_128x256b_b4x16_p64_cg1
+    | I::nvvm_tcgen05_cp_128x256b_b4x16_p64_cg2
+    | I::nvvm_tcgen05_cp_128x256b_b6x16_p32_cg1
+    | I::nvvm_tcgen05_cp_128x256b_b6x16_p32_cg2
+    | I::nvvm_tcgen05_cp_128x256b_cg1
+    | I::nvvm_tcgen05_cp_128x256b_cg2
+    | I::nvvm_tcgen05_mma_shared
+    | I::nvvm_tcgen05_mma_shared_disable_output_lane_cg1
+    | I::nvvm_tcgen05_mma_shared_disable_output_lane_cg2
+    | I::nvvm_tcgen05_mma_shared_scale_d
+    | I::nvvm_tcgen05_mma_shared_scale_d_disable_output_lane_cg1
+    | I::nvvm_tcgen05_mma_shared_scale_d_disable_output_lane_cg2
+    | I::nvvm_tcgen05_mma_ws_shared
+    | I::nvvm_tcgen05_mma_ws_shared_zero_col_mask
+    | I::nvvm_tcgen05_shift_down_cg1
+    | I::nvvm_tcgen05_shift_down_cg2 => &[Memory!(READS | WRITES, None, None, &[Access!(0, true, None)])],
+    I::nvvm_tcgen05_mma_tensor
+    | I::nvvm_tcgen05_mma_tensor_ashift
+    | I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg1
+    | I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg1_ashift
+    | I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg2
+    | I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg2_ashift
+    | I::nvvm_tcgen05_mma_tensor_scale_d
+    | I::nvvm_tcgen05_mma_tensor_scale_d_ashift
+    | I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg1
+    | I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg1_ashift
+    | I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg2
+    | I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg2_ashift
+    | I::nvvm_tcgen05_mma_ws_tensor
+    | I::nvvm_tcgen05_mma_ws_tensor_zero_col_mask => &[Memory!(READS | WRITES, None, None, &[Access!(0, true, None), Access!(1, false, None)])],
+    I::nvvm_tcgen05_mma_sp_tensor
+    | I::nvvm_tcgen05_mma_sp_tensor_ashift
+    | I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg1
+    | I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg1_ashift
+    | I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg2
+    | I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg2_ashift
+    | I::nvvm_tcgen05_mma_sp_tensor_scale_d
+    | I::nvvm_tcgen05_mma_sp_tensor_scale_d_ashift
+    | I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg1
+    | I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg1_ashift
+    | I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg2
+    | I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg2_ashift
+    | I::nvvm_tcgen05_mma_ws_sp_tensor
+    | I::nvvm_tcgen05_mma_ws_sp_tensor_zero_col_mask => &[Memory!(READS | WRITES, None, None, &[Access!(0, true, None), Access!(1, false, None), Access!(5, false, None)])],
+    I::nvvm_tcgen05_mma_tensor_mxf4_block_scale
+    | I::nvvm_tcgen05_mma_tensor_mxf4_block_scale_block32
+    | I::nvvm_tcgen05_mma_tensor_mxf4nvf4_block_scale_block16
+    | I::nvvm_tcgen05_mma_tensor_mxf4nvf4_block_scale_block32
+    | I::nvvm_tcgen05_mma_tensor_mxf8f6f4_block_scale
+    | I::nvvm_tcgen05_mma_tensor_mxf8f6f4_block_scale_block32 => &[Memory!(READS | WRITES, None, None, &[Access!(0, true, None), Access!(1, false, None), Access!(5, false, None), Access!(6, false, None)])],
+    I::nvvm_tcgen05_mma_sp_tensor_mxf4_block_scale
+    | I::nvvm_tcgen05_mma_sp_tensor_mxf4_block_scale_block32
+    | I::nvvm_tcgen05_mma_sp_tensor_mxf4nvf4_block_scale_block16
+    | I::nvvm_tcgen05_mma_sp_tensor_mxf4nvf4_block_scale_block32
+    | I::nvvm_tcgen05_mma_sp_tensor_mxf8f6f4_block_scale
+    | I::nvvm_tcgen05_mma_sp_tensor_mxf8f6f4_block_scale_block32 => &[Memory!(READS | WRITES, None, None, &[Access!(0, true, None), Access!(1, false, None), Access!(5, false, None), Access!(6, false, None), Access!(7, false, None)])],
+    I::nvvm_tcgen05_mma_sp_shared
+    | I::nvvm_tcgen05_mma_sp_shared_disable_output_lane_cg1
+    | I::nvvm_tcgen05_mma_sp_shared_disable_output_lane_cg2
+    | I::nvvm_tcgen05_mma_sp_shared_scale_d
+    | I::nvvm_tcgen05_mma_sp_shared_scale_d_disable_output_lane_cg1
+    | I::nvvm_tcgen05_mma_sp_shared_scale_d_disable_output_lane_cg2
+    | I::nvvm_tcgen05_mma_ws_sp_shared
+    | I::nvvm_tcgen05_mma_ws_sp_shared_zero_col_mask => &[Memory!(READS | WRITES, None, None, &[Access!(0, true, None), Access!(5, false, None)])],
+    I::nvvm_tcgen05_mma_shared_mxf4_block_scale
+    | I::nvvm_tcgen05_mma_shared_mxf4_block_scale_block32
+    | I::nvvm_tcgen05_mma_shared_mxf4nvf4_block_scale_block16
+    | I::nvvm_tcgen05_mma_shared_mxf4nvf4_block_scale_block32
+    | I::nvvm_tcgen05_mma_shared_mxf8f6f4_block_scale
+    | I::nvvm_tcgen05_mma_shared_mxf8f6f4_block_scale_block32 => &[Memory!(READS | WRITES, None, None, &[Access!(0, true, None), Access!(5, false, None), Access!(6, false, None)])],
+    I::nvvm_tcgen05_mma_sp_shared_mxf4_block_scale
+    | I::nvvm_tcgen05_mma_sp_shared_mxf4_block_scale_block32
+    | I::nvvm_tcgen05_mma_sp_shared_mxf4nvf4_block_scale_block16
+    | I::nvvm_tcgen05_mma_sp_shared_mxf4nvf4_block_scale_block32
+    | I::nvvm_tcgen05_mma_sp_shared_mxf8f6f4_block_scale
+    | I::nvvm_tcgen05_mma_sp_shared_mxf8f6f4_block_scale_block32 => &[Memory!(READS | WRITES, None, None, &[Access!(0, true, None), Access!(5, false, None), Access!(6, false, None), Access!(7, false, None)])],
+    I::nvvm_cp_async_ca_shared_global_4
+    | I::nvvm_cp_async_ca_shared_global_4_s => &[Memory!(READS | WRITES, None, None, &[Access!(0, true, Some(4)), Access!(1, false, Some(4))])],
+    I::nvvm_cp_async_ca_shared_global_8
+    | I::nvvm_cp_async_ca_shared_global_8_s => &[Memory!(READS | WRITES, None, None, &[Access!(0, true, Some(8)), Access!(1, false, Some(8))])],
+    I::nvvm_cp_async_bulk_shared_cta_to_global
+    | I::nvvm_cp_async_bulk_shared_cta_to_global_bytemask
+    | I::nvvm_cp_async_ca_shared_global_16
+    | I::nvvm_cp_async_ca_shared_global_16_s
+    | I::nvvm_cp_async_cg_shared_global_16
+    | I::nvvm_cp_async_cg_shared_global_16_s => &[Memory!(READS | WRITES, None, None, &[Access!(0, true, Some(16)), Access!(1, false, Some(16))])],
+    I::nvvm_cp_async_bulk_global_to_shared_cluster
+    | I::nvvm_cp_async_bulk_global_to_shared_cta
+    | I::nvvm_cp_async_bulk_shared_cta_to_cluster => &[Memory!(READS | WRITES, None, None, &[Access!(0, true, Some(16)), Access!(1, true, Some(8)), Access!(2, false, Some(16))])],
+    I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_3d
+    | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_4d
+    | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_5d
+    | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_3d
+    | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_4d
+    | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_5d
+    | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_3d
+    | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_4d
+    | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_5d
+    | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_1d
+    | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_2d
+    | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_3d
+    | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_4d
+    | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_5d
+    | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_gather4_2d
+    | I::nvvm_cp_async_bulk_tensor_g2s_im2col_3d
+    | I::nvvm_cp_async_bulk_tensor_g2s_im2col_4d
+    | I::nvvm_cp_async_bulk_tensor_g2s_im2col_5d
+    | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_3d
+    | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_4d
+    | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_5d
+    | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_3d
+    | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_4d
+    | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_5d
+    | I::nvvm_cp_async_bulk_tensor_g2s_tile_1d
+    | I::nvvm_cp_async_bulk_tensor_g2s_tile_2d
+    | I::nvvm_cp_async_bulk_tensor_g2s_tile_3d
+    | I::nvvm_cp_async_bulk_tensor_g2s_tile_4d
+    | I::nvvm_cp_async_bulk_tensor_g2s_tile_5d
+    | I::nvvm_cp_async_bulk_tensor_g2s_tile_gather4_2d => &[Memory!(READS | WRITES, None, None, &[Access!(0, true, Some(128)), Access!(1, true, Some(8)), Access!(2, false, Some(64))])],
+    I::nvvm_atomic_cas_gen_i_cta => &[
+      Memory!(READS | WRITES, Some(Type::I16), Some(2), &[Access!(0, true, Some(2))]) /* atom_cta_cas_b16 */,
+      Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))]) /* atom_cta_cas_b32 */,
+      Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]) /* atom_cta_cas_b64 */,
+    ],
+    I::nvvm_atomic_cas_gen_i_sys => &[
+      Memory!(READS | WRITES, Some(Type::I16), Some(2), &[Access!(0, true, Some(2))]) /* atom_sys_cas_b16 */,
+      Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))]) /* atom_sys_cas_b32 */,
+      Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]) /* atom_sys_cas_b64 */,
+    ],
+    I::nvvm_atomic_dec_gen_i_cta
+    | I::nvvm_atomic_dec_gen_i_sys
+    | I::nvvm_atomic_inc_gen_i_cta
+    | I::nvvm_atomic_inc_gen_i_sys => &[Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))])],
+    I::nvvm_atomic_add_gen_i_cta => &[
+      Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))]) /* atom_cta_add_s32 */,
+      Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]) /* atom_cta_add_u64 */,
+    ],
+    I::nvvm_atomic_and_gen_i_cta => &[
+      Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))]) /* atom_cta_and_b32 */,
+      Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]) /* atom_cta_and_b64 */,
+    ],
+    I::nvvm_atomic_exch_gen_i_cta => &[
+      Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))]) /* atom_cta_exch_b32 */,
+      Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]) /* atom_cta_exch_b64 */,
+    ],
+    I::nvvm_atomic_max_gen_i_cta => &[
+      Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))]) /* atom_cta_max_s32 */,
+      Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]) /* atom_cta_max_s64 */,
+    ],
+    I::nvvm_atomic_min_gen_i_cta => &[
+      Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))]) /* atom_cta_min_s32 */,
+      Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]) /* atom_cta_min_s64 */,
+    ],
+    I::nvvm_atomic_or_gen_i_cta => &[
+      Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))]) /* atom_cta_or_b32 */,
+      Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]) /* atom_cta_or_b64 */,
+    ],
+    I::nvvm_atomic_xor_gen_i_cta => &[
+      Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))]) /* atom_cta_xor_b32 */,
+      Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]) /* atom_cta_xor_b64 */,
+    ],
+    I::nvvm_atomic_add_gen_i_sys => &[
+      Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))]) /* atom_sys_add_s32 */,
+      Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]) /* atom_sys_add_u64 */,
+    ],
+    I::nvvm_atomic_and_gen_i_sys => &[
+      Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))]) /* atom_sys_and_b32 */,
+      Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]) /* atom_sys_and_b64 */,
+    ],
+    I::nvvm_atomic_exch_gen_i_sys => &[
+      Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))]) /* atom_sys_exch_b32 */,
+      Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]) /* atom_sys_exch_b64 */,
+    ],
+    I::nvvm_atomic_max_gen_i_sys => &[
+      Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))]) /* atom_sys_max_s32 */,
+      Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]) /* atom_sys_max_s64 */,
+    ],
+    I::nvvm_atomic_min_gen_i_sys => &[
+      Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))]) /* atom_sys_min_s32 */,
+      Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]) /* atom_sys_min_s64 */,
+    ],
+    I::nvvm_atomic_or_gen_i_sys => &[
+      Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))]) /* atom_sys_or_b32 */,
+      Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]) /* atom_sys_or_b64 */,
+    ],
+    I::nvvm_atomic_xor_gen_i_sys => &[
+      Memory!(READS | WRITES, Some(Type::I32), Some(4), &[Access!(0, true, Some(4))]) /* atom_sys_xor_b32 */,
+      Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))]) /* atom_sys_xor_b64 */,
+    ],
+    I::nvvm_cp_async_mbarrier_arrive
+    | I::nvvm_cp_async_mbarrier_arrive_noinc
+    | I::nvvm_cp_async_mbarrier_arrive_noinc_shared
+    | I::nvvm_cp_async_mbarrier_arrive_shared
+    | I::nvvm_mbarrier_arrive_drop_expect_tx_relaxed_scope_cluster_space_cluster
+    | I::nvvm_mbarrier_arrive_drop_expect_tx_relaxed_scope_cluster_space_cta
+    | I::nvvm_mbarrier_arrive_drop_expect_tx_relaxed_scope_cta_space_cluster
+    | I::nvvm_mbarrier_arrive_drop_expect_tx_relaxed_scope_cta_space_cta
+    | I::nvvm_mbarrier_arrive_drop_relaxed_scope_cluster_space_cluster
+    | I::nvvm_mbarrier_arrive_drop_relaxed_scope_cluster_space_cta
+    | I::nvvm_mbarrier_arrive_drop_relaxed_scope_cta_space_cluster
+    | I::nvvm_mbarrier_arrive_drop_relaxed_scope_cta_space_cta
+    | I::nvvm_mbarrier_arrive_expect_tx_relaxed_scope_cluster_space_cluster
+    | I::nvvm_mbarrier_arrive_expect_tx_relaxed_scope_cluster_space_cta
+    | I::nvvm_mbarrier_arrive_expect_tx_relaxed_scope_cta_space_cluster
+    | I::nvvm_mbarrier_arrive_expect_tx_relaxed_scope_cta_space_cta
+    | I::nvvm_mbarrier_arrive_relaxed_scope_cluster_space_cluster
+    | I::nvvm_mbarrier_arrive_relaxed_scope_cluster_space_cta
+    | I::nvvm_mbarrier_arrive_relaxed_scope_cta_space_cluster
+    | I::nvvm_mbarrier_arrive_relaxed_scope_cta_space_cta
+    | I::nvvm_mbarrier_complete_tx_scope_cluster_space_cluster
+    | I::nvvm_mbarrier_complete_tx_scope_cluster_space_cta
+    | I::nvvm_mbarrier_complete_tx_scope_cta_space_cluster
+    | I::nvvm_mbarrier_complete_tx_scope_cta_space_cta
+    | I::nvvm_mbarrier_expect_tx_scope_cluster_space_cluster
+    | I::nvvm_mbarrier_expect_tx_scope_cluster_space_cta
+    | I::nvvm_mbarrier_expect_tx_scope_cta_space_cluster
+    | I::nvvm_mbarrier_expect_tx_scope_cta_space_cta => &[Memory!(READS | WRITES, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))])],
+    I::nvvm_clusterlaunchcontrol_try_cancel_async_multicast_shared
+    | I::nvvm_clusterlaunchcontrol_try_cancel_async_shared => &[Memory!(READS | WRITES, Some(Type::I128), Some(16), &[Access!(0, true, Some(16)), Access!(1, true, Some(8))])],
+    I::nvvm_atomic_add_gen_f_cta => &[
+      Memory!(READS | WRITES, Some(Type::F32), Some(4), &[Access!(0, true, Some(4))]) /* atom_cta_add_f32 */,
+      Memory!(READS | WRITES, Some(Type::F64), Some(8), &[Access!(0, true, Some(8))]) /* atom_cta_add_f64 */,
+    ],
+    I::nvvm_atomic_add_gen_f_sys => &[
+      Memory!(READS | WRITES, Some(Type::F32), Some(4), &[Access!(0, true, Some(4))]) /* atom_sys_add_f32 */,
+      Memory!(READS | WRITES, Some(Type::F64), Some(8), &[Access!(0, true, Some(8))]) /* atom_sys_add_f64 */,
+    ],
+    I::nvvm_prefetch_L1
+    | I::nvvm_prefetch_L2
+    | I::nvvm_prefetch_global_L1
+    | I::nvvm_prefetch_global_L2
+    | I::nvvm_prefetch_global_L2_evict_last
+    | I::nvvm_prefetch_global_L2_evict_normal
+    | I::nvvm_prefetch_local_L1
+    | I::nvvm_prefetch_local_L2
+    | I::nvvm_prefetchu_L1 => &[Memory!(READS | INVARIANT, None, None, &[Access!(0, false, Some(1))])],
+    I::nvvm_prefetch_tensormap => &[Memory!(READS | INVARIANT, None, None, &[Access!(0, false, Some(64))])],
+    I::nvvm_ldu_global_i => &[
+      Memory!(READS | INVARIANT, Some(Type::I16), Some(2), &[Access!(0, false, Some(2))]) /* ldu_global_s16 */,
+      Memory!(READS | INVARIANT, Some(Type::I32), Some(4), &[Access!(0, false, Some(4))]) /* ldu_global_s32 */,
+      Memory!(READS | INVARIANT, Some(Type::I64), Some(8), &[Access!(0, false, Some(8))]) /* ldu_global_s64 */,
+      Memory!(READS | INVARIANT, Some(Type::I8), Some(1), &[Access!(0, false, Some(1))]) /* ldu_global_s8 */,
+      Memory!(READS | INVARIANT, Some(Type::I16), Some(2), &[Access!(0, false, Some(2))]) /* ldu_global_u16 */,
+      Memory!(READS | INVARIANT, Some(Type::I32), Some(4), &[Access!(0, false, Some(4))]) /* ldu_global_u32 */,
+      Memory!(READS | INVARIANT, Some(Type::I64), Some(8), &[Access!(0, false, Some(8))]) /* ldu_global_u64 */,
+      Memory!(READS | INVARIANT, Some(Type::I8), Some(1), &[Access!(0, false, Some(1))]) /* ldu_global_u8 */,
+      Memory!(READS | INVARIANT, Some(Type::V2I32), Some(8), &[Access!(0, false, Some(8))]) /* ldu_global_v2_s32 */,
+      Memory!(READS | INVARIANT, Some(Type::V2I64), Some(16), &[Access!(0, false, Some(16))]) /* ldu_global_v2_s64 */,
+      Memory!(READS | INVARIANT, Some(Type::V2I32), Some(8), &[Access!(0, false, Some(8))]) /* ldu_global_v2_u32 */,
+      Memory!(READS | INVARIANT, Some(Type::V2I64), Some(16), &[Access!(0, false, Some(16))]) /* ldu_global_v2_u64 */,
+      Memory!(READS | INVARIANT, Some(Type::V4I32), Some(16), &[Access!(0, false, Some(16))]) /* ldu_global_v4_s32 */,
+      Memory!(READS | INVARIANT, Some(Type::V4I32), Some(16), &[Access!(0, false, Some(16))]) /* ldu_global_v4_u32 */,
+    ],
+    I::nvvm_suq_array_size
+    | I::nvvm_suq_channel_data_type
+    | I::nvvm_suq_channel_order
+    | I::nvvm_suq_depth
+    | I::nvvm_suq_height
+    | I::nvvm_suq_width
+    | I::nvvm_txq_array_size
+    | I::nvvm_txq_channel_data_type
+    | I::nvvm_txq_channel_order
+    | I::nvvm_txq_depth
+    | I::nvvm_txq_height
+    | I::nvvm_txq_num_mipmap_levels
+    | I::nvvm_txq_num_samples
+    | I::nvvm_txq_width => &[Memory!(READS | INVARIANT, Some(Type::I32), Some(4), &[])],
+    I::nvvm_ldu_global_p => &[Memory!(READS | INVARIANT, Some(Type::I64), Some(8), &[Access!(0, false, Some(8))])],
+    I::nvvm_ldu_global_f => &[
+      Memory!(READS | INVARIANT, Some(Type::F16), Some(2), &[Access!(0, false, Some(2))]) /* ldu_global_b16_f16 */,
+      Memory!(READS | INVARIANT, Some(Type::V2F16), Some(4), &[Access!(0, false, Some(4))]) /* ldu_global_b32_f16x2 */,
+      Memory!(READS | INVARIANT, Some(Type::F32), Some(4), &[Access!(0, false, Some(4))]) /* ldu_global_f32 */,
+      Memory!(READS | INVARIANT, Some(Type::F64), Some(8), &[Access!(0, false, Some(8))]) /* ldu_global_f64 */,
+      Memory!(READS | INVARIANT, Some(Type::V2F32), Some(8), &[Access!(0, false, Some(8))]) /* ldu_global_v2_f32 */,
+      Memory!(READS | INVARIANT, Some(Type::V2F64), Some(16), &[Access!(0, false, Some(16))]) /* ldu_global_v2_f64 */,
+      Memory!(READS | INVARIANT, Some(Type::V4F32), Some(16), &[Access!(0, false, Some(16))]) /* ldu_global_v4_f32 */,
+    ],
+    I::nvvm_nanosleep
+    | I::nvvm_pm_event_mask
+    | I::nvvm_read_ptx_sreg_clock
+    | I::nvvm_read_ptx_sreg_clock64
+    | I::nvvm_read_ptx_sreg_globaltimer
+    | I::nvvm_read_ptx_sreg_globaltimer_lo
+    | I::nvvm_read_ptx_sreg_pm0
+    | I::nvvm_read_ptx_sreg_pm1
+    | I::nvvm_read_ptx_sreg_pm2
+    | I::nvvm_read_ptx_sreg_pm3
+    | I::nvvm_read_ptx_sreg_smid
+    | I::nvvm_read_ptx_sreg_warpid => &[Memory!(VOLATILE, None, None, &[])],
+    I::nvvm_suld_1d_array_i8_trap
+    | I::nvvm_suld_1d_i8_trap
+    | I::nvvm_suld_2d_array_i8_trap
+    | I::nvvm_suld_2d_i8_trap
+    | I::nvvm_suld_3d_i8_trap => &[Memory!(READS | VOLATILE, Some(Type::I8), Some(1), &[])],
+    I::nvvm_suld_1d_array_v2i8_trap
+    | I::nvvm_suld_1d_v2i8_trap
+    | I::nvvm_suld_2d_array_v2i8_trap
+    | I::nvvm_suld_2d_v2i8_trap
+    | I::nvvm_suld_3d_v2i8_trap => &[Memory!(READS | VOLATILE, Some(Type::V2I8), Some(2), &[])],
+    I::nvvm_suld_1d_array_v4i8_trap
+    | I::nvvm_suld_1d_v4i8_trap
+    | I::nvvm_suld_2d_array_v4i8_trap
+    | I::nvvm_suld_2d_v4i8_trap
+    | I::nvvm_suld_3d_v4i8_trap => &[Memory!(READS | VOLATILE, Some(Type::V4I8), Some(4), &[])],
+    I::nvvm_suld_1d_array_i16_trap
+    | I::nvvm_suld_1d_i16_trap
+    | I::nvvm_suld_2d_array_i16_trap
+    | I::nvvm_suld_2d_i16_trap
+    | I::nvvm_suld_3d_i16_trap => &[Memory!(READS | VOLATILE, Some(Type::I16), Some(2), &[])],
+    I::nvvm_suld_1d_array_v2i16_trap
+    | I::nvvm_suld_1d_v2i16_trap
+    | I::nvvm_suld_2d_array_v2i16_trap
+    | I::nvvm_suld_2d_v2i16_trap
+    | I::nvvm_suld_3d_v2i16_trap => &[Memory!(READS | VOLATILE, Some(Type::V2I16), Some(4), &[])],
+    I::nvvm_suld_1d_array_v4i16_trap
+    | I::nvvm_suld_1d_v4i16_trap
+    | I::nvvm_suld_2d_array_v4i16_trap
+    | I::nvvm_suld_2d_v4i16_trap
+    | I::nvvm_suld_3d_v4i16_trap => &[Memory!(READS | VOLATILE, Some(Type::V4I16), Some(8), &[])],
+    I::nvvm_suld_1d_array_i32_trap
+    | I::nvvm_suld_1d_i32_trap
+    | I::nvvm_suld_2d_array_i32_trap
+    | I::nvvm_suld_2d_i32_trap
+    | I::nvvm_suld_3d_i32_trap => &[Memory!(READS | VOLATILE, Some(Type::I32), Some(4), &[])],
+    I::nvvm_suld_1d_array_v2i32_trap
+    | I::nvvm_suld_1d_v2i32_trap
+    | I::nvvm_suld_2d_array_v2i32_trap
+    | I::nvvm_suld_2d_v2i32_trap
+    | I::nvvm_suld_3d_v2i32_trap => &[Memory!(READS | VOLATILE, Some(Type::V2I32), Some(8), &[])],
+    I::nvvm_suld_1d_array_v4i32_trap
+    | I::nvvm_suld_1d_v4i32_trap
+    | I::nvvm_suld_2d_array_v4i32_trap
+    | I::nvvm_suld_2d_v4i32_trap
+    | I::nvvm_suld_3d_v4i32_trap => &[Memory!(READS | VOLATILE, Some(Type::V4I32), Some(16), &[])],
+    I::nvvm_suld_1d_array_i64_trap
+    | I::nvvm_suld_1d_i64_trap
+    | I::nvvm_suld_2d_array_i64_trap
+    | I::nvvm_suld_2d_i64_trap
+    | I::nvvm_suld_3d_i64_trap => &[Memory!(READS | VOLATILE, Some(Type::I64), Some(8), &[])],
+    I::nvvm_mbarrier_test_wait_parity_relaxed_scope_cluster_space_cta
+    | I::nvvm_mbarrier_test_wait_parity_relaxed_scope_cta_space_cta
+    | I::nvvm_mbarrier_test_wait_relaxed_scope_cluster_space_cta
+    | I::nvvm_mbarrier_test_wait_relaxed_scope_cta_space_cta
+    | I::nvvm_mbarrier_try_wait_parity_relaxed_scope_cluster_space_cta
+    | I::nvvm_mbarrier_try_wait_parity_relaxed_scope_cta_space_cta
+    | I::nvvm_mbarrier_try_wait_parity_tl_relaxed_scope_cluster_space_cta
+    | I::nvvm_mbarrier_try_wait_parity_tl_relaxed_scope_cta_space_cta
+    | I::nvvm_mbarrier_try_wait_relaxed_scope_cluster_space_cta
+    | I::nvvm_mbarrier_try_wait_relaxed_scope_cta_space_cta
+    | I::nvvm_mbarrier_try_wait_tl_relaxed_scope_cluster_space_cta
+    | I::nvvm_mbarrier_try_wait_tl_relaxed_scope_cta_space_cta => &[Memory!(READS | VOLATILE, Some(Type::I64), Some(8), &[Access!(0, false, Some(8))])],
+    I::nvvm_suld_1d_array_v2i64_trap
+    | I::nvvm_suld_1d_v2i64_trap
+    | I::nvvm_suld_2d_array_v2i64_trap
+    | I::nvvm_suld_2d_v2i64_trap
+    | I::nvvm_suld_3d_v2i64_trap => &[Memory!(READS | VOLATILE, Some(Type::V2I64), Some(16), &[])],
+    I::nvvm_cp_async_bulk_commit_group
+    | I::nvvm_cp_async_bulk_wait_group
+    | I::nvvm_cp_async_bulk_wait_group_read
+    | I::nvvm_cp_async_commit_group
+    | I::nvvm_cp_async_wait_all
+    | I::nvvm_cp_async_wait_group
+    | I::nvvm_fence_acquire_sync_restrict_space_cluster_scope_cluster
+    | I::nvvm_fence_mbarrier_init_release_cluster
+    | I::nvvm_fence_proxy_alias
+    | I::nvvm_fence_proxy_async
+    | I::nvvm_fence_proxy_async_global
+    | I::nvvm_fence_proxy_async_shared_cluster
+    | I::nvvm_fence_proxy_async_shared_cta
+    | I::nvvm_fence_proxy_async_generic_acquire_sync_restrict_space_cluster_scope_cluster
+    | I::nvvm_fence_proxy_async_generic_release_sync_restrict_space_cta_scope_cluster
+    | I::nvvm_fence_proxy_tensormap_generic_release_cluster
+    | I::nvvm_fence_proxy_tensormap_generic_release_cta
+    | I::nvvm_fence_proxy_tensormap_generic_release_gpu
+    | I::nvvm_fence_proxy_tensormap_generic_release_sys
+    | I::nvvm_fence_release_sync_restrict_space_cta_scope_cluster
+    | I::nvvm_fence_sc_cluster
+    | I::nvvm_griddepcontrol_launch_dependents
+    | I::nvvm_griddepcontrol_wait
+    | I::nvvm_membar_cta
+    | I::nvvm_membar_gl
+    | I::nvvm_membar_sys
+    | I::nvvm_tcgen05_fence_after_thread_sync
+    | I::nvvm_tcgen05_fence_before_thread_sync => &[Memory!(ORDERS, None, None, &[])],
+    I::nvvm_fence_proxy_tensormap_generic_acquire_cluster
+    | I::nvvm_fence_proxy_tensormap_generic_acquire_cta
+    | I::nvvm_fence_proxy_tensormap_generic_acquire_gpu
+    | I::nvvm_fence_proxy_tensormap_generic_acquire_sys => &[Memory!(READS | ORDERS, None, None, &[Access!(0, false, Some(64))])],
+    I::nvvm_mbarrier_arrive
+    | I::nvvm_mbarrier_arrive_drop
+    | I::nvvm_mbarrier_arrive_drop_expect_tx_scope_cluster_space_cluster
+    | I::nvvm_mbarrier_arrive_drop_expect_tx_scope_cluster_space_cta
+    | I::nvvm_mbarrier_arrive_drop_expect_tx_scope_cta_space_cluster
+    | I::nvvm_mbarrier_arrive_drop_expect_tx_scope_cta_space_cta
+    | I::nvvm_mbarrier_arrive_drop_noComplete
+    | I::nvvm_mbarrier_arrive_drop_noComplete_shared
+    | I::nvvm_mbarrier_arrive_drop_scope_cluster_space_cluster
+    | I::nvvm_mbarrier_arrive_drop_scope_cluster_space_cta
+    | I::nvvm_mbarrier_arrive_drop_scope_cta_space_cluster
+    | I::nvvm_mbarrier_arrive_drop_scope_cta_space_cta
+    | I::nvvm_mbarrier_arrive_drop_shared
+    | I::nvvm_mbarrier_arrive_expect_tx_scope_cluster_space_cluster
+    | I::nvvm_mbarrier_arrive_expect_tx_scope_cluster_space_cta
+    | I::nvvm_mbarrier_arrive_expect_tx_scope_cta_space_cluster
+    | I::nvvm_mbarrier_arrive_expect_tx_scope_cta_space_cta
+    | I::nvvm_mbarrier_arrive_noComplete
+    | I::nvvm_mbarrier_arrive_noComplete_shared
+    | I::nvvm_mbarrier_arrive_scope_cluster_space_cluster
+    | I::nvvm_mbarrier_arrive_scope_cluster_space_cta
+    | I::nvvm_mbarrier_arrive_scope_cta_space_cluster
+    | I::nvvm_mbarrier_arrive_scope_cta_space_cta
+    | I::nvvm_mbarrier_arrive_shared
+    | I::nvvm_tcgen05_commit_cg1
+    | I::nvvm_tcgen05_commit_cg2
+    | I::nvvm_tcgen05_commit_mc_cg1
+    | I::nvvm_tcgen05_commit_mc_cg2
+    | I::nvvm_tcgen05_commit_mc_shared_cg1
+    | I::nvvm_tcgen05_commit_mc_shared_cg2
+    | I::nvvm_tcgen05_commit_shared_cg1
+    | I::nvvm_tcgen05_commit_shared_cg2 => &[Memory!(READS | WRITES | ORDERS, Some(Type::I64), Some(8), &[Access!(0, true, Some(8))])],
+    I::nvvm_mbarrier_test_wait
+    | I::nvvm_mbarrier_test_wait_parity_scope_cluster_space_cta
+    | I::nvvm_mbarrier_test_wait_parity_scope_cta_space_cta
+    | I::nvvm_mbarrier_test_wait_scope_cluster_space_cta
+    | I::nvvm_mbarrier_test_wait_scope_cta_space_cta
+    | I::nvvm_mbarrier_test_wait_shared
+    | I::nvvm_mbarrier_try_wait_parity_scope_cluster_space_cta
+    | I::nvvm_mbarrier_try_wait_parity_scope_cta_space_cta
+    | I::nvvm_mbarrier_try_wait_parity_tl_scope_cluster_space_cta
+    | I::nvvm_mbarrier_try_wait_parity_tl_scope_cta_space_cta
+    | I::nvvm_mbarrier_try_wait_scope_cluster_space_cta
+    | I::nvvm_mbarrier_try_wait_scope_cta_space_cta
+    | I::nvvm_mbarrier_try_wait_tl_scope_cluster_space_cta
+    | I::nvvm_mbarrier_try_wait_tl_scope_cta_space_cta => &[Memory!(READS | VOLATILE | ORDERS, Some(Type::I64), Some(8), &[Access!(0, false, Some(8))])],
+    I::nvvm_elect_sync
+    | I::nvvm_match_all_sync_i32p
+    | I::nvvm_match_all_sync_i64p
+    | I::nvvm_match_any_sync_i32
+    | I::nvvm_match_any_sync_i64
+    | I::nvvm_mma_and_popc_m8n8k128_row_col_b1
+    | I::nvvm_mma_and_popc_m16n8k128_row_col_b1
+    | I::nvvm_mma_and_popc_m16n8k256_row_col_b1
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m1_e2m1_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m1_e2m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m1_e3m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m1_e4m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m1_e5m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m3_e2m1_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m3_e2m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m3_e3m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m3_e4m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e2m3_e5m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e3m2_e2m1_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e3m2_e2m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e3m2_e3m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e3m2_e4m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e3m2_e5m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e4m3_e2m1_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e4m3_e2m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e4m3_e3m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e4m3_e4m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e4m3_e5m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e5m2_e2m1_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e5m2_e2m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e5m2_e3m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e5m2_e4m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_f32_e5m2_e5m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m1_e2m1_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m1_e2m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m1_e3m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m1_e4m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m1_e5m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m3_e2m1_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m3_e2m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m3_e3m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m3_e4m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e2m3_e5m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e3m2_e2m1_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e3m2_e2m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e3m2_e3m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e3m2_e4m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e3m2_e5m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e4m3_e2m1_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e4m3_e2m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e4m3_e3m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e4m3_e4m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e4m3_e5m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e5m2_e2m1_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e5m2_e2m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e5m2_e3m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e5m2_e4m3_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k32_row_col_mxf8f6f4_scale_1x_f32_e5m2_e5m2_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k64_row_col_mxf4_f32_e2m1_e2m1_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k64_row_col_mxf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k64_row_col_mxf4nvf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0
+    | I::nvvm_mma_block_scale_m16n8k64_row_col_mxf4nvf4_scale_4x_f32_e2m1_e2m1_f32_ue4m3
+    | I::nvvm_mma_m8n8k4_col_col_f16_f16
+    | I::nvvm_mma_m8n8k4_col_col_f32_f16
+    | I::nvvm_mma_m8n8k4_col_col_f32_f32
+    | I::nvvm_mma_m8n8k4_col_row_f16_f16
+    | I::nvvm_mma_m8n8k4_col_row_f32_f16
+    | I::nvvm_mma_m8n8k4_col_row_f32_f32
+    | I::nvvm_mma_m8n8k4_row_col_f16_f16
+    | I::nvvm_mma_m8n8k4_row_col_f32_f16
+    | I::nvvm_mma_m8n8k4_row_col_f32_f32
+    | I::nvvm_mma_m8n8k4_row_col_f64
+    | I::nvvm_mma_m8n8k4_row_row_f16_f16
+    | I::nvvm_mma_m8n8k4_row_row_f32_f16
+    | I::nvvm_mma_m8n8k4_row_row_f32_f32
+    | I::nvvm_mma_m8n8k16_row_col_s8
+    | I::nvvm_mma_m8n8k16_row_col_s8_u8
+    | I::nvvm_mma_m8n8k16_row_col_satfinite_s8
+    | I::nvvm_mma_m8n8k16_row_col_satfinite_s8_u8
+    | I::nvvm_mma_m8n8k16_row_col_satfinite_u8
+    | I::nvvm_mma_m8n8k16_row_col_satfinite_u8_s8
+    | I::nvvm_mma_m8n8k16_row_col_u8
+    | I::nvvm_mma_m8n8k16_row_col_u8_s8
+    | I::nvvm_mma_m8n8k32_row_col_s4
+    | I::nvvm_mma_m8n8k32_row_col_s4_u4
+    | I::nvvm_mma_m8n8k32_row_col_satfinite_s4
+    | I::nvvm_mma_m8n8k32_row_col_satfinite_s4_u4
+    | I::nvvm_mma_m8n8k32_row_col_satfinite_u4
+    | I::nvvm_mma_m8n8k32_row_col_satfinite_u4_s4
+    | I::nvvm_mma_m8n8k32_row_col_u4
+    | I::nvvm_mma_m8n8k32_row_col_u4_s4
+    | I::nvvm_mma_m16n8k4_row_col_f64
+    | I::nvvm_mma_m16n8k4_row_col_tf32
+    | I::nvvm_mma_m16n8k8_row_col_bf16
+    | I::nvvm_mma_m16n8k8_row_col_f16_f16
+    | I::nvvm_mma_m16n8k8_row_col_f32_f32
+    | I::nvvm_mma_m16n8k8_row_col_f64
+    | I::nvvm_mma_m16n8k8_row_col_tf32
+    | I::nvvm_mma_m16n8k16_row_col_bf16
+    | I::nvvm_mma_m16n8k16_row_col_f16_e4m3_e4m3_f16
+    | I::nvvm_mma_m16n8k16_row_col_f16_e4m3_e5m2_f16
+    | I::nvvm_mma_m16n8k16_row_col_f16_e5m2_e4m3_f16
+    | I::nvvm_mma_m16n8k16_row_col_f16_e5m2_e5m2_f16
+    | I::nvvm_mma_m16n8k16_row_col_f16_f16
+    | I::nvvm_mma_m16n8k16_row_col_f32_e4m3_e4m3_f32
+    | I::nvvm_mma_m16n8k16_row_col_f32_e4m3_e5m2_f32
+    | I::nvvm_mma_m16n8k16_row_col_f32_e5m2_e4m3_f32
+    | I::nvvm_mma_m16n8k16_row_col_f32_e5m2_e5m2_f32
+    | I::nvvm_mma_m16n8k16_row_col_f32_f32
+    | I::nvvm_mma_m16n8k16_row_col_f64
+    | I::nvvm_mma_m16n8k16_row_col_s8
+    | I::nvvm_mma_m16n8k16_row_col_s8_u8
+    | I::nvvm_mma_m16n8k16_row_col_satfinite_s8
+    | I::nvvm_mma_m16n8k16_row_col_satfinite_s8_u8
+    | I::nvvm_mma_m16n8k16_row_col_satfinite_u8
+    | I::nvvm_mma_m16n8k16_row_col_satfinite_u8_s8
+    | I::nvvm_mma_m16n8k16_row_col_u8
+    | I::nvvm_mma_m16n8k16_row_col_u8_s8
+    | I::nvvm_mma_m16n8k32_row_col_f16_e4m3_e4m3_f16
+    | I::nvvm_mma_m16n8k32_row_col_f16_e4m3_e5m2_f16
+    | I::nvvm_mma_m16n8k32_row_col_f16_e5m2_e4m3_f16
+    | I::nvvm_mma_m16n8k32_row_col_f16_e5m2_e5m2_f16
+    | I::nvvm_mma_m16n8k32_row_col_f32_e4m3_e4m3_f32
+    | I::nvvm_mma_m16n8k32_row_col_f32_e4m3_e5m2_f32
+    | I::nvvm_mma_m16n8k32_row_col_f32_e5m2_e4m3_f32
+    | I::nvvm_mma_m16n8k32_row_col_f32_e5m2_e5m2_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e2m3_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e3m2_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e4m3_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e5m2_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e2m1_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e2m3_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e3m2_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e4m3_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e5m2_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e2m1_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e2m3_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e3m2_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e4m3_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e5m2_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e2m1_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e2m3_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e3m2_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e4m3_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e5m2_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e2m1_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e2m3_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e3m2_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e4m3_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e5m2_f16
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e2m3_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e3m2_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e4m3_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e5m2_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e2m1_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e2m3_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e3m2_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e4m3_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e5m2_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e2m1_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e2m3_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e3m2_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e4m3_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e5m2_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e2m1_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e2m3_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e3m2_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e4m3_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e5m2_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e2m1_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e2m3_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e3m2_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e4m3_f32
+    | I::nvvm_mma_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e5m2_f32
+    | I::nvvm_mma_m16n8k32_row_col_s4
+    | I::nvvm_mma_m16n8k32_row_col_s4_u4
+    | I::nvvm_mma_m16n8k32_row_col_s8
+    | I::nvvm_mma_m16n8k32_row_col_s8_u8
+    | I::nvvm_mma_m16n8k32_row_col_satfinite_s4
+    | I::nvvm_mma_m16n8k32_row_col_satfinite_s4_u4
+    | I::nvvm_mma_m16n8k32_row_col_satfinite_s8
+    | I::nvvm_mma_m16n8k32_row_col_satfinite_s8_u8
+    | I::nvvm_mma_m16n8k32_row_col_satfinite_u4
+    | I::nvvm_mma_m16n8k32_row_col_satfinite_u4_s4
+    | I::nvvm_mma_m16n8k32_row_col_satfinite_u8
+    | I::nvvm_mma_m16n8k32_row_col_satfinite_u8_s8
+    | I::nvvm_mma_m16n8k32_row_col_u4
+    | I::nvvm_mma_m16n8k32_row_col_u4_s4
+    | I::nvvm_mma_m16n8k32_row_col_u8
+    | I::nvvm_mma_m16n8k32_row_col_u8_s8
+    | I::nvvm_mma_m16n8k64_row_col_s4
+    | I::nvvm_mma_m16n8k64_row_col_s4_u4
+    | I::nvvm_mma_m16n8k64_row_col_satfinite_s4
+    | I::nvvm_mma_m16n8k64_row_col_satfinite_s4_u4
+    | I::nvvm_mma_m16n8k64_row_col_satfinite_u4
+    | I::nvvm_mma_m16n8k64_row_col_satfinite_u4_s4
+    | I::nvvm_mma_m16n8k64_row_col_u4
+    | I::nvvm_mma_m16n8k64_row_col_u4_s4
+    | I::nvvm_mma_sp_m16n8k8_row_col_tf32
+    | I::nvvm_mma_sp_m16n8k16_row_col_bf16
+    | I::nvvm_mma_sp_m16n8k16_row_col_f16_f16
+    | I::nvvm_mma_sp_m16n8k16_row_col_f32_f32
+    | I::nvvm_mma_sp_m16n8k16_row_col_tf32
+    | I::nvvm_mma_sp_m16n8k32_row_col_bf16
+    | I::nvvm_mma_sp_m16n8k32_row_col_f16_f16
+    | I::nvvm_mma_sp_m16n8k32_row_col_f32_f32
+    | I::nvvm_mma_sp_m16n8k32_row_col_s8
+    | I::nvvm_mma_sp_m16n8k32_row_col_s8_u8
+    | I::nvvm_mma_sp_m16n8k32_row_col_satfinite_s8
+    | I::nvvm_mma_sp_m16n8k32_row_col_satfinite_s8_u8
+    | I::nvvm_mma_sp_m16n8k32_row_col_satfinite_u8
+    | I::nvvm_mma_sp_m16n8k32_row_col_satfinite_u8_s8
+    | I::nvvm_mma_sp_m16n8k32_row_col_u8
+    | I::nvvm_mma_sp_m16n8k32_row_col_u8_s8
+    | I::nvvm_mma_sp_m16n8k64_row_col_f32_e4m3_e4m3_f32
+    | I::nvvm_mma_sp_m16n8k64_row_col_f32_e4m3_e5m2_f32
+    | I::nvvm_mma_sp_m16n8k64_row_col_f32_e5m2_e4m3_f32
+    | I::nvvm_mma_sp_m16n8k64_row_col_f32_e5m2_e5m2_f32
+    | I::nvvm_mma_sp_m16n8k64_row_col_s4
+    | I::nvvm_mma_sp_m16n8k64_row_col_s4_u4
+    | I::nvvm_mma_sp_m16n8k64_row_col_s8
+    | I::nvvm_mma_sp_m16n8k64_row_col_s8_u8
+    | I::nvvm_mma_sp_m16n8k64_row_col_satfinite_s4
+    | I::nvvm_mma_sp_m16n8k64_row_col_satfinite_s4_u4
+    | I::nvvm_mma_sp_m16n8k64_row_col_satfinite_s8
+    | I::nvvm_mma_sp_m16n8k64_row_col_satfinite_s8_u8
+    | I::nvvm_mma_sp_m16n8k64_row_col_satfinite_u4
+    | I::nvvm_mma_sp_m16n8k64_row_col_satfinite_u4_s4
+    | I::nvvm_mma_sp_m16n8k64_row_col_satfinite_u8
+    | I::nvvm_mma_sp_m16n8k64_row_col_satfinite_u8_s8
+    | I::nvvm_mma_sp_m16n8k64_row_col_u4
+    | I::nvvm_mma_sp_m16n8k64_row_col_u4_s4
+    | I::nvvm_mma_sp_m16n8k64_row_col_u8
+    | I::nvvm_mma_sp_m16n8k64_row_col_u8_s8
+    | I::nvvm_mma_sp_m16n8k128_row_col_s4
+    | I::nvvm_mma_sp_m16n8k128_row_col_s4_u4
+    | I::nvvm_mma_sp_m16n8k128_row_col_satfinite_s4
+    | I::nvvm_mma_sp_m16n8k128_row_col_satfinite_s4_u4
+    | I::nvvm_mma_sp_m16n8k128_row_col_satfinite_u4
+    | I::nvvm_mma_sp_m16n8k128_row_col_satfinite_u4_s4
+    | I::nvvm_mma_sp_m16n8k128_row_col_u4
+    | I::nvvm_mma_sp_m16n8k128_row_col_u4_s4
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e2m1_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e2m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e3m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e4m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e5m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e2m1_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e2m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e3m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e4m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e5m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e2m1_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e2m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e3m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e4m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e5m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e2m1_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e2m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e3m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e4m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e5m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e2m1_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e2m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e3m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e4m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e5m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e2m1_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e2m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e3m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e4m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e5m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e2m1_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e2m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e3m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e4m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e5m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e2m1_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e2m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e3m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e4m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e5m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e2m1_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e2m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e3m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e4m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e5m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e2m1_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e2m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e3m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e4m3_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e5m2_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4_f32_e2m1_e2m1_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4nvf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0
+    | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4nvf4_scale_4x_f32_e2m1_e2m1_f32_ue4m3
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k8_row_col_tf32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k16_row_col_bf16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k16_row_col_f16_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k16_row_col_f32_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k16_row_col_tf32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_bf16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_f16_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_f32_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_s8
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_s8_u8
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_satfinite_s8
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_satfinite_s8_u8
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_satfinite_u8
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_satfinite_u8_s8
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_u8
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k32_row_col_u8_s8
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_f32_e4m3_e4m3_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_f32_e4m3_e5m2_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_f32_e5m2_e4m3_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_f32_e5m2_e5m2_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m3_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e3m2_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e4m3_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e5m2_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m1_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m3_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e3m2_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e4m3_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e5m2_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m1_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m3_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e3m2_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e4m3_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e5m2_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m1_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m3_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e3m2_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e4m3_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e5m2_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m1_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m3_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e3m2_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e4m3_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e5m2_f16
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m3_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e3m2_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e4m3_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e5m2_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e2m1_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e2m3_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e3m2_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e4m3_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e5m2_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e2m1_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e2m3_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e3m2_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e4m3_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e5m2_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e2m1_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e2m3_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e3m2_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e4m3_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e5m2_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e2m1_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e2m3_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e3m2_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e4m3_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e5m2_f32
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_s4
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_s4_u4
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_s8
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_s8_u8
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_satfinite_s4
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_satfinite_s4_u4
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_satfinite_s8
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_satfinite_s8_u8
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_satfinite_u4
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_satfinite_u4_s4
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_satfinite_u8
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_satfinite_u8_s8
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_u4
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_u4_s4
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_u8
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k64_row_col_u8_s8
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_s4
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_s4_u4
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_satfinite_s4
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_satfinite_s4_u4
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_satfinite_u4
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_satfinite_u4_s4
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_u4
+    | I::nvvm_mma_sp_ordered_metadata_m16n8k128_row_col_u4_s4
+    | I::nvvm_mma_xor_popc_m8n8k128_row_col_b1
+    | I::nvvm_mma_xor_popc_m16n8k128_row_col_b1
+    | I::nvvm_mma_xor_popc_m16n8k256_row_col_b1
+    | I::nvvm_redux_sync_add
+    | I::nvvm_redux_sync_and
+    | I::nvvm_redux_sync_fmax
+    | I::nvvm_redux_sync_fmax_NaN
+    | I::nvvm_redux_sync_fmax_abs
+    | I::nvvm_redux_sync_fmax_abs_NaN
+    | I::nvvm_redux_sync_fmin
+    | I::nvvm_redux_sync_fmin_NaN
+    | I::nvvm_redux_sync_fmin_abs
+    | I::nvvm_redux_sync_fmin_abs_NaN
+    | I::nvvm_redux_sync_max
+    | I::nvvm_redux_sync_min
+    | I::nvvm_redux_sync_or
+    | I::nvvm_redux_sync_umax
+    | I::nvvm_redux_sync_umin
+    | I::nvvm_redux_sync_xor
+    | I::nvvm_shfl_bfly_f32
+    | I::nvvm_shfl_bfly_f32p
+    | I::nvvm_shfl_bfly_i32
+    | I::nvvm_shfl_bfly_i32p
+    | I::nvvm_shfl_down_f32
+    | I::nvvm_shfl_down_f32p
+    | I::nvvm_shfl_down_i32
+    | I::nvvm_shfl_down_i32p
+    | I::nvvm_shfl_idx_f32
+    | I::nvvm_shfl_idx_f32p
+    | I::nvvm_shfl_idx_i32
+    | I::nvvm_shfl_idx_i32p
+    | I::nvvm_shfl_sync_bfly_f32
+    | I::nvvm_shfl_sync_bfly_f32p
+    | I::nvvm_shfl_sync_bfly_i32
+    | I::nvvm_shfl_sync_bfly_i32p
+    | I::nvvm_shfl_sync_down_f32
+    | I::nvvm_shfl_sync_down_f32p
+    | I::nvvm_shfl_sync_down_i32
+    | I::nvvm_shfl_sync_down_i32p
+    | I::nvvm_shfl_sync_idx_f32
+    | I::nvvm_shfl_sync_idx_f32p
+    | I::nvvm_shfl_sync_idx_i32
+    | I::nvvm_shfl_sync_idx_i32p
+    | I::nvvm_shfl_sync_up_f32
+    | I::nvvm_shfl_sync_up_f32p
+    | I::nvvm_shfl_sync_up_i32
+    | I::nvvm_shfl_sync_up_i32p
+    | I::nvvm_shfl_up_f32
+    | I::nvvm_shfl_up_f32p
+    | I::nvvm_shfl_up_i32
+    | I::nvvm_shfl_up_i32p
+    | I::nvvm_vote_all
+    | I::nvvm_vote_all_sync
+    | I::nvvm_vote_any
+    | I::nvvm_vote_any_sync
+    | I::nvvm_vote_ballot
+    | I::nvvm_vote_ballot_sync
+    | I::nvvm_vote_uni
+    | I::nvvm_vote_uni_sync
+    | I::nvvm_wmma_m8n8k4_mma_col_col_f64
+    | I::nvvm_wmma_m8n8k4_mma_col_col_rm_f64
+    | I::nvvm_wmma_m8n8k4_mma_col_col_rn_f64
+    | I::nvvm_wmma_m8n8k4_mma_col_col_rp_f64
+    | I::nvvm_wmma_m8n8k4_mma_col_col_rz_f64
+    | I::nvvm_wmma_m8n8k4_mma_col_row_f64
+    | I::nvvm_wmma_m8n8k4_mma_col_row_rm_f64
+    | I::nvvm_wmma_m8n8k4_mma_col_row_rn_f64
+    | I::nvvm_wmma_m8n8k4_mma_col_row_rp_f64
+    | I::nvvm_wmma_m8n8k4_mma_col_row_rz_f64
+    | I::nvvm_wmma_m8n8k4_mma_row_col_f64
+    | I::nvvm_wmma_m8n8k4_mma_row_col_rm_f64
+    | I::nvvm_wmma_m8n8k4_mma_row_col_rn_f64
+    | I::nvvm_wmma_m8n8k4_mma_row_col_rp_f64
+    | I::nvvm_wmma_m8n8k4_mma_row_col_rz_f64
+    | I::nvvm_wmma_m8n8k4_mma_row_row_f64
+    | I::nvvm_wmma_m8n8k4_mma_row_row_rm_f64
+    | I::nvvm_wmma_m8n8k4_mma_row_row_rn_f64
+    | I::nvvm_wmma_m8n8k4_mma_row_row_rp_f64
+    | I::nvvm_wmma_m8n8k4_mma_row_row_rz_f64
+    | I::nvvm_wmma_m8n8k32_mma_row_col_s4
+    | I::nvvm_wmma_m8n8k32_mma_row_col_s4_satfinite
+    | I::nvvm_wmma_m8n8k32_mma_row_col_u4
+    | I::nvvm_wmma_m8n8k32_mma_row_col_u4_satfinite
+    | I::nvvm_wmma_m8n8k128_mma_and_popc_row_col_b1
+    | I::nvvm_wmma_m8n8k128_mma_xor_popc_row_col_b1
+    | I::nvvm_wmma_m8n32k16_mma_col_col_bf16
+    | I::nvvm_wmma_m8n32k16_mma_col_col_f16_f16
+    | I::nvvm_wmma_m8n32k16_mma_col_col_f16_f16_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_col_col_f16_f32
+    | I::nvvm_wmma_m8n32k16_mma_col_col_f16_f32_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_col_col_f32_f16
+    | I::nvvm_wmma_m8n32k16_mma_col_col_f32_f16_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_col_col_f32_f32
+    | I::nvvm_wmma_m8n32k16_mma_col_col_f32_f32_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_col_col_s8
+    | I::nvvm_wmma_m8n32k16_mma_col_col_s8_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_col_col_u8
+    | I::nvvm_wmma_m8n32k16_mma_col_col_u8_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_col_row_bf16
+    | I::nvvm_wmma_m8n32k16_mma_col_row_f16_f16
+    | I::nvvm_wmma_m8n32k16_mma_col_row_f16_f16_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_col_row_f16_f32
+    | I::nvvm_wmma_m8n32k16_mma_col_row_f16_f32_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_col_row_f32_f16
+    | I::nvvm_wmma_m8n32k16_mma_col_row_f32_f16_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_col_row_f32_f32
+    | I::nvvm_wmma_m8n32k16_mma_col_row_f32_f32_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_col_row_s8
+    | I::nvvm_wmma_m8n32k16_mma_col_row_s8_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_col_row_u8
+    | I::nvvm_wmma_m8n32k16_mma_col_row_u8_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_row_col_bf16
+    | I::nvvm_wmma_m8n32k16_mma_row_col_f16_f16
+    | I::nvvm_wmma_m8n32k16_mma_row_col_f16_f16_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_row_col_f16_f32
+    | I::nvvm_wmma_m8n32k16_mma_row_col_f16_f32_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_row_col_f32_f16
+    | I::nvvm_wmma_m8n32k16_mma_row_col_f32_f16_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_row_col_f32_f32
+    | I::nvvm_wmma_m8n32k16_mma_row_col_f32_f32_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_row_col_s8
+    | I::nvvm_wmma_m8n32k16_mma_row_col_s8_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_row_col_u8
+    | I::nvvm_wmma_m8n32k16_mma_row_col_u8_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_row_row_bf16
+    | I::nvvm_wmma_m8n32k16_mma_row_row_f16_f16
+    | I::nvvm_wmma_m8n32k16_mma_row_row_f16_f16_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_row_row_f16_f32
+    | I::nvvm_wmma_m8n32k16_mma_row_row_f16_f32_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_row_row_f32_f16
+    | I::nvvm_wmma_m8n32k16_mma_row_row_f32_f16_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_row_row_f32_f32
+    | I::nvvm_wmma_m8n32k16_mma_row_row_f32_f32_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_row_row_s8
+    | I::nvvm_wmma_m8n32k16_mma_row_row_s8_satfinite
+    | I::nvvm_wmma_m8n32k16_mma_row_row_u8
+    | I::nvvm_wmma_m8n32k16_mma_row_row_u8_satfinite
+    | I::nvvm_wmma_m16n16k8_mma_col_col_tf32
+    | I::nvvm_wmma_m16n16k8_mma_col_row_tf32
+    | I::nvvm_wmma_m16n16k8_mma_row_col_tf32
+    | I::nvvm_wmma_m16n16k8_mma_row_row_tf32
+    | I::nvvm_wmma_m16n16k16_mma_col_col_bf16
+    | I::nvvm_wmma_m16n16k16_mma_col_col_f16_f16
+    | I::nvvm_wmma_m16n16k16_mma_col_col_f16_f16_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_col_col_f16_f32
+    | I::nvvm_wmma_m16n16k16_mma_col_col_f16_f32_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_col_col_f32_f16
+    | I::nvvm_wmma_m16n16k16_mma_col_col_f32_f16_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_col_col_f32_f32
+    | I::nvvm_wmma_m16n16k16_mma_col_col_f32_f32_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_col_col_s8
+    | I::nvvm_wmma_m16n16k16_mma_col_col_s8_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_col_col_u8
+    | I::nvvm_wmma_m16n16k16_mma_col_col_u8_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_col_row_bf16
+    | I::nvvm_wmma_m16n16k16_mma_col_row_f16_f16
+    | I::nvvm_wmma_m16n16k16_mma_col_row_f16_f16_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_col_row_f16_f32
+    | I::nvvm_wmma_m16n16k16_mma_col_row_f16_f32_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_col_row_f32_f16
+    | I::nvvm_wmma_m16n16k16_mma_col_row_f32_f16_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_col_row_f32_f32
+    | I::nvvm_wmma_m16n16k16_mma_col_row_f32_f32_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_col_row_s8
+    | I::nvvm_wmma_m16n16k16_mma_col_row_s8_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_col_row_u8
+    | I::nvvm_wmma_m16n16k16_mma_col_row_u8_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_row_col_bf16
+    | I::nvvm_wmma_m16n16k16_mma_row_col_f16_f16
+    | I::nvvm_wmma_m16n16k16_mma_row_col_f16_f16_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_row_col_f16_f32
+    | I::nvvm_wmma_m16n16k16_mma_row_col_f16_f32_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_row_col_f32_f16
+    | I::nvvm_wmma_m16n16k16_mma_row_col_f32_f16_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_row_col_f32_f32
+    | I::nvvm_wmma_m16n16k16_mma_row_col_f32_f32_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_row_col_s8
+    | I::nvvm_wmma_m16n16k16_mma_row_col_s8_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_row_col_u8
+    | I::nvvm_wmma_m16n16k16_mma_row_col_u8_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_row_row_bf16
+    | I::nvvm_wmma_m16n16k16_mma_row_row_f16_f16
+    | I::nvvm_wmma_m16n16k16_mma_row_row_f16_f16_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_row_row_f16_f32
+    | I::nvvm_wmma_m16n16k16_mma_row_row_f16_f32_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_row_row_f32_f16
+    | I::nvvm_wmma_m16n16k16_mma_row_row_f32_f16_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_row_row_f32_f32
+    | I::nvvm_wmma_m16n16k16_mma_row_row_f32_f32_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_row_row_s8
+    | I::nvvm_wmma_m16n16k16_mma_row_row_s8_satfinite
+    | I::nvvm_wmma_m16n16k16_mma_row_row_u8
+    | I::nvvm_wmma_m16n16k16_mma_row_row_u8_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_col_col_bf16
+    | I::nvvm_wmma_m32n8k16_mma_col_col_f16_f16
+    | I::nvvm_wmma_m32n8k16_mma_col_col_f16_f16_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_col_col_f16_f32
+    | I::nvvm_wmma_m32n8k16_mma_col_col_f16_f32_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_col_col_f32_f16
+    | I::nvvm_wmma_m32n8k16_mma_col_col_f32_f16_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_col_col_f32_f32
+    | I::nvvm_wmma_m32n8k16_mma_col_col_f32_f32_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_col_col_s8
+    | I::nvvm_wmma_m32n8k16_mma_col_col_s8_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_col_col_u8
+    | I::nvvm_wmma_m32n8k16_mma_col_col_u8_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_col_row_bf16
+    | I::nvvm_wmma_m32n8k16_mma_col_row_f16_f16
+    | I::nvvm_wmma_m32n8k16_mma_col_row_f16_f16_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_col_row_f16_f32
+    | I::nvvm_wmma_m32n8k16_mma_col_row_f16_f32_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_col_row_f32_f16
+    | I::nvvm_wmma_m32n8k16_mma_col_row_f32_f16_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_col_row_f32_f32
+    | I::nvvm_wmma_m32n8k16_mma_col_row_f32_f32_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_col_row_s8
+    | I::nvvm_wmma_m32n8k16_mma_col_row_s8_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_col_row_u8
+    | I::nvvm_wmma_m32n8k16_mma_col_row_u8_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_row_col_bf16
+    | I::nvvm_wmma_m32n8k16_mma_row_col_f16_f16
+    | I::nvvm_wmma_m32n8k16_mma_row_col_f16_f16_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_row_col_f16_f32
+    | I::nvvm_wmma_m32n8k16_mma_row_col_f16_f32_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_row_col_f32_f16
+    | I::nvvm_wmma_m32n8k16_mma_row_col_f32_f16_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_row_col_f32_f32
+    | I::nvvm_wmma_m32n8k16_mma_row_col_f32_f32_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_row_col_s8
+    | I::nvvm_wmma_m32n8k16_mma_row_col_s8_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_row_col_u8
+    | I::nvvm_wmma_m32n8k16_mma_row_col_u8_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_row_row_bf16
+    | I::nvvm_wmma_m32n8k16_mma_row_row_f16_f16
+    | I::nvvm_wmma_m32n8k16_mma_row_row_f16_f16_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_row_row_f16_f32
+    | I::nvvm_wmma_m32n8k16_mma_row_row_f16_f32_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_row_row_f32_f16
+    | I::nvvm_wmma_m32n8k16_mma_row_row_f32_f16_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_row_row_f32_f32
+    | I::nvvm_wmma_m32n8k16_mma_row_row_f32_f32_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_row_row_s8
+    | I::nvvm_wmma_m32n8k16_mma_row_row_s8_satfinite
+    | I::nvvm_wmma_m32n8k16_mma_row_row_u8
+    | I::nvvm_wmma_m32n8k16_mma_row_row_u8_satfinite => &[Memory!(CONVERGENT, None, None, &[])],
+    I::nvvm_tcgen05_ld_16x32bx2_x1
+    | I::nvvm_tcgen05_ld_16x64b_x1
+    | I::nvvm_tcgen05_ld_32x32b_x1 => &[Memory!(READS | CONVERGENT, Some(Type::I32), Some(4), &[Access!(0, false, None)])],
+    I::nvvm_ldmatrix_sync_aligned_m8n8_x1_b16
+    | I::nvvm_ldmatrix_sync_aligned_m8n8_x1_trans_b16
+    | I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64
+    | I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32 => &[Memory!(READS | CONVERGENT, Some(Type::I32), Some(4), &[Access!(0, false, Some(16))])],
+    I::nvvm_wmma_m8n8k32_load_a_s4_row
+    | I::nvvm_wmma_m8n8k32_load_a_s4_row_stride
+    | I::nvvm_wmma_m8n8k32_load_a_u4_row_stride
+    | I::nvvm_wmma_m8n8k32_load_a_u4_row
+    | I::nvvm_wmma_m8n8k32_load_b_s4_col
+    | I::nvvm_wmma_m8n8k32_load_b_s4_col_stride
+    | I::nvvm_wmma_m8n8k32_load_b_u4_col_stride
+    | I::nvvm_wmma_m8n8k32_load_b_u4_col
+    | I::nvvm_wmma_m8n8k128_load_a_b1_row
+    | I::nvvm_wmma_m8n8k128_load_a_b1_row_stride
+    | I::nvvm_wmma_m8n8k128_load_b_b1_col
+    | I::nvvm_wmma_m8n8k128_load_b_b1_col_stride
+    | I::nvvm_wmma_m8n32k16_load_a_s8_col
+    | I::nvvm_wmma_m8n32k16_load_a_s8_col_stride
+    | I::nvvm_wmma_m8n32k16_load_a_u8_col_stride
+    | I::nvvm_wmma_m8n32k16_load_a_u8_col
+    | I::nvvm_wmma_m8n32k16_load_a_s8_row
+    | I::nvvm_wmma_m8n32k16_load_a_s8_row_stride
+    | I::nvvm_wmma_m8n32k16_load_a_u8_row_stride
+    | I::nvvm_wmma_m8n32k16_load_a_u8_row
+    | I::nvvm_wmma_m32n8k16_load_b_s8_col
+    | I::nvvm_wmma_m32n8k16_load_b_s8_col_stride
+    | I::nvvm_wmma_m32n8k16_load_b_u8_col_stride
+    | I::nvvm_wmma_m32n8k16_load_b_u8_col
+    | I::nvvm_wmma_m32n8k16_load_b_s8_row
+    | I::nvvm_wmma_m32n8k16_load_b_s8_row_stride
+    | I::nvvm_wmma_m32n8k16_load_b_u8_row_stride
+    | I::nvvm_wmma_m32n8k16_load_b_u8_row => &[Memory!(READS | CONVERGENT, Some(Type::I32), Some(4), &[Access!(0, false, Some(32))])],
+    I::nvvm_tcgen05_ld_16x32bx2_x2
+    | I::nvvm_tcgen05_ld_16x64b_x2
+    | I::nvvm_tcgen05_ld_16x128b_x1
+    | I::nvvm_tcgen05_ld_32x32b_x2 => &[Memory!(READS | CONVERGENT, Some(Type::V2I32), Some(8), &[Access!(0, false, None)])],
+    I::nvvm_ldmatrix_sync_aligned_m8n8_x2_b16
+    | I::nvvm_ldmatrix_sync_aligned_m8n8_x2_trans_b16
+    | I::nvvm_ldmatrix_sync_aligned_m8n16_x2_b8x16_b4x16_p64
+    | I::nvvm_ldmatrix_sync_aligned_m8n16_x2_b8x16_b6x16_p32
+    | I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8
+    | I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b4x16_p64
+    | I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b6x16_p32 => &[Memory!(READS | CONVERGENT, Some(Type::V2I32), Some(8), &[Access!(0, false, Some(16))])],
+    I::nvvm_wmma_m8n8k32_load_c_s32_col
+    | I::nvvm_wmma_m8n8k32_load_c_s32_col_stride
+    | I::nvvm_wmma_m8n8k32_load_c_s32_row
+    | I::nvvm_wmma_m8n8k32_load_c_s32_row_stride
+    | I::nvvm_wmma_m8n8k128_load_c_s32_col
+    | I::nvvm_wmma_m8n8k128_load_c_s32_col_stride
+    | I::nvvm_wmma_m8n8k128_load_c_s32_row
+    | I::nvvm_wmma_m8n8k128_load_c_s32_row_stride
+    | I::nvvm_wmma_m8n32k16_load_a_bf16_col
+    | I::nvvm_wmma_m8n32k16_load_a_bf16_col_stride
+    | I::nvvm_wmma_m8n32k16_load_a_bf16_row
+    | I::nvvm_wmma_m8n32k16_load_a_bf16_row_stride
+    | I::nvvm_wmma_m16n16k16_load_a_s8_col
+    | I::nvvm_wmma_m16n16k16_load_a_s8_col_stride
+    | I::nvvm_wmma_m16n16k16_load_a_u8_col_stride
+    | I::nvvm_wmma_m16n16k16_load_a_u8_col
+    | I::nvvm_wmma_m16n16k16_load_a_s8_row
+    | I::nvvm_wmma_m16n16k16_load_a_s8_row_stride
+    | I::nvvm_wmma_m16n16k16_load_a_u8_row_stride
+    | I::nvvm_wmma_m16n16k16_load_a_u8_row
+    | I::nvvm_wmma_m16n16k16_load_b_s8_col
+    | I::nvvm_wmma_m16n16k16_load_b_s8_col_stride
+    | I::nvvm_wmma_m16n16k16_load_b_u8_col_stride
+    | I::nvvm_wmma_m16n16k16_load_b_u8_col
+    | I::nvvm_wmma_m16n16k16_load_b_s8_row
+    | I::nvvm_wmma_m16n16k16_load_b_s8_row_stride
+    | I::nvvm_wmma_m16n16k16_load_b_u8_row_stride
+    | I::nvvm_wmma_m16n16k16_load_b_u8_row
+    | I::nvvm_wmma_m32n8k16_load_b_bf16_col
+    | I::nvvm_wmma_m32n8k16_load_b_bf16_col_stride
+    | I::nvvm_wmma_m32n8k16_load_b_bf16_row
+    | I::nvvm_wmma_m32n8k16_load_b_bf16_row_stride => &[Memory!(READS | CONVERGENT, Some(Type::V2I32), Some(8), &[Access!(0, false, Some(32))])],
+    I::nvvm_tcgen05_ld_16x32bx2_x4
+    | I::nvvm_tcgen05_ld_16x64b_x4
+    | I::nvvm_tcgen05_ld_16x128b_x2
+    | I::nvvm_tcgen05_ld_16x256b_x1
+    | I::nvvm_tcgen05_ld_32x32b_x4 => &[Memory!(READS | CONVERGENT, Some(Type::V4I32), Some(16), &[Access!(0, false, None)])],
+    I::nvvm_ldmatrix_sync_aligned_m8n8_x4_b16
+    | I::nvvm_ldmatrix_sync_aligned_m8n8_x4_trans_b16
+    | I::nvvm_ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64
+    | I::nvvm_ldmatrix_sync_aligned_m8n16_x4_b8x16_b6x16_p32
+    | I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8
+    | I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b4x16_p64
+    | I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b6x16_p32 => &[Memory!(READS | CONVERGENT, Some(Type::V4I32), Some(16), &[Access!(0, false, Some(16))])],
+    I::nvvm_wmma_m8n32k16_load_b_s8_col
+    | I::nvvm_wmma_m8n32k16_load_b_s8_col_stride
+    | I::nvvm_wmma_m8n32k16_load_b_u8_col_stride
+    | I::nvvm_wmma_m8n32k16_load_b_u8_col
+    | I::nvvm_wmma_m8n32k16_load_b_s8_row
+    | I::nvvm_wmma_m8n32k16_load_b_s8_row_stride
+    | I::nvvm_wmma_m8n32k16_load_b_u8_row_stride
+    | I::nvvm_wmma_m8n32k16_load_b_u8_row
+    | I::nvvm_wmma_m16n16k8_load_a_tf32_col_stride
+    | I::nvvm_wmma_m16n16k8_load_a_tf32_col
+    | I::nvvm_wmma_m16n16k8_load_a_tf32_row_stride
+    | I::nvvm_wmma_m16n16k8_load_a_tf32_row
+    | I::nvvm_wmma_m16n16k8_load_b_tf32_col_stride
+    | I::nvvm_wmma_m16n16k8_load_b_tf32_col
+    | I::nvvm_wmma_m16n16k8_load_b_tf32_row_stride
+    | I::nvvm_wmma_m16n16k8_load_b_tf32_row
+    | I::nvvm_wmma_m16n16k16_load_a_bf16_col
+    | I::nvvm_wmma_m16n16k16_load_a_bf16_col_stride
+    | I::nvvm_wmma_m16n16k16_load_a_bf16_row
+    | I::nvvm_wmma_m16n16k16_load_a_bf16_row_stride
+    | I::nvvm_wmma_m16n16k16_load_b_bf16_col
+    | I::nvvm_wmma_m16n16k16_load_b_bf16_col_stride
+    | I::nvvm_wmma_m16n16k16_load_b_bf16_row
+    | I::nvvm_wmma_m16n16k16_load_b_bf16_row_stride
+    | I::nvvm_wmma_m32n8k16_load_a_s8_col
+    | I::nvvm_wmma_m32n8k16_load_a_s8_col_stride
+    | I::nvvm_wmma_m32n8k16_load_a_u8_col_stride
+    | I::nvvm_wmma_m32n8k16_load_a_u8_col
+    | I::nvvm_wmma_m32n8k16_load_a_s8_row
+    | I::nvvm_wmma_m32n8k16_load_a_s8_row_stride
+    | I::nvvm_wmma_m32n8k16_load_a_u8_row_stride
+    | I::nvvm_wmma_m32n8k16_load_a_u8_row => &[Memory!(READS | CONVERGENT, Some(Type::V4I32), Some(16), &[Access!(0, false, Some(32))])],
+    I::nvvm_tcgen05_ld_16x32bx2_x8
+    | I::nvvm_tcgen05_ld_16x64b_x8
+    | I::nvvm_tcgen05_ld_16x128b_x4
+    | I::nvvm_tcgen05_ld_16x256b_x2
+    | I::nvvm_tcgen05_ld_32x32b_x8 => &[Memory!(READS | CONVERGENT, Some(Type::V8I32), Some(16), &[Access!(0, false, None)])],
+    I::nvvm_wmma_m8n32k16_load_b_bf16_col
+    | I::nvvm_wmma_m8n32k16_load_b_bf16_col_stride
+    | I::nvvm_wmma_m8n32k16_load_b_bf16_row
+    | I::nvvm_wmma_m8n32k16_load_b_bf16_row_stride
+    | I::nvvm_wmma_m8n32k16_load_c_s32_col
+    | I::nvvm_wmma_m8n32k16_load_c_s32_col_stride
+    | I::nvvm_wmma_m8n32k16_load_c_s32_row
+    | I::nvvm_wmma_m8n32k16_load_c_s32_row_stride
+    | I::nvvm_wmma_m16n16k16_load_c_s32_col
+    | I::nvvm_wmma_m16n16k16_load_c_s32_col_stride
+    | I::nvvm_wmma_m16n16k16_load_c_s32_row
+    | I::nvvm_wmma_m16n16k16_load_c_s32_row_stride
+    | I::nvvm_wmma_m32n8k16_load_a_bf16_col
+    | I::nvvm_wmma_m32n8k16_load_a_bf16_col_stride
+    | I::nvvm_wmma_m32n8k16_load_a_bf16_row
+    | I::nvvm_wmma_m32n8k16_load_a_bf16_row_stride
+    | I::nvvm_wmma_m32n8k16_load_c_s32_col
+    | I::nvvm_wmma_m32n8k16_load_c_s32_col_stride
+    | I::nvvm_wmma_m32n8k16_load_c_s32_row
+    | I::nvvm_wmma_m32n8k16_load_c_s32_row_stride => &[Memory!(READS | CONVERGENT, Some(Type::V8I32), Some(16), &[Access!(0, false, Some(32))])],
+    I::nvvm_tcgen05_ld_16x32bx2_x16
+    | I::nvvm_tcgen05_ld_16x64b_x16
+    | I::nvvm_tcgen05_ld_16x128b_x8
+    | I::nvvm_tcgen05_ld_16x256b_x4
+    | I::nvvm_tcgen05_ld_32x32b_x16 => &[Memory!(READS | CONVERGENT, Some(Type::V16I32), Some(16), &[Access!(0, false, None)])],
+    I::nvvm_tcgen05_ld_16x32bx2_x32
+    | I::nvvm_tcgen05_ld_16x64b_x32
+    | I::nvvm_tcgen05_ld_16x128b_x16
+    | I::nvvm_tcgen05_ld_16x256b_x8
+    | I::nvvm_tcgen05_ld_32x32b_x32 => &[Memory!(READS | CONVERGENT, Some(Type::V32I32), Some(16), &[Access!(0, false, None)])],
+    I::nvvm_tcgen05_ld_16x32bx2_x64
+    | I::nvvm_tcgen05_ld_16x64b_x64
+    | I::nvvm_tcgen05_ld_16x128b_x32
+    | I::nvvm_tcgen05_ld_16x256b_x16
+    | I::nvvm_tcgen05_ld_32x32b_x64 => &[Memory!(READS | CONVERGENT, Some(Type::V64I32), Some(16), &[Access!(0, false, None)])],
+    I::nvvm_tcgen05_ld_16x32bx2_x128
+    | I::nvvm_tcgen05_ld_16x64b_x128
+    | I::nvvm_tcgen05_ld_16x128b_x64
+    | I::nvvm_tcgen05_ld_16x256b_x32
+    | I::nvvm_tcgen05_ld_32x32b_x128 => &[Memory!(READS | CONVERGENT, Some(Type::V128I32), Some(16), &[Access!(0, false, None)])],
+    I::nvvm_wmma_m8n32k16_load_c_f16_col
+    | I::nvvm_wmma_m8n32k16_load_c_f16_col_stride
+    | I::nvvm_wmma_m8n32k16_load_c_f16_row
+    | I::nvvm_wmma_m8n32k16_load_c_f16_row_stride
+    | I::nvvm_wmma_m16n16k16_load_c_f16_col
+    | I::nvvm_wmma_m16n16k16_load_c_f16_col_stride
+    | I::nvvm_wmma_m16n16k16_load_c_f16_row
+    | I::nvvm_wmma_m16n16k16_load_c_f16_row_stride
+    | I::nvvm_wmma_m32n8k16_load_c_f16_col
+    | I::nvvm_wmma_m32n8k16_load_c_f16_col_stride
+    | I::nvvm_wmma_m32n8k16_load_c_f16_row
+    | I::nvvm_wmma_m32n8k16_load_c_f16_row_stride => &[Memory!(READS | CONVERGENT, Some(Type::V8F16), Some(16), &[Access!(0, false, Some(32))])],
+    I::nvvm_wmma_m8n32k16_load_a_f16_col
+    | I::nvvm_wmma_m8n32k16_load_a_f16_col_stride
+    | I::nvvm_wmma_m8n32k16_load_a_f16_row
+    | I::nvvm_wmma_m8n32k16_load_a_f16_row_stride
+    | I::nvvm_wmma_m8n32k16_load_b_f16_col
+    | I::nvvm_wmma_m8n32k16_load_b_f16_col_stride
+    | I::nvvm_wmma_m8n32k16_load_b_f16_row
+    | I::nvvm_wmma_m8n32k16_load_b_f16_row_stride
+    | I::nvvm_wmma_m16n16k16_load_a_f16_col
+    | I::nvvm_wmma_m16n16k16_load_a_f16_col_stride
+    | I::nvvm_wmma_m16n16k16_load_a_f16_row
+    | I::nvvm_wmma_m16n16k16_load_a_f16_row_stride
+    | I::nvvm_wmma_m16n16k16_load_b_f16_col
+    | I::nvvm_wmma_m16n16k16_load_b_f16_col_stride
+    | I::nvvm_wmma_m16n16k16_load_b_f16_row
+    | I::nvvm_wmma_m16n16k16_load_b_f16_row_stride
+    | I::nvvm_wmma_m32n8k16_load_a_f16_col
+    | I::nvvm_wmma_m32n8k16_load_a_f16_col_stride
+    | I::nvvm_wmma_m32n8k16_load_a_f16_row
+    | I::nvvm_wmma_m32n8k16_load_a_f16_row_stride
+    | I::nvvm_wmma_m32n8k16_load_b_f16_col
+    | I::nvvm_wmma_m32n8k16_load_b_f16_col_stride
+    | I::nvvm_wmma_m32n8k16_load_b_f16_row
+    | I::nvvm_wmma_m32n8k16_load_b_f16_row_stride => &[Memory!(READS | CONVERGENT, Some(Type::V16F16), Some(16), &[Access!(0, false, Some(32))])],
+    I::nvvm_wmma_m8n32k16_load_c_f32_col
+    | I::nvvm_wmma_m8n32k16_load_c_f32_col_stride
+    | I::nvvm_wmma_m8n32k16_load_c_f32_row
+    | I::nvvm_wmma_m8n32k16_load_c_f32_row_stride
+    | I::nvvm_wmma_m16n16k8_load_c_f32_col
+    | I::nvvm_wmma_m16n16k8_load_c_f32_col_stride
+    | I::nvvm_wmma_m16n16k8_load_c_f32_row
+    | I::nvvm_wmma_m16n16k8_load_c_f32_row_stride
+    | I::nvvm_wmma_m16n16k16_load_c_f32_col
+    | I::nvvm_wmma_m16n16k16_load_c_f32_col_stride
+    | I::nvvm_wmma_m16n16k16_load_c_f32_row
+    | I::nvvm_wmma_m16n16k16_load_c_f32_row_stride
+    | I::nvvm_wmma_m32n8k16_load_c_f32_col
+    | I::nvvm_wmma_m32n8k16_load_c_f32_col_stride
+    | I::nvvm_wmma_m32n8k16_load_c_f32_row
+    | I::nvvm_wmma_m32n8k16_load_c_f32_row_stride => &[Memory!(READS | CONVERGENT, Some(Type::V8F32), Some(16), &[Access!(0, false, Some(32))])],
+    I::nvvm_wmma_m8n8k4_load_a_f64_col
+    | I::nvvm_wmma_m8n8k4_load_a_f64_col_stride
+    | I::nvvm_wmma_m8n8k4_load_a_f64_row
+    | I::nvvm_wmma_m8n8k4_load_a_f64_row_stride
+    | I::nvvm_wmma_m8n8k4_load_b_f64_col
+    | I::nvvm_wmma_m8n8k4_load_b_f64_col_stride
+    | I::nvvm_wmma_m8n8k4_load_b_f64_row
+    | I::nvvm_wmma_m8n8k4_load_b_f64_row_stride => &[Memory!(READS | CONVERGENT, Some(Type::F64), Some(8), &[Access!(0, false, Some(32))])],
+    I::nvvm_wmma_m8n8k4_load_c_f64_col
+    | I::nvvm_wmma_m8n8k4_load_c_f64_col_stride
+    | I::nvvm_wmma_m8n8k4_load_c_f64_row
+    | I::nvvm_wmma_m8n8k4_load_c_f64_row_stride => &[Memory!(READS | CONVERGENT, Some(Type::V2F64), Some(16), &[Access!(0, false, Some(32))])],
+    I::nvvm_tcgen05_alloc_cg1
+    | I::nvvm_tcgen05_alloc_cg2
+    | I::nvvm_tcgen05_alloc_shared_cg1
+    | I::nvvm_tcgen05_alloc_shared_cg2 => &[Memory!(WRITES | CONVERGENT, None, None, &[Access!(0, true, Some(4))])],
+    I::nvvm_tcgen05_st_16x32bx2_x1
+    | I::nvvm_tcgen05_st_16x64b_x1
+    | I::nvvm_tcgen05_st_32x32b_x1 => &[Memory!(WRITES | CONVERGENT, Some(Type::I32), Some(4), &[Access!(0, true, None)])],
+    I::nvvm_stmatrix_sync_aligned_m8n8_x1_b16
+    | I::nvvm_stmatrix_sync_aligned_m8n8_x1_trans_b16
+    | I::nvvm_stmatrix_sync_aligned_m16n8_x1_trans_b8 => &[Memory!(WRITES | CONVERGENT, Some(Type::I32), Some(4), &[Access!(0, true, Some(16))])],
+    I::nvvm_tcgen05_st_16x32bx2_x2
+    | I::nvvm_tcgen05_st_16x64b_x2
+    | I::nvvm_tcgen05_st_16x128b_x1
+    | I::nvvm_tcgen05_st_32x32b_x2 => &[Memory!(WRITES | CONVERGENT, Some(Type::V2I32), Some(8), &[Access!(0, true, None)])],
+    I::nvvm_stmatrix_sync_aligned_m8n8_x2_b16
+    | I::nvvm_stmatrix_sync_aligned_m8n8_x2_trans_b16
+    | I::nvvm_stmatrix_sync_aligned_m16n8_x2_trans_b8 => &[Memory!(WRITES | CONVERGENT, Some(Type::V2I32), Some(8), &[Access!(0, true, Some(16))])],
+    I::nvvm_wmma_m8n8k32_store_d_s32_col
+    | I::nvvm_wmma_m8n8k32_store_d_s32_col_stride
+    | I::nvvm_wmma_m8n8k32_store_d_s32_row
+    | I::nvvm_wmma_m8n8k32_store_d_s32_row_stride
+    | I::nvvm_wmma_m8n8k128_store_d_s32_col
+    | I::nvvm_wmma_m8n8k128_store_d_s32_col_stride
+    | I::nvvm_wmma_m8n8k128_store_d_s32_row
+    | I::nvvm_wmma_m8n8k128_store_d_s32_row_stride => &[Memory!(WRITES | CONVERGENT, Some(Type::V2I32), Some(8), &[Access!(0, true, Some(32))])],
+    I::nvvm_tcgen05_st_16x32bx2_x4
+    | I::nvvm_tcgen05_st_16x64b_x4
+    | I::nvvm_tcgen05_st_16x128b_x2
+    | I::nvvm_tcgen05_st_16x256b_x1
+    | I::nvvm_tcgen05_st_32x32b_x4 => &[Memory!(WRITES | CONVERGENT, Some(Type::V4I32), Some(16), &[Access!(0, true, None)])],
+    I::nvvm_stmatrix_sync_aligned_m8n8_x4_b16
+    | I::nvvm_stmatrix_sync_aligned_m8n8_x4_trans_b16
+    | I::nvvm_stmatrix_sync_aligned_m16n8_x4_trans_b8 => &[Memory!(WRITES | CONVERGENT, Some(Type::V4I32), Some(16), &[Access!(0, true, Some(16))])],
+    I::nvvm_tcgen05_st_16x32bx2_x8
+    | I::nvvm_tcgen05_st_16x64b_x8
+    | I::nvvm_tcgen05_st_16x128b_x4
+    | I::nvvm_tcgen05_st_16x256b_x2
+    | I::nvvm_tcgen05_st_32x32b_x8 => &[Memory!(WRITES | CONVERGENT, Some(Type::V8I32), Some(16), &[Access!(0, true, None)])],
+    I::nvvm_wmma_m8n32k16_store_d_s32_col
+    | I::nvvm_wmma_m8n32k16_store_d_s32_col_stride
+    | I::nvvm_wmma_m8n32k16_store_d_s32_row
+    | I::nvvm_wmma_m8n32k16_store_d_s32_row_stride
+    | I::nvvm_wmma_m16n16k16_store_d_s32_col
+    | I::nvvm_wmma_m16n16k16_store_d_s32_col_stride
+    | I::nvvm_wmma_m16n16k16_store_d_s32_row
+    | I::nvvm_wmma_m16n16k16_store_d_s32_row_stride
+    | I::nvvm_wmma_m32n8k16_store_d_s32_col
+    | I::nvvm_wmma_m32n8k16_store_d_s32_col_stride
+    | I::nvvm_wmma_m32n8k16_store_d_s32_row
+    | I::nvvm_wmma_m32n8k16_store_d_s32_row_stride => &[Memory!(WRITES | CONVERGENT, Some(Type::V8I32), Some(16), &[Access!(0, true, Some(32))])],
+    I::nvvm_tcgen05_st_16x32bx2_x16
+    | I::nvvm_tcgen05_st_16x64b_x16
+    | I::nvvm_tcgen05_st_16x128b_x8
+    | I::nvvm_tcgen05_st_16x256b_x4
+    | I::nvvm_tcgen05_st_32x32b_x16 => &[Memory!(WRITES | CONVERGENT, Some(Type::V16I32), Some(16), &[Access!(0, true, None)])],
+    I::nvvm_tcgen05_st_16x32bx2_x32
+    | I::nvvm_tcgen05_st_16x64b_x32
+    | I::nvvm_tcgen05_st_16x128b_x16
+    | I::nvvm_tcgen05_st_16x256b_x8
+    | I::nvvm_tcgen05_st_32x32b_x32 => &[Memory!(WRITES | CONVERGENT, Some(Type::V32I32), Some(16), &[Access!(0, true, None)])],
+    I::nvvm_tcgen05_st_16x32bx2_x64
+    | I::nvvm_tcgen05_st_16x64b_x64
+    | I::nvvm_tcgen05_st_16x128b_x32
+    | I::nvvm_tcgen05_st_16x256b_x16
+    | I::nvvm_tcgen05_st_32x32b_x64 => &[Memory!(WRITES | CONVERGENT, Some(Type::V64I32), Some(16), &[Access!(0, true, None)])],
+    I::nvvm_tcgen05_st_16x32bx2_x128
+    | I::nvvm_tcgen05_st_16x64b_x128
+    | I::nvvm_tcgen05_st_16x128b_x64
+    | I::nvvm_tcgen05_st_16x256b_x32
+    | I::nvvm_tcgen05_st_32x32b_x128 => &[Memory!(WRITES | CONVERGENT, Some(Type::V128I32), Some(16), &[Access!(0, true, None)])],
+    I::nvvm_wmma_m8n32k16_store_d_f16_col
+    | I::nvvm_wmma_m8n32k16_store_d_f16_col_stride
+    | I::nvvm_wmma_m8n32k16_store_d_f16_row
+    | I::nvvm_wmma_m8n32k16_store_d_f16_row_stride
+    | I::nvvm_wmma_m16n16k16_store_d_f16_col
+    | I::nvvm_wmma_m16n16k16_store_d_f16_col_stride
+    | I::nvvm_wmma_m16n16k16_store_d_f16_row
+    | I::nvvm_wmma_m16n16k16_store_d_f16_row_stride
+    | I::nvvm_wmma_m32n8k16_store_d_f16_col
+    | I::nvvm_wmma_m32n8k16_store_d_f16_col_stride
+    | I::nvvm_wmma_m32n8k16_store_d_f16_row
+    | I::nvvm_wmma_m32n8k16_store_d_f16_row_stride => &[Memory!(WRITES | CONVERGENT, Some(Type::V8F16), Some(16), &[Access!(0, true, Some(32))])],
+    I::nvvm_wmma_m8n32k16_store_d_f32_col
+    | I::nvvm_wmma_m8n32k16_store_d_f32_col_stride
+    | I::nvvm_wmma_m8n32k16_store_d_f32_row
+    | I::nvvm_wmma_m8n32k16_store_d_f32_row_stride
+    | I::nvvm_wmma_m16n16k8_store_d_f32_col
+    | I::nvvm_wmma_m16n16k8_store_d_f32_col_stride
+    | I::nvvm_wmma_m16n16k8_store_d_f32_row
+    | I::nvvm_wmma_m16n16k8_store_d_f32_row_stride
+    | I::nvvm_wmma_m16n16k16_store_d_f32_col
+    | I::nvvm_wmma_m16n16k16_store_d_f32_col_stride
+    | I::nvvm_wmma_m16n16k16_store_d_f32_row
+    | I::nvvm_wmma_m16n16k16_store_d_f32_row_stride
+    | I::nvvm_wmma_m32n8k16_store_d_f32_col
+    | I::nvvm_wmma_m32n8k16_store_d_f32_col_stride
+    | I::nvvm_wmma_m32n8k16_store_d_f32_row
+    | I::nvvm_wmma_m32n8k16_store_d_f32_row_stride => &[Memory!(WRITES | CONVERGENT, Some(Type::V8F32), Some(16), &[Access!(0, true, Some(32))])],
+    I::nvvm_wmma_m8n8k4_store_d_f64_col
+    | I::nvvm_wmma_m8n8k4_store_d_f64_col_stride
+    | I::nvvm_wmma_m8n8k4_store_d_f64_row
+    | I::nvvm_wmma_m8n8k4_store_d_f64_row_stride => &[Memory!(WRITES | CONVERGENT, Some(Type::V2F64), Some(16), &[Access!(0, true, Some(32))])],
+    I::nvvm_activemask
+    | I::nvvm_tcgen05_relinq_alloc_permit_cg1
+    | I::nvvm_tcgen05_relinq_alloc_permit_cg2 => &[Memory!(VOLATILE | CONVERGENT, None, None, &[])],
+    I::nvvm_bar_warp_sync
+    | I::nvvm_tcgen05_dealloc_cg1
+    | I::nvvm_tcgen05_dealloc_cg2
+    | I::nvvm_tcgen05_wait_ld
+    | I::nvvm_tcgen05_wait_st => &[Memory!(ORDERS | CONVERGENT, None, None, &[])],
+    I::nvvm_setmaxnreg_dec_sync_aligned_u32
+    | I::nvvm_setmaxnreg_inc_sync_aligned_u32 => &[Memory!(VOLATILE | CONVERGENT, None, None, &[])],
+    I::nvvm_wgmma_commit_group_sync_aligned
+    | I::nvvm_wgmma_fence_sync_aligned
+    | I::nvvm_wgmma_wait_group_sync_aligned => &[Memory!(ORDERS | CONVERGENT, None, None, &[])],
+    I::nvvm_barrier_cta_arrive_aligned_count
+    | I::nvvm_barrier_cta_arrive_count
+    | I::nvvm_barrier_cta_red_and_aligned_all
+    | I::nvvm_barrier_cta_red_and_aligned_count
+    | I::nvvm_barrier_cta_red_and_all
+    | I::nvvm_barrier_cta_red_and_count
+    | I::nvvm_barrier_cta_red_or_aligned_all
+    | I::nvvm_barrier_cta_red_or_aligned_count
+    | I::nvvm_barrier_cta_red_or_all
+    | I::nvvm_barrier_cta_red_or_count
+    | I::nvvm_barrier_cta_red_popc_aligned_all
+    | I::nvvm_barrier_cta_red_popc_aligned_count
+    | I::nvvm_barrier_cta_red_popc_all
+    | I::nvvm_barrier_cta_red_popc_count
+    | I::nvvm_barrier_cta_sync_aligned_all
+    | I::nvvm_barrier_cta_sync_aligned_count
+    | I::nvvm_barrier_cta_sync_all
+    | I::nvvm_barrier_cta_sync_count => &[Memory!(ORDERS | CONVERGENT, None, None, &[])],
+    I::nvvm_barrier_cluster_arrive_relaxed
+    | I::nvvm_barrier_cluster_arrive_relaxed_aligned => &[Memory!(CONVERGENT, None, None, &[])],
+    I::nvvm_barrier_cluster_arrive
+    | I::nvvm_barrier_cluster_arrive_aligned
+    | I::nvvm_barrier_cluster_wait
+    | I::nvvm_barrier_cluster_wait_aligned => &[Memory!(ORDERS | CONVERGENT, None, None, &[])],
+    I::nvvm_exit => &[Memory!(ORDERS | DIVERGES, None, None, &[])],
+    _ => &[],
+  }
 }
 
 /// The intrinsics that LLVM has dropped, by name.
 pub const fn retired() -> &'static [Retired] {
     &[
-        Retired!("llvm.nvvm.atomic.load.add.f32", "atomicrmw fadd"),
-        Retired!("llvm.nvvm.atomic.load.dec.32", "atomicrmw udec_wrap"),
-        Retired!("llvm.nvvm.atomic.load.inc.32", "atomicrmw uinc_wrap"),
-        Retired!("llvm.nvvm.ldg.global.f", "load invariant"),
-        Retired!("llvm.nvvm.ldg.global.i", "load invariant"),
-        Retired!("llvm.nvvm.ldg.global.p", "load invariant"),
-        Retired!("llvm.nvvm.max.i", "llvm.smax.i32"),
-        Retired!("llvm.nvvm.max.ll", "llvm.smax.i64"),
-        Retired!("llvm.nvvm.max.ui", "llvm.umax.i32"),
-        Retired!("llvm.nvvm.max.ull", "llvm.umax.i64"),
-        Retired!("llvm.nvvm.min.i", "llvm.smin.i32"),
-        Retired!("llvm.nvvm.min.ll", "llvm.smin.i64"),
-        Retired!("llvm.nvvm.min.ui", "llvm.umin.i32"),
-        Retired!("llvm.nvvm.min.ull", "llvm.umin.i64"),
-        Retired!("llvm.nvvm.ptr.local.to.gen", "addrspacecast"),
+      Retired!("llvm.nvvm.abs.bf16", "llvm.nvvm.fabs.bf16"),
+      Retired!("llvm.nvvm.abs.bf16x2", "llvm.nvvm.fabs.v2bf16"),
+      Retired!("llvm.nvvm.atomic.load.add.f32", "atomicrmw fadd"),
+      Retired!("llvm.nvvm.atomic.load.dec.32", "atomicrmw udec_wrap"),
+      Retired!("llvm.nvvm.atomic.load.inc.32", "atomicrmw uinc_wrap"),
+      Retired!("llvm.nvvm.bar.sync", "llvm.nvvm.barrier.cta.sync.aligned.all"),
+      Retired!("llvm.nvvm.barrier", "llvm.nvvm.barrier.cta.sync.aligned.count"),
+      Retired!("llvm.nvvm.barrier.n", "llvm.nvvm.barrier.cta.sync.aligned.all"),
+      Retired!("llvm.nvvm.barrier.sync", "llvm.nvvm.barrier.cta.sync.all"),
+      Retired!("llvm.nvvm.barrier.sync.cnt", "llvm.nvvm.barrier.cta.sync.count"),
+      Retired!("llvm.nvvm.barrier0", "llvm.nvvm.barrier.cta.sync.aligned.all"),
+      Retired!("llvm.nvvm.barrier0.and", "llvm.nvvm.barrier.cta.red.and.aligned.all"),
+      Retired!("llvm.nvvm.barrier0.or", "llvm.nvvm.barrier.cta.red.or.aligned.all"),
+      Retired!("llvm.nvvm.barrier0.popc", "llvm.nvvm.barrier.cta.red.popc.aligned.all"),
+      Retired!("llvm.nvvm.bitcast.d2ll", "bitcast"),
+      Retired!("llvm.nvvm.bitcast.f2i", "bitcast"),
+      Retired!("llvm.nvvm.bitcast.i2f", "bitcast"),
+      Retired!("llvm.nvvm.bitcast.ll2d", "bitcast"),
+      Retired!("llvm.nvvm.ex2.approx.d", "nothing, since it never worked"),
+      Retired!("llvm.nvvm.ex2.approx.f", "llvm.nvvm.ex2.approx.f32"),
+      Retired!("llvm.nvvm.ex2.approx.f16", "llvm.nvvm.ex2.approx, with the overload f16"),
+      Retired!("llvm.nvvm.ex2.approx.f16x2", "llvm.nvvm.ex2.approx.v2f16"),
+      Retired!("llvm.nvvm.ex2.approx.ftz.f", "llvm.nvvm.ex2.approx.ftz.f32"),
+      Retired!("llvm.nvvm.fabs.d", "llvm.nvvm.fabs.f64"),
+      Retired!("llvm.nvvm.fabs.f", "llvm.nvvm.fabs.f32"),
+      Retired!("llvm.nvvm.fabs.ftz.f", "llvm.nvvm.fabs.ftz.f32"),
+      Retired!("llvm.nvvm.ldg.global.f", "load invariant"),
+      Retired!("llvm.nvvm.ldg.global.i", "load invariant"),
+      Retired!("llvm.nvvm.ldg.global.p", "load invariant"),
+      Retired!("llvm.nvvm.max.i", "llvm.smax.i32"),
+      Retired!("llvm.nvvm.max.ll", "llvm.smax.i64"),
+      Retired!("llvm.nvvm.max.ui", "llvm.umax.i32"),
+      Retired!("llvm.nvvm.max.ull", "llvm.umax.i64"),
+      Retired!("llvm.nvvm.min.i", "llvm.smin.i32"),
+      Retired!("llvm.nvvm.min.ll", "llvm.smin.i64"),
+      Retired!("llvm.nvvm.min.ui", "llvm.umin.i32"),
+      Retired!("llvm.nvvm.min.ull", "llvm.umin.i64"),
+      Retired!("llvm.nvvm.mma.m16n8k16.row.col.f16.f32", "nothing, since it never worked"),
+      Retired!("llvm.nvvm.mma.m16n8k16.row.col.f32.f16", "nothing, since it never worked"),
+      Retired!("llvm.nvvm.ptr.constant.to.gen", "addrspacecast"),
+      Retired!("llvm.nvvm.ptr.gen.to.constant", "addrspacecast"),
+      Retired!("llvm.nvvm.ptr.gen.to.global", "addrspacecast"),
+      Retired!("llvm.nvvm.ptr.gen.to.local", "addrspacecast"),
+      Retired!("llvm.nvvm.ptr.gen.to.param", "addrspacecast"),
+      Retired!("llvm.nvvm.ptr.gen.to.shared", "addrspacecast"),
+      Retired!("llvm.nvvm.ptr.global.to.gen", "addrspacecast"),
+      Retired!("llvm.nvvm.ptr.local.to.gen", "addrspacecast"),
+      Retired!("llvm.nvvm.ptr.param.to.gen", "addrspacecast"),
+      Retired!("llvm.nvvm.ptr.shared.to.gen", "addrspacecast"),
+      Retired!("llvm.nvvm.rotate.b32", "llvm.fshl.i32"),
+      Retired!("llvm.nvvm.rotate.b64", "llvm.fshl.i64"),
+      Retired!("llvm.nvvm.rotate.right.b64", "llvm.fshr.i64"),
+      Retired!("llvm.nvvm.swap.lo.hi.b64", "llvm.fshl.i64"),
     ]
 }

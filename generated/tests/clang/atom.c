@@ -17,18 +17,21 @@
 
 #ifdef ANY
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // ANY-LABEL: @test__nvvm_atom_add_gen_f(
 // ANY: atomicrmw fadd ptr %a0, float %a1
 float test__nvvm_atom_add_gen_f(volatile float * a0, float a1) {
   return __nvvm_atom_add_gen_f(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // ANY-LABEL: @test__nvvm_atom_add_gen_i(
 // ANY: atomicrmw add ptr %a0, i32 %a1
 int test__nvvm_atom_add_gen_i(volatile int * a0, int a1) {
   return __nvvm_atom_add_gen_i(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // ANY-LABEL: @test__nvvm_atom_and_gen_i(
 // ANY: atomicrmw and ptr %a0, i32 %a1
 int test__nvvm_atom_and_gen_i(volatile int * a0, int a1) {
@@ -56,60 +59,70 @@ long long test__nvvm_atom_cas_gen_ll(volatile long long * a0, long long a1, long
   return __nvvm_atom_cas_gen_ll(a0, a1, a2);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // ANY-LABEL: @test__nvvm_atom_dec_gen_ui(
 // ANY: atomicrmw udec_wrap ptr %a0, i32 %a1
 unsigned int test__nvvm_atom_dec_gen_ui(volatile unsigned int * a0, unsigned int a1) {
   return __nvvm_atom_dec_gen_ui(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // ANY-LABEL: @test__nvvm_atom_inc_gen_ui(
 // ANY: atomicrmw uinc_wrap ptr %a0, i32 %a1
 unsigned int test__nvvm_atom_inc_gen_ui(volatile unsigned int * a0, unsigned int a1) {
   return __nvvm_atom_inc_gen_ui(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // ANY-LABEL: @test__nvvm_atom_max_gen_i(
 // ANY: atomicrmw max ptr %a0, i32 %a1
 int test__nvvm_atom_max_gen_i(volatile int * a0, int a1) {
   return __nvvm_atom_max_gen_i(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // ANY-LABEL: @test__nvvm_atom_max_gen_ui(
 // ANY: atomicrmw umax ptr %a0, i32 %a1
 unsigned int test__nvvm_atom_max_gen_ui(volatile unsigned int * a0, unsigned int a1) {
   return __nvvm_atom_max_gen_ui(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // ANY-LABEL: @test__nvvm_atom_min_gen_i(
 // ANY: atomicrmw min ptr %a0, i32 %a1
 int test__nvvm_atom_min_gen_i(volatile int * a0, int a1) {
   return __nvvm_atom_min_gen_i(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // ANY-LABEL: @test__nvvm_atom_min_gen_ui(
 // ANY: atomicrmw umin ptr %a0, i32 %a1
 unsigned int test__nvvm_atom_min_gen_ui(volatile unsigned int * a0, unsigned int a1) {
   return __nvvm_atom_min_gen_ui(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // ANY-LABEL: @test__nvvm_atom_or_gen_i(
 // ANY: atomicrmw or ptr %a0, i32 %a1
 int test__nvvm_atom_or_gen_i(volatile int * a0, int a1) {
   return __nvvm_atom_or_gen_i(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // ANY-LABEL: @test__nvvm_atom_sub_gen_i(
 // ANY: atomicrmw sub ptr %a0, i32 %a1
 int test__nvvm_atom_sub_gen_i(volatile int * a0, int a1) {
   return __nvvm_atom_sub_gen_i(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // ANY-LABEL: @test__nvvm_atom_xchg_gen_i(
 // ANY: atomicrmw xchg ptr %a0, i32 %a1
 int test__nvvm_atom_xchg_gen_i(volatile int * a0, int a1) {
   return __nvvm_atom_xchg_gen_i(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // ANY-LABEL: @test__nvvm_atom_xor_gen_i(
 // ANY: atomicrmw xor ptr %a0, i32 %a1
 int test__nvvm_atom_xor_gen_i(volatile int * a0, int a1) {
@@ -120,120 +133,140 @@ int test__nvvm_atom_xor_gen_i(volatile int * a0, int a1) {
 
 #ifdef SM32
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_add_gen_l(
 // SM32: atomicrmw add ptr %a0, i64 %a1
 long test__nvvm_atom_add_gen_l(volatile long * a0, long a1) {
   return __nvvm_atom_add_gen_l(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_add_gen_ll(
 // SM32: atomicrmw add ptr %a0, i64 %a1
 long long test__nvvm_atom_add_gen_ll(volatile long long * a0, long long a1) {
   return __nvvm_atom_add_gen_ll(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_and_gen_l(
 // SM32: atomicrmw and ptr %a0, i64 %a1
 long test__nvvm_atom_and_gen_l(volatile long * a0, long a1) {
   return __nvvm_atom_and_gen_l(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_and_gen_ll(
 // SM32: atomicrmw and ptr %a0, i64 %a1
 long long test__nvvm_atom_and_gen_ll(volatile long long * a0, long long a1) {
   return __nvvm_atom_and_gen_ll(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_max_gen_l(
 // SM32: atomicrmw max ptr %a0, i64 %a1
 long test__nvvm_atom_max_gen_l(volatile long * a0, long a1) {
   return __nvvm_atom_max_gen_l(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_max_gen_ll(
 // SM32: atomicrmw max ptr %a0, i64 %a1
 long long test__nvvm_atom_max_gen_ll(volatile long long * a0, long long a1) {
   return __nvvm_atom_max_gen_ll(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_max_gen_ul(
 // SM32: atomicrmw umax ptr %a0, i64 %a1
 unsigned long test__nvvm_atom_max_gen_ul(volatile unsigned long * a0, unsigned long a1) {
   return __nvvm_atom_max_gen_ul(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_max_gen_ull(
 // SM32: atomicrmw umax ptr %a0, i64 %a1
 unsigned long long test__nvvm_atom_max_gen_ull(volatile unsigned long long * a0, unsigned long long a1) {
   return __nvvm_atom_max_gen_ull(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_min_gen_l(
 // SM32: atomicrmw min ptr %a0, i64 %a1
 long test__nvvm_atom_min_gen_l(volatile long * a0, long a1) {
   return __nvvm_atom_min_gen_l(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_min_gen_ll(
 // SM32: atomicrmw min ptr %a0, i64 %a1
 long long test__nvvm_atom_min_gen_ll(volatile long long * a0, long long a1) {
   return __nvvm_atom_min_gen_ll(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_min_gen_ul(
 // SM32: atomicrmw umin ptr %a0, i64 %a1
 unsigned long test__nvvm_atom_min_gen_ul(volatile unsigned long * a0, unsigned long a1) {
   return __nvvm_atom_min_gen_ul(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_min_gen_ull(
 // SM32: atomicrmw umin ptr %a0, i64 %a1
 unsigned long long test__nvvm_atom_min_gen_ull(volatile unsigned long long * a0, unsigned long long a1) {
   return __nvvm_atom_min_gen_ull(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_or_gen_l(
 // SM32: atomicrmw or ptr %a0, i64 %a1
 long test__nvvm_atom_or_gen_l(volatile long * a0, long a1) {
   return __nvvm_atom_or_gen_l(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_or_gen_ll(
 // SM32: atomicrmw or ptr %a0, i64 %a1
 long long test__nvvm_atom_or_gen_ll(volatile long long * a0, long long a1) {
   return __nvvm_atom_or_gen_ll(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_sub_gen_l(
 // SM32: atomicrmw sub ptr %a0, i64 %a1
 long test__nvvm_atom_sub_gen_l(volatile long * a0, long a1) {
   return __nvvm_atom_sub_gen_l(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_sub_gen_ll(
 // SM32: atomicrmw sub ptr %a0, i64 %a1
 long long test__nvvm_atom_sub_gen_ll(volatile long long * a0, long long a1) {
   return __nvvm_atom_sub_gen_ll(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_xchg_gen_l(
 // SM32: atomicrmw xchg ptr %a0, i64 %a1
 long test__nvvm_atom_xchg_gen_l(volatile long * a0, long a1) {
   return __nvvm_atom_xchg_gen_l(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_xchg_gen_ll(
 // SM32: atomicrmw xchg ptr %a0, i64 %a1
 long long test__nvvm_atom_xchg_gen_ll(volatile long long * a0, long long a1) {
   return __nvvm_atom_xchg_gen_ll(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_xor_gen_l(
 // SM32: atomicrmw xor ptr %a0, i64 %a1
 long test__nvvm_atom_xor_gen_l(volatile long * a0, long a1) {
   return __nvvm_atom_xor_gen_l(a0, a1);
 }
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM32-LABEL: @test__nvvm_atom_xor_gen_ll(
 // SM32: atomicrmw xor ptr %a0, i64 %a1
 long long test__nvvm_atom_xor_gen_ll(volatile long long * a0, long long a1) {
@@ -244,6 +277,7 @@ long long test__nvvm_atom_xor_gen_ll(volatile long long * a0, long long a1) {
 
 #ifdef SM60_PTX50
 
+// Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.
 // SM60_PTX50-LABEL: @test__nvvm_atom_add_gen_d(
 // SM60_PTX50: atomicrmw fadd ptr %a0, double %a1
 double test__nvvm_atom_add_gen_d(volatile double * a0, double a1) {

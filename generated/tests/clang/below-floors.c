@@ -5,43 +5,43 @@
 
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_20 -target-feature +ptx50 -DPTX60 -emit-llvm-only -verify=both,ptx %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_20 -target-feature +ptx61 -DPTX62 -emit-llvm-only -verify=both,ptx %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_90a -target-feature +ptx90 -DSM100_PTX86 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_90a -target-feature +ptx95 -DSM100_PTX86 -emit-llvm-only -verify=both,sm %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_100 -target-feature +ptx85 -DSM100_PTX86 -emit-llvm-only -verify=both,ptx %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_100 -target-feature +ptx90 -DSM100A_SM103A_PTX87 -emit-llvm-only -verify=both,sm %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_100a -target-feature +ptx86 -DSM100A_SM103A_PTX87 -emit-llvm-only -verify=both,ptx %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_100 -target-feature +ptx90 -DSM100F_PTX86 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_100 -target-feature +ptx95 -DSM100A_SM103A_SM107A_PTX87 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_100a -target-feature +ptx86 -DSM100A_SM103A_SM107A_PTX87 -emit-llvm-only -verify=both,ptx %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_100 -target-feature +ptx95 -DSM100F_PTX86 -emit-llvm-only -verify=both,sm %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_100a -target-feature +ptx85 -DSM100F_PTX86 -emit-llvm-only -verify=both,ptx %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_100 -target-feature +ptx90 -DSM100F_SM101F_SM110F_SM120F_PTX86 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_100 -target-feature +ptx95 -DSM100F_SM101F_SM110F_SM120F_PTX86 -emit-llvm-only -verify=both,sm %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_100a -target-feature +ptx85 -DSM100F_SM101F_SM110F_SM120F_PTX86 -emit-llvm-only -verify=both,ptx %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_52 -target-feature +ptx90 -DSM53_PTX42 -emit-llvm-only -verify=both,sm %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_52 -target-feature +ptx90 -DSM53_PTX65 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_52 -target-feature +ptx95 -DSM53_PTX42 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_52 -target-feature +ptx95 -DSM53_PTX65 -emit-llvm-only -verify=both,sm %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_53 -target-feature +ptx64 -DSM53_PTX65 -emit-llvm-only -verify=both,ptx %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_53 -target-feature +ptx90 -DSM60_PTX50 -emit-llvm-only -verify=both,sm %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_62 -target-feature +ptx90 -DSM70_PTX60 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_53 -target-feature +ptx95 -DSM60_PTX50 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_62 -target-feature +ptx95 -DSM70_PTX60 -emit-llvm-only -verify=both,sm %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_70 -target-feature +ptx50 -DSM70_PTX60 -emit-llvm-only -verify=both,ptx %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_62 -target-feature +ptx90 -DSM70_PTX61 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_62 -target-feature +ptx95 -DSM70_PTX61 -emit-llvm-only -verify=both,sm %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_70 -target-feature +ptx60 -DSM70_PTX61 -emit-llvm-only -verify=both,ptx %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_62 -target-feature +ptx90 -DSM70_PTX63 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_62 -target-feature +ptx95 -DSM70_PTX63 -emit-llvm-only -verify=both,sm %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_70 -target-feature +ptx62 -DSM70_PTX63 -emit-llvm-only -verify=both,ptx %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_70 -target-feature +ptx90 -DSM72_PTX63 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_70 -target-feature +ptx95 -DSM72_PTX63 -emit-llvm-only -verify=both,sm %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_72 -target-feature +ptx62 -DSM72_PTX63 -emit-llvm-only -verify=both,ptx %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_72 -target-feature +ptx90 -DSM75_PTX63 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_72 -target-feature +ptx95 -DSM75_PTX63 -emit-llvm-only -verify=both,sm %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_75 -target-feature +ptx62 -DSM75_PTX63 -emit-llvm-only -verify=both,ptx %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_72 -target-feature +ptx90 -DSM75_PTX70 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_72 -target-feature +ptx95 -DSM75_PTX70 -emit-llvm-only -verify=both,sm %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_75 -target-feature +ptx65 -DSM75_PTX70 -emit-llvm-only -verify=both,ptx %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_75 -target-feature +ptx90 -DSM80_PTX70 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_75 -target-feature +ptx95 -DSM80_PTX70 -emit-llvm-only -verify=both,sm %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_80 -target-feature +ptx65 -DSM80_PTX70 -emit-llvm-only -verify=both,ptx %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_75 -target-feature +ptx90 -DSM80_PTX71 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_75 -target-feature +ptx95 -DSM80_PTX71 -emit-llvm-only -verify=both,sm %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_80 -target-feature +ptx70 -DSM80_PTX71 -emit-llvm-only -verify=both,ptx %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_75 -target-feature +ptx90 -DSM80_PTX81 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_75 -target-feature +ptx95 -DSM80_PTX81 -emit-llvm-only -verify=both,sm %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_80 -target-feature +ptx80 -DSM80_PTX81 -emit-llvm-only -verify=both,ptx %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_80 -target-feature +ptx90 -DSM86_PTX72 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_80 -target-feature +ptx95 -DSM86_PTX72 -emit-llvm-only -verify=both,sm %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_86 -target-feature +ptx71 -DSM86_PTX72 -emit-llvm-only -verify=both,ptx %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_88 -target-feature +ptx90 -DSM89_PTX81 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_88 -target-feature +ptx95 -DSM89_PTX81 -emit-llvm-only -verify=both,sm %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_89 -target-feature +ptx80 -DSM89_PTX81 -emit-llvm-only -verify=both,ptx %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_89 -target-feature +ptx90 -DSM90_PTX78 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_89 -target-feature +ptx95 -DSM90_PTX78 -emit-llvm-only -verify=both,sm %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_90 -target-feature +ptx77 -DSM90_PTX78 -emit-llvm-only -verify=both,ptx %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_89 -target-feature +ptx90 -DSM90_PTX80 -emit-llvm-only -verify=both,sm %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_89 -target-feature +ptx95 -DSM90_PTX80 -emit-llvm-only -verify=both,sm %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_90 -target-feature +ptx78 -DSM90_PTX80 -emit-llvm-only -verify=both,ptx %s
 
 #define SPACE(n) __attribute__((address_space(n)))
@@ -78,7 +78,7 @@ void test(void *p) {
   (void)__nvvm_f2tf32_rz_relu_satfinite(VALUE(float)); // both-error {{needs target feature}}
   (void)__nvvm_f2tf32_rz_satfinite(VALUE(float)); // both-error {{needs target feature}}
 #endif
-#ifdef SM100A_SM103A_PTX87
+#ifdef SM100A_SM103A_SM107A_PTX87
   (void)__nvvm_f32x4_to_e2m1x4_rs_relu_satfinite(VALUE(VECTOR(float, 4)), VALUE(unsigned int)); // both-error {{needs target feature}}
   (void)__nvvm_f32x4_to_e2m1x4_rs_satfinite(VALUE(VECTOR(float, 4)), VALUE(unsigned int)); // both-error {{needs target feature}}
   (void)__nvvm_f32x4_to_e2m3x4_rs_relu_satfinite(VALUE(VECTOR(float, 4)), VALUE(unsigned int)); // both-error {{needs target feature}}
@@ -148,7 +148,7 @@ void test(void *p) {
   (void)__nvvm_fabs_ftz_f16x2(VALUE(VECTOR(__fp16, 2))); // both-error {{needs target feature}}
 #endif
 #ifdef SM60_PTX50
-  (void)__nvvm_atom_add_gen_d(VALUE(volatile double *), VALUE(double)); // both-error {{needs target feature}}
+  (void)__nvvm_atom_add_gen_d(VALUE(volatile double *), VALUE(double)); // sm-error {{needs target feature}} ptx-error 0-1 {{needs target feature}}
   (void)__nvvm_atom_cta_add_gen_d(VALUE(volatile double *), VALUE(double)); // both-error {{needs target feature}}
   (void)__nvvm_atom_cta_add_gen_f(VALUE(volatile float *), VALUE(float)); // both-error {{needs target feature}}
   (void)__nvvm_atom_cta_add_gen_i(VALUE(volatile int *), VALUE(int)); // both-error {{needs target feature}}

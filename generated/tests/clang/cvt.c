@@ -6,8 +6,8 @@
 // RUN:   -Werror -O1 -disable-llvm-passes -emit-llvm %s -o - | opt -S -passes=mem2reg | FileCheck --check-prefix=ANY %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_100 -target-feature +ptx86 -DSM100_PTX86 \
 // RUN:   -Werror -O1 -disable-llvm-passes -emit-llvm %s -o - | opt -S -passes=mem2reg | FileCheck --check-prefix=SM100_PTX86 %s
-// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_100a -target-feature +ptx87 -DSM100A_SM103A_PTX87 \
-// RUN:   -Werror -O1 -disable-llvm-passes -emit-llvm %s -o - | opt -S -passes=mem2reg | FileCheck --check-prefix=SM100A_SM103A_PTX87 %s
+// RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_100a -target-feature +ptx87 -DSM100A_SM103A_SM107A_PTX87 \
+// RUN:   -Werror -O1 -disable-llvm-passes -emit-llvm %s -o - | opt -S -passes=mem2reg | FileCheck --check-prefix=SM100A_SM103A_SM107A_PTX87 %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_100a -target-feature +ptx86 -DSM100F_SM101F_SM110F_SM120F_PTX86 \
 // RUN:   -Werror -O1 -disable-llvm-passes -emit-llvm %s -o - | opt -S -passes=mem2reg | FileCheck --check-prefix=SM100F_SM101F_SM110F_SM120F_PTX86 %s
 // RUN: clang -cc1 -triple nvptx64-nvidia-cuda -fnative-half-arguments-and-returns -target-cpu sm_80 -target-feature +ptx70 -DSM80_PTX70 \
@@ -685,112 +685,112 @@ int test__nvvm_f2tf32_rz_satfinite(float a0) {
 
 #endif
 
-#ifdef SM100A_SM103A_PTX87
+#ifdef SM100A_SM103A_SM107A_PTX87
 
-// SM100A_SM103A_PTX87-LABEL: @test__nvvm_f32x4_to_e2m1x4_rs_relu_satfinite(
-// SM100A_SM103A_PTX87: @llvm.nvvm.f32x4.to.e2m1x4.rs.relu.satfinite(<4 x float> %a0, i32 %a1)
+// SM100A_SM103A_SM107A_PTX87-LABEL: @test__nvvm_f32x4_to_e2m1x4_rs_relu_satfinite(
+// SM100A_SM103A_SM107A_PTX87: @llvm.nvvm.f32x4.to.e2m1x4.rs.relu.satfinite(<4 x float> %a0, i32 %a1)
 short test__nvvm_f32x4_to_e2m1x4_rs_relu_satfinite(VECTOR(float, 4) a0, unsigned int a1) {
   return __nvvm_f32x4_to_e2m1x4_rs_relu_satfinite(a0, a1);
 }
 
-// SM100A_SM103A_PTX87-LABEL: @test__nvvm_f32x4_to_e2m1x4_rs_satfinite(
-// SM100A_SM103A_PTX87: @llvm.nvvm.f32x4.to.e2m1x4.rs.satfinite(<4 x float> %a0, i32 %a1)
+// SM100A_SM103A_SM107A_PTX87-LABEL: @test__nvvm_f32x4_to_e2m1x4_rs_satfinite(
+// SM100A_SM103A_SM107A_PTX87: @llvm.nvvm.f32x4.to.e2m1x4.rs.satfinite(<4 x float> %a0, i32 %a1)
 short test__nvvm_f32x4_to_e2m1x4_rs_satfinite(VECTOR(float, 4) a0, unsigned int a1) {
   return __nvvm_f32x4_to_e2m1x4_rs_satfinite(a0, a1);
 }
 
-// SM100A_SM103A_PTX87-LABEL: @test__nvvm_f32x4_to_e2m3x4_rs_relu_satfinite(
-// SM100A_SM103A_PTX87: @llvm.nvvm.f32x4.to.e2m3x4.rs.relu.satfinite(<4 x float> %a0, i32 %a1)
+// SM100A_SM103A_SM107A_PTX87-LABEL: @test__nvvm_f32x4_to_e2m3x4_rs_relu_satfinite(
+// SM100A_SM103A_SM107A_PTX87: @llvm.nvvm.f32x4.to.e2m3x4.rs.relu.satfinite(<4 x float> %a0, i32 %a1)
 VECTOR(char, 4) test__nvvm_f32x4_to_e2m3x4_rs_relu_satfinite(VECTOR(float, 4) a0, unsigned int a1) {
   return __nvvm_f32x4_to_e2m3x4_rs_relu_satfinite(a0, a1);
 }
 
-// SM100A_SM103A_PTX87-LABEL: @test__nvvm_f32x4_to_e2m3x4_rs_satfinite(
-// SM100A_SM103A_PTX87: @llvm.nvvm.f32x4.to.e2m3x4.rs.satfinite(<4 x float> %a0, i32 %a1)
+// SM100A_SM103A_SM107A_PTX87-LABEL: @test__nvvm_f32x4_to_e2m3x4_rs_satfinite(
+// SM100A_SM103A_SM107A_PTX87: @llvm.nvvm.f32x4.to.e2m3x4.rs.satfinite(<4 x float> %a0, i32 %a1)
 VECTOR(char, 4) test__nvvm_f32x4_to_e2m3x4_rs_satfinite(VECTOR(float, 4) a0, unsigned int a1) {
   return __nvvm_f32x4_to_e2m3x4_rs_satfinite(a0, a1);
 }
 
-// SM100A_SM103A_PTX87-LABEL: @test__nvvm_f32x4_to_e3m2x4_rs_relu_satfinite(
-// SM100A_SM103A_PTX87: @llvm.nvvm.f32x4.to.e3m2x4.rs.relu.satfinite(<4 x float> %a0, i32 %a1)
+// SM100A_SM103A_SM107A_PTX87-LABEL: @test__nvvm_f32x4_to_e3m2x4_rs_relu_satfinite(
+// SM100A_SM103A_SM107A_PTX87: @llvm.nvvm.f32x4.to.e3m2x4.rs.relu.satfinite(<4 x float> %a0, i32 %a1)
 VECTOR(char, 4) test__nvvm_f32x4_to_e3m2x4_rs_relu_satfinite(VECTOR(float, 4) a0, unsigned int a1) {
   return __nvvm_f32x4_to_e3m2x4_rs_relu_satfinite(a0, a1);
 }
 
-// SM100A_SM103A_PTX87-LABEL: @test__nvvm_f32x4_to_e3m2x4_rs_satfinite(
-// SM100A_SM103A_PTX87: @llvm.nvvm.f32x4.to.e3m2x4.rs.satfinite(<4 x float> %a0, i32 %a1)
+// SM100A_SM103A_SM107A_PTX87-LABEL: @test__nvvm_f32x4_to_e3m2x4_rs_satfinite(
+// SM100A_SM103A_SM107A_PTX87: @llvm.nvvm.f32x4.to.e3m2x4.rs.satfinite(<4 x float> %a0, i32 %a1)
 VECTOR(char, 4) test__nvvm_f32x4_to_e3m2x4_rs_satfinite(VECTOR(float, 4) a0, unsigned int a1) {
   return __nvvm_f32x4_to_e3m2x4_rs_satfinite(a0, a1);
 }
 
-// SM100A_SM103A_PTX87-LABEL: @test__nvvm_f32x4_to_e4m3x4_rs_relu_satfinite(
-// SM100A_SM103A_PTX87: @llvm.nvvm.f32x4.to.e4m3x4.rs.relu.satfinite(<4 x float> %a0, i32 %a1)
+// SM100A_SM103A_SM107A_PTX87-LABEL: @test__nvvm_f32x4_to_e4m3x4_rs_relu_satfinite(
+// SM100A_SM103A_SM107A_PTX87: @llvm.nvvm.f32x4.to.e4m3x4.rs.relu.satfinite(<4 x float> %a0, i32 %a1)
 VECTOR(char, 4) test__nvvm_f32x4_to_e4m3x4_rs_relu_satfinite(VECTOR(float, 4) a0, unsigned int a1) {
   return __nvvm_f32x4_to_e4m3x4_rs_relu_satfinite(a0, a1);
 }
 
-// SM100A_SM103A_PTX87-LABEL: @test__nvvm_f32x4_to_e4m3x4_rs_satfinite(
-// SM100A_SM103A_PTX87: @llvm.nvvm.f32x4.to.e4m3x4.rs.satfinite(<4 x float> %a0, i32 %a1)
+// SM100A_SM103A_SM107A_PTX87-LABEL: @test__nvvm_f32x4_to_e4m3x4_rs_satfinite(
+// SM100A_SM103A_SM107A_PTX87: @llvm.nvvm.f32x4.to.e4m3x4.rs.satfinite(<4 x float> %a0, i32 %a1)
 VECTOR(char, 4) test__nvvm_f32x4_to_e4m3x4_rs_satfinite(VECTOR(float, 4) a0, unsigned int a1) {
   return __nvvm_f32x4_to_e4m3x4_rs_satfinite(a0, a1);
 }
 
-// SM100A_SM103A_PTX87-LABEL: @test__nvvm_f32x4_to_e5m2x4_rs_relu_satfinite(
-// SM100A_SM103A_PTX87: @llvm.nvvm.f32x4.to.e5m2x4.rs.relu.satfinite(<4 x float> %a0, i32 %a1)
+// SM100A_SM103A_SM107A_PTX87-LABEL: @test__nvvm_f32x4_to_e5m2x4_rs_relu_satfinite(
+// SM100A_SM103A_SM107A_PTX87: @llvm.nvvm.f32x4.to.e5m2x4.rs.relu.satfinite(<4 x float> %a0, i32 %a1)
 VECTOR(char, 4) test__nvvm_f32x4_to_e5m2x4_rs_relu_satfinite(VECTOR(float, 4) a0, unsigned int a1) {
   return __nvvm_f32x4_to_e5m2x4_rs_relu_satfinite(a0, a1);
 }
 
-// SM100A_SM103A_PTX87-LABEL: @test__nvvm_f32x4_to_e5m2x4_rs_satfinite(
-// SM100A_SM103A_PTX87: @llvm.nvvm.f32x4.to.e5m2x4.rs.satfinite(<4 x float> %a0, i32 %a1)
+// SM100A_SM103A_SM107A_PTX87-LABEL: @test__nvvm_f32x4_to_e5m2x4_rs_satfinite(
+// SM100A_SM103A_SM107A_PTX87: @llvm.nvvm.f32x4.to.e5m2x4.rs.satfinite(<4 x float> %a0, i32 %a1)
 VECTOR(char, 4) test__nvvm_f32x4_to_e5m2x4_rs_satfinite(VECTOR(float, 4) a0, unsigned int a1) {
   return __nvvm_f32x4_to_e5m2x4_rs_satfinite(a0, a1);
 }
 
-// SM100A_SM103A_PTX87-LABEL: @test__nvvm_ff2bf16x2_rs(
-// SM100A_SM103A_PTX87: @llvm.nvvm.ff2bf16x2.rs(float %a0, float %a1, i32 %a2)
+// SM100A_SM103A_SM107A_PTX87-LABEL: @test__nvvm_ff2bf16x2_rs(
+// SM100A_SM103A_SM107A_PTX87: @llvm.nvvm.ff2bf16x2.rs(float %a0, float %a1, i32 %a2)
 VECTOR(__bf16, 2) test__nvvm_ff2bf16x2_rs(float a0, float a1, unsigned int a2) {
   return __nvvm_ff2bf16x2_rs(a0, a1, a2);
 }
 
-// SM100A_SM103A_PTX87-LABEL: @test__nvvm_ff2bf16x2_rs_relu(
-// SM100A_SM103A_PTX87: @llvm.nvvm.ff2bf16x2.rs.relu(float %a0, float %a1, i32 %a2)
+// SM100A_SM103A_SM107A_PTX87-LABEL: @test__nvvm_ff2bf16x2_rs_relu(
+// SM100A_SM103A_SM107A_PTX87: @llvm.nvvm.ff2bf16x2.rs.relu(float %a0, float %a1, i32 %a2)
 VECTOR(__bf16, 2) test__nvvm_ff2bf16x2_rs_relu(float a0, float a1, unsigned int a2) {
   return __nvvm_ff2bf16x2_rs_relu(a0, a1, a2);
 }
 
-// SM100A_SM103A_PTX87-LABEL: @test__nvvm_ff2bf16x2_rs_relu_satfinite(
-// SM100A_SM103A_PTX87: @llvm.nvvm.ff2bf16x2.rs.relu.satfinite(float %a0, float %a1, i32 %a2)
+// SM100A_SM103A_SM107A_PTX87-LABEL: @test__nvvm_ff2bf16x2_rs_relu_satfinite(
+// SM100A_SM103A_SM107A_PTX87: @llvm.nvvm.ff2bf16x2.rs.relu.satfinite(float %a0, float %a1, i32 %a2)
 VECTOR(__bf16, 2) test__nvvm_ff2bf16x2_rs_relu_satfinite(float a0, float a1, unsigned int a2) {
   return __nvvm_ff2bf16x2_rs_relu_satfinite(a0, a1, a2);
 }
 
-// SM100A_SM103A_PTX87-LABEL: @test__nvvm_ff2bf16x2_rs_satfinite(
-// SM100A_SM103A_PTX87: @llvm.nvvm.ff2bf16x2.rs.satfinite(float %a0, float %a1, i32 %a2)
+// SM100A_SM103A_SM107A_PTX87-LABEL: @test__nvvm_ff2bf16x2_rs_satfinite(
+// SM100A_SM103A_SM107A_PTX87: @llvm.nvvm.ff2bf16x2.rs.satfinite(float %a0, float %a1, i32 %a2)
 VECTOR(__bf16, 2) test__nvvm_ff2bf16x2_rs_satfinite(float a0, float a1, unsigned int a2) {
   return __nvvm_ff2bf16x2_rs_satfinite(a0, a1, a2);
 }
 
-// SM100A_SM103A_PTX87-LABEL: @test__nvvm_ff2f16x2_rs(
-// SM100A_SM103A_PTX87: @llvm.nvvm.ff2f16x2.rs(float %a0, float %a1, i32 %a2)
+// SM100A_SM103A_SM107A_PTX87-LABEL: @test__nvvm_ff2f16x2_rs(
+// SM100A_SM103A_SM107A_PTX87: @llvm.nvvm.ff2f16x2.rs(float %a0, float %a1, i32 %a2)
 VECTOR(__fp16, 2) test__nvvm_ff2f16x2_rs(float a0, float a1, unsigned int a2) {
   return __nvvm_ff2f16x2_rs(a0, a1, a2);
 }
 
-// SM100A_SM103A_PTX87-LABEL: @test__nvvm_ff2f16x2_rs_relu(
-// SM100A_SM103A_PTX87: @llvm.nvvm.ff2f16x2.rs.relu(float %a0, float %a1, i32 %a2)
+// SM100A_SM103A_SM107A_PTX87-LABEL: @test__nvvm_ff2f16x2_rs_relu(
+// SM100A_SM103A_SM107A_PTX87: @llvm.nvvm.ff2f16x2.rs.relu(float %a0, float %a1, i32 %a2)
 VECTOR(__fp16, 2) test__nvvm_ff2f16x2_rs_relu(float a0, float a1, unsigned int a2) {
   return __nvvm_ff2f16x2_rs_relu(a0, a1, a2);
 }
 
-// SM100A_SM103A_PTX87-LABEL: @test__nvvm_ff2f16x2_rs_relu_satfinite(
-// SM100A_SM103A_PTX87: @llvm.nvvm.ff2f16x2.rs.relu.satfinite(float %a0, float %a1, i32 %a2)
+// SM100A_SM103A_SM107A_PTX87-LABEL: @test__nvvm_ff2f16x2_rs_relu_satfinite(
+// SM100A_SM103A_SM107A_PTX87: @llvm.nvvm.ff2f16x2.rs.relu.satfinite(float %a0, float %a1, i32 %a2)
 VECTOR(__fp16, 2) test__nvvm_ff2f16x2_rs_relu_satfinite(float a0, float a1, unsigned int a2) {
   return __nvvm_ff2f16x2_rs_relu_satfinite(a0, a1, a2);
 }
 
-// SM100A_SM103A_PTX87-LABEL: @test__nvvm_ff2f16x2_rs_satfinite(
-// SM100A_SM103A_PTX87: @llvm.nvvm.ff2f16x2.rs.satfinite(float %a0, float %a1, i32 %a2)
+// SM100A_SM103A_SM107A_PTX87-LABEL: @test__nvvm_ff2f16x2_rs_satfinite(
+// SM100A_SM103A_SM107A_PTX87: @llvm.nvvm.ff2f16x2.rs.satfinite(float %a0, float %a1, i32 %a2)
 VECTOR(__fp16, 2) test__nvvm_ff2f16x2_rs_satfinite(float a0, float a1, unsigned int a2) {
   return __nvvm_ff2f16x2_rs_satfinite(a0, a1, a2);
 }
@@ -799,147 +799,147 @@ VECTOR(__fp16, 2) test__nvvm_ff2f16x2_rs_satfinite(float a0, float a1, unsigned 
 
 #ifdef SM100F_SM101F_SM110F_SM120F_PTX86
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_bf16x2_to_ue8m0x2_rp(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.bf16x2.to.ue8m0x2.rp(<2 x bfloat> %a0)
 short test__nvvm_bf16x2_to_ue8m0x2_rp(VECTOR(__bf16, 2) a0) {
   return __nvvm_bf16x2_to_ue8m0x2_rp(a0);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_bf16x2_to_ue8m0x2_rp_satfinite(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.bf16x2.to.ue8m0x2.rp.satfinite(<2 x bfloat> %a0)
 short test__nvvm_bf16x2_to_ue8m0x2_rp_satfinite(VECTOR(__bf16, 2) a0) {
   return __nvvm_bf16x2_to_ue8m0x2_rp_satfinite(a0);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_bf16x2_to_ue8m0x2_rz(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.bf16x2.to.ue8m0x2.rz(<2 x bfloat> %a0)
 short test__nvvm_bf16x2_to_ue8m0x2_rz(VECTOR(__bf16, 2) a0) {
   return __nvvm_bf16x2_to_ue8m0x2_rz(a0);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_bf16x2_to_ue8m0x2_rz_satfinite(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.bf16x2.to.ue8m0x2.rz.satfinite(<2 x bfloat> %a0)
 short test__nvvm_bf16x2_to_ue8m0x2_rz_satfinite(VECTOR(__bf16, 2) a0) {
   return __nvvm_bf16x2_to_ue8m0x2_rz_satfinite(a0);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_e2m1x2_to_f16x2_rn(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.e2m1x2.to.f16x2.rn(i16 %a0)
 VECTOR(__fp16, 2) test__nvvm_e2m1x2_to_f16x2_rn(short a0) {
   return __nvvm_e2m1x2_to_f16x2_rn(a0);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_e2m1x2_to_f16x2_rn_relu(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.e2m1x2.to.f16x2.rn.relu(i16 %a0)
 VECTOR(__fp16, 2) test__nvvm_e2m1x2_to_f16x2_rn_relu(short a0) {
   return __nvvm_e2m1x2_to_f16x2_rn_relu(a0);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_e2m3x2_to_f16x2_rn(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.e2m3x2.to.f16x2.rn(i16 %a0)
 VECTOR(__fp16, 2) test__nvvm_e2m3x2_to_f16x2_rn(short a0) {
   return __nvvm_e2m3x2_to_f16x2_rn(a0);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_e2m3x2_to_f16x2_rn_relu(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.e2m3x2.to.f16x2.rn.relu(i16 %a0)
 VECTOR(__fp16, 2) test__nvvm_e2m3x2_to_f16x2_rn_relu(short a0) {
   return __nvvm_e2m3x2_to_f16x2_rn_relu(a0);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_e3m2x2_to_f16x2_rn(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.e3m2x2.to.f16x2.rn(i16 %a0)
 VECTOR(__fp16, 2) test__nvvm_e3m2x2_to_f16x2_rn(short a0) {
   return __nvvm_e3m2x2_to_f16x2_rn(a0);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_e3m2x2_to_f16x2_rn_relu(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.e3m2x2.to.f16x2.rn.relu(i16 %a0)
 VECTOR(__fp16, 2) test__nvvm_e3m2x2_to_f16x2_rn_relu(short a0) {
   return __nvvm_e3m2x2_to_f16x2_rn_relu(a0);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_ff_to_e2m1x2_rn_relu_satfinite(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.ff.to.e2m1x2.rn.relu.satfinite(float %a0, float %a1)
 short test__nvvm_ff_to_e2m1x2_rn_relu_satfinite(float a0, float a1) {
   return __nvvm_ff_to_e2m1x2_rn_relu_satfinite(a0, a1);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_ff_to_e2m1x2_rn_satfinite(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.ff.to.e2m1x2.rn.satfinite(float %a0, float %a1)
 short test__nvvm_ff_to_e2m1x2_rn_satfinite(float a0, float a1) {
   return __nvvm_ff_to_e2m1x2_rn_satfinite(a0, a1);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_ff_to_e2m3x2_rn_relu_satfinite(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.ff.to.e2m3x2.rn.relu.satfinite(float %a0, float %a1)
 short test__nvvm_ff_to_e2m3x2_rn_relu_satfinite(float a0, float a1) {
   return __nvvm_ff_to_e2m3x2_rn_relu_satfinite(a0, a1);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_ff_to_e2m3x2_rn_satfinite(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.ff.to.e2m3x2.rn.satfinite(float %a0, float %a1)
 short test__nvvm_ff_to_e2m3x2_rn_satfinite(float a0, float a1) {
   return __nvvm_ff_to_e2m3x2_rn_satfinite(a0, a1);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_ff_to_e3m2x2_rn_relu_satfinite(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.ff.to.e3m2x2.rn.relu.satfinite(float %a0, float %a1)
 short test__nvvm_ff_to_e3m2x2_rn_relu_satfinite(float a0, float a1) {
   return __nvvm_ff_to_e3m2x2_rn_relu_satfinite(a0, a1);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_ff_to_e3m2x2_rn_satfinite(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.ff.to.e3m2x2.rn.satfinite(float %a0, float %a1)
 short test__nvvm_ff_to_e3m2x2_rn_satfinite(float a0, float a1) {
   return __nvvm_ff_to_e3m2x2_rn_satfinite(a0, a1);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_ff_to_ue8m0x2_rp(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.ff.to.ue8m0x2.rp(float %a0, float %a1)
 short test__nvvm_ff_to_ue8m0x2_rp(float a0, float a1) {
   return __nvvm_ff_to_ue8m0x2_rp(a0, a1);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_ff_to_ue8m0x2_rp_satfinite(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.ff.to.ue8m0x2.rp.satfinite(float %a0, float %a1)
 short test__nvvm_ff_to_ue8m0x2_rp_satfinite(float a0, float a1) {
   return __nvvm_ff_to_ue8m0x2_rp_satfinite(a0, a1);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_ff_to_ue8m0x2_rz(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.ff.to.ue8m0x2.rz(float %a0, float %a1)
 short test__nvvm_ff_to_ue8m0x2_rz(float a0, float a1) {
   return __nvvm_ff_to_ue8m0x2_rz(a0, a1);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_ff_to_ue8m0x2_rz_satfinite(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.ff.to.ue8m0x2.rz.satfinite(float %a0, float %a1)
 short test__nvvm_ff_to_ue8m0x2_rz_satfinite(float a0, float a1) {
   return __nvvm_ff_to_ue8m0x2_rz_satfinite(a0, a1);
 }
 
-// Clang refuses it on sm_103a, sm_110a and sm_121a, which have it.
+// Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.
 // SM100F_SM101F_SM110F_SM120F_PTX86-LABEL: @test__nvvm_ue8m0x2_to_bf16x2(
 // SM100F_SM101F_SM110F_SM120F_PTX86: @llvm.nvvm.ue8m0x2.to.bf16x2(i16 %a0)
 VECTOR(__bf16, 2) test__nvvm_ue8m0x2_to_bf16x2(short a0) {

@@ -23,56 +23,56 @@
 
 #ifdef SM100F_PTX86
 
-// Clang refuses it on sm_103a, which has it.
+// Clang refuses it on all that have it but sm_100a.
 // SM100F_PTX86-LABEL: @test__nvvm_redux_sync_fmax(
 // SM100F_PTX86: @llvm.nvvm.redux.sync.fmax(float %a0, i32 %a1)
 float test__nvvm_redux_sync_fmax(float a0, int a1) {
   return __nvvm_redux_sync_fmax(a0, a1);
 }
 
-// Clang refuses it on sm_103a, which has it.
+// Clang refuses it on all that have it but sm_100a.
 // SM100F_PTX86-LABEL: @test__nvvm_redux_sync_fmax_NaN(
 // SM100F_PTX86: @llvm.nvvm.redux.sync.fmax.NaN(float %a0, i32 %a1)
 float test__nvvm_redux_sync_fmax_NaN(float a0, int a1) {
   return __nvvm_redux_sync_fmax_NaN(a0, a1);
 }
 
-// Clang refuses it on sm_103a, which has it.
+// Clang refuses it on all that have it but sm_100a.
 // SM100F_PTX86-LABEL: @test__nvvm_redux_sync_fmax_abs(
 // SM100F_PTX86: @llvm.nvvm.redux.sync.fmax.abs(float %a0, i32 %a1)
 float test__nvvm_redux_sync_fmax_abs(float a0, int a1) {
   return __nvvm_redux_sync_fmax_abs(a0, a1);
 }
 
-// Clang refuses it on sm_103a, which has it.
+// Clang refuses it on all that have it but sm_100a.
 // SM100F_PTX86-LABEL: @test__nvvm_redux_sync_fmax_abs_NaN(
 // SM100F_PTX86: @llvm.nvvm.redux.sync.fmax.abs.NaN(float %a0, i32 %a1)
 float test__nvvm_redux_sync_fmax_abs_NaN(float a0, int a1) {
   return __nvvm_redux_sync_fmax_abs_NaN(a0, a1);
 }
 
-// Clang refuses it on sm_103a, which has it.
+// Clang refuses it on all that have it but sm_100a.
 // SM100F_PTX86-LABEL: @test__nvvm_redux_sync_fmin(
 // SM100F_PTX86: @llvm.nvvm.redux.sync.fmin(float %a0, i32 %a1)
 float test__nvvm_redux_sync_fmin(float a0, int a1) {
   return __nvvm_redux_sync_fmin(a0, a1);
 }
 
-// Clang refuses it on sm_103a, which has it.
+// Clang refuses it on all that have it but sm_100a.
 // SM100F_PTX86-LABEL: @test__nvvm_redux_sync_fmin_NaN(
 // SM100F_PTX86: @llvm.nvvm.redux.sync.fmin.NaN(float %a0, i32 %a1)
 float test__nvvm_redux_sync_fmin_NaN(float a0, int a1) {
   return __nvvm_redux_sync_fmin_NaN(a0, a1);
 }
 
-// Clang refuses it on sm_103a, which has it.
+// Clang refuses it on all that have it but sm_100a.
 // SM100F_PTX86-LABEL: @test__nvvm_redux_sync_fmin_abs(
 // SM100F_PTX86: @llvm.nvvm.redux.sync.fmin.abs(float %a0, i32 %a1)
 float test__nvvm_redux_sync_fmin_abs(float a0, int a1) {
   return __nvvm_redux_sync_fmin_abs(a0, a1);
 }
 
-// Clang refuses it on sm_103a, which has it.
+// Clang refuses it on all that have it but sm_100a.
 // SM100F_PTX86-LABEL: @test__nvvm_redux_sync_fmin_abs_NaN(
 // SM100F_PTX86: @llvm.nvvm.redux.sync.fmin.abs.NaN(float %a0, i32 %a1)
 float test__nvvm_redux_sync_fmin_abs_NaN(float a0, int a1) {

@@ -43,6 +43,9 @@ pub fn multiplied_defs(folder: &Path, times: usize) {
                 .iter()
                 .fold(text.clone(), |text, (start, end)| text.replace(start, &format!("{start}{mark}{end}")));
             let marked = marked
+                .replace(&format!("__{mark}_fp16"), "__fp16")
+                .replace(&format!("__{mark}_bf16"), "__bf16")
+                .replace(&format!("{mark}..reg .pred ended; \\\nagain: "), &format!(".reg .pred ended; again: {mark}."))
                 .replace("'nvvm'", &format!("'nvvm.{mark}'"))
                 .replace("\nptx = \"", &format!("\nptx = \"{mark}."))
                 .replace(&format!("\"{mark}.\"\""), "\"\"\"");

@@ -182,7 +182,7 @@ fn more_variants(
             return Ok(table.lines()?.iter().flat_map(Line::variants).collect());
         }
     };
-    let names = names.into_iter().filter(|name| table.may_have(name)).unique().collect_vec();
+    let names = names.into_iter().filter(|name| table.may_have_variant(name)).unique().collect_vec();
     let lines = if names.is_empty() { &[] } else { table.lines()? };
     Ok(names.into_iter().flat_map(|name| lines.iter().filter_map(move |line| line.named(name))).collect())
 }

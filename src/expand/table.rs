@@ -11,6 +11,7 @@ use super::statement::Statement;
 use super::{Definitions, expand_each, lines};
 use crate::error::Result;
 use crate::model::{Instruction, Line, Table, Text, Variant};
+use crate::names;
 use crate::read::format::{Cases, FormKeys, InstructionTable};
 use crate::read::{AxisValue, Or, Placed};
 use crate::source::Location;
@@ -86,6 +87,17 @@ impl Instructions {
                 pattern.expand(variant, is_common, entries).map_err(|error| pattern.grid.blame(variant, error))
             })
         })
+    }
+
+    /// False if no variant can have this name, since it lacks a word that all of the table's opcodes have.
+    pub fn may_have_variant(&self, name: &str) -> bool {
+        let has_words = |segment: &&str| {
+            let mut words = outside_holes(segment).flat_map(names::words);
+            words.all(|word| name.contains(&word.to_ascii_lowercase()))
+        };
+        let table = self.written();
+        self.may_have(name)
+            && (table.name.iter().next().is_some() || Statement::split(&table.ptx).segments().iter().all(has_words))
     }
 
     /// False if no intrinsic or builtin of the table can be called `spelling`.

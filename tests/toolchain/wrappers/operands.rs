@@ -37,7 +37,8 @@ fn check_each(instructions: impl Iterator<Item = &'static Instruction>, compiler
             Kernel { language: compiler.language(), instruction, addresses: Addresses::Loaded }.plain()
         });
         // Allocating hundreds of registers a kernel takes ptxas minutes. `nvgen verify` assembles those statements.
-        if assemble && batch.is_wide {
+        // rustc has the same statements as Clang, so ptxas only reads its PTX.
+        if assemble && (batch.is_wide || compiler == Compiler::Rustc) {
             compilers::check_syntax(&ptx, &batch.level);
         } else if assemble {
             compilers::assemble(&ptx, &batch.level, false);

@@ -4,6 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use itertools::iproduct;
+
 use crate::tools::{checkout, llvm_path, run};
 
 /// LLVM's `Intrinsics.td` without the other targets.
@@ -49,6 +51,11 @@ pub fn multiplied_defs(folder: &Path, times: usize) {
                 .replace("'nvvm'", &format!("'nvvm.{mark}'"))
                 .replace("\nptx = \"", &format!("\nptx = \"{mark}."))
                 .replace(&format!("\"{mark}.\"\""), "\"\"\"");
+            // Layouts, descriptors and their enums.
+            let names = iproduct!(["[layouts.", "[enums.", "\"", ": "], ["matrix_", "mma_", "wgmma_", "tcgen05_"]);
+            let marked = names.fold(marked, |text, (before, start)| {
+                text.replace(&format!("{before}{start}"), &format!("{before}{mark}_{start}"))
+            });
             fs::write(folder.join(format!("{mark}_{}", path.file_name().unwrap().display())), marked).unwrap();
         }
     }

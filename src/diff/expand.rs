@@ -1,6 +1,7 @@
 //! Expands as much of two sides as can differ.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{DefaultHasher, Hash as _, Hasher as _};
 use std::sync::Arc;
 
 use itertools::Itertools as _;
@@ -9,7 +10,7 @@ use rustc_hash::FxHashSet;
 use crate::error::{Error, Result};
 use crate::files::{DEFINITIONS, Files};
 use crate::load::{self, Request, family_of};
-use crate::model::{Instruction, Line, Table};
+use crate::model::{Instruction, Table, Variant};
 use crate::read::Shared;
 use crate::source::SourceFile;
 use crate::{Database, Generator, parallel};
@@ -46,18 +47,42 @@ pub fn databases(generator: &Generator, sides: [&Files; 2]) -> Result<Vec<[Datab
     [sides].into_iter().chain((has_built_in && differs(None)).then_some([&built_in; 2])).map(load).collect()
 }
 
-/// The rare instructions of the tables that `other` does not have just so.
-pub fn rare_instructions(database: &Database, other: &Database) -> Result<Vec<Arc<Instruction>>> {
-    if database.selection.rare || database.selection.usage.is_some() {
-        return Ok(Vec::new());
+/// Each side's rare instructions that the other does not have just so.
+pub fn rare_instructions(pair: &[Database; 2]) -> Result<[Vec<Arc<Instruction>>; 2]> {
+    if pair[0].selection.rare || pair[0].selection.usage.is_some() {
+        return Ok(Default::default());
     }
-    let known: FxHashSet<_> = other.tables().map(Table::digest).collect::<Result<_>>()?;
-    let of_table = |table: &&dyn Table| match known.contains(&table.digest()?) {
-        true => Ok(Vec::new()),
-        false => table.instructions(&table.lines()?.iter().flat_map(Line::variants).collect_vec()),
-    };
-    let all = parallel::map::<_, _, Result<Vec<_>>>(&database.tables().collect_vec(), of_table)?.into_iter().flatten();
-    Ok(all.filter(|instruction| !instruction.is_common && database.selection.admits(&instruction.targets)).collect())
+    let tables = pair.each_ref().map(|side| side.tables().collect_vec());
+    let digests: [Vec<_>; 2] = both(&tables, |tables| parallel::map(tables, |table| variant_digests(*table)))?;
+    both(&[0, 1], |&side| {
+        let known: FxHashSet<_> = digests[1 - side].iter().flatten().map(|(_, digest)| digest).collect();
+        let of_table = |(table, variants): &(&&dyn Table, &Vec<(Variant, u64)>)| {
+            let changed = variants.iter().filter(|(_, digest)| !known.contains(digest));
+            table.instructions(&changed.map(|(variant, _)| *variant).collect_vec())
+        };
+        let all: Result<Vec<_>> = parallel::map(&tables[side].iter().zip(&digests[side]).collect_vec(), of_table);
+        let is_rare = |instruction: &Arc<Instruction>| {
+            !instruction.is_common && pair[side].selection.admits(&instruction.targets)
+        };
+        Ok(all?.into_iter().flatten().filter(is_rare).collect())
+    })
+}
+
+/// Each variant with a digest of all that its instruction follows from. An edit to a set of targets reaches many
+/// tables, but few of their variants.
+fn variant_digests(table: &dyn Table) -> Result<Vec<(Variant, u64)>> {
+    let (of_table, mut digests) = (table.digest()?, Vec::new());
+    for line in table.lines()? {
+        for spellings in line.positions.iter().map(|position| &position.spellings).multi_cartesian_product() {
+            let mut hasher = DefaultHasher::new();
+            let needs = spellings.iter().flat_map(|spelling| &spelling.targets).chain([&line.targets]);
+            needs.for_each(|targets| targets.key.hash(&mut hasher));
+            let variant = line.variant(spellings);
+            (of_table, variant).hash(&mut hasher);
+            digests.push((variant, hasher.finish()));
+        }
+    }
+    Ok(digests)
 }
 
 /// Works on both sides at once, and reports the errors of both.

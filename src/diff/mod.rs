@@ -136,7 +136,7 @@ fn of_families(pair: &[Database; 2]) -> Result<Vec<Change>> {
     let mut changes = of_one_kind(pair.each_ref().map(|side| side.families.iter()));
     // The entries of a family that came or went speak for it.
     changes.retain(|change| change.difference.aspect == Aspect::Documentation);
-    let rare = both(&[0, 1], |&side| expand::rare_instructions(&pair[side], &pair[1 - side]))?;
+    let rare = expand::rare_instructions(pair)?;
     changes.extend(of_one_kind([0, 1].map(|side| rare[side].iter().chain(pair[side].instructions()))));
     changes.extend(of_one_kind(pair.each_ref().map(Database::builtins)));
     changes.extend(of_one_kind(pair.each_ref().map(Database::intrinsics)));

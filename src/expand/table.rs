@@ -181,12 +181,7 @@ impl Table for Instructions {
         use std::hash::{DefaultHasher, Hash as _, Hasher as _};
         let (file, mut hasher) = (&self.definitions.tables, DefaultHasher::new());
         (&self.definitions.family, self.written(), &file.requires, &file.shorthands).hash(&mut hasher);
-        for Line { positions, signatures, targets, .. } in self.lines()? {
-            let of_spellings =
-                positions.iter().flat_map(|position| &position.spellings).flat_map(|spelling| &spelling.targets);
-            of_spellings.chain([targets]).for_each(|targets| targets.key.hash(&mut hasher));
-            signatures.hash(&mut hasher);
-        }
+        self.lines()?.iter().for_each(|line| line.signatures.hash(&mut hasher));
         self.compiled(no_more, |pattern, _, _, _| {
             for AxisValue { value, attributes, requires, unsupported } in
                 pattern.grid.axes.iter().flat_map(|axis| &axis.values)

@@ -30,7 +30,7 @@ pub trait Table: Debug + Send + Sync {
     /// Variants that the table lacks, each one step away from one that it has.
     #[cfg(feature = "cli")]
     fn neighbours(&self) -> Result<Vec<Neighbour>>;
-    /// Differs if the table, or anything that it draws on, was edited.
+    /// Differs if the table, or anything that it draws on but a set of targets, was edited.
     #[cfg(feature = "cli")]
     fn digest(&self) -> Result<u64>;
 }

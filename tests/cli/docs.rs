@@ -20,6 +20,23 @@ fn the_readme_quotes_a_table_and_what_it_becomes() {
 }
 
 #[test]
+fn the_counts_are_fresh() {
+    let read = |path: &str| fs::read_to_string(checkout(path)).unwrap();
+    let reference = read("generated/docs/README.md");
+    let totals: Vec<_> = reference.lines().find(|line| line.starts_with("| **All**")).unwrap().split(" | ").collect();
+    let readme = read("README.md").replace(',', "");
+    for (column, what) in [(1, "instructions"), (2, "of"), (4, "intrinsics"), (7, "builtins")] {
+        assert_has(&readme, &format!(" {} {what}", totals[column]));
+    }
+    let texts = |folder: &str| tree(&checkout(folder)).into_values();
+    let lines: usize = texts("defs").map(|text| text.lines().count()).sum();
+    let bytes: usize = texts("generated").map(|text| text.len()).sum();
+    let figures = read("docs/figures.md");
+    assert_has(&figures, &format!("has {} thousand lines", (lines + 500) / 1000));
+    assert_has(&figures, &format!("has {} MB", (bytes + 500_000) / 1_000_000));
+}
+
+#[test]
 fn the_first_table_of_the_format_gives_six_instructions() {
     let sandbox = Sandbox::with(&[("defs/packed.toml", &snippets("docs/definitions.md", "toml")[0])]);
     let list = sandbox.run(&format!("list {OWN}"));

@@ -11,7 +11,6 @@ use super::statement::Statement;
 use super::{Definitions, expand_each, lines};
 use crate::error::Result;
 use crate::model::{Instruction, Line, Table, Text, Variant};
-use crate::names;
 use crate::read::format::{Cases, FormKeys, InstructionTable};
 use crate::read::{AxisValue, Or, Placed};
 use crate::source::Location;
@@ -91,10 +90,7 @@ impl Instructions {
 
     /// False if no variant can have this name, since it lacks a word that all of the table's opcodes have.
     pub fn may_have_variant(&self, name: &str) -> bool {
-        let has_words = |segment: &&str| {
-            let mut words = outside_holes(segment).flat_map(names::words);
-            words.all(|word| name.contains(&word.to_ascii_lowercase()))
-        };
+        let has_words = |segment: &&str| may_give(&segment.to_ascii_lowercase(), name);
         let table = self.written();
         self.may_have(name)
             && (table.name.iter().next().is_some() || Statement::split(&table.ptx).segments().iter().all(has_words))

@@ -58,8 +58,7 @@ impl Instruction {
             Ok(_) => word.to_string(),
             Err(_) => format!("mod::{}", names::in_cpp(word)),
         });
-        let literals = self.signature.inputs.iter().filter(|input| input.is_literal());
-        let arguments = modifiers.chain(literals.map(|literal| immediate(literal))).join(", ");
+        let arguments = modifiers.chain(self.signature.literals().map(|literal| immediate(literal))).join(", ");
         self.no_wrapper.is_none().then(|| format!("nvptx::{}<{arguments}>", names::in_cpp(words[0])))
     }
 
@@ -106,6 +105,11 @@ impl Signature {
     /// The inputs that must be constants.
     pub fn immediates(&self) -> impl Iterator<Item = &Arc<Operand>> {
         self.inputs.iter().filter(|input| input.role == Role::Immediate)
+    }
+
+    /// The immediates that stand in the instruction's text.
+    pub(crate) fn literals(&self) -> impl Iterator<Item = &Arc<Operand>> {
+        self.inputs.iter().filter(|input| input.is_literal())
     }
 
     /// The inputs through which the instruction reads or writes.

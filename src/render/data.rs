@@ -42,7 +42,7 @@ object!(Signature, |signature| {
     "ranged": list(signature.outputs.iter().filter(|output| output.allowed.is_some())),
     "immediates": list(signature.immediates()),
     "accessed": list(signature.accessed()),
-    "literals": list(signature.inputs.iter().filter(|input| input.is_literal())),
+    "literals": list(signature.literals()),
     "prefix": signature.prefix,
     "named_prefix": signature.named_prefix(),
     "several_statements": signature.has_several_statements(),

@@ -5,7 +5,7 @@ use minijinja::context;
 
 use super::doc;
 use super::line::SpeltLine;
-use super::operand_list::{Needs, OperandList, literals, run_time};
+use super::operand_list::{Needs, OperandList, run_time};
 use crate::model::{Role, Signature, Text};
 use crate::render::object::{list, object};
 
@@ -74,7 +74,7 @@ impl Function {
         let statement =
             |line: &SpeltLine| format!("{}{head}{}{}", signature.named_prefix(), line.for_reader(), signature.named);
         self.syntax.extend(lines.iter().map(statement).unique().take(room));
-        self.immediates.push(literals(signature).map(|literal| format!("`{}`", literal.name)).join(", "));
+        self.immediates.push(signature.literals().map(|literal| format!("`{}`", literal.name)).join(", "));
         self.suffixes.extend(lines.iter().flat_map(|line| line.suffixes()).map(String::from));
     }
 }

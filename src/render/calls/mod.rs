@@ -14,7 +14,7 @@ use minijinja::{Value, context};
 
 use self::function::{Function, Functions};
 use self::line::SpeltLine;
-use self::operand_list::{OperandList, literals, run_time};
+use self::operand_list::{OperandList, run_time};
 use self::statement::{Filling, Statement, Statements};
 use super::object::{distinct, list, object};
 use crate::error::{Error, Result};
@@ -120,7 +120,7 @@ impl Call {
             let spelt = lines.iter().map(|line| line.for_compiler(&positions));
             context! {
                 parameters => varying.len() - first.outputs.len(),
-                immediates => literals(first).count(),
+                immediates => first.literals().count(),
                 known => lines.iter().fold(0, |bits, line| bits | line.known()),
                 needed => lines.iter().fold(u64::MAX, |bits, line| bits & line.needed()),
                 text => [header.trim_end().to_owned()].into_iter().chain(spelt).chain(uses).join("\n"),

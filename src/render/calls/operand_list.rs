@@ -48,10 +48,6 @@ pub fn run_time(signature: &Signature) -> impl Iterator<Item = &Arc<Operand>> {
     signature.operands().filter(|operand| !operand.is_literal())
 }
 
-pub fn literals(signature: &Signature) -> impl Iterator<Item = &Arc<Operand>> {
-    signature.inputs.iter().filter(|operand| operand.is_literal())
-}
-
 impl<'a> OperandList<'a> {
     /// Each line comes with the index of its table.
     pub fn all(lines: &[(usize, &'a Line)]) -> Vec<Self> {
@@ -99,7 +95,7 @@ impl<'a> OperandList<'a> {
             };
             format!("{}{values}", number(&operand.name))
         };
-        run_time(self.signatures[0]).chain(literals(self.signatures[0])).map(spell).join(" ")
+        run_time(self.signatures[0]).chain(self.signatures[0].literals()).map(spell).join(" ")
     }
 }
 

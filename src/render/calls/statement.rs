@@ -7,7 +7,7 @@ use itertools::Itertools as _;
 use minijinja::context;
 use rustc_hash::FxHashMap;
 
-use super::operand_list::{Needs, OperandList, literals, run_time};
+use super::operand_list::{Needs, OperandList, run_time};
 use crate::model::{Assembly, Direction, Effect, Operand, Piece, Register, Role, Signature, Slot, Type};
 use crate::render::object::{list, object};
 
@@ -70,7 +70,7 @@ impl Filling {
                 Piece::Opcode => gap.push('<'),
                 Piece::Slot(number)
                     if let Some(index) =
-                        literals(signature).position(|literal| *literal == assembly.slots[number].operand) =>
+                        signature.literals().position(|literal| *literal == assembly.slots[number].operand) =>
                 {
                     *gap += &format!(">{index}");
                 }

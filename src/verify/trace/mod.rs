@@ -240,6 +240,8 @@ fn compute(name: &str, width: usize, sources: &[Value]) -> Option<Value> {
     let window = |value: &Value, start: usize, length: usize| {
         Value::of(|byte| if byte < length { value.byte(start + byte) } else { ZERO })
     };
+    let shifted =
+        |value: &Value, bytes: usize| Value::of(|byte| byte.checked_sub(bytes).map_or(ZERO, |byte| value.byte(byte)));
     Some(match (name, sources) {
         ("mov" | "cvta", [value]) => *value,
         ("cvt", [value]) if value.constant().is_some() => *value,
@@ -259,13 +261,8 @@ fn compute(name: &str, width: usize, sources: &[Value]) -> Option<Value> {
             (ZERO, only) | (only, ZERO) => only,
             _ => Byte::Unknown,
         }),
-        ("shl", [value, bits]) => {
-            let bytes = whole_bytes(bits)?;
-            Value::of(|byte| byte.checked_sub(bytes).map_or(ZERO, |byte| value.byte(byte)))
-        }
-        ("mul", [value, factor]) if factor.constant() == Some(1 << 16) => {
-            Value::of(|byte| byte.checked_sub(2).map_or(ZERO, |byte| value.byte(byte)))
-        }
+        ("shl", [value, bits]) => shifted(value, whole_bytes(bits)?),
+        ("mul", [value, factor]) if factor.constant() == Some(1 << 16) => shifted(value, 2),
         ("shr", [value, bits]) => window(value, whole_bytes(bits)?, width.saturating_sub(whole_bytes(bits)?)),
         ("bfe", [value, start, length]) => window(value, whole_bytes(start)?, whole_bytes(length)?),
         ("prmt", [low, high, selector]) => {

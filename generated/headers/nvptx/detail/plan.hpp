@@ -39,9 +39,8 @@ NVPTX_CONSTEXPR char constraint_of_(const operand_ &operand_of_, const operand_t
 struct plan_ {
   int function_ = 0, into_ = 0, run_ = -1, statement_ = 0;
   const char *holes_ = "";
-  // The first operand that does not fit, or immediate that is not allowed, or -1; and the value of that immediate.
+  // The first operand that does not fit, or immediate that is not allowed, or -1.
   int wrong_ = -1;
-  long long wrong_value_ = 0;
   // Each operand's first register among those of its constraint, and the number of registers of `h`, `r`, `l`, `f`, `d`.
   int offsets_[most_operands_] = {}, counts_[5] = {};
 };
@@ -89,8 +88,8 @@ NVPTX_CONSTEXPR plan_ make_plan_(const choice_ &choice_of_, const request_ &requ
   for (int i_ = choice_of_.results_; i_ < count_ && plan_now_.wrong_ < 0; ++i_)
     if (are_const_[i_ - choice_of_.results_] && is_updated_(char(list_.roles_[i_] | ' '))) plan_now_.wrong_ = i_;
   for (int i_ = 0; i_ < list_.immediates_ && plan_now_.wrong_ < 0; ++i_) {
-    plan_now_.wrong_value_ = request_of_.numbers_[choice_of_.skipped_ + i_];
-    if (!limit_of_(list_, count_ + i_).allows_(plan_now_.wrong_value_)) plan_now_.wrong_ = count_ + i_;
+    long long number_ = request_of_.numbers_[choice_of_.skipped_ + i_];
+    if (!limit_of_(list_, count_ + i_).allows_(number_)) plan_now_.wrong_ = count_ + i_;
   }
   return plan_now_;
 }

@@ -1,6 +1,6 @@
 //! `include_dir!` notices an edit to a file that it embeds, but not a new file.
 
 fn main() {
-    println!("cargo::rerun-if-changed=defs");
-    println!("cargo::rerun-if-changed=templates");
+    let watched: &[&str] = if cfg!(feature = "live-files") { &["build.rs"] } else { &["defs", "templates"] };
+    watched.iter().for_each(|path| println!("cargo::rerun-if-changed={path}"));
 }

@@ -1,11 +1,11 @@
 //! Finds and reads definition files and templates, built in or in a folder.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use include_dir::{Dir, include_dir};
 use itertools::Itertools as _;
 use walkdir::WalkDir;
 
@@ -20,32 +20,47 @@ pub struct FileKind {
     /// Where a checkout keeps them.
     pub folder: &'static str,
     pub ending: &'static str,
-    embedded: Dir<'static>,
+    #[cfg(not(feature = "live-files"))]
+    embedded: include_dir::Dir<'static>,
 }
 
-pub static DEFINITIONS: FileKind =
-    FileKind { folder: "defs", ending: ".toml", embedded: include_dir!("$CARGO_MANIFEST_DIR/defs") };
-pub static TEMPLATES: FileKind =
-    FileKind { folder: "templates", ending: ".j2", embedded: include_dir!("$CARGO_MANIFEST_DIR/templates") };
+pub static DEFINITIONS: FileKind = FileKind {
+    folder: "defs",
+    ending: ".toml",
+    #[cfg(not(feature = "live-files"))]
+    embedded: include_dir::include_dir!("$CARGO_MANIFEST_DIR/defs"),
+};
+pub static TEMPLATES: FileKind = FileKind {
+    folder: "templates",
+    ending: ".j2",
+    #[cfg(not(feature = "live-files"))]
+    embedded: include_dir::include_dir!("$CARGO_MANIFEST_DIR/templates"),
+};
 
 impl FileKind {
     /// Sorted by name.
     pub fn built_in(&'static self) -> Files {
-        let (mut files, mut folders) = (Vec::new(), vec![&self.embedded]);
-        while let Some(folder) = folders.pop() {
-            folders.extend(folder.dirs());
-            for file in folder.files() {
-                let name = with_slashes(file.path());
-                let text = file.contents_utf8().filter(|_| self.includes(&name));
-                files.extend(text.map(|text| SourceFile::built_in(&name, &format!("{}/{name}", self.folder), text)));
-            }
-        }
-        files.sort_by(|a, b| a.name.cmp(&b.name));
-        files
+        let texts = self.built_in_texts().into_iter().filter(|(name, _)| self.includes(name)).sorted();
+        texts.map(|(name, text)| SourceFile::built_in(&name, &format!("{}/{name}", self.folder), text)).collect()
     }
 
-    pub fn has_built_in_folder(&self, name: &str) -> bool {
-        self.embedded.get_dir(name).is_some()
+    #[cfg(not(feature = "live-files"))]
+    fn built_in_texts(&'static self) -> Vec<(String, Cow<'static, str>)> {
+        let (mut texts, mut folders) = (Vec::new(), vec![&self.embedded]);
+        while let Some(folder) = folders.pop() {
+            folders.extend(folder.dirs());
+            texts.extend(
+                folder.files().filter_map(|file| Some((with_slashes(file.path()), file.contents_utf8()?.into()))),
+            );
+        }
+        texts
+    }
+
+    #[cfg(feature = "live-files")]
+    fn built_in_texts(&self) -> Vec<(String, Cow<'static, str>)> {
+        let files = self.read_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join(self.folder));
+        let files = files.expect("the checkout that nvgen was built in is still there");
+        files.iter().map(|file| (file.name.to_string(), file.text.clone())).collect()
     }
 
     /// Whether a file with this path within its folder is of this kind.

@@ -23,8 +23,7 @@ impl SourceFile {
         Arc::new(Self { name: name.into(), path: path.into(), text, is_built_in: false, line_ends: OnceLock::new() })
     }
 
-    pub fn built_in(name: &str, path: &str, text: &'static str) -> Arc<Self> {
-        let text = text.into();
+    pub fn built_in(name: &str, path: &str, text: Cow<'static, str>) -> Arc<Self> {
         Arc::new(Self { name: name.into(), path: path.into(), text, is_built_in: true, line_ends: OnceLock::new() })
     }
 

@@ -108,6 +108,8 @@ pub enum Command {
     Headers(Destination),
     /// Write a no_std Rust crate
     Rust(Destination),
+    /// Write a Python package for the CuTe DSL and Triton
+    Python(Destination),
     /// Write lowering tables in C++ and Rust
     Tables(Destination),
     /// Write a lit suite

@@ -38,6 +38,7 @@ fn run(command: Command, generator: &Generator) -> Result<ExitCode> {
     match command {
         Command::Headers(to) => generate::outputs(generator, Some("headers"), &to),
         Command::Rust(to) => generate::outputs(generator, Some("rust"), &to),
+        Command::Python(to) => generate::outputs(generator, Some("python"), &to),
         Command::Tables(to) => generate::outputs(generator, Some("tables"), &to),
         Command::Tests(to) => generate::outputs(generator, Some("tests"), &to),
         Command::Docs(to) => generate::outputs(generator, Some("docs"), &to),

@@ -23,6 +23,7 @@ mod tables;
 mod target_tables;
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use itertools::Itertools as _;
 use minijinja::{Value, context};
@@ -149,5 +150,6 @@ impl Templates {
 
 /// The subcommand that writes an output. A user's own output has none of its own.
 fn command(output: &str) -> &str {
-    if TEMPLATES.has_built_in_folder(output) { output } else { "all" }
+    static BUILT_IN: LazyLock<Files> = LazyLock::new(|| TEMPLATES.built_in());
+    if BUILT_IN.iter().any(|file| file.name.split('/').next() == Some(output)) { output } else { "all" }
 }

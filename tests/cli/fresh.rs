@@ -4,6 +4,6 @@ use crate::sandbox::{Sandbox, checkout, exits};
 
 #[test]
 fn generated_is_fresh() {
-    // If this fails: cargo run -- all --out generated
+    // If this fails: scripts/generate
     exits(Sandbox::new().command("all --check --out").arg(checkout("generated")), 0);
 }

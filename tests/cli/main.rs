@@ -13,6 +13,8 @@ mod opcodes;
 mod properties;
 mod recipes;
 mod releases;
+#[path = "../common/sampling.rs"]
+mod sampling;
 mod sandbox;
 mod schema;
 mod selection;

@@ -10,6 +10,8 @@ mod next_llvm;
 mod page;
 #[path = "../common/parallel.rs"]
 mod parallel;
+#[path = "../common/sampling.rs"]
+mod sampling;
 #[path = "../common/snippets.rs"]
 mod snippets;
 mod status;

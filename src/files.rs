@@ -6,8 +6,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use ignore::{DirEntry, WalkBuilder};
 use itertools::Itertools as _;
-use walkdir::WalkDir;
 
 use crate::error::{Diagnostic, Error, Result};
 use crate::limits;
@@ -72,7 +72,7 @@ impl FileKind {
     pub fn read_folder(&self, folder: &Path) -> Result<Files> {
         let mut errors = Error::default();
         let mut files = Vec::new();
-        for path in walk(folder, |_| true)? {
+        for path in walk(folder)? {
             let name = with_slashes(path.strip_prefix(folder).unwrap_or(&path));
             files.extend(self.includes(&name).then(|| errors.keep(read(&name, &path))).flatten());
         }
@@ -93,16 +93,20 @@ impl FileKind {
     }
 }
 
-/// The files below `root`, sorted, without hidden ones and those in folders that `enters` refuses.
-pub fn walk(root: &Path, enters: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>, Diagnostic> {
-    let entries = WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(|entry| {
-        let is_visible = !is_hidden(&entry.file_name().to_string_lossy());
-        entry.depth() == 0 || is_visible && (!entry.file_type().is_dir() || enters(entry.path()))
-    });
-    let files = entries.filter_ok(|entry| !entry.path().is_dir()).map_ok(walkdir::DirEntry::into_path);
-    files.try_collect().map_err(|error| {
-        let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
-        Diagnostic::new(format!("cannot read the folder {}: {cause}", error.path().unwrap_or(root).display()))
+/// The files below `root`, sorted, without hidden ones.
+fn walk(root: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+    let entries = WalkBuilder::new(root).standard_filters(false).hidden(true).sort_by_file_name(Ord::cmp).build();
+    let files = entries.filter_ok(|entry| !entry.path().is_dir()).map_ok(DirEntry::into_path);
+    files.try_collect().map_err(|error| walk_failure(&error))
+}
+
+/// The library's own message would name the path twice.
+pub fn walk_failure(error: &ignore::Error) -> Diagnostic {
+    Diagnostic::new(match (error, error.io_error().and_then(std::error::Error::source)) {
+        (ignore::Error::WithPath { path, .. }, Some(cause)) => {
+            format!("cannot read the folder {}: {cause}", path.display())
+        }
+        _ => format!("cannot read a folder: {error}"),
     })
 }
 

@@ -24,6 +24,7 @@ mod read;
 mod render;
 mod source;
 mod usage;
+mod user_sources;
 #[cfg(feature = "cli")]
 mod verify;
 mod write;

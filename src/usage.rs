@@ -1,19 +1,15 @@
 //! The names that a project's sources use, for `--used-by`.
 
-use std::fs;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::error::{Diagnostic, Error, Result};
+use crate::error::{Error, Result};
 use crate::source::{Location, SourceFile};
-use crate::{files, names, parallel};
+use crate::{names, parallel, user_sources};
 
-/// The files that count in a folder. One that is named by itself may have any ending.
-const ENDINGS: [&str; 15] =
-    ["c", "cc", "cpp", "cxx", "cu", "cuh", "h", "hh", "hpp", "hxx", "inc", "inl", "ipp", "tpp", "rs"];
 const NAMESPACE: &str = "nvptx";
 /// The module of the Rust crate that has its generic functions.
 const GENERIC_MODULE: &str = "generic";
@@ -49,11 +45,14 @@ impl<'t> Mention<'t> {
 impl Usage {
     pub fn read(paths: &[PathBuf]) -> Result<Self> {
         let mut errors = Error::default();
-        let paths: Vec<_> = paths.iter().filter_map(|path| errors.keep(sources(path))).flatten().collect();
-        let files: Vec<_> = parallel::map(&paths, |path| read(path));
-        let files: Vec<_> = files.into_iter().filter_map(|file| errors.keep(file)).collect();
-        // nvgen's own output names every wrapper.
-        let files = files.iter().filter(|file| !names::has_banner(&file.text)).collect::<Vec<_>>();
+        let paths: Vec<_> = paths.iter().flat_map(|path| user_sources::find(path, &mut errors)).collect();
+        let mut files = Vec::new();
+        for path in &paths {
+            let name = path.display().to_string();
+            files.extend(
+                errors.keep(user_sources::read(path)).flatten().map(|text| SourceFile::new(&name, &name, &text)),
+            );
+        }
         let mentions: Vec<_> = parallel::map(&files, |file| mentions(&file.text));
 
         let namespaces = || {
@@ -143,28 +142,6 @@ impl Usage {
         let foreign = self.calls.iter().filter(|(name, _)| !self.defined.contains(*name));
         foreign.map(|(name, (location, module))| (name.as_str(), location, module.as_deref()))
     }
-}
-
-fn sources(path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
-    if !path.is_dir() {
-        return Ok(vec![path.into()]);
-    }
-    // Cargo marks its build folders with this file.
-    let mut found = files::walk(path, |folder| !folder.join("CACHEDIR.TAG").exists())?;
-    found.retain(|file| {
-        file.extension().is_some_and(|ending| ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
-    });
-    let none = || Diagnostic::new(format!("{} holds no C, C++, CUDA or Rust source", path.display()));
-    if found.is_empty() { Err(none()) } else { Ok(found) }
-}
-
-fn read(path: &Path) -> Result<Arc<SourceFile>, Diagnostic> {
-    let bytes = fs::read(path).map_err(|error| Diagnostic::io("read", path, &error))?;
-    if bytes.contains(&0) {
-        return Err(Diagnostic::new(format!("{} is UTF-16, or no text", path.display())).help("save it as UTF-8"));
-    }
-    let name = path.display().to_string();
-    Ok(SourceFile::new(&name, &name, &String::from_utf8_lossy(&bytes)))
 }
 
 /// The words in strings count, since a kernel for NVRTC is one. A string only hides what looks like a comment in it.

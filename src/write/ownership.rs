@@ -13,12 +13,10 @@ use fnv::FnvHasher;
 
 use super::hidden_beside;
 use crate::files::DEFINITIONS;
-use crate::names::BANNER_START;
+use crate::names::{BANNER_LINES, BANNER_START};
 use crate::render::FAMILY;
 
 const BEFORE_COMMAND: &str = ". Do not edit; run `nvgen ";
-/// How far into a file its banner may stand. Text that quotes one further down is not generated.
-const BANNER_LINES: usize = 3;
 const RECEIPT: &str = ".nvgen";
 
 #[derive(Clone, Copy, PartialEq)]

@@ -21,11 +21,30 @@ fn it_takes_the_names_in_code_and_not_those_in_comments() {
     let sandbox = with_loads(&[
         ("src/a.cu", "int x = ptx_ld_u32(p); // ptx_ld_shared_u32(p)\n/* ptx_ld_global_u32(p) */"),
         ("src/deep/b.rs", "let x = loads::ld_relaxed_cta_shared_u64(p);"),
-        ("src/notes.txt", "ptx_ld_weak_u16(p)"),
         ("other.inc", "#define LOAD ptx_ld_acquire_sys_u16_if"),
     ]);
     assert_eq!(listed(&sandbox, "--used-by src"), ["ld_relaxed_cta_shared_u64", "ld_u32"]);
     assert_eq!(listed(&sandbox, "--used-by src/a.cu --used-by other.inc"), ["ld_acquire_sys_u16_if", "ld_u32"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_folder_counts_with_all_its_text_files_that_git_would_keep() {
+    let sandbox = with_loads(&[
+        (".gitignore", "build/\n*.orig\n"),
+        ("src/a.cu.in", "ptx_ld_u32(p)"),
+        ("src/a.cu.orig", "ptx_ld_global_u16(p)"),
+        ("src/build/b.cu", "ptx_ld_global_u32(p)"),
+        ("src/b.o", "\0 ptx_ld_global_u64(p)"),
+        ("common/linked.h", "ptx_ld_u64(p)"),
+    ]);
+    let utf16: Vec<_> = "\u{feff}ptx_ld_u16(p)".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    std::fs::write(sandbox.path("src/wide.cu"), utf16).unwrap();
+    std::fs::write(sandbox.path("src/latin1.cu"), b"/* \xe9 */ ptx_ld_shared_u32(p)").unwrap();
+    for (link, target) in [("dangling.h", "gone.h"), ("itself.h", "itself.h"), ("loop", "."), ("common", "../common")] {
+        std::os::unix::fs::symlink(target, sandbox.path("src").join(link)).unwrap();
+    }
+    assert_eq!(listed(&sandbox, "--used-by src"), ["ld_shared_u32", "ld_u16", "ld_u32", "ld_u64"]);
 }
 
 #[test]

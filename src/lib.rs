@@ -20,6 +20,7 @@ mod lookup;
 pub mod model;
 mod names;
 mod parallel;
+pub mod ptx;
 mod read;
 mod render;
 mod source;

@@ -11,6 +11,7 @@ mod list;
 mod matrices;
 mod opcodes;
 mod properties;
+mod ptx;
 mod recipes;
 mod releases;
 #[path = "../common/sampling.rs"]

@@ -1,7 +1,8 @@
 //! Renders the database through templates.
 //!
 //! A folder of templates is an output. In it, `name.j2` renders to `name`; a name with `[family]` renders once for each
-//! family; a name with a part that starts with `_` is only for other templates to use. An empty result is no file.
+//! family; a name with a part that starts with `_`, other than Python's `__init__`, is only for other templates to
+//! use. An empty result is no file.
 
 mod cached;
 mod calls;
@@ -86,7 +87,8 @@ impl Templates {
     }
 
     fn pages(&self) -> impl Iterator<Item = Page<'_>> {
-        self.0.templates().filter(|name| !name.split('/').any(|part| part.starts_with('_'))).filter_map(|template| {
+        let is_helper = |part: &str| part.starts_with('_') && !part.starts_with("__init__.");
+        self.0.templates().filter(move |name| !name.split('/').any(is_helper)).filter_map(|template| {
             let (output, path) = template.strip_suffix(TEMPLATES.ending)?.split_once('/')?;
             Some(Page { output, template, path })
         })

@@ -4,13 +4,16 @@ use std::sync::Arc;
 
 use itertools::Itertools as _;
 
-use crate::model::{Allowed, Effect, Effects, Level, Operand, Role, Signature, Targets};
+use crate::model::{Allowed, Effect, Effects, Instruction, Level, Operand, Role, Signature, Targets};
 use crate::names;
 
 /// Whether every call that was right still is.
 pub fn takes_old_calls(old: &Signature, new: &Signature) -> bool {
-    let has_same_type =
-        |old: &Operand, new: &Operand| (&old.ty.c, &old.ty.rust, old.length) == (&new.ty.c, &new.ty.rust, new.length);
+    // C's struct for a vector is named after the PTX type, so `b32` and `u32` differ there.
+    let has_same_type = |old: &Operand, new: &Operand| {
+        (&old.ty.c, &old.ty.rust, old.length) == (&new.ty.c, &new.ty.rust, new.length)
+            && (old.elements() == 1 || old.ty.name == new.ty.name)
+    };
     let takes = |(old, new): (&Arc<Operand>, &Arc<Operand>)| {
         let takes_role = match (&old.role, &new.role) {
             (Role::Pointer(old), Role::Pointer(new)) => {
@@ -26,9 +29,10 @@ pub fn takes_old_calls(old: &Signature, new: &Signature) -> bool {
     let is_moved = |(index, input): (usize, &Arc<Operand>)| {
         new.inputs.iter().position(|other| other.name == input.name).is_some_and(|now| now != index)
     };
-    // Several results are the fields of a C struct, so their names count.
+    // Several results are the fields of a C struct, which is named after their names and types.
     let gives = |(before, now): (&Arc<Operand>, &Arc<Operand>)| {
-        has_same_type(before, now) && before.role == now.role && (old.outputs.len() == 1 || before.name == now.name)
+        let has_same_names = (&before.name, &before.ty.name) == (&now.name, &now.ty.name);
+        has_same_type(before, now) && before.role == now.role && (old.outputs.len() == 1 || has_same_names)
     };
     (old.inputs.len(), old.outputs.len()) == (new.inputs.len(), new.outputs.len())
         && old.inputs.iter().zip(&new.inputs).all(takes)
@@ -49,6 +53,16 @@ fn includes(outer: Option<&Allowed>, inner: Option<&Allowed>) -> bool {
             inner.values().take(telling).all(has) && has(inner.bounds().1)
         }
     }
+}
+
+/// Whether an operand that had a layout now has another or none, so that callers fill it with the wrong elements.
+pub fn moves_a_fragment(old: &Instruction, new: &Instruction) -> bool {
+    let [old, new] = [old, new].map(|side| {
+        let position = |name| side.signature.operands().position(|operand| operand.name == name);
+        let fragments = side.fragments.iter();
+        fragments.map(|part| (position(part.operand.clone()), &part.layout.name, part.packed)).collect_vec()
+    });
+    old.iter().any(|fragment| !new.contains(fragment))
 }
 
 /// Whether some target had the entry and has it no more.

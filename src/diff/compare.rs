@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use super::breaking::{effects_break, exchanges_operands, narrows, takes_old_calls};
+use super::breaking::{effects_break, exchanges_operands, moves_a_fragment, narrows, takes_old_calls};
 use super::{Aspect, Comparable, Difference, Entry, Kind};
-use crate::model::{Builtin, Call, Family, Form, Instruction, Intrinsic, Operand, Signature, Status, Targets, Text};
+use crate::model::{
+    Builtin, Call, Family, Form, Instruction, Intrinsic, Operand, Releases, Signature, Status, Targets, Text,
+};
 use crate::names;
 
 #[derive(Default)]
@@ -37,10 +39,24 @@ impl Differences {
         self.fact(Aspect::Targets, [old, new], || is_callable && narrows(old, new));
     }
 
+    /// A move to another family changes the header and the Rust module.
+    pub fn family(&mut self, families: [&Text; 2]) {
+        self.fact(Aspect::Signature, families.map(|family| format!("in {family}")), || true);
+    }
+
+    fn releases(&mut self, [old, new]: [Releases; 2]) {
+        self.fact(Aspect::Targets, [old, new].map(|releases| format!("LLVM {releases}")), || old & new != old);
+    }
+
     fn status(&mut self, [old, new]: [&Status; 2]) {
         let aspect = if old.as_str() == new.as_str() { Aspect::Documentation } else { Aspect::Status };
-        self.fact(aspect, [old, new], || *old == Status::Working);
+        self.fact(aspect, [old, new], || *old == Status::Working || is_declared(old) && !is_declared(new));
     }
+}
+
+/// Whether the lowering tables have an enumerator for it.
+pub fn is_declared(status: &Status) -> bool {
+    !matches!(status, Status::Retired(_))
 }
 
 impl Comparable for Family {
@@ -48,11 +64,11 @@ impl Comparable for Family {
         Entry { kind: Kind::Family, name: self.name.clone(), family: self.name.clone(), location: None }
     }
 
-    fn is_callable(&self) -> bool {
-        false
-    }
-
     fn compare(&self, new: &Self, differences: &mut Differences) {
+        let [old_extras, new_extras] =
+            [self, new].map(|side| BTreeSet::from_iter(side.extras.iter().map(|(function, _)| function)));
+        differences
+            .fact(Aspect::Signature, [&old_extras, &new_extras].map(joined), || !old_extras.is_subset(&new_extras));
         differences.harmless(Aspect::Documentation, [&self.doc, &new.doc]);
     }
 }
@@ -63,23 +79,30 @@ impl Comparable for Instruction {
         Entry { kind: Kind::Instruction, name: self.name.clone(), family: self.family.clone(), location }
     }
 
-    fn is_callable(&self) -> bool {
-        self.no_wrapper.is_none()
-    }
-
     fn compare(&self, new: &Self, differences: &mut Differences) {
         let both = [self, new];
-        let wrapper = |side: &Self| match (side.is_callable(), side.is_common) {
-            (false, _) => "no wrapper".into(),
-            (true, true) => format!("a wrapper in {}", side.family),
-            (true, false) => format!("a rare wrapper in {}", side.family),
+        let is_callable = self.no_wrapper.is_none();
+        let wrapper = |side: &Self| match (&side.no_wrapper, side.is_common) {
+            (Some(_), true) => "no wrapper".into(),
+            (Some(_), false) => "rare, with no wrapper".into(),
+            (None, true) => format!("a wrapper in {}", side.family),
+            (None, false) => format!("a rare wrapper in {}", side.family),
         };
-        let only_turns_common = new.is_callable() && new.is_common && self.family == new.family;
-        differences.fact(Aspect::Signature, both.map(wrapper), || self.is_callable() && !only_turns_common);
+        let loses_wrapper = is_callable && (new.no_wrapper.is_some() || self.family != new.family);
+        differences.fact(Aspect::Signature, both.map(wrapper), || loses_wrapper || self.is_common && !new.is_common);
         if self.signature != new.signature {
-            compare_signatures([&self.signature, &new.signature], self.is_callable(), differences);
+            compare_signatures([&self.signature, &new.signature], is_callable, differences);
         }
-        differences.targets(both.map(|side| &*side.targets), self.is_callable());
+        // One name can stand for two spellings of an opcode, and a generic C++ call tells those apart.
+        if self.opcode != new.opcode {
+            differences.fact(Aspect::Signature, both.map(|side| side.call_words().join(", ")), || is_callable);
+        }
+        if !self.fragments.is_empty() || !new.fragments.is_empty() {
+            let moves = moves_a_fragment(self, new);
+            let aspect = if moves { Aspect::Signature } else { Aspect::Documentation };
+            differences.fact(aspect, both.map(|side| joined(side.fragments.iter())), || moves);
+        }
+        differences.targets(both.map(|side| &*side.targets), is_callable);
         let mut lowering = |texts: [String; 2]| {
             if texts[0] == texts[1] {
                 return;
@@ -96,12 +119,11 @@ impl Comparable for Instruction {
         }
         differences.harmless(Aspect::Lowering, both.map(|side| optional(&side.directives)));
         differences.harmless(Aspect::Documentation, both.map(|side| &side.doc));
-        differences.harmless(Aspect::Documentation, both.map(|side| joined(side.fragments.iter())));
         differences.harmless(
             Aspect::Documentation,
             both.map(|side| joined(side.forms.iter().flat_map(|form| form.deviation.iter().chain(&form.memory)))),
         );
-        if !self.is_callable() && !new.is_callable() {
+        if !is_callable && new.no_wrapper.is_some() {
             differences.harmless(Aspect::Documentation, both.map(|side| optional(&side.no_wrapper)));
         }
     }
@@ -129,19 +151,15 @@ impl Comparable for Builtin {
         Entry { kind: Kind::Builtin, name: self.name.clone(), family: self.family.clone(), location }
     }
 
-    fn is_callable(&self) -> bool {
-        self.status == Status::Working
-    }
-
     fn compare(&self, new: &Self, differences: &mut Differences) {
-        let both = [self, new];
+        let (both, is_callable) = ([self, new], self.status == Status::Working);
         differences.status(both.map(|side| &side.status));
-        differences.fact(Aspect::Signature, both.map(|side| &side.prototype), || self.is_callable());
+        differences.fact(Aspect::Signature, both.map(|side| &side.prototype), || is_callable);
         differences.harmless(Aspect::Effects, both.map(|side| &side.attributes));
-        differences.harmless(Aspect::Documentation, both.map(|side| side.releases));
-        differences.targets(both.map(|side| &*side.targets), self.is_callable());
+        differences.releases(both.map(|side| side.releases));
+        differences.targets(both.map(|side| &*side.targets), is_callable);
         if both.iter().any(|side| side.declared != side.targets) {
-            differences.targets(both.map(|side| &*side.declared), self.is_callable());
+            differences.targets(both.map(|side| &*side.declared), is_callable);
         }
         let lowering = |side: &Self| {
             let choices = side.choices.iter().map(|choice| {
@@ -152,10 +170,10 @@ impl Comparable for Builtin {
             format!("{}: {}{}", side.rule, joined(choices), optional(&side.intrinsic))
         };
         let loses_a_choice = || self.choices.iter().any(|old| new.choices.iter().all(|new| new.key != old.key));
-        differences.fact(Aspect::Lowering, both.map(lowering), || self.is_callable() && loses_a_choice());
+        differences.fact(Aspect::Lowering, both.map(lowering), || is_callable && loses_a_choice());
         if self.choices.len() > 1 {
             let pairs = self.choices.iter().zip(&new.choices).filter(|(old, new)| old.key == new.key);
-            pairs.for_each(|(old, new)| differences.targets([&old.targets, &new.targets], self.is_callable()));
+            pairs.for_each(|(old, new)| differences.targets([&old.targets, &new.targets], is_callable));
         }
         differences.harmless(Aspect::Documentation, both.map(|side| &side.doc));
         differences.harmless(Aspect::Documentation, both.map(|side| optional(&side.deviation)));
@@ -168,26 +186,26 @@ impl Comparable for Intrinsic {
         Entry { kind: Kind::Intrinsic, name: self.name.clone(), family: self.family.clone(), location }
     }
 
-    fn is_callable(&self) -> bool {
-        self.status == Status::Working
+    fn is_named_in_code(&self) -> bool {
+        is_declared(&self.status)
     }
 
     /// Its targets and prose are its instructions', and are reported with them.
     fn compare(&self, new: &Self, differences: &mut Differences) {
-        let both = [self, new];
+        let (both, is_callable) = ([self, new], self.status == Status::Working);
         differences.status(both.map(|side| &side.status));
-        differences.harmless(Aspect::Documentation, both.map(|side| side.releases));
-        if matches!(new.status, Status::Retired(_)) && self.status != new.status {
+        differences.releases(both.map(|side| side.releases));
+        if !is_declared(&new.status) && self.status != new.status {
             return;
         }
         let [old_shapes, new_shapes] = both.map(|side| {
             let calls = side.uses.iter().map(|usage| &usage.form.call).chain([&side.call]);
             calls.map(|call| shape(call)).collect::<BTreeSet<_>>()
         });
-        let loses_a_shape = || self.is_callable() && !old_shapes.is_subset(&new_shapes);
+        let loses_a_shape = || is_callable && !old_shapes.is_subset(&new_shapes);
         differences.fact(Aspect::Signature, [&old_shapes, &new_shapes].map(joined), loses_a_shape);
-        differences.fact(Aspect::Signature, both.map(Self::enumerator), || self.is_callable());
-        if self.uses.is_empty() || !self.is_callable() {
+        differences.fact(Aspect::Signature, both.map(Self::enumerator), || self.is_named_in_code());
+        if self.uses.is_empty() || !is_callable {
             differences.harmless(Aspect::Documentation, both.map(|side| &side.doc));
         }
     }

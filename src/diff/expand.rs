@@ -15,9 +15,16 @@ use crate::read::Shared;
 use crate::source::SourceFile;
 use crate::{Database, Generator, parallel};
 
+/// Which families to expand.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Families {
+    Changed,
+    All,
+}
+
 /// The sides' own families that differ. If only shared files of theirs lie over the built-in ones, and those differ,
 /// then also the built-in families under each.
-pub fn databases(generator: &Generator, sides: [&Files; 2]) -> Result<Vec<[Database; 2]>> {
+pub fn databases(generator: &Generator, sides: [&Files; 2], families: Families) -> Result<Vec<[Database; 2]>> {
     let (beneath, built_in): (Files, Files) =
         DEFINITIONS.built_in().into_iter().partition(|file| family_of(file).is_none());
     let shared = sides.map(|files| files.iter().filter(|file| family_of(file).is_none()).cloned().collect_vec());
@@ -26,7 +33,7 @@ pub fn databases(generator: &Generator, sides: [&Files; 2]) -> Result<Vec<[Datab
         [0, 1].map(|side| if is_whole[side] { shared[side].clone() } else { [&beneath[..], &shared[side]].concat() });
 
     let [old_texts, new_texts] = sides.map(texts_by_family);
-    let differs = |family: Option<&str>| old_texts.get(&family) != new_texts.get(&family);
+    let differs = |family: Option<&str>| families == Families::All || old_texts.get(&family) != new_texts.get(&family);
     let has_built_in = !generator.no_default_defs && is_whole == [false; 2];
     let own = old_texts.keys().chain(new_texts.keys()).flatten().copied();
     let known: BTreeSet<_> =

@@ -16,6 +16,7 @@ impl Comparable for Descriptor {
         let both = [self, new];
         let word = |side: &Self| format!("{} bits, with {:#x} set", side.bits, side.fixed);
         differences.fact(Aspect::Signature, both.map(word), || true);
+        differences.family(both.map(|side| &side.family));
         for name in both.iter().flat_map(|side| &side.fields).map(|field| &field.name).unique() {
             let fields = both.map(|side| side.fields.iter().find(|field| field.name == *name));
             let texts = fields.map(|field| field.map(ToString::to_string).unwrap_or_default());
@@ -23,7 +24,10 @@ impl Comparable for Descriptor {
             let loses = texts[0].split(", ").any(|old| texts[1].split(", ").all(|new| new != old));
             differences
                 .fact(Aspect::Signature, texts, || fields[0].is_some_and(|old| loses || old.as_enum().is_none()));
-            if let [Some(old), Some(new)] = fields {
+            let [Some(old), Some(new)] = fields else { continue };
+            differences.harmless(Aspect::Documentation, [&old.doc, &new.doc]);
+            if let Some((old, new)) = old.as_enum().zip(new.as_enum()) {
+                differences.fact(Aspect::Signature, [old, new].map(|side| format!("the enum {}", side.name)), || true);
                 differences.harmless(Aspect::Documentation, [&old.doc, &new.doc]);
             }
         }
@@ -43,6 +47,7 @@ impl Comparable for Layout {
             format!("{} threads, {formulas}", side.threads)
         };
         differences.fact(Aspect::Signature, [self, new].map(places), || true);
+        differences.family([&self.family, &new.family]);
         differences.harmless(Aspect::Documentation, [&self.doc, &new.doc]);
     }
 }

@@ -2,6 +2,7 @@
 
 mod breaking;
 mod compare;
+mod derived;
 mod expand;
 mod git;
 mod matrices;
@@ -13,12 +14,14 @@ mod summary;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 use strum::Display;
 
-use self::expand::both;
+use self::expand::{Families, both};
 use self::sides::Side;
 pub use self::summary::{Line, summarise};
+use crate::files::Files;
 use crate::model::{Database, Text};
 use crate::{Generator, Location, Result, parallel};
 
@@ -97,8 +100,8 @@ pub struct Change {
 /// Something that can be compared with its other version.
 trait Comparable {
     fn entry(&self) -> Entry;
-    /// Whether anything can call or name it, and so break when it goes.
-    fn is_callable(&self) -> bool {
+    /// Whether generated code has a name for it, so that its removal breaks users of that name.
+    fn is_named_in_code(&self) -> bool {
         true
     }
     fn compare(&self, new: &Self, differences: &mut compare::Differences);
@@ -110,16 +113,57 @@ pub fn changes(generator: &Generator, old: &str, new: Option<&str>) -> Result<(V
         return releases::changes(&sides);
     }
     let [old, new] = both(&[Some(old), new], |name| Side::read(generator, *name))?;
+    let definitions = [&old.definitions, &new.definitions];
     // Freeing them would take a good part of the time.
-    let pairs = expand::databases(generator, [&old.definitions, &new.definitions])?.leak();
+    let pairs = expand::databases(generator, definitions, Families::Changed)?.leak();
     let mut changes = of_shared_tables(&pairs[0]);
     for pair in &*pairs {
         changes.extend(of_families(pair)?);
+        changes.extend(unreported(&changes, derived::lost_generic_calls(pair)));
+        changes.extend(unreported(&changes, derived::lost_opcodes(pair)));
     }
+    let lose_requirement = |pairs: &[[Database; 2]]| unreported(&changes, derived::lost_requirements(pairs));
+    // An unchanged family may still have the requirement.
+    if !lose_requirement(pairs).is_empty() {
+        changes.extend(lose_requirement(&expand::databases(generator, definitions, Families::All)?));
+    }
+    changes.extend(unreported(&changes, in_other_releases(generator, definitions, &pairs[0])?));
     if let Some((old, new)) = old.templates.zip(new.templates) {
         changes.extend(of_one_kind([old.iter(), new.iter()]));
     }
     Ok((changes, pairs[0][1].clone()))
+}
+
+/// Those of `breaks` whose entry has no breaking change yet, so that one edit is not reported twice.
+fn unreported(changes: &[Change], mut breaks: Vec<Change>) -> Vec<Change> {
+    let key = |change: &Change| (change.entry.kind, change.entry.name.clone());
+    let mut broken: FxHashSet<_> = changes.iter().filter(|change| change.difference.breaking).map(key).collect();
+    breaks.retain(|change| broken.insert(key(change)));
+    breaks
+}
+
+/// What breaks in the releases of LLVM that `pair` is not for, unless the user selected one.
+fn in_other_releases(generator: &Generator, definitions: [&Files; 2], pair: &[Database; 2]) -> Result<Vec<Change>> {
+    let depends_on_release = definitions.into_iter().flatten().any(|file| file.text.contains("releases"));
+    if generator.request.llvm.is_some() || !depends_on_release {
+        return Ok(Vec::new());
+    }
+    let [old, new] = pair.each_ref().map(|side| &side.catalog.llvm);
+    let mut breaks = Vec::new();
+    for release in (old.all() & new.all()).iter().filter(|&release| release != new.selected) {
+        for pair in expand::databases(&generator.clone().llvm(release), definitions, Families::Changed)? {
+            let mut changes = of_one_kind(pair.each_ref().map(Database::builtins));
+            changes.extend(of_one_kind(pair.each_ref().map(Database::intrinsics)));
+            changes.extend(derived::lost_opcodes(&pair));
+            for mut change in changes.into_iter().filter(|change| change.difference.breaking) {
+                if change.difference.aspect != Aspect::Removed {
+                    change.difference.new += &format!(" in LLVM {release}");
+                }
+                breaks.push(change);
+            }
+        }
+    }
+    Ok(breaks)
 }
 
 fn of_shared_tables(pair: &[Database; 2]) -> Vec<Change> {
@@ -133,15 +177,21 @@ fn of_shared_tables(pair: &[Database; 2]) -> Vec<Change> {
 }
 
 fn of_families(pair: &[Database; 2]) -> Result<Vec<Change>> {
-    let mut changes = of_one_kind(pair.each_ref().map(|side| side.families.iter()));
-    // The entries of a family that came or went speak for it.
-    changes.retain(|change| change.difference.aspect == Aspect::Documentation);
     let rare = expand::rare_instructions(pair)?;
-    changes.extend(of_one_kind([0, 1].map(|side| rare[side].iter().chain(pair[side].instructions()))));
+    let mut changes = of_one_kind([0, 1].map(|side| rare[side].iter().chain(pair[side].instructions())));
     changes.extend(of_one_kind(pair.each_ref().map(Database::builtins)));
     changes.extend(of_one_kind(pair.each_ref().map(Database::intrinsics)));
     changes.extend(of_one_kind(pair.each_ref().map(Database::descriptors)));
     changes.extend(of_one_kind(pair.each_ref().map(Database::layouts)));
+
+    // A family that came or went is reported only if none of its entries is.
+    let mut families = of_one_kind(pair.each_ref().map(|side| side.families.iter()));
+    families.retain(|Change { entry, difference }| {
+        let is_same =
+            |other: &Change| other.entry.family == entry.family && other.difference.aspect == difference.aspect;
+        !matches!(difference.aspect, Aspect::Added | Aspect::Removed) || !changes.iter().any(is_same)
+    });
+    changes.extend(families);
     Ok(changes)
 }
 
@@ -154,7 +204,7 @@ fn of_one_kind<'a, T: Comparable + Sync + 'a>(sides: [impl Iterator<Item = &'a A
         let mut differences = compare::Differences::default();
         match (old, new) {
             (Some(old), Some(new)) => old.compare(new, &mut differences),
-            (Some(old), None) => differences.whole(Aspect::Removed, old.is_callable()),
+            (Some(old), None) => differences.whole(Aspect::Removed, old.is_named_in_code()),
             (None, _) => differences.whole(Aspect::Added, false),
         }
         let entry = || new.or(old).expect("one side has it").entry();

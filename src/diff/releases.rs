@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::expand::both;
-use super::{Aspect, Change, Kind, of_one_kind, of_shared_tables};
+use super::{Aspect, Change, Kind, compare, of_one_kind, of_shared_tables};
 use crate::Generator;
 use crate::error::{Diagnostic, Result};
-use crate::model::{Database, Intrinsic, Status};
+use crate::model::{Database, Intrinsic};
 
 /// A side that starts so is a release.
 const PREFIX: &str = "llvm:";
@@ -34,7 +34,7 @@ pub fn changes(sides: &[Generator; 2]) -> Result<(Vec<Change>, Database)> {
     changes.extend(of_one_kind(sides.map(Database::builtins)));
 
     // A retired name counts only where it says what replaces one of the old release.
-    let is_declared = |intrinsic: &&Arc<Intrinsic>| !matches!(intrinsic.status, Status::Retired(_));
+    let is_declared = |intrinsic: &&Arc<Intrinsic>| compare::is_declared(&intrinsic.status);
     let old: Vec<_> = pair[0].intrinsics().filter(is_declared).collect();
     let old_names: BTreeSet<_> = old.iter().map(|intrinsic| &intrinsic.name).collect();
     let new = pair[1].intrinsics().filter(|intrinsic| is_declared(intrinsic) || old_names.contains(&intrinsic.name));

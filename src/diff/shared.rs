@@ -77,7 +77,7 @@ impl Comparable for SourceFile {
         Entry { family: "templates".into(), ..entry(Kind::Template, self.name.clone()) }
     }
 
-    fn is_callable(&self) -> bool {
+    fn is_named_in_code(&self) -> bool {
         false
     }
 

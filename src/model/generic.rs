@@ -1,12 +1,13 @@
 //! The generic functions of the Rust crate. Each stands for the instructions whose opcodes differ only in shape, types,
 //! ordering and scope.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use heck::ToUpperCamelCase as _;
 use itertools::Itertools as _;
 
-use super::{Effect, Instruction, Operand, Role, Signature, Text, Type, Words};
+use super::{Effect, Instruction, Operand, Role, Signature, Text, Type, Version, Words};
 use crate::names;
 
 /// Ends the name of a function that takes an ordering and a scope.
@@ -59,8 +60,10 @@ pub enum Typing {
 pub struct GenericFunction {
     pub name: String,
     pub instances: Vec<Instance>,
-    /// One for each operand at run time.
+    /// One for each operand that is no immediate.
     pub typings: Vec<Typing>,
+    /// The immediates of the first instance, which has the most.
+    pub immediates: Vec<Arc<Operand>>,
     /// Types without an instance, each with the unsigned type as whose bits it is moved.
     pub stand_ins: Vec<(Text, Text)>,
 }
@@ -79,7 +82,7 @@ impl Lexicon<'_> {
         self.types.iter().filter(move |ty| ty.rust.eq_ignore_ascii_case(&ty.name) || ty.bits == 1 || is_integer(ty))
     }
 
-    /// The name of the instruction without its arguments, and those. An instruction with a name of its own has none.
+    /// Splits an instruction's name into a stem and type arguments. `None` if it has no such arguments, or a stated name.
     fn split(&self, instruction: &Arc<Instruction>) -> Option<(String, Instance)> {
         let suffix = names::strip_opcode(&instruction.name, &instruction.opcode)?;
         let words = instruction.opcode.split('.').collect_vec();
@@ -105,7 +108,8 @@ impl Lexicon<'_> {
             arguments.push(TypeArgument { kind, place, modifier: word.into(), rust, is_marker });
         }
         arguments.sort_by_key(|argument| argument.kind);
-        // `min.u16x2` takes a `u32`, as `min.u32` does, so beside it no type could be inferred. A matrix's never is.
+        // `min.u16x2` takes a `u32`, as `min.u32` does, so rustc could not infer the type of a call if both
+        // were instances. The types of a matrix instruction are always written out.
         let is_matrix = arguments.first()?.kind == ParameterKind::Shape;
         if !is_matrix && arguments.iter().any(|argument| argument.kind == ParameterKind::Type && argument.is_marker) {
             return None;
@@ -145,12 +149,18 @@ impl Instance {
             && result(self.signature()) == result(other.signature())
     }
 
-    /// What tells its function from that of `simplest`: its other operands, or else the number of its types.
-    fn difference(&self, simplest: &Self) -> String {
-        let is_new = |name: &&Text| simplest.operands().all(|operand| operand.name != **name);
+    /// The suffix that tells its function from that of `plain`: its extra operands, or else the number of its types.
+    fn suffix(&self, plain: &Self) -> String {
+        let is_new = |name: &&Text| plain.operands().all(|operand| operand.name != **name);
         let operands = self.operands().map(|operand| &operand.name).filter(is_new).join("_");
         let types = self.arguments.iter().filter(|argument| argument.kind == ParameterKind::Type).count();
         if operands.is_empty() { format!("{types}_types") } else { operands }
+    }
+
+    /// Orders instances by when they came: built-in ones before a user's, and then by their first PTX version.
+    fn seniority(&self) -> (bool, Option<Version>) {
+        let Instruction { location, targets, .. } = &*self.instruction;
+        (!location.file.is_built_in, targets.floors.iter().map(|floor| floor.ptx).min())
     }
 
     fn is_untyped(&self) -> bool {
@@ -171,11 +181,17 @@ impl GenericFunction {
         let mut functions = Vec::new();
         for (stem, mut rest) in wrapped.filter_map(|instruction| lexicon.split(instruction)).into_group_map() {
             rest.sort_by_key(|instance| (instance.operands().count(), instance.arguments.len()));
-            let (simplest, mut name) = (rest[0].clone(), names::in_rust(&stem));
+            let mut operand_lists: Vec<Vec<_>> = Vec::new();
             while let Some(first) = rest.first().cloned() {
-                let instances = rest.extract_if(.., |instance| instance.is_like(&first)).collect();
+                operand_lists.push(rest.extract_if(.., |instance| instance.is_like(&first)).collect());
+            }
+            // The oldest operand list keeps the plain name, so that a newer one renames no function.
+            operand_lists.sort_by_cached_key(|instances| instances.iter().map(Instance::seniority).min());
+            let plain = operand_lists[0][0].clone();
+            for (index, instances) in operand_lists.into_iter().enumerate() {
+                let name =
+                    if index == 0 { names::in_rust(&stem) } else { format!("{stem}_{}", instances[0].suffix(&plain)) };
                 functions.extend(Self::new(name, instances, lexicon));
-                name = rest.first().map(|next| format!("{stem}_{}", next.difference(&simplest))).unwrap_or_default();
             }
         }
         let place = |function: &Self| (function.name.clone(), function.instances[0].instruction.name.clone());
@@ -189,7 +205,7 @@ impl GenericFunction {
             instances.iter().filter(|instance| moves_bits(instance)).map(|instance| &instance.arguments[0]);
         let untyped = moves_bits.map(|argument| argument.rust.clone()).unique().collect_vec();
         instances.sort_by_key(Instance::is_untyped);
-        let instances = instances.into_iter().unique_by(Instance::rust_arguments).collect_vec();
+        let mut instances = instances.into_iter().unique_by(Instance::rust_arguments).collect_vec();
 
         let typings = (0..instances[0].operands().count()).map(|index| typing(&instances, index)).collect_vec();
         let mut stand_ins = Vec::new();
@@ -200,7 +216,20 @@ impl GenericFunction {
                 stand_ins.extend(others.map(|ty| (ty.rust.clone(), bits.rust.clone())));
             }
         }
-        (instances.len() + stand_ins.len() > 1).then_some(Self { name, instances, typings, stand_ins })
+        instances.sort_by_key(|instance| Reverse(instance.signature().immediates().count()));
+        let immediates = instances[0].signature().immediates().cloned().collect();
+        (instances.len() + stand_ins.len() > 1).then_some(Self { name, instances, typings, immediates, stand_ins })
+    }
+
+    /// The instances whose immediates are all among the function's.
+    pub fn callable(&self) -> impl Iterator<Item = &Instance> {
+        let is_known =
+            |own: &Arc<Operand>| self.immediates.iter().any(|known| (&known.name, &known.ty) == (&own.name, &own.ty));
+        self.instances.iter().filter(move |instance| instance.signature().immediates().all(is_known))
+    }
+
+    pub fn is_safe(&self) -> bool {
+        self.instances.iter().all(|instance| instance.signature().is_safe())
     }
 
     pub fn trait_name(&self) -> String {
@@ -218,7 +247,7 @@ fn moves_bits(instance: &Instance) -> bool {
         && instance.operands().any(|operand| *operand.name == *VALUE && operand.ty.rust == instance.arguments[0].rust)
 }
 
-/// That of the operand with this index.
+/// Where the operand with this index gets its type from.
 fn typing(instances: &[Instance], index: usize) -> Typing {
     let operands = instances.iter().filter_map(|instance| instance.operands().nth(index)).collect_vec();
     let is_same_type = operands.iter().map(|operand| &operand.ty.rust).all_equal();

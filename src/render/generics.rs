@@ -1,6 +1,5 @@
 //! What templates see of the generic functions of the Rust crate.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
 use heck::ToUpperCamelCase as _;
@@ -14,13 +13,11 @@ use crate::model::{
 };
 use crate::names::natural_order;
 
-/// A function, with what the selection has of it.
-struct Function {
+/// A generic function, with those of its instances that the selection has.
+struct SelectedGeneric {
     whole: GenericFunction,
-    /// The names of its type parameters. They have lower-case letters, which those of immediates lack.
+    /// The names of its type parameters. Each has a lower-case letter, so it cannot clash with an immediate's name.
     parameters: Vec<String>,
-    /// Those of the first instance, which has the most.
-    immediates: Vec<Arc<Operand>>,
     /// The selected instances, gathered by their own immediates.
     lists: Vec<Vec<Instance>>,
 }
@@ -33,7 +30,7 @@ pub fn of_family(database: &Database, family: &Family) -> Value {
     let markers = list(distinct(types.map(|ty| &ty.modifier), |modifier| *modifier).map(marker));
 
     let selected: FxHashSet<_> = family.instructions.iter().map(Arc::as_ptr).collect();
-    let functions = functions.into_iter().map(|whole| Function::new(whole, &selected));
+    let functions = functions.into_iter().map(|whole| SelectedGeneric::new(whole, &selected));
     // A function that the sources name stays, so that the error is about its arguments.
     let functions =
         functions.filter(|function| database.selection.usage.is_some() || !function.lists.is_empty()).map(Arc::new);
@@ -49,9 +46,8 @@ fn immediates(instance: &Instance) -> Vec<Arc<Operand>> {
     instance.signature().immediates().cloned().collect()
 }
 
-impl Function {
-    fn new(mut whole: GenericFunction, selected: &FxHashSet<*const Instruction>) -> Self {
-        whole.instances.sort_by_key(|instance| Reverse(instance.signature().immediates().count()));
+impl SelectedGeneric {
+    fn new(whole: GenericFunction, selected: &FxHashSet<*const Instruction>) -> Self {
         let kinds = whole.instances[0].arguments.iter().map(|argument| argument.kind).collect_vec();
         let name = |(index, kind): (usize, &ParameterKind)| {
             let name =
@@ -59,21 +55,15 @@ impl Function {
             let number = kinds[..=index].iter().filter(|other| *other == kind).count();
             if kinds.iter().filter(|other| *other == kind).count() > 1 { format!("{name}{number}") } else { name }
         };
-        let most = immediates(&whole.instances[0]);
-        let fits = |own: &Arc<Operand>| most.iter().any(|known| (&known.name, &known.ty) == (&own.name, &own.ty));
         let is_selected = |instance: &&Instance| selected.contains(&Arc::as_ptr(&instance.instruction));
-        let instances = whole.instances.iter().filter(is_selected).cloned();
+        let instances = whole.callable().filter(is_selected).cloned();
         let by_immediates = instances.into_group_map_by(immediates).into_iter().sorted_by(|a, b| a.0.cmp(&b.0));
-        let lists = by_immediates.filter(|(own, _)| own.iter().all(fits)).map(|(_, instances)| instances).collect();
-        Self { parameters: kinds.iter().enumerate().map(name).collect(), immediates: most, lists, whole }
+        let lists = by_immediates.map(|(_, instances)| instances).collect();
+        Self { parameters: kinds.iter().enumerate().map(name).collect(), lists, whole }
     }
 
     fn first(&self) -> &Instance {
         &self.whole.instances[0]
-    }
-
-    fn is_safe(&self) -> bool {
-        self.whole.instances.iter().all(|instance| instance.signature().is_safe())
     }
 
     fn is_collective(&self) -> bool {
@@ -94,12 +84,12 @@ impl Function {
         });
         let signature = self.first().signature();
         let lists = self.lists.iter().map(|instances| immediates(&instances[0])).collect_vec();
-        let flags = [self.is_safe(), self.is_collective(), self.whole.stand_ins.is_empty()];
+        let flags = [self.whole.is_safe(), self.is_collective(), self.whole.stand_ins.is_empty()];
         let result = (signature.outputs.len(), signature.effects.has(Effect::Diverges));
-        (self.parameters.clone(), operands.collect_vec(), self.immediates.clone(), lists, flags, result)
+        (self.parameters.clone(), operands.collect_vec(), self.whole.immediates.clone(), lists, flags, result)
     }
 
-    /// With each parameter in braces.
+    /// The opcode, with each type parameter in braces.
     fn opcode(&self) -> String {
         let Instance { instruction, arguments } = self.first();
         let word = |(place, word): (usize, &str)| match arguments.iter().position(|argument| argument.place == place) {
@@ -143,23 +133,23 @@ impl Function {
             instances.sort_by(|a, b| natural_order(&a.instruction.name, &b.instruction.name));
             context! { key => key.clone(), instances => list(instances.into_iter().map(row)) }
         });
-        context! { immediates => own.to_value(), neutral => list(self.immediates.iter().map(lacking)), needs => list(needs) }
+        context! { immediates => own.to_value(), neutral => list(self.whole.immediates.iter().map(lacking)), needs => list(needs) }
     }
 }
 
-object!(Function, |function| {
+object!(SelectedGeneric, |function| {
     "name": function.whole.name,
     "trait": function.whole.trait_name(),
     "doc": function.doc(),
     "opcode": function.opcode(),
     "signature": function.first().instruction.signature,
-    "safe": function.is_safe(),
+    "safe": function.whole.is_safe(),
     "collective": function.is_collective(),
     "parameters": list(function.parameters.iter().zip(&function.first().arguments).map(|(name, argument)| {
         context! { name, kind => <&str>::from(argument.kind) }
     })),
     "operands": list(function.typed_operands().map(|typed| function.operand(typed))),
-    "immediates": function.immediates,
+    "immediates": function.whole.immediates,
     "lists": list(function.lists.iter().map(|instances| function.list(instances))),
     "stand_ins": list(function.whole.stand_ins.iter().map(|(name, bits)| context! { name => name.clone(), bits => bits.clone() })),
 });

@@ -206,3 +206,41 @@ fn built_in_tables_do_not_pass_for_those_of_an_edited_checkout() {
     assert_has(&sandbox.refusal("headers --family cache --out generated --check"), "was built from other files");
     sandbox.run("headers --family cache --out generated --check --no-default-defs --defs defs");
 }
+
+/// The report on one edit to the table that has an entry of each kind.
+fn report_on(from: &str, to: &str, status: i32) -> String {
+    let table = std::fs::read_to_string(checkout("tests/cli/public_names.toml")).unwrap();
+    assert_has(&table, from);
+    let sandbox = Sandbox::with(&[("old/toy.toml", &table), ("new/toy.toml", &table.replace(from, to))]);
+    exits(&mut sandbox.command("diff old new --no-default-defs --defs new --deny breaking"), status)
+}
+
+#[test]
+fn breaks_outside_a_wrappers_signature_are_found() {
+    for (from, to, expected) in [
+        ("zzcolour", "zzhue", "the enum zzcolour => the enum zzhue"),
+        ("result: zzrows", "result: zzcolumns", "result: zzrows packed 1 => result: zzcolumns packed 1"),
+        ("19..", "20..", "LLVM 19, 20, 21, 22, 23 => LLVM 20, 21, 22, 23"),
+        ("__nvvm_zzwait", "__nvvm_zzrest", "removed (breaking): 1 builtin in toy (__nvvm_zzwait)"),
+        ("sm_75", "sm_70", "NVPTX_HAS_SM75_PTX63 => undefined"),
+        ("[b32; 2]", "[u32; 2]", "signature (breaking)"),
+        ("zzway::zzleft", "zzway.zzleft", "zzway::zzleft"),
+    ] {
+        assert_has(&report_on(from, to, 1), expected);
+    }
+}
+
+#[test]
+fn a_newer_operand_list_renames_no_generic_function_and_an_older_one_is_a_break() {
+    let addition = |requires: &str| {
+        format!(
+            "[[instruction]]\ndoc = 'x'\nptx = 'zzspin.{{{{ ty }}}} {{result}};'\noutputs = 'result: {{{{ ty }}}}'\n\
+             axes.ty = ['u64', 'f64']\nrequires = '{requires}'\n[[intrinsic]]"
+        )
+    };
+    assert_eq!(report_on("[[intrinsic]]", &addition("sm_90"), 0).lines().count(), 1);
+    assert_has(
+        &report_on("[[intrinsic]]", &addition("sm_50"), 1),
+        "toy::zzspin::<i32>(#0, #0) => toy::zzspin_value::<i32>",
+    );
+}

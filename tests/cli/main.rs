@@ -12,6 +12,7 @@ mod matrices;
 mod opcodes;
 mod properties;
 mod ptx;
+mod public_names;
 mod recipes;
 mod releases;
 #[path = "../common/sampling.rs"]

@@ -30,7 +30,7 @@ pub enum Direction {
 }
 
 impl Direction {
-    /// What starts its constraint in C and LLVM.
+    /// The mark that starts its constraint in C and LLVM.
     pub(crate) fn modifier(self) -> &'static str {
         match self {
             Self::Out => "=",
@@ -46,7 +46,7 @@ impl Direction {
 pub struct Slot {
     /// Its place among the statement's slots.
     pub number: usize,
-    /// What it is a part of.
+    /// The instruction's operand that it is a part of.
     pub operand: Arc<Operand>,
     /// Which element, if the operand has several.
     pub element: Option<usize>,
@@ -54,7 +54,7 @@ pub struct Slot {
     pub field: Option<Text>,
     /// Which way it goes.
     pub direction: Direction,
-    /// What carries it.
+    /// The register that carries it.
     pub register: Register,
 }
 
@@ -78,7 +78,7 @@ pub enum Piece<'a> {
     Text(&'a str),
     /// The instruction's opcode.
     Opcode,
-    /// The elements of the run, with commas between them.
+    /// The elements of the long operand, with commas between them.
     Run,
     /// The slot with this number.
     Slot(usize),
@@ -164,9 +164,15 @@ impl Assembly {
             && slots - long.length <= MOST_SLOTS_AFTER_RUN)
             .then_some(long)
     }
+
+    /// The length of that operand, or 0 without one.
+    pub(crate) fn run_length(signature: &Signature) -> usize {
+        Self::run(signature).map_or(0, |long| long.length)
+    }
 }
 
-/// A compiler may give a result the register of an input. So of several statements only the last ones write results.
+/// A temporary for a result of several statements. The compiler may give the result the register of an input, which
+/// an early statement would overwrite.
 fn local_copy(parts: &[Arc<Slot>]) -> Option<Temporary> {
     let [slot] = parts else { return None };
     let register = if slot.register == Register::Address { Register::B64 } else { slot.register };

@@ -1,61 +1,9 @@
-//! Clang's builtins and the rules that lower them.
+//! Clang's builtins.
 
 use std::sync::Arc;
 
-use strum::{Display, EnumMessage, EnumString, IntoStaticStr, VariantArray};
-
-use super::{Atomic, Form, Instruction, Recipe, Releases, Status, Targets, Text};
+use super::{Atomic, Form, Instruction, Recipe, Releases, Rule, Status, Targets, Text};
 use crate::Location;
-
-/// How a front end turns a call of a builtin into IR.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    Display,
-    EnumMessage,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[strum(serialize_all = "snake_case")]
-#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema), serde(rename_all = "snake_case"))]
-#[non_exhaustive]
-pub enum Rule {
-    /// The arguments go to an intrinsic, cast to its types.
-    Call,
-    /// An atomic operation on the first argument.
-    Atomic,
-    /// A load through a read-only cache.
-    CachedLoad,
-    /// Loads a matrix fragment into an array; a constant chooses the layout.
-    FragmentLoad,
-    /// Stores a matrix fragment from an array; a constant chooses the layout.
-    FragmentStore,
-    /// Multiplies fragments held in arrays; constants choose the layouts and saturation.
-    Mma,
-    /// As `call`, with the second result stored through the last argument.
-    PredicateOut,
-    /// As `call`, with the number of arguments choosing the instruction.
-    ByArgumentCount,
-}
-
-impl Rule {
-    /// Whether the results go into the array that the first argument points to.
-    pub fn fills_array(self) -> bool {
-        matches!(self, Self::FragmentLoad | Self::Mma)
-    }
-
-    /// Whether the operands that the instruction takes in registers come from arrays.
-    pub fn takes_arrays(self) -> bool {
-        matches!(self, Self::FragmentStore | Self::Mma)
-    }
-}
 
 /// One instruction that a builtin can become.
 #[derive(Debug)]
@@ -101,7 +49,7 @@ pub struct Builtin {
     pub intrinsic: Option<Text>,
     /// Where it works: unless stated, the targets of its first choice.
     pub targets: Arc<Targets>,
-    /// What its declaration asks for. Clang leaves out needs that all the architectures it serves meet.
+    /// The targets that its declaration asks for. Clang leaves out a requirement that all its architectures meet.
     pub declared: Arc<Targets>,
     /// How and why we differ from Clang.
     pub deviation: Option<Text>,

@@ -2,48 +2,36 @@
 
 use std::fmt;
 
-use strum::{Display, EnumMessage, EnumString, IntoStaticStr, VariantArray};
+use strum::VariantArray as _;
 
-/// One thing that an optimiser must respect.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    Display,
-    EnumMessage,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[strum(serialize_all = "snake_case")]
-#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema), serde(rename_all = "snake_case"))]
-#[non_exhaustive]
-pub enum Effect {
-    /// Reads memory.
-    Read,
-    /// Writes memory.
-    Write,
-    /// The memory that it reads does not change while the kernel runs.
-    Invariant,
-    /// Has another side effect, or a result that can change between calls.
-    Volatile,
-    /// Loads and stores may not cross it, but for those through a `__restrict__` pointer or a Rust reference.
-    Orders,
-    /// The threads of a warp execute it together.
-    Warp,
-    /// The four warps of a warpgroup execute it together.
-    Warpgroup,
-    /// The threads of a block execute it together.
-    Block,
-    /// The threads of a cluster execute it together.
-    Cluster,
-    /// Does not return.
-    Diverges,
+use super::keywords::keywords;
+
+keywords! {
+    case = "snake_case";
+
+    /// One thing that an optimiser must respect.
+    pub enum Effect {
+        /// Reads memory.
+        Read,
+        /// Writes memory.
+        Write,
+        /// The memory that it reads does not change while the kernel runs.
+        Invariant,
+        /// Has another side effect, or a result that can change between calls.
+        Volatile,
+        /// Loads and stores may not cross it, but for those through a `__restrict__` pointer or a Rust reference.
+        Orders,
+        /// The threads of a warp execute it together.
+        Warp,
+        /// The four warps of a warpgroup execute it together.
+        Warpgroup,
+        /// The threads of a block execute it together.
+        Block,
+        /// The threads of a cluster execute it together.
+        Cluster,
+        /// Does not return.
+        Diverges,
+    }
 }
 
 /// A set of effects. An instruction with none is pure.

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools as _;
 
-use super::{Argument, Assembly, Call, Direction, Instruction, IrType, Piece, Slot, Source, Text};
-use crate::Diagnostic;
+use super::{Assembly, Direction, Instruction, Piece, Slot, Text};
 
 /// The text and the constraints of a call of inline assembly.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -23,7 +22,7 @@ impl InlineAssembly {
     /// `letter` gives the constraint for a slot's register.
     ///
     /// It leaves holes, so that instructions can share it: `<opcode>`; `<run $#>`, which stands for `$0,$1,…` with an
-    /// entry for each register of the [run](Assembly::run); and `<2>`, the number 2 plus the length of the run.
+    /// entry for each register of the [long operand](Assembly::run); and `<2>`, the number 2 plus that operand's length.
     pub(super) fn new(assembly: &Assembly, clobbers_memory: bool, letter: impl Fn(&Slot) -> &'static str) -> Self {
         let number = |slot: usize| if assembly.run.is_some() { format!("<{slot}>") } else { slot.to_string() };
         let text = assembly.pieces().map(|piece| match piece {
@@ -48,7 +47,7 @@ impl InlineAssembly {
 
     /// The same without holes, for one instruction.
     pub fn filled(&self, instruction: &Instruction) -> Self {
-        let run = Assembly::run(&instruction.signature).map_or(0, |run| run.length);
+        let run = Assembly::run_length(&instruction.signature);
         let fill = |hole: &str| match (hole.strip_prefix("run "), hole.parse::<usize>()) {
             (Some(entry), _) => match entry.strip_suffix('#') {
                 Some(start) => (0..run).format_with(",", |index, add| add(&format_args!("{start}{index}"))).to_string(),
@@ -65,30 +64,4 @@ fn fill_holes(text: &str, fill: impl Fn(&str) -> String) -> String {
     let mut parts = text.split(['<', '>']);
     let start = parts.next().unwrap_or_default().to_owned();
     parts.tuples().fold(start, |filled, (hole, after)| filled + &fill(hole) + after)
-}
-
-/// The statement for a builtin that has no form, and its operands in the terms of a form. Addresses stay pointers.
-pub(super) fn for_builtin(instruction: &Instruction) -> Result<(Call, InlineAssembly), Diagnostic> {
-    let assembly = Assembly::new(&instruction.signature);
-    let is_pointer = |slot: &Slot| slot.operand.pointer().is_some();
-    let is_simple = |slot: &Arc<Slot>| {
-        let is_address_out = slot.direction == Direction::Out && slot.operand.temporary(true).is_some();
-        slot.direction != Direction::InOut
-            && if is_pointer(slot) { !is_address_out } else { slot.operand.ty.fields.len() < 2 }
-    };
-    if assembly.run.is_some() || !assembly.slots.iter().all(is_simple) {
-        return Err(Diagnostic::new("without an `llvm` form, each value must be one register that goes one way"));
-    }
-    let mut call = Call { arguments: Vec::new(), results: Vec::new() };
-    for slot in &assembly.slots {
-        let ty = if is_pointer(slot) { slot.operand.llvm() } else { IrType::of_register(slot.register).in_ir().into() };
-        if slot.direction == Direction::Out {
-            call.results.push(ty);
-        } else {
-            call.arguments.push(Arc::new(Argument { ty, source: Source::Operand(slot.operand.clone(), slot.element) }));
-        }
-    }
-    let letter = |slot: &Slot| if is_pointer(slot) { "l" } else { slot.register.constraint() };
-    let statement = InlineAssembly::new(&assembly, instruction.signature.effects.clobbers_memory(), letter);
-    Ok((call, statement.filled(instruction)))
 }

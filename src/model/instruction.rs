@@ -76,6 +76,14 @@ impl Instruction {
     }
 }
 
+impl Form {
+    /// The opcode and the operands that llc prints for `instruction`.
+    pub fn printed<'a>(&'a self, instruction: &'a Instruction) -> (&'a str, &'a str) {
+        let prints = self.prints.as_ref().unwrap_or(&instruction.opcode);
+        prints.find(' ').map_or((prints, &instruction.signature.syntax), |space| prints.split_at(space))
+    }
+}
+
 /// All that a wrapper's code depends on, except the opcode. Many instructions share one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]

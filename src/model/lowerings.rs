@@ -1,6 +1,7 @@
 //! Makes the recipes of many instructions, each once.
 
 use std::hash::Hash;
+use std::mem::{self, Discriminant};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,7 +13,7 @@ use super::{Call, Form, Instruction, InstructionRecipe, IrSignature, Operation, 
 pub struct Lowerings<'a> {
     signatures: FxHashSet<Arc<IrSignature>>,
     recipes: FxHashSet<Arc<InstructionRecipe>>,
-    /// By address: many instructions have the very same signature and call, and those outlive this.
+    /// Many instructions share one signature and one call, so the keys are addresses. The instructions outlive the maps.
     by_signature: FxHashMap<*const Signature, Arc<IrSignature>>,
     by_call: FxHashMap<CallKey<'a>, Option<Arc<InstructionRecipe>>>,
 }
@@ -21,8 +22,8 @@ pub struct Lowerings<'a> {
 struct CallKey<'a> {
     signature: *const Signature,
     call: *const Call,
-    /// What matters of an intrinsic, and of other IR.
-    operation: Result<&'a Option<Text>, String>,
+    /// The overloads of an intrinsic, or the operation of an `atomicrmw`. An intrinsic's name does not affect the recipe.
+    operation: (Discriminant<Operation>, Option<&'a Text>),
 }
 
 impl<'a> Lowerings<'a> {
@@ -39,10 +40,12 @@ impl<'a> Lowerings<'a> {
     ) -> impl Iterator<Item = (&'a Arc<Form>, Option<Arc<InstructionRecipe>>)> {
         instruction.forms.iter().map(|form| {
             let in_ir = self.signature(instruction);
-            let operation = match &form.operation {
-                Operation::Intrinsic { overloads, .. } => Ok(overloads),
-                other => Err(other.to_string()),
+            let detail = match &form.operation {
+                Operation::Intrinsic { overloads, .. } => overloads.as_ref(),
+                Operation::AtomicRmw(update) => Some(update),
+                Operation::CmpXchg | Operation::InvariantLoad => None,
             };
+            let operation = (mem::discriminant(&form.operation), detail);
             let key =
                 CallKey { signature: Arc::as_ptr(&instruction.signature), call: Arc::as_ptr(&form.call), operation };
             let make = || in_ir.form(&instruction.signature, form).map(|recipe| shared(&mut self.recipes, recipe));

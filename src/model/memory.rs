@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Argument, Effect, Effects, IrType, Operand, Role, Source, Use};
 
-/// In bytes.
+/// The most bytes that one thread accesses at once.
 const WIDEST_ACCESS: u32 = 16;
 
 /// A pointer argument through which a call reads or writes.
@@ -59,7 +59,7 @@ impl Memory {
     }
 }
 
-/// What lies at the address. Where there is none, or the threads share it, what a load gives or a store takes.
+/// The type at the address. Without an address, or with one that the threads share, the type that is loaded or stored.
 fn data(Use { instruction, form }: &Use, reads: bool, writes: bool) -> Option<IrType> {
     let signature = &instruction.signature;
     let whole = |operand: &Operand, passed_as: Option<&str>| {

@@ -3,43 +3,28 @@
 use std::fmt;
 use std::sync::Arc;
 
-use strum::{Display, EnumString, IntoStaticStr, VariantArray};
-
 use super::Text;
+use super::keywords::keywords;
 
-/// A kind of PTX register.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    Display,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-    serde::Deserialize,
-)]
-#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
-pub enum Register {
-    /// 16 bits.
-    B16,
-    /// 32 bits.
-    B32,
-    /// 64 bits.
-    B64,
-    /// A single-precision float.
-    F32,
-    /// A double-precision float.
-    F64,
-    /// As wide as a pointer.
-    Address,
+keywords! {
+    case = "snake_case";
+
+    /// A kind of PTX register.
+    #[derive(serde::Deserialize)]
+    pub enum Register {
+        /// 16 bits.
+        B16,
+        /// 32 bits.
+        B32,
+        /// 64 bits.
+        B64,
+        /// A single-precision float.
+        F32,
+        /// A double-precision float.
+        F64,
+        /// As wide as a pointer.
+        Address,
+    }
 }
 
 impl Register {
@@ -240,7 +225,7 @@ impl Operand {
         self.role == Role::Immediate && !matches!(self.ty.register, Register::F32 | Register::F64)
     }
 
-    /// How it lies in registers, like `r*4` for four words. Operands that lie alike can share an `asm` statement.
+    /// Its registers, like `r*4` for four words. Operands with the same registers can share an `asm` statement.
     pub(crate) fn carrier(&self) -> String {
         match self.pointer() {
             Some(pointer) => pointer.space.register.constraint().into(),

@@ -35,7 +35,7 @@ impl CType {
         self.space.map(|space| Scalar::Pointer(space).into()).or(self.value)
     }
 
-    /// Whether a wider copy of it repeats the top bit.
+    /// Whether it is widened by sign extension.
     pub fn is_signed(&self) -> bool {
         self.sign != "unsigned" && self.base != "_Bool"
     }
@@ -45,11 +45,11 @@ impl CType {
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Prototype {
-    /// What it returns.
+    /// The type of the result.
     pub result: CType,
-    /// What it takes.
+    /// The types of the parameters.
     pub parameters: Vec<CType>,
-    /// Whether it takes more than that.
+    /// Whether it takes further arguments.
     pub variadic: bool,
 }
 
@@ -96,7 +96,7 @@ impl fmt::Display for Prototype {
     }
 }
 
-/// Likewise. TableGen takes a pointer to a vector only with the `*` inside the brackets.
+/// In C syntax. TableGen takes a pointer to a vector only with the `*` inside the brackets.
 impl fmt::Display for CType {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let space = self.space.filter(|&space| space != 0).map(|space| format!("address_space<{space}>"));

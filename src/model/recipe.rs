@@ -1,93 +1,48 @@
-//! How the arguments of a builtin become IR, and how its results come back.
+//! The IR that stands for an instruction: its LLVM form, or inline assembly.
+//!
+//! A recipe starts without casts, as if a front end had each value in the type that the IR takes. `ir_signature.rs` adds
+//! the casts for an instruction's own parameters, and `builtin_recipe.rs` adapts the recipe to a builtin's prototype.
 
 use std::sync::Arc;
 
-use strum::{Display, EnumMessage, EnumString, IntoStaticStr, VariantArray};
-
-use super::{
-    Allowed, CType, Call, Effects, Form, InlineAssembly, Instruction, IrType, Operand, Operation, Prototype, Role,
-    Rule, Scalar, Source, inline,
-};
+use super::keywords::keywords;
+use super::{Assembly, Direction, Form, IrType, Operand, Operation, Role, Scalar, Signature, Slot, Source, Update};
 use crate::Diagnostic;
 
-/// What a recipe emits.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    Display,
-    EnumMessage,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[strum(serialize_all = "snake_case")]
-#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema), serde(rename_all = "snake_case"))]
-#[non_exhaustive]
-pub enum Action {
-    /// A call of the intrinsic.
-    Intrinsic,
-    /// An `atomicrmw`.
-    AtomicRmw,
-    /// A `cmpxchg`, of which the old value is kept.
-    CmpXchg,
-    /// A `load` marked `!invariant.load`.
-    InvariantLoad,
-    /// Inline assembly.
-    Assembly,
-}
+keywords! {
+    case = "snake_case";
 
-impl Action {
-    /// How many inputs it takes, if that is fixed. The first is then an address, and there is one output.
-    pub(super) fn arity(self) -> Option<usize> {
-        match self {
-            Self::InvariantLoad => Some(1),
-            Self::AtomicRmw => Some(2),
-            Self::CmpXchg => Some(3),
-            Self::Intrinsic | Self::Assembly => None,
-        }
+    /// What a recipe emits.
+    pub enum Action {
+        /// A call of the intrinsic.
+        Intrinsic,
+        /// An `atomicrmw`.
+        AtomicRmw,
+        /// A `cmpxchg`, of which the old value is kept.
+        CmpXchg,
+        /// A `load` marked `!invariant.load`.
+        InvariantLoad,
+        /// Inline assembly.
+        Assembly,
     }
-}
 
-/// How a value changes its type.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    Display,
-    EnumMessage,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[strum(serialize_all = "snake_case")]
-#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema), serde(rename_all = "snake_case"))]
-#[non_exhaustive]
-pub enum Cast {
-    /// It need not.
-    Keep,
-    /// By `bitcast`; for an instruction, also by `ptrtoint` or `inttoptr`.
-    Bits,
-    /// By `addrspacecast`.
-    AddressSpace,
-    /// By `zext`.
-    ZeroExtend,
-    /// By `sext`.
-    SignExtend,
-    /// By `trunc`.
-    Truncate,
-    /// By a comparison with zero.
-    NonZero,
+    /// How a value changes its type.
+    pub enum Cast {
+        /// No cast is needed.
+        Keep,
+        /// By `bitcast`; for an instruction, also by `ptrtoint` or `inttoptr`.
+        Bits,
+        /// By `addrspacecast`.
+        AddressSpace,
+        /// By `zext`.
+        ZeroExtend,
+        /// By `sext`.
+        SignExtend,
+        /// By `trunc`.
+        Truncate,
+        /// By a comparison with zero.
+        NonZero,
+    }
 }
 
 impl Cast {
@@ -103,7 +58,7 @@ impl Cast {
         }
     }
 
-    fn between(from: IrType, to: IrType, signed: bool) -> Result<Self, Diagnostic> {
+    pub(super) fn between(from: IrType, to: IrType, signed: bool) -> Result<Self, Diagnostic> {
         let scalars = (from.lanes == 1 && to.lanes == 1).then_some((from.scalar, to.scalar));
         Ok(match scalars {
             _ if from == to => Self::Keep,
@@ -118,223 +73,120 @@ impl Cast {
     }
 }
 
-/// Where an input of the IR comes from.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    Display,
-    EnumMessage,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[strum(serialize_all = "snake_case")]
-#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema), serde(rename_all = "snake_case"))]
-#[non_exhaustive]
-pub enum Origin {
-    /// An argument of the builtin.
-    Argument,
-    /// The array that an argument points to.
-    Array,
-    /// An argument that must point to a constant string.
-    String,
-    /// A constant.
-    Constant,
-}
-
-/// One input of the IR, or several from an array.
+/// Brings an operand into the IR, or a result out of it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema))]
 #[non_exhaustive]
-pub struct Input {
-    /// Where it comes from.
-    pub origin: Origin,
-    /// The index of the builtin's argument, or the constant.
-    pub value: i64,
-    /// What the argument goes through.
-    pub cast: Cast,
-    /// The type that the IR takes.
+pub struct Move {
+    /// The index of the parameter or the result. The form's constants follow the parameters.
+    pub operand: usize,
+    /// The type of each value in the IR.
     #[cfg_attr(feature = "cli", serde(rename = "type"))]
     pub ty: IrType,
-    /// How many values it stands for.
+    /// What each value goes through.
+    pub cast: Cast,
+    /// How many values the IR has, or 0 for the length of the long operand. If the operand has another number, all its
+    /// bits are regrouped, as by a `bitcast` between vectors.
     pub count: usize,
-    /// If the argument must be a constant, the values that it may have.
-    pub allowed: Option<Allowed>,
 }
 
-/// All that a front end must do for one choice, except to name its intrinsic. Many choices have equal recipes.
+/// One way to emit an instruction, apart from its opcode, intrinsic and constants.
 #[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema))]
 #[non_exhaustive]
-pub struct Recipe {
+pub struct InstructionRecipe {
     /// What it emits.
     pub action: Action,
+    /// In the order of the IR's operands.
+    pub inputs: Vec<Move>,
+    /// In the order of the IR's results.
+    pub outputs: Vec<Move>,
     /// The types that choose the intrinsic's overload.
     pub overloads: Vec<IrType>,
-    /// The inputs, in the order of the IR.
-    pub inputs: Vec<Input>,
-    /// The types that the IR gives.
-    pub outputs: Vec<IrType>,
-    /// What the first output goes through to become the result.
-    pub cast: Cast,
-    /// The alignment of the first pointer that is accessed.
+    /// For a load or an atomic, the alignment of its address in bytes.
     pub alignment: Option<u32>,
-    /// What an optimiser must respect.
-    pub effects: Effects,
-    /// The statement, if the action is inline assembly. It has no holes.
-    pub assembly: Option<InlineAssembly>,
+    /// What an `atomicrmw` stores.
+    pub update: Option<Update>,
 }
 
-impl Recipe {
-    /// Matches a builtin's parameters with the operands of `form`, or without one with those of inline assembly.
-    pub(crate) fn new(
-        prototype: &Prototype,
-        rule: Rule,
-        instruction: &Instruction,
-        form: Option<&Form>,
-    ) -> Result<Self, Diagnostic> {
-        let signature = &instruction.signature;
-        let mut recipe = match form {
-            Some(form) => {
-                let (action, overloads) = action(&form.operation)?;
-                let passed = passed(&form.call);
-                Self { action, overloads, ..Self::bind(prototype, rule, &form.call, &passed)? }
+impl InstructionRecipe {
+    /// The recipe for one of the forms of an instruction with this `signature`.
+    pub(super) fn of_form(signature: &Signature, form: &Form) -> Result<Self, Diagnostic> {
+        let step = |operand, ty: &str, count| Ok(Move { operand, ty: ty.parse()?, cast: Cast::Keep, count });
+        let mut constants = signature.inputs.len()..;
+        let inputs = form.call.arguments.iter().filter_map(|argument| match &argument.source {
+            Source::Operand(_, Some(1..)) => None,
+            Source::Operand(operand, element) => {
+                let index = signature.inputs.iter().position(|input| input.name == operand.name)?;
+                Some(step(index, &argument.ty, element.map_or(1, |_| operand.length)))
             }
-            None => {
-                let (call, assembly) = inline::for_builtin(instruction)?;
-                let passed: Vec<_> = signature.inputs.iter().collect();
-                let bound = Self::bind(prototype, rule, &call, &passed)?;
-                Self { action: Action::Assembly, assembly: Some(assembly), ..bound }
+            Source::Constant(_) | Source::Unused => Some(step(constants.next()?, &argument.ty, 1)),
+        });
+        let inputs = inputs.collect::<Result<Vec<_>, Diagnostic>>()?;
+
+        // Only the first output can be one vector.
+        let later: usize = signature.outputs.iter().skip(1).map(|output| output.elements()).sum();
+        let mut types = form.call.results.iter();
+        let outputs = signature.outputs.iter().enumerate().filter_map(|(index, output)| {
+            let count = if index == 0 { types.len() - later } else { output.elements() };
+            Some(step(index, types.nth(count - 1)?, count))
+        });
+        let outputs = outputs.collect::<Result<_, Diagnostic>>()?;
+
+        let call = Self { inputs, outputs, ..Self::empty(Action::Intrinsic) };
+        match &form.operation {
+            Operation::Intrinsic { overloads, .. } => {
+                let suffixes = overloads.iter().flat_map(|list| list.split('.'));
+                Ok(Self { overloads: suffixes.map(IrType::demangle).collect::<Result<_, _>>()?, ..call })
             }
-        };
-        recipe.effects = signature.effects;
-        recipe.alignment = signature.accessed().find_map(|input| input.pointer()).map(|pointer| pointer.alignment);
-        recipe.check(rule)?;
-        Ok(recipe)
+            Operation::AtomicRmw(update) => match Diagnostic::keyword("atomic operation", update)? {
+                Update::CmpXchg => Err(Diagnostic::new("`cmpxchg` is no operation of `atomicrmw`")),
+                update => Self { update: Some(update), ..call }.into_access(Action::AtomicRmw, 2, signature),
+            },
+            Operation::CmpXchg => call.into_access(Action::CmpXchg, 3, signature),
+            Operation::InvariantLoad => call.into_access(Action::InvariantLoad, 1, signature),
+        }
     }
 
-    /// The type of the result. An address keeps the space that the IR gives it, whatever the prototype says.
-    pub fn result(&self, prototype: &Prototype) -> Option<IrType> {
-        prototype.result.ir().map(|stated| if self.cast == Cast::Keep { self.outputs[0] } else { stated })
+    /// The recipe for inline assembly. `carrier` gives the type in which the statement takes or gives a slot.
+    pub(super) fn of_assembly(signature: &Signature, assembly: &Assembly, carrier: impl Fn(&Slot) -> IrType) -> Self {
+        let (mut recipe, mut tied) = (Self::empty(Action::Assembly), Vec::new());
+        let by_operand = assembly.slots.chunk_by(|a, b| a.operand.name == b.operand.name);
+        let counted = by_operand.map(|slots| (&slots[0], slots.len()));
+        for (slot, count) in assembly.run.iter().map(|long| (long, 0)).chain(counted) {
+            let step = |operand| Move { operand, ty: carrier(slot), cast: Cast::Keep, count };
+            let is_own = |operand: &Arc<Operand>| operand.name == slot.operand.name;
+            let read = if slot.direction == Direction::InOut { &mut tied } else { &mut recipe.inputs };
+            read.extend(signature.inputs.iter().position(is_own).map(step));
+            recipe.outputs.extend(results(signature).position(is_own).map(step));
+        }
+        recipe.inputs.extend(tied);
+        recipe
     }
 
-    /// Holds the recipe to the shape that the tables and the emitter rely on.
-    fn check(&self, rule: Rule) -> Result<(), Diagnostic> {
-        let inputs = self.action.arity();
-        let has_address = self.alignment.is_some() && self.inputs.first().is_some_and(|input| input.ty.is_pointer());
-        if let Some(count) =
-            inputs.filter(|&count| count != self.inputs.len() || self.outputs.len() != 1 || !has_address)
-        {
-            let message = format!("this IR has one result and {count} inputs, the first an address that it accesses");
+    fn empty(action: Action) -> Self {
+        Self { action, inputs: Vec::new(), outputs: Vec::new(), overloads: Vec::new(), alignment: None, update: None }
+    }
+
+    /// Makes it a load or an atomic, which takes `arity` values and gives one.
+    fn into_access(self, action: Action, arity: usize, signature: &Signature) -> Result<Self, Diagnostic> {
+        let alignment = alignment(signature);
+        let has_address = alignment.is_some() && self.inputs.first().is_some_and(|input| input.ty.is_pointer());
+        let has_no_lists = self.inputs.iter().chain(&self.outputs).all(|step| step.count == 1);
+        if !(has_address && has_no_lists && self.inputs.len() == arity && self.outputs.len() == 1) {
+            let message = format!("this IR has one result and {arity} inputs, the first an address that it accesses");
             return Err(Diagnostic::new(message));
         }
-        let arrays = if rule == Rule::Mma { 3 } else { usize::from(rule.takes_arrays()) };
-        if arrays != self.inputs.iter().filter(|input| input.origin == Origin::Array).count() {
-            return Err(Diagnostic::new(format!("the rule `{rule}` reads {arrays} of the operands from arrays")));
-        }
-        Ok(())
-    }
-
-    /// For an intrinsic that stands for no instruction, which takes the arguments as they are.
-    pub(crate) fn direct(prototype: &Prototype) -> Self {
-        let input = |(index, parameter): (i64, &CType)| {
-            let is_string = parameter.space.is_some() && (parameter.qualifier, parameter.base) == ("const", "char");
-            let origin = if is_string { Origin::String } else { Origin::Argument };
-            Some(Input { origin, value: index, cast: Cast::Keep, ty: parameter.ir()?, count: 1, allowed: None })
-        };
-        let inputs = (0..).zip(&prototype.parameters).filter_map(input).collect();
-        Self::call(inputs, prototype.result.ir().into_iter().collect(), Cast::Keep)
-    }
-
-    fn call(inputs: Vec<Input>, outputs: Vec<IrType>, cast: Cast) -> Self {
-        let (overloads, effects) = (Vec::new(), Effects::default());
-        Self { action: Action::Intrinsic, overloads, inputs, outputs, cast, alignment: None, effects, assembly: None }
-    }
-
-    /// `passed` are the operands in the order of the builtin's parameters.
-    fn bind(prototype: &Prototype, rule: Rule, call: &Call, passed: &[&Arc<Operand>]) -> Result<Self, Diagnostic> {
-        let first = usize::from(rule.fills_array());
-        let mut inputs: Vec<Input> = Vec::new();
-        for argument in &call.arguments {
-            let ty: IrType = argument.ty.parse()?;
-            let plain = |origin, value| Input { origin, value, cast: Cast::Keep, ty, count: 1, allowed: None };
-            let (operand, element) = match &argument.source {
-                Source::Operand(operand, element) => (operand, *element),
-                source => {
-                    inputs.push(plain(Origin::Constant, if let Source::Constant(value) = source { *value } else { 0 }));
-                    continue;
-                }
-            };
-            if element.is_some_and(|element| element > 0) {
-                continue;
-            }
-            let index = first + passed.iter().position(|other| other.name == operand.name).unwrap_or_default();
-            let parameter = prototype.parameters.get(index);
-            let given = parameter.and_then(CType::ir).or(prototype.variadic.then_some(ty));
-            let given = given.ok_or_else(|| Diagnostic::new(format!("it has no parameter for `{}`", operand.name)))?;
-            inputs.push(if rule.takes_arrays() && given.is_pointer() && !ty.is_pointer() {
-                Input { count: element.map_or(1, |_| operand.length), ..plain(Origin::Array, index as i64) }
-            } else if element.is_none() {
-                let is_signed = parameter.is_some_and(CType::is_signed);
-                let (cast, allowed) = (Cast::between(given, ty, is_signed)?, allowed(operand, given, is_signed));
-                Input { cast, allowed, ..plain(Origin::Argument, index as i64) }
-            } else {
-                return Err(Diagnostic::new(format!("the IR takes the elements of `{}` one by one", operand.name)));
-            });
-        }
-
-        let outputs = call.results.iter().map(|ty| ty.parse()).collect::<Result<Vec<IrType>, _>>()?;
-        let cast = match (prototype.result.ir(), outputs.first()) {
-            (None, _) => Cast::Keep,
-            // A cast would make the address name other memory.
-            (Some(result), Some(output)) if result.is_pointer() && output.is_pointer() => Cast::Keep,
-            (Some(result), Some(&output)) => Cast::between(output, result, prototype.result.is_signed())?,
-            (Some(_), None) => return Err(Diagnostic::new("the instruction has no result")),
-        };
-        let (out, fits) = match rule {
-            Rule::PredicateOut => (prototype.parameters.last(), outputs.len() == 2),
-            _ if rule.fills_array() => (prototype.parameters.first(), !outputs.is_empty()),
-            _ => return Ok(Self::call(inputs, outputs, cast)),
-        };
-        if !fits || out.is_none_or(|parameter| parameter.space.is_none()) {
-            return Err(Diagnostic::new(format!("the rule `{rule}` needs a result to store, and a pointer for it")));
-        }
-        Ok(Self::call(inputs, outputs, cast))
+        Ok(Self { action, alignment, ..self })
     }
 }
 
-/// The operands of a call, each once.
-pub(crate) fn passed(call: &Call) -> Vec<&Arc<Operand>> {
-    let operands = call.arguments.iter().filter_map(|argument| match &argument.source {
-        Source::Operand(operand, None | Some(0)) => Some(operand),
-        _ => None,
-    });
-    operands.collect()
+/// The outputs, then the inputs that are updated.
+pub(super) fn results(signature: &Signature) -> impl Iterator<Item = &Arc<Operand>> {
+    signature.outputs.iter().chain(signature.inputs.iter().filter(|input| input.role == Role::Updated))
 }
 
-pub(super) fn action(operation: &Operation) -> Result<(Action, Vec<IrType>), Diagnostic> {
-    Ok(match operation {
-        Operation::Intrinsic { overloads, .. } => {
-            let suffixes = overloads.iter().flat_map(|list| list.split('.'));
-            (Action::Intrinsic, suffixes.map(IrType::demangle).collect::<Result<_, _>>()?)
-        }
-        Operation::AtomicRmw(_) => (Action::AtomicRmw, Vec::new()),
-        Operation::CmpXchg => (Action::CmpXchg, Vec::new()),
-        Operation::InvariantLoad => (Action::InvariantLoad, Vec::new()),
-    })
-}
-
-/// An immediate that states no values may have any that its parameter can hold.
-pub(super) fn allowed(operand: &Operand, given: IrType, is_signed: bool) -> Option<Allowed> {
-    let any = || {
-        let max = i64::MAX >> (64 - given.bits().clamp(1, 64)).saturating_sub(u32::from(!is_signed));
-        Allowed::Range { min: if is_signed && operand.ty.signed { -max - 1 } else { 0 }, max, step: 1 }
-    };
-    (operand.role == Role::Immediate).then(|| operand.allowed.clone().unwrap_or_else(any))
+/// The alignment of the first address that an instruction accesses.
+pub(super) fn alignment(signature: &Signature) -> Option<u32> {
+    signature.accessed().find_map(|input| input.pointer()).map(|pointer| pointer.alignment)
 }

@@ -117,7 +117,7 @@ impl Llvm {
         Ok(self.all().iter().filter(|release| range.contains(release)).collect())
     }
 
-    /// Whether the selected release is in such a range.
+    /// Whether the selected release is in a [range](Self::range).
     pub(crate) fn is_in(&self, range: &str) -> Result<bool, Diagnostic> {
         Ok(self.range(range)?.contains(self.selected))
     }

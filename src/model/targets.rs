@@ -1,35 +1,12 @@
-//! Architectures, PTX versions, and the sets of them on which an instruction exists.
+//! Architectures, and the sets of targets on which an instruction exists.
 
 use std::fmt;
-use std::str::FromStr;
 use std::sync::Arc;
 
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use super::{Llvm, Text};
+use super::{Llvm, Text, Version};
 use crate::Diagnostic;
-
-/// A PTX version as one number: 7.8 is 78.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Version(pub u16);
-
-impl FromStr for Version {
-    type Err = Diagnostic;
-
-    fn from_str(text: &str) -> Result<Self, Diagnostic> {
-        let parts = text.split_once('.').filter(|(_, minor)| minor.len() == 1);
-        let number =
-            |(major, minor): (&str, &str)| Some(u16::from(major.parse::<u8>().ok()?) * 10 + minor.parse::<u16>().ok()?);
-        let bad = || Diagnostic::new(format!("`{text}` is not a PTX version")).help("write it like 7.8");
-        parts.and_then(number).map(Self).ok_or_else(bad)
-    }
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}.{}", self.0 / 10, self.0 % 10)
-    }
-}
 
 /// How far an architecture's own features carry.
 #[derive(
@@ -57,7 +34,7 @@ pub struct Architecture {
     pub name: Text,
     /// 90 for `sm_90a`.
     pub number: u16,
-    /// What its suffix means.
+    /// The meaning of its suffix.
     pub reach: Reach,
     /// The number of the first member of its family.
     pub family: u16,
@@ -65,7 +42,7 @@ pub struct Architecture {
     pub ptx: Version,
     /// Whether the back end of the selected LLVM knows it.
     pub llvm: bool,
-    /// Whether its Clang knows it.
+    /// Whether the selected Clang knows it.
     pub clang: bool,
 }
 
@@ -75,12 +52,12 @@ impl Architecture {
         self.clang && self.reach != Reach::Family
     }
 
-    /// Whether code that needs `need` can be compiled for this architecture.
-    pub fn provides(&self, need: &Self) -> bool {
-        match need.reach {
-            Reach::Onward => self.number >= need.number,
-            Reach::Family => self.reach != Reach::Onward && self.family == need.family && self.number >= need.number,
-            Reach::Alone => self.name == need.name,
+    /// Whether code that requires `floor` can be compiled for this architecture.
+    pub fn provides(&self, floor: &Self) -> bool {
+        match floor.reach {
+            Reach::Onward => self.number >= floor.number,
+            Reach::Family => self.reach != Reach::Onward && self.family == floor.family && self.number >= floor.number,
+            Reach::Alone => self.name == floor.name,
         }
     }
 }
@@ -101,9 +78,9 @@ impl Level {
         Self { architecture: architecture.clone(), ptx }
     }
 
-    /// Whether code that needs `need` can be compiled for this level.
-    pub fn provides(&self, need: &Self) -> bool {
-        self.architecture.provides(&need.architecture) && self.ptx >= need.ptx
+    /// Whether code that requires `floor` can be compiled for this level.
+    pub fn provides(&self, floor: &Self) -> bool {
+        self.architecture.provides(&floor.architecture) && self.ptx >= floor.ptx
     }
 }
 
@@ -179,9 +156,9 @@ pub struct Targets {
     pub ceiling: Option<Level>,
     /// A name for the set that is fit for an identifier, like `SM90_PTX78`. Equal sets have equal keys.
     pub key: Text,
-    /// The need in words, like "sm_90 and PTX 7.8".
+    /// The requirement in words, like "sm_90 and PTX 7.8".
     pub text: Text,
-    /// What the set is a part of.
+    /// All architectures and PTX versions.
     pub catalog: Arc<Catalog>,
 }
 

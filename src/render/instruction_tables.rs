@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools as _;
 use rustc_hash::FxHashMap;
 
-use super::lowering::{called, ranges};
+use super::lowering::ranges;
 use super::object::{list, object};
 use crate::model::{
     Assembly, Effects, Family, Form, InlineAssembly, Instruction, InstructionRecipe, IrOperand, IrSignature, IrType,
@@ -72,8 +72,8 @@ impl FamilyRows {
             };
             let (_, groups) =
                 by_address.entry(Arc::as_ptr(&signature)).or_insert((signature, FxHashMap::<_, Vec<_>>::default()));
-            let run = Assembly::run(&instruction.signature).map_or(0, |run| run.length);
-            let intrinsic = form.as_deref().and_then(called);
+            let run = Assembly::run_length(&instruction.signature);
+            let intrinsic = form.as_deref().and_then(Form::called);
             groups.entry(shared).or_default().push(Arc::new(Member {
                 instruction: instruction.clone(),
                 run,

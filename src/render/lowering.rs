@@ -9,8 +9,8 @@ use strum::{EnumMessage, IntoDiscriminant as _, VariantArray};
 
 use super::object::{ToValue, list, object};
 use crate::model::{
-    Access, Action, Allowed, Atomic, Builtin, CType, Cast, Choice, Effect, Effects, Form, Input, Intrinsic, IrType,
-    Memory, Operation, Ordering, Origin, Prototype, Recipe, Rule, Scalar, ScalarKind, Scope, Source, Text, Update, Use,
+    self, Access, Action, Allowed, Atomic, Builtin, CType, Cast, Choice, Effect, Effects, Form, Input, IrType, Memory,
+    Operation, Ordering, Origin, Prototype, Recipe, Rule, Scalar, ScalarKind, Scope, Source, Text, Update, Use,
 };
 
 /// The variants of the model's enums that the tables declare too.
@@ -92,14 +92,9 @@ fn recipes(builtin: &Builtin) -> impl Iterator<Item = &Arc<Recipe>> {
     builtin.choices.iter().map(|choice| &choice.recipe).unique()
 }
 
-/// The enumerator of the intrinsic that a form calls.
-pub fn called(form: &Form) -> Option<Text> {
-    Some(Intrinsic::enumerator_of(form.intrinsic()?, form.enumerator.as_ref()))
-}
-
 pub fn choices(builtin: &Builtin) -> Option<Value> {
     if let Some(name) = &builtin.intrinsic {
-        let (need, intrinsic) = (builtin.targets.key.clone(), Intrinsic::enumerator_of(name, None));
+        let (need, intrinsic) = (builtin.targets.key.clone(), model::enumerator(name));
         return Some(list([context! { key => list([0_i64; 0]), need, intrinsic, recipe => 0, instruction => () }]));
     }
     let recipes = recipes(builtin).collect_vec();
@@ -107,7 +102,7 @@ pub fn choices(builtin: &Builtin) -> Option<Value> {
         context! {
             key => choice.key.to_value(),
             need => choice.targets.key.clone(),
-            intrinsic => choice.form.as_deref().and_then(called),
+            intrinsic => choice.form.as_deref().and_then(Form::called),
             recipe => recipes.iter().position(|&recipe| *recipe == choice.recipe),
             instruction => choice.instruction.name.clone(),
         }
@@ -118,7 +113,7 @@ pub fn choices(builtin: &Builtin) -> Option<Value> {
 /// The intrinsic that a matrix builtin calls with these constants. One that cannot saturate has only the first.
 fn chosen(builtin: &Builtin, layout: i64, satfinite: i64) -> Option<Text> {
     let matches = |key: &[i64]| key == [layout, satfinite] || (key == [layout] && satfinite == 0);
-    called(builtin.choices.iter().find(|choice| matches(&choice.key))?.form.as_ref()?)
+    builtin.choices.iter().find(|choice| matches(&choice.key))?.form.as_ref()?.called()
 }
 
 /// The lengths of the arrays that a recipe reads, and then of the one that it fills.

@@ -14,8 +14,8 @@ use super::lowering::{self, Behaviour, Convention, Selected};
 use super::object::{ToValue, list, object};
 use super::target_tables;
 use crate::model::{
-    Atomic, Builtin, Catalog, Choice, Database, Family, Intrinsic, IrType, Memory, Recipe, Rule, Status, Targets, Text,
-    Use,
+    self, Atomic, Builtin, Catalog, Choice, Database, Family, Intrinsic, IrType, Memory, Recipe, Rule, Status, Targets,
+    Text, Use,
 };
 use crate::names::natural_order;
 
@@ -128,11 +128,11 @@ impl Tables {
         let of_choices = self.working().flat_map(|builtin| &builtin.choices).flat_map(|choice| &choice.form);
         let instructions = self.families.iter().flat_map(|family| &family.instructions);
         let forms = of_choices.chain(instructions.flat_map(|instruction| &instruction.forms));
-        let called = forms.filter_map(|form| Some((form.intrinsic()?, form.enumerator.as_ref())));
-        for (name, stated) in
-            called.chain(self.working().flat_map(|builtin| &builtin.intrinsic).map(|name| (name, None)))
-        {
-            by_name.entry(name).or_insert_with(|| (Intrinsic::enumerator_of(name, stated), &[]));
+        for (name, form) in forms.filter_map(|form| Some((form.intrinsic()?, form))) {
+            by_name.entry(name).or_insert_with(|| (form.called().unwrap_or_default(), &[]));
+        }
+        for name in self.working().flat_map(|builtin| &builtin.intrinsic) {
+            by_name.entry(name).or_insert_with(|| (model::enumerator(name), &[]));
         }
         let mut seen = FxHashSet::default();
         list(by_name.into_iter().sorted_by(|a, b| natural_order(a.0, b.0)).map(|(name, (enumerator, uses))| {

@@ -76,7 +76,7 @@ impl<'a> Instruction<'a> {
             directives: instruction.directives.as_deref(),
             parameters: in_ir.parameters.clone(),
             results: in_ir.results.clone(),
-            run: Assembly::run(signature).map_or(0, |run| run.length),
+            run: Assembly::run_length(signature),
             assembly: in_ir.assembly.filled(instruction),
             recipe: in_ir.recipe.clone(),
             forms: lowerings.forms(instruction).map(|(form, recipe)| Form::new(instruction, form, recipe)).collect(),

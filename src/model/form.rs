@@ -3,8 +3,7 @@
 use std::fmt::{self, Write as _};
 use std::sync::Arc;
 
-use super::{Instruction, Operand, Releases, Role, Targets, Text};
-use crate::Location;
+use super::{Operand, Releases, Role, Targets, Text};
 
 /// The IR that a form consists of.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -126,6 +125,15 @@ impl Call {
     }
 }
 
+/// The operands of a call, each once.
+pub(crate) fn passed(call: &Call) -> Vec<&Arc<Operand>> {
+    let operands = call.arguments.iter().filter_map(|argument| match &argument.source {
+        Source::Operand(operand, None | Some(0)) => Some(operand),
+        _ => None,
+    });
+    operands.collect()
+}
+
 /// One way in which IR asks for an instruction.
 #[derive(Debug, PartialEq)]
 #[non_exhaustive]
@@ -149,20 +157,28 @@ pub struct Form {
     pub avoid: Option<Text>,
     /// The releases of LLVM that have it.
     pub releases: Releases,
-    /// What replaces its intrinsic after those, if that is not the next form of its instruction.
+    /// The IR that replaces its intrinsic in later releases, if that is not the next form of its instruction.
     pub replacement: Option<Text>,
 }
 
 impl Form {
-    /// The opcode and the operands that llc prints for `instruction`.
-    pub fn printed<'a>(&'a self, instruction: &'a Instruction) -> (&'a str, &'a str) {
-        let prints = self.prints.as_ref().unwrap_or(&instruction.opcode);
-        prints.find(' ').map_or((prints, &instruction.signature.syntax), |space| prints.split_at(space))
-    }
-
     /// The name of the intrinsic that it calls.
     pub fn intrinsic(&self) -> Option<&Text> {
         if let Operation::Intrinsic { name, .. } = &self.operation { Some(name) } else { None }
+    }
+
+    /// The intrinsic's name in LLVM's enum.
+    pub(crate) fn called(&self) -> Option<Text> {
+        self.intrinsic().map(|name| self.enumerator.clone().unwrap_or_else(|| enumerator(name)))
+    }
+
+    /// The arguments that come from no operand. One that the instruction does not use is 0.
+    pub fn constants(&self) -> impl Iterator<Item = i64> {
+        self.call.arguments.iter().filter_map(|argument| match argument.source {
+            Source::Operand(..) => None,
+            Source::Constant(value) => Some(value),
+            Source::Unused => Some(0),
+        })
     }
 }
 
@@ -173,86 +189,7 @@ impl fmt::Display for Form {
     }
 }
 
-/// Whether an upstream name can be used.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Status {
-    /// It can.
-    Working,
-    /// Upstream declares it, but it cannot work, for this reason.
-    Unsupported(Text),
-    /// LLVM has dropped it; this IR replaces it.
-    Retired(Text),
-}
-
-impl Status {
-    /// `working`, `unsupported` or `retired`.
-    pub fn as_str(&self) -> &'static str {
-        match self {
-            Self::Working => "working",
-            Self::Unsupported(_) => "unsupported",
-            Self::Retired(_) => "retired",
-        }
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Working => f.write_str(self.as_str()),
-            Self::Unsupported(reason) => write!(f, "{}: {reason}", self.as_str()),
-            Self::Retired(replacement) => write!(f, "{}: use {replacement}", self.as_str()),
-        }
-    }
-}
-
-/// An instruction, with the form that reaches it.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Use {
-    /// The instruction.
-    pub instruction: Arc<Instruction>,
-    /// One of its forms.
-    pub form: Arc<Form>,
-}
-
-/// An `llvm.nvvm.*` intrinsic.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Intrinsic {
-    /// The dotted name without overload suffixes.
-    pub name: Text,
-    /// The name of its family.
-    pub family: Text,
-    /// A sentence that says what it does.
-    pub doc: Text,
-    /// Whether it can be used.
-    pub status: Status,
-    /// The releases of LLVM that declare it.
-    pub releases: Releases,
-    /// The IR that replaces it after those.
-    pub replacement: Option<Text>,
-    /// The instructions among which its overloads and flags choose. If it is unsupported, ptxas has none of them.
-    pub uses: Vec<Arc<Use>>,
-    /// Its arguments and results in the first use, or as stated if it stands for no instruction.
-    pub call: Arc<Call>,
-    /// The table that defines it.
-    pub location: Location,
-}
-
-impl Intrinsic {
-    /// Its name in LLVM's `Intrinsic::` enum: `nvvm_add_rn_f`.
-    pub fn enumerator(&self) -> Text {
-        Self::enumerator_of(&self.name, self.uses.first().and_then(|usage| usage.form.enumerator.as_ref()))
-    }
-
-    /// The enumerator of the intrinsic with this dotted name, which may be a generic one.
-    pub(crate) fn enumerator_of(name: &str, stated: Option<&Text>) -> Text {
-        stated.cloned().unwrap_or_else(|| name.trim_start_matches("llvm.").replace('.', "_").into())
-    }
-
-    /// How and why we describe it otherwise than LLVM does.
-    pub fn deviation(&self) -> Option<&Text> {
-        self.uses.iter().find_map(|usage| usage.form.deviation.as_ref())
-    }
+/// The name in LLVM's enum that follows from an intrinsic's dotted name.
+pub(crate) fn enumerator(intrinsic: &str) -> Text {
+    intrinsic.trim_start_matches("llvm.").replace('.', "_").into()
 }

@@ -1,9 +1,13 @@
 //! Checks that span tables and families.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Diagnostic, Error};
-use crate::model::{Family, Text};
+use crate::model::{Family, Layout, Text};
+use crate::names;
 use crate::source::Location;
 
 /// A user's instruction takes the place of a built-in one of its name, so that a new built-in table breaks no user's.
@@ -38,6 +42,39 @@ pub fn check(families: &[Family], errors: &mut Error) {
     unique("descriptor or enum", advice, descriptors.chain(enums), errors);
     let layouts = families.iter().flat_map(|family| &family.layouts);
     unique("layout", advice, layouts.map(|entry| (&entry.name, &entry.location)), errors);
+
+    for family in families {
+        let descriptors = family.descriptors.iter().map(|entry| (&entry.name, entry.location.clone()));
+        let enums = family.enums().map(|entry| (&entry.name, entry.location.clone()));
+        errors.keep(names::check_rust_types(descriptors.chain(enums)));
+        errors.keep(names::check_rust_types(family.layouts.iter().map(|entry| (&entry.name, entry.location.clone()))));
+        // The tests check the built-in layouts, which saves every run the time.
+        let own_layouts = family.layouts.iter().filter(|layout| !layout.location.file.is_built_in);
+        own_layouts.for_each(|layout| _ = errors.keep(check_layout(layout, family)));
+    }
+}
+
+/// Refuses a layout that gives two elements of a fragment one place.
+fn check_layout(layout: &Arc<Layout>, family: &Family) -> Result<(), Diagnostic> {
+    let fragments = family.instructions.iter().flat_map(|instruction| instruction.fragments.iter());
+    let uses = fragments.filter(|fragment| Arc::ptr_eq(&fragment.layout, layout));
+    // The longest fragment has every collision of the shorter ones.
+    let mut longest = BTreeMap::new();
+    for fragment in uses {
+        let elements = longest.entry(fragment.packed).or_default();
+        *elements = fragment.elements.max(*elements);
+    }
+    let Some([(thread, element), (other_thread, other_element)]) =
+        longest.into_iter().find_map(|(packed, elements)| layout.collision(packed, elements))
+    else {
+        return Ok(());
+    };
+    let message = format!(
+        "the layout `{}` puts element {element} of thread {thread} and element {other_element} of thread {other_thread} \
+         in one place",
+        layout.name
+    );
+    Err(Diagnostic::new(message).at(&layout.location))
 }
 
 fn unique<'a>(what: &str, advice: &str, entries: impl Iterator<Item = (&'a Text, &'a Location)>, errors: &mut Error) {

@@ -3,9 +3,10 @@
 use std::cmp::Ordering;
 use std::sync::{Arc, LazyLock};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Diagnostic, Result};
+use crate::source::Location;
 
 /// Text that many entries share.
 pub type Text = Arc<str>;
@@ -119,6 +120,18 @@ pub fn in_cpp(word: &str) -> String {
 /// The name of a descriptor, an enum, its value or a layout in Rust.
 pub fn of_rust_type(name: &str) -> String {
     heck::AsUpperCamelCase(name).to_string()
+}
+
+/// Refuses names that differ in a table but not as Rust types, as `x_1` and `x1` do.
+pub fn check_rust_types<'a>(names: impl Iterator<Item = (&'a Text, Location)>) -> Result<(), Diagnostic> {
+    let mut seen = FxHashMap::default();
+    for (name, location) in names {
+        let rust = of_rust_type(name);
+        if let Some(other) = seen.insert(rust.clone(), name).filter(|other| *other != name) {
+            return Err(Diagnostic::new(format!("`{name}` and `{other}` are both `{rust}` in Rust")).at(&location));
+        }
+    }
+    Ok(())
 }
 
 /// A name that a mnemonic gives a function in Rust.

@@ -99,6 +99,7 @@ fn named_values(definitions: &Definitions, wanted: &Text) -> Result<Enum, Diagno
     let identifier = |what, name: &Placed<Text>| {
         names::identifier(what, name).map_err(|fault| fault.at(&definitions.file.locate(name.span.clone())))
     };
+    names::check_rust_types(values.keys().map(|value| (&value.value, definitions.file.locate(value.span.clone()))))?;
     let location = definitions.file.locate(name.span.clone());
     Ok(Enum {
         name: identifier("enum", name)?,

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use itertools::Itertools as _;
+use rustc_hash::FxHashMap;
 use strum::EnumString;
 
 use super::Text;
@@ -45,6 +46,18 @@ impl Layout {
         steps.any(|(_, number)| number.is_none())
     }
 
+    /// Two pairs of a thread and an element that have the same place, if there are any.
+    pub(crate) fn collision(&self, packed: u32, elements: u32) -> Option<[(u32, u32); 2]> {
+        let mut holders = FxHashMap::default();
+        (0..self.threads).cartesian_product(0..elements).find_map(|holder @ (thread, element)| {
+            Some([holders.insert(self.place(thread, element, packed), holder)?, holder])
+        })
+    }
+
+    fn place(&self, thread: u32, element: u32, packed: u32) -> [u32; 3] {
+        self.coordinates(|formula| formula.fold([thread, element], packed, |value, by| value % by))
+    }
+
     fn coordinates(&self, value: impl Fn(&Formula) -> u32) -> [u32; 3] {
         [self.matrix.as_ref().map_or(0, &value), value(&self.row), value(&self.column)]
     }
@@ -67,7 +80,7 @@ pub struct Fragment {
 impl Fragment {
     /// The matrix, row and column of a thread's element.
     pub fn place(&self, thread: u32, element: u32) -> [u32; 3] {
-        self.layout.coordinates(|formula| formula.fold([thread, element], self.packed, |value, by| value % by))
+        self.layout.place(thread, element, self.packed)
     }
 
     /// The number of matrices, and of the rows and columns of each.

@@ -133,9 +133,15 @@ pub struct Assembler<'a> {
 impl Assembler<'_> {
     /// The cubin. Without `generate`, ptxas only checks the text.
     pub fn assemble(&self, probes: &[&Probe], generate: bool) -> Result<Output> {
-        let kernels: String = probes.iter().map(|probe| &*probe.kernel).collect();
-        let architecture = if generate { self.architecture.into() } else { self.architecture.replace("sm", "compute") };
-        self.tool.compile(&["-arch", &architecture], &(self.header()? + &kernels))
+        let module = probes.iter().fold(self.header()?, |module, probe| module + &probe.kernel);
+        if generate {
+            return self.tool.compile(&["-arch", self.architecture], &module);
+        }
+        match self.tool.compile(&["-arch", &self.architecture.replace("sm", "compute")], &module)? {
+            // Before CUDA 12.9, ptxas lists `compute_90a` and its kin but refuses them, so it has to make machine code.
+            Err(messages) if messages.contains("Unsupported gpu architecture") => self.assemble(probes, true),
+            output => Ok(output),
+        }
     }
 
     fn header(&self) -> Result<String> {

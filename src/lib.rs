@@ -36,3 +36,7 @@ pub use lookup::Found;
 pub use model::Database;
 pub use render::File;
 pub use source::Location;
+/// Public only for nvgen's own tests.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use verify::trace;

@@ -7,7 +7,7 @@ use minijinja::context;
 use super::batch::batches;
 use super::report::{Finding, Outcome};
 use super::tool::Tool;
-use super::trace::Function;
+use super::trace::CompiledFunction;
 use super::{Context, Job};
 use crate::Result;
 use crate::model::{Architecture, Builtin, Choice, Level, Status};
@@ -57,10 +57,11 @@ fn check(context: &Context, clang: &Tool, level: &Level, cases: &[Case]) -> Resu
         context.render("function.c", context! { index, builtin => builtin.to_value(), choice => choice.to_value() })
     };
     let texts: Vec<String> = cases.iter().enumerate().map(render).collect::<Result<_, _>>()?;
-    let functions = clang.functions(&flags, &texts)?;
-    let outcome = |(&(builtin, choice), function): (&Case, Result<Function, String>)| match function
-        .map(|function| choice.map_or(Ok(Outcome::Compiled), |choice| compare(&function, choice)))
-    {
+    let choices: Vec<_> = cases.iter().map(|&(_, choice)| choice).zip(texts).collect();
+    let compared = clang.examine(&flags, &choices, |choice, function| {
+        choice.map_or(Ok(Outcome::Compiled), |choice| compare(function, choice))
+    })?;
+    let outcome = |(&(builtin, _), compared): (&Case, Result<Result<Outcome, String>, String>)| match compared {
         Ok(Ok(outcome)) => outcome,
         Ok(Err(_)) if builtin.deviation.is_some() => {
             Outcome::Unconfirmed("Clang gives another instruction, as the builtin's `deviation` says".into())
@@ -70,10 +71,10 @@ fn check(context: &Context, clang: &Tool, level: &Level, cases: &[Case]) -> Resu
         }
         Ok(Err(message)) | Err(message) => Outcome::Failed(format!("Clang on {level}: {message}")),
     };
-    Ok(cases.iter().zip(functions).map(outcome).collect())
+    Ok(cases.iter().zip(compared).map(outcome).collect())
 }
 
-fn compare(function: &Function, Choice { instruction, form, .. }: &Choice) -> Result<Outcome, String> {
+fn compare(function: &CompiledFunction, Choice { instruction, form, .. }: &Choice) -> Result<Outcome, String> {
     let signature = &instruction.signature;
     let mut problem = function.lacks(&instruction.opcode);
     // The check of llc proves the spellings of the instruction's forms, but not that of a builtin's own.

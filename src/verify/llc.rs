@@ -9,7 +9,7 @@ use super::boundary::Boundary;
 use super::ptxas::{Assemblers, Probe};
 use super::report::{Finding, Outcome};
 use super::tool::Tool;
-use super::trace::{Binding, Function, Origin, Place, normal_form};
+use super::trace::{Binding, CompiledFunction, Content, Place, normal_form};
 use super::{Context, Job};
 use crate::Result;
 use crate::model::{Argument, Form, Instruction, Level, Role, Source, Status, Use};
@@ -74,9 +74,9 @@ struct Llc<'a> {
 
 impl Llc<'_> {
     fn check(&self, cases: &[Use], has_form: bool) -> Result<Vec<Finding>> {
-        let finding = |(case, function): (&Use, Result<Function, String>)| {
+        let finding = |(case, compared): (&Use, Result<(), String>)| {
             let Use { instruction, form } = case;
-            let outcome = match function.and_then(|function| compare(&function, case)) {
+            let outcome = match compared {
                 Ok(()) if has_form => self.check_spelling(case)?,
                 Ok(()) => {
                     Outcome::Failed(format!("llc selects it on {}, which the form's `requires` rule out", self.level))
@@ -86,10 +86,16 @@ impl Llc<'_> {
             };
             Ok(Finding::of_instruction(instruction, outcome))
         };
-        cases.iter().zip(self.compile(cases, &[])?).map(finding).collect()
+        cases.iter().zip(self.examine(cases, &[], compare)?).map(finding).collect()
     }
 
-    fn compile(&self, cases: &[Use], flags: &[&str]) -> Result<Vec<Result<Function, String>>> {
+    /// Compiles each case with further `flags`, and gives the error of llc or of `check`.
+    fn examine(
+        &self,
+        cases: &[Use],
+        flags: &[&str],
+        check: impl Fn(&Use, &CompiledFunction) -> Result<(), String>,
+    ) -> Result<Vec<Result<(), String>>> {
         let Level { architecture, ptx } = self.level;
         let (cpu, features) = (format!("-mcpu={}", architecture.name), format!("-mattr=+ptx{}", ptx.0));
         let flags = [&["-mtriple=nvptx64-nvidia-cuda", &cpu, &features], flags].concat();
@@ -98,7 +104,9 @@ impl Llc<'_> {
             self.context.render("function.ll", context! { index, form => form.to_value(), parameters })
         };
         let texts: Vec<String> = cases.iter().enumerate().map(render).collect::<Result<_, _>>()?;
-        self.tool.functions(&flags, &texts)
+        let cases: Vec<_> = cases.iter().zip(texts).collect();
+        let checked = self.tool.examine(&flags, &cases, |case, function| check(case, function))?;
+        Ok(checked.into_iter().map(Result::flatten).collect())
     }
 
     /// A form's `prints` must be the same instruction as the opcode, or it could hide a mistake.
@@ -119,19 +127,22 @@ impl Llc<'_> {
             return Ok(Outcome::Selected);
         }
         // Definitions give an address in shared memory 32 bits. llc does so only when asked.
-        let short = self.compile(std::slice::from_ref(case), &["--nvptx-short-ptr"])?;
-        Ok(match short.iter().flatten().any(|function| function.find(&instruction.opcode).next().is_some()) {
-            true => Outcome::Selected,
-            false => Outcome::Failed(format!("llc prints `{printed}`, which is not `{}`", instruction.opcode)),
+        let short = self.examine(std::slice::from_ref(case), &["--nvptx-short-ptr"], |_, function| {
+            let is_same = |found| normal_form(found) == normal_form(&instruction.opcode);
+            function.opcodes().any(is_same).then_some(()).ok_or_else(String::new)
+        })?;
+        Ok(match short[0] {
+            Ok(()) => Outcome::Selected,
+            Err(_) => Outcome::Failed(format!("llc prints `{printed}`, which is not `{}`", instruction.opcode)),
         })
     }
 }
 
-fn compare(function: &Function, Use { instruction, form }: &Use) -> Result<(), String> {
+fn compare(Use { instruction, form }: &Use, function: &CompiledFunction) -> Result<(), String> {
     let (opcode, printed_syntax) = form.printed(instruction);
     let signature = &instruction.signature;
     let mut problem = function.lacks(opcode);
-    for position in function.find(opcode).filter(|&position| function.statements[position].opcode == opcode) {
+    for position in function.find(opcode) {
         let bindings = function.bind(position, signature, printed_syntax);
         let bindings = bindings.and_then(|_| function.bind(position, signature, &signature.syntax));
         match bindings.and_then(|bindings| compare_operands(&bindings, instruction, form)) {
@@ -154,13 +165,13 @@ fn compare_operands(bindings: &[Binding], instruction: &Instruction, form: &Form
             _ => None,
         });
         let expected = match place {
-            Some((index, offset)) => Origin::Read(Place::Parameter(index, offset as i64)),
-            None if operand.role == Role::Immediate => Origin::Constant(operand.sample()),
+            Some((index, offset)) => Content::Read(Place::Parameter(index, offset as i64)),
+            None if operand.role == Role::Immediate => Content::Constant(operand.sample()),
             None => return Err(format!("the form does not pass `{}`", operand.name)),
         };
         if *from != expected {
             let found = match from {
-                Origin::Read(Place::Parameter(index, _)) => format!("`{}`", parameters[*index]),
+                Content::Read(Place::Parameter(index, _)) => format!("`{}`", parameters[*index]),
                 other => other.to_string(),
             };
             return Err(format!("it puts {found} where `ptx` has `{}`", operand.name));

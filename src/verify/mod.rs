@@ -11,7 +11,7 @@ mod report;
 mod sample;
 mod targets;
 mod tool;
-mod trace;
+pub mod trace;
 
 use std::path::PathBuf;
 use std::sync::Arc;

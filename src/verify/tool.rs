@@ -5,7 +5,7 @@ use std::process::Command;
 use std::{fs, io};
 
 use super::batch::bisect;
-use super::trace::{self, Function};
+use super::trace::{self, CompiledFunction};
 use crate::{Diagnostic, Result};
 
 pub struct Tool(PathBuf);
@@ -29,22 +29,25 @@ impl Tool {
         Ok(String::from_utf8_lossy(&output.stdout).into())
     }
 
-    /// Compiles texts that each define one function. Gives its PTX, or else why the tool fails on that text.
-    pub fn functions(&self, flags: &[&str], texts: &[String]) -> Result<Vec<Result<Function, String>>> {
-        bisect(texts, &|texts| {
-            Ok(
-                match self.compile(flags, &texts.concat())?.map(|ptx| trace::functions(&String::from_utf8_lossy(&ptx)))
-                {
-                    Ok(functions)
-                        if functions.iter().filter(|function| function.name.starts_with("probe_")).count()
-                            == texts.len() =>
-                    {
-                        Ok(functions)
-                    }
-                    Ok(_) => Err("it gives no function".into()),
-                    Err(messages) => Err(gist(&messages)),
-                },
-            )
+    /// Compiles the text of each case, which defines one function. Gives what `examine` says of that function's PTX,
+    /// or else why the tool fails on the text.
+    pub fn examine<C, R>(
+        &self,
+        flags: &[&str],
+        cases: &[(C, String)],
+        examine: impl Fn(&C, &CompiledFunction) -> R,
+    ) -> Result<Vec<Result<R, String>>> {
+        bisect(cases, &|cases| {
+            let source: String = cases.iter().map(|(_, text)| &**text).collect();
+            Ok(self.compile(flags, &source)?.map_err(|messages| gist(&messages)).and_then(|ptx| {
+                let ptx = String::from_utf8_lossy(&ptx);
+                let mut functions = trace::functions(&ptx)?;
+                functions.retain(|function| function.name.starts_with("probe_"));
+                if functions.len() != cases.len() {
+                    return Err("it gives no function".into());
+                }
+                Ok(cases.iter().zip(&functions).map(|((case, _), function)| examine(case, function)).collect())
+            }))
         })
     }
 

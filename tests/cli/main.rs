@@ -9,7 +9,6 @@ mod fresh;
 mod limits;
 mod list;
 mod matrices;
-mod opcodes;
 mod properties;
 mod ptx;
 mod public_names;

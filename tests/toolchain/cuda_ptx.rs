@@ -3,28 +3,24 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use crate::trace::{Statement, normal_form};
+use itertools::Itertools as _;
+use nvgen::ptx::{self, Statement};
+use nvgen::trace::{Leaf, normal_form};
 
 use crate::tools::{DATABASE, cuda_path};
 
 /// The opcode in normal form, each special register, and whether each operand is an address.
 fn shape(statement: &Statement) -> String {
-    let operands = (0..).map_while(|index| statement.operand(index).next()).map(|atom| {
-        let register = atom.text.trim_start_matches('%');
-        let is_special = atom.text.starts_with('%') && register.starts_with(char::is_alphabetic);
-        if is_special {
-            register
-        } else if atom.is_address {
-            "[a]"
-        } else {
-            "x"
-        }
+    let operands = statement.operands.iter().map(|operand| match Leaf::of_operand(operand)[..] {
+        [Leaf { name: Some(name), suffix, .. }, ..] if name.starts_with('%') && name[1..].starts_with(char::is_alphabetic) => format!("{name}{suffix}"),
+        [Leaf { is_address: true, .. }, ..] => "[a]".into(),
+        _ => "x".into(),
     });
-    format!("{} {}", normal_form(&statement.opcode), operands.collect::<Vec<_>>().join(", "))
+    format!("{} {}", normal_form(&statement.opcode.to_string()), { operands }.join(", "))
 }
 
 /// The instructions of one header, with the PTX version that each asks for, like 860.
-fn wrapped(header: &str) -> Vec<(u16, Statement)> {
+fn wrapped(header: &str) -> Vec<(u16, Statement<'static>)> {
     let mut statements = Vec::new();
     // Each wrapper follows a comment that starts with its syntax.
     for wrapper in header.split("/*\n// ").skip(1) {
@@ -36,13 +32,10 @@ fn wrapped(header: &str) -> Vec<(u16, Statement)> {
             let mut parts = call.split('"').enumerate();
             let text = parts.by_ref().take_while(|(index, part)| index % 2 == 1 || !part.contains([':', ';']));
             let text: String = text.filter(|(index, _)| index % 2 == 1).map(|(_, part)| part).collect();
-            let text = text.replace("\\n", "\n").replace("\\t", " ");
-            let all = text.split(';').filter_map(Statement::parse);
-            statements.extend(
-                all.filter(|instruction| instruction.opcode.split('.').next() == Some(mnemonic))
-                    .take(1)
-                    .map(|instruction| (version, instruction)),
-            );
+            let text = text.replace("\\n", "\n").replace("\\t", " ").replace("%%", "%");
+            let module = ptx::parse(text.leak());
+            let found = module.statements().find(|statement| statement.opcode.mnemonic.text == mnemonic);
+            statements.extend(found.map(|statement| (version, statement.clone())));
         }
         assert!(statements.len() > before, "no instruction found in {wrapper}");
     }
@@ -54,7 +47,7 @@ fn every_opcode_and_operand_list_has_a_wrapper() {
     let wrappers = DATABASE
         .instructions()
         .filter(|instruction| instruction.c_name().is_some() && instruction.rust_path().is_some());
-    let first_shape = |statements: String| shape(&statements.split(';').find_map(Statement::parse).unwrap());
+    let first_shape = |statements: String| shape(ptx::parse(&statements).statements().next().unwrap());
     let ours: BTreeSet<_> = wrappers.map(|wrapper| first_shape(wrapper.statement())).collect();
 
     let newest = DATABASE.catalog.versions.last().unwrap().0 * 10;
@@ -62,9 +55,9 @@ fn every_opcode_and_operand_list_has_a_wrapper() {
     for header in fs::read_dir(cuda_path("include/cccl/cuda/__ptx/instructions/generated")).unwrap() {
         for (version, statement) in wrapped(&fs::read_to_string(header.unwrap().path()).unwrap()) {
             if version <= newest {
-                opcodes.insert(statement.opcode.clone());
+                opcodes.insert(statement.opcode.to_string());
                 if !ours.contains(&shape(&statement)) {
-                    missing.insert(format!("{} {} (PTX {version})", statement.opcode, statement.text));
+                    missing.insert(format!("{} (PTX {version})", shape(&statement)));
                 }
             }
         }

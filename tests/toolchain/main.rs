@@ -16,13 +16,6 @@ mod sampling;
 mod snippets;
 mod status;
 mod tools;
-// The reader of PTX that `verify` has. The tests need only a part of it.
-#[allow(dead_code)]
-#[path = "../../src/verify/trace/mod.rs"]
-mod trace;
 mod upstream;
 mod verify;
 mod wrappers;
-
-// Where `trace` looks for it.
-use nvgen::model;

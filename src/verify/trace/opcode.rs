@@ -1,5 +1,7 @@
 //! The spellings of an opcode that mean the same.
 
+use super::flow::bits;
+
 /// Instructions that only carry bits, so that a type says no more than its width.
 const CARRIERS: [&str; 4] = ["ld", "ldu", "st", "mov"];
 
@@ -22,16 +24,7 @@ pub fn normal_form(opcode: &str) -> String {
     modifiers.iter().fold(name.to_owned(), |text, part| text + "." + part)
 }
 
-/// The width of a plain type, like `u32`.
-pub fn bits(modifier: &str) -> Option<usize> {
-    modifier.strip_prefix(['b', 'u', 's', 'f'])?.parse().ok()
-}
-
 fn is_type(modifier: &str) -> bool {
     let letters = modifier.find(|c: char| c.is_ascii_digit()).map(|digit| &modifier[..digit]);
     matches!(letters, Some("b" | "u" | "s" | "f" | "bf" | "tf" | "e" | "ue")) || modifier == "pred"
-}
-
-pub fn mnemonic(opcode: &str) -> &str {
-    opcode.split('.').next().unwrap_or_default()
 }

@@ -1,14 +1,14 @@
 //! `emit` for instructions, through llc and ptxas.
 
-use std::collections::BTreeSet;
 use std::fmt::Write as _;
 use std::process::Command;
+use std::sync::Arc;
 
 use itertools::Itertools as _;
 use nvgen::model::{Allowed, Assembly, Effect, Form, Instruction, IrSignature, Level, Lowerings, Operand, Role};
+use nvgen::trace::{self, Binding, CompiledFunction, Content, Place};
 use pretty_assertions::assert_eq;
 
-use super::trace::trace;
 use super::{driver, file};
 use crate::parallel;
 use crate::tools::{DATABASE, cuda, llvm, old_ptxas_path, run};
@@ -115,46 +115,45 @@ fn emitted(name: &str, lines: impl IntoIterator<Item = String>) -> String {
     run(&mut driver("kernels", &file(name, &lines.into_iter().join("\n"))))
 }
 
-/// Checks that each register of the instruction gets its argument and gives its result, and that its constants are there.
-fn check_operands(case: Case, kernel: &str) -> Result<(), String> {
-    let Case { instruction, form } = case;
+/// Makes a statement of the comment in which an instruction lists operands only to keep them in their registers.
+fn with_held_operands(text: &str) -> String {
+    text.replace("; /*", "; hold").replace("*/", ";")
+}
+
+/// Checks that each operand, in all the statements of the instruction, gets its argument and gives its result.
+fn check_operands(Case { instruction, form }: Case, kernel: &CompiledFunction) -> Result<(), String> {
     let signature = &instruction.signature;
     let (opcode, syntax) = form.map_or((&*instruction.opcode, &*signature.syntax), |form| form.printed(instruction));
-    let trace = trace(kernel, opcode).ok_or("the opcode is missing")?;
-    if signature.has_several_statements() {
-        // Its operands are spread over them, and only the one with the opcode is traced.
-        return Ok(());
-    }
-    let first_value = |mut list: Vec<&Operand>, name: &str| {
-        list.truncate(list.iter().position(|operand| *operand.name == *name)?);
-        Some(list.iter().map(|operand| operand.elements()).sum::<usize>())
+    let updated = signature.inputs.iter().filter(|input| input.role == Role::Updated);
+    let results = signature.outputs.iter().chain(updated).collect_vec();
+    let (inputs, arguments) = (signature.inputs.iter().collect_vec(), arguments(instruction));
+    let index_in = |list: &[&Arc<Operand>], Binding { operand, element, .. }: &Binding| {
+        let before = &list[..list.iter().position(|other| *other == operand)?];
+        Some(before.iter().map(|other| other.elements()).sum::<usize>() + element)
     };
-    let inputs = signature.inputs.iter().map(|input| &**input).collect_vec();
-    let updated = inputs.iter().copied().filter(|input| input.role == Role::Updated);
-    let results = signature.outputs.iter().map(|output| &**output).chain(updated).collect_vec();
-    let (arguments, mut registers) = (arguments(instruction), trace.registers.iter());
-    for name in [&signature.prefix, syntax].concat().split(['<', '>']).skip(1).step_by(2) {
-        let Some(operand) = signature.operands().find(|operand| *operand.name == *name) else { continue };
-        let (argument, result) = (first_value(inputs.clone(), name), first_value(results.clone(), name));
-        for element in 0..operand.elements() {
-            let has = |set: &BTreeSet<usize>, first: Option<usize>| {
-                first.is_none_or(|first| set.contains(&(first + element)))
-            };
-            let is_right = match argument.and_then(|first| arguments[first + element].parse::<i64>().ok()) {
-                // llc prints an unsigned constant as signed.
-                Some(value) => {
-                    trace.numbers.iter().any(|number| (number - value) % (1_i64 << operand.ty.bits.min(32)) == 0)
-                }
-                None => registers
-                    .next()
-                    .is_some_and(|traced| has(&traced.arguments, argument) && has(&traced.results, result)),
-            };
-            if !is_right {
-                return Err(format!("`{name}` is not in its place: {trace:?}"));
-            }
+    let place = |array, index: usize| Place::Parameter(array, 16 * index as i64);
+    let gets_argument = |binding: &Binding| match (index_in(&inputs, binding), binding.from) {
+        (None, _) => true,
+        // llc prints an unsigned constant as signed.
+        (Some(index), Content::Constant(found)) => arguments[index]
+            .parse::<i64>()
+            .is_ok_and(|value| (found - value) % (1_i64 << binding.operand.ty.bits.min(32)) == 0),
+        (Some(index), from) => from == Content::Read(place(0, index)),
+    };
+    let check = |position| {
+        let bindings = kernel.bind(position, signature, &with_held_operands(syntax))?;
+        // Of several statements, only the last to write a result sends it on.
+        let arrives = |index| {
+            bindings.iter().any(|other| index_in(&results, other) == Some(index) && other.to == Some(place(1, index)))
+        };
+        match bindings.iter().find(|binding| !gets_argument(binding) || !index_in(&results, binding).is_none_or(arrives))
+        {
+            Some(Binding { operand, from, to, .. }) => Err(format!("`{}` is {from}, and goes to {to:?}", operand.name)),
+            None => Ok(()),
         }
-    }
-    Ok(())
+    };
+    // The kernel's own loads, stores and casts may have the same opcode.
+    kernel.find(opcode).map(check).reduce(Result::or).unwrap_or_else(|| Err(kernel.lacks(opcode)))
 }
 
 #[test]
@@ -171,11 +170,15 @@ fn each_recipe_assembles_with_every_operand_in_its_place() {
         let (_, code) = ptx.split_once(&format!(".target {}\n", level.architecture.name)).unwrap();
         batch.assemble(&format!(".version {}\n.target {}\n{code}", level.ptx, batch.target()), "sm");
 
-        let kernels = cases.iter().zip_eq(ptx.split(".visible .entry").skip(1));
-        let complaints = kernels.filter_map(|(&case, kernel)| {
-            let wrong_way =
-                (kernel.contains("inline asm") == case.form.is_some()).then(|| "it took the other recipe".into());
-            Some(format!("{}: {}\n{kernel}", case.instruction.name, wrong_way.or(check_operands(case, kernel).err())?))
+        let ptx = with_held_operands(&ptx).replace("// begin inline asm", "asm_start;");
+        let complaints = cases.iter().zip_eq(trace::functions(&ptx).unwrap()).filter_map(|(&case, mut kernel)| {
+            // The driver's two arrays serve as parameters.
+            kernel.parameters = vec!["in", "out"];
+            let has_assembly = kernel.find("asm_start").next().is_some();
+            let wrong_way = (has_assembly == case.form.is_some()).then(|| "it took the other recipe".into());
+            let complaint = wrong_way.or(check_operands(case, &kernel).err())?;
+            let code = kernel.statements.iter().map(|statement| kernel.text(statement)).join("\n");
+            Some(format!("{}: {complaint}\n{code}", case.instruction.name))
         });
         complaints.collect_vec()
     });

@@ -8,7 +8,6 @@ mod instructions;
 mod memory;
 mod python;
 mod tables;
-mod trace;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -64,7 +64,7 @@ fn wrong_kernels(ptx: &Path) -> Vec<String> {
     for (name, function) in compilers::functions(ptx) {
         let Some(Ok(expected)) = name.rsplit('_').next().map(str::parse::<usize>) else { continue };
         let counts = |opcode: &str| ["activemask", "bar", "call", "shfl"].iter().any(|start| opcode.starts_with(start));
-        let found = function.statements.iter().filter(|statement| counts(&statement.opcode)).count();
+        let found = function.opcodes().filter(|opcode| counts(opcode)).count();
         checked += 1;
         wrong.extend((found != expected).then(|| format!("{name} has {found} in {}", ptx.display())));
     }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::trace::{self, Function};
 use nvgen::model::{Instruction, Level};
+use nvgen::trace::{self, CompiledFunction};
 use object::{Object as _, ObjectSection as _};
 
 use super::kernel::Language;
@@ -209,27 +209,26 @@ static NVRTC: LazyLock<PathBuf> = LazyLock::new(|| {
     program
 });
 
-/// The statement that [`functions`] puts before each piece of inline assembly.
+/// The statements that [`functions`] puts around each piece of inline assembly.
 const ASM_START: &str = "asm_start";
 const ASM_END: &str = "asm_end";
 
-/// The functions of a PTX file, by name.
-pub fn functions(ptx: &Path) -> HashMap<String, Function> {
+/// The functions of a PTX file, by name. They borrow its text, which therefore stays until the tests end.
+pub fn functions(ptx: &Path) -> HashMap<String, CompiledFunction<'static>> {
     let text = fs::read_to_string(ptx).unwrap();
     let text = text
         .replace("// begin inline asm", &format!("{ASM_START};"))
         .replace("// end inline asm", &format!("{ASM_END};"));
-    trace::functions(&text).into_iter().map(|function| (function.name.clone(), function)).collect()
+    let functions = trace::functions(text.leak()).unwrap_or_else(|error| panic!("{}: {error}", ptx.display()));
+    functions.into_iter().map(|function| (function.name.to_owned(), function)).collect()
 }
 
 /// Where a wrapper's instruction stands in a function, as opposed to the compiler's own use of the same opcode.
-pub fn calls(function: &Function, instruction: &Instruction) -> Vec<usize> {
+pub fn calls(function: &CompiledFunction, instruction: &Instruction) -> Vec<usize> {
     let is_inline = |position: usize| {
-        let mut before = function.statements[..position].iter().rev().map(|statement| &*statement.opcode);
-        before.find(|opcode| [ASM_START, ASM_END].contains(opcode)) == Some(ASM_START)
+        function.opcodes().take(position).rfind(|opcode| [ASM_START, ASM_END].contains(opcode)) == Some(ASM_START)
     };
-    let exactly = (0..function.statements.len()).filter(|&at| *function.statements[at].opcode == *instruction.opcode);
-    exactly.filter(|&position| is_inline(position)).collect()
+    function.find(&instruction.opcode).filter(|&position| is_inline(position)).collect()
 }
 
 /// Assembles a PTX file, and returns the path of the cubin.

@@ -1,7 +1,8 @@
 //! Optimisers leave each wrapper's effects alone, and still merge and remove the pure ones.
 
-use crate::trace::Function;
+use itertools::Itertools as _;
 use nvgen::model::Instruction;
+use nvgen::trace::{CompiledFunction, Leaf};
 
 use super::compilers::{self, Compiler, level};
 use super::kernel::{Addresses, Kernel, Language};
@@ -75,7 +76,7 @@ fn effects_stay(compiler: Compiler) -> Vec<String> {
     failures.concat()
 }
 
-fn check(function: &Function, instruction: &Instruction) -> Result<(), &'static str> {
+fn check(function: &CompiledFunction, instruction: &Instruction) -> Result<(), &'static str> {
     let effects = instruction.signature.effects;
     let statements = &function.statements;
     let calls = compilers::calls(function, instruction);
@@ -84,29 +85,27 @@ fn check(function: &Function, instruction: &Instruction) -> Result<(), &'static 
         [_, _, _, ..] if effects.collective().is_some() => return Err("a call was duplicated"),
         [first, .., last] => (first, last),
     };
+    let leaves = statements.iter().map(Leaf::of_statement).collect_vec();
+    let with_mnemonic = |mnemonic| statements.iter().positions(move |found| found.opcode.mnemonic.text == mnemonic);
     // The constant may be moved to a register first.
-    let stores_of = |value: &str| -> Vec<usize> {
-        let ends_in_it = |at: &usize| statements[*at].atoms.last().is_some_and(|atom| atom.text == value);
-        let moved = (0..statements.len()).filter(ends_in_it).filter(|&at| statements[at].opcode.starts_with("mov"));
-        let names: Vec<&str> = moved.map(|at| &*statements[at].atoms[0].text).chain([value]).collect();
-        let stores = (0..statements.len()).filter(|&at| statements[at].opcode.starts_with("st."));
-        stores.filter(|&at| statements[at].atoms.last().is_some_and(|atom| names.contains(&&*atom.text))).collect()
+    let stores_of = |number: i64| {
+        let constant = Leaf { number, ..Leaf::default() };
+        let registers = with_mnemonic("mov").filter(|&at| leaves[at].ends_with(&[constant])).map(|at| leaves[at][0]);
+        let values = registers.chain([constant]).collect_vec();
+        with_mnemonic("st").filter(|&at| values.contains(leaves[at].last().unwrap())).collect_vec()
     };
     if effects.collective().is_some() {
-        let mark = stores_of("103")[0];
-        if mark < last || statements[last..mark].iter().any(|statement| statement.opcode.starts_with("bra")) {
+        let mark = stores_of(103)[0];
+        if mark < last || with_mnemonic("bra").any(|at| (last..mark).contains(&at)) {
             return Err("a call was moved into a branch");
         }
     }
     let stores_stay =
-        stores_of("201").first().is_some_and(|&at| at < first) && stores_of("202").iter().any(|&at| at > last);
+        stores_of(201).first().is_some_and(|&at| at < first) && stores_of(202).iter().any(|&at| at > last);
     if effects.clobbers_memory() && !stores_stay {
         return Err("a store crossed it");
     }
-    let is_load = |at: &usize| {
-        statements[*at].opcode.starts_with("ld.") && statements[*at].atoms.iter().any(|atom| atom.offset == 4 * 1001)
-    };
-    let loads: Vec<_> = (0..statements.len()).filter(is_load).collect();
+    let loads = with_mnemonic("ld").filter(|&at| leaves[at].iter().any(|leaf| leaf.number == 4 * 1001)).collect_vec();
     if effects.changes_memory() && !(loads.iter().any(|&at| at < first) && loads.iter().any(|&at| at > last)) {
         return Err("a load crossed it");
     }

@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 use std::path::Path;
 
-use crate::trace::{Function, Statement};
+use nvgen::trace::{CompiledFunction, Leaf};
 use pretty_assertions::assert_eq;
 
 use super::compilers::{self, Compiler, level};
@@ -11,26 +11,26 @@ use super::kernel::Language;
 use crate::tools::{self, run, scratch};
 
 /// Each global load of a kernel: its opcode, and its offset from the first one.
-fn loads(function: &Function) -> Vec<(String, i64)> {
+fn loads(function: &CompiledFunction) -> Vec<(String, i64)> {
     accesses(function, "ld")
 }
 
 /// The same for the opcodes with another start.
-fn accesses(function: &Function, start: &str) -> Vec<(String, i64)> {
-    let writer = |opcode: &str, register: &str| {
-        let mut statements = function.statements.iter();
-        statements.find(|statement| statement.opcode.starts_with(opcode) && statement.atoms[0].text == register)
+fn accesses(function: &CompiledFunction, start: &str) -> Vec<(String, i64)> {
+    let statements = || function.opcodes().zip(function.statements.iter().map(Leaf::of_statement));
+    let writer = |start: &str, register: Option<&str>| {
+        statements().find(|(opcode, leaves)| opcode.starts_with(start) && leaves[0].name == register)
     };
-    let added = |register: &str| {
-        let sum = writer("add.", writer("cvta.", register).map_or(register, |cast| &cast.atoms[1].text));
-        sum.and_then(|sum| sum.atoms[2].text.parse().ok()).unwrap_or(0)
+    let added = |register: Option<&str>| {
+        let register = writer("cvta.", register).map_or(register, |(_, cast)| cast[1].name);
+        writer("add.", register).map_or(0, |(_, sum)| sum[2].number)
     };
-    let is_wanted = |access: &&Statement| access.opcode.starts_with(start) && !access.opcode.contains(".param");
-    let with_offset = |access: &Statement| {
-        let address = access.atoms.iter().find(|atom| atom.is_address).unwrap();
-        (access.opcode.clone(), address.offset + added(&address.text))
+    let accesses = statements().filter(|(opcode, _)| opcode.starts_with(start) && !opcode.contains(".param"));
+    let with_offset = |(opcode, leaves): (&str, Vec<Leaf>)| {
+        let address = leaves.iter().find(|leaf| leaf.is_address).unwrap();
+        (opcode.to_owned(), address.number + added(address.name))
     };
-    function.statements.iter().filter(is_wanted).map(with_offset).collect()
+    accesses.map(with_offset).collect()
 }
 
 fn every(bytes: i64, count: i64, opcode: &str) -> Vec<(String, i64)> {

@@ -2,11 +2,9 @@
 //! forms to the same statements, so all three agree.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use crate::trace::{Binding, Function, Origin, Place, Statement};
-use itertools::Itertools as _;
 use nvgen::model::{Instruction, Operand, Role};
+use nvgen::trace::{Binding, CompiledFunction, Content, Place};
 
 use super::compilers::{self, Batch, Compiler};
 use super::kernel::{self, Addresses, Kernel};
@@ -58,7 +56,7 @@ pub fn failures(ptx: &Path, batch: &Batch) -> Vec<String> {
     batch.instructions.iter().filter_map(failure).collect()
 }
 
-fn check(function: &Function, instruction: &Instruction) -> Result<(), String> {
+fn check(function: &CompiledFunction, instruction: &Instruction) -> Result<(), String> {
     let signature = &instruction.signature;
     let position = match compilers::calls(function, instruction)[..] {
         [position] => position,
@@ -66,17 +64,18 @@ fn check(function: &Function, instruction: &Instruction) -> Result<(), String> {
         [] if !signature.outputs.is_empty() && signature.outputs.iter().all(|output| is_known(output)) => return Ok(()),
         _ => return Err("not there exactly once".into()),
     };
-    if signature.syntax.contains(">.") || signature.syntax.contains("-<") {
-        return check_text(&function.statements[position], instruction);
-    }
-    let bindings = bind_all(function, position, instruction)?;
+    // An immediate may be a part of a word, as in the selector `.b2`.
+    let syntax = signature.immediates().fold(signature.syntax.to_string(), |syntax, immediate| {
+        syntax.replace(&format!("<{}>", immediate.name), &kernel::constant(instruction, immediate).to_string())
+    });
+    let bindings = function.bind(position, signature, &syntax)?;
     for Binding { operand, element, from, to } in &bindings {
         let place = |parameter| Place::Memory(parameter, (element * operand.ty.bits.div_ceil(8) as usize) as i64);
         let input = kernel::run_time(instruction).position(|input| input.name == operand.name);
         let output = signature.outputs.iter().position(|output| output.name == operand.name);
         let source = match operand.role {
-            Role::Immediate => Some(Origin::Constant(kernel::constant(instruction, operand))),
-            _ => input.map(|input| Origin::Read(place(input))),
+            Role::Immediate => Some(Content::Constant(kernel::constant(instruction, operand))),
+            _ => input.map(|input| Content::Read(place(input))),
         };
         if source.is_some_and(|source| source != *from) {
             return Err(format!("`{}`, element {element}, is {from}", operand.name));
@@ -91,29 +90,6 @@ fn check(function: &Function, instruction: &Instruction) -> Result<(), String> {
         }
     }
     Ok(())
-}
-
-/// Tracing stops at a register with a selector or a sign, so there the text is compared, without the registers' numbers.
-fn check_text(statement: &Statement, instruction: &Instruction) -> Result<(), String> {
-    let spell = |operand: &Arc<Operand>| match operand.role {
-        Role::Immediate => kernel::constant(instruction, operand).to_string(),
-        _ => "%r".into(),
-    };
-    let found = statement.text.split("%r").map(|rest| rest.trim_start_matches(char::is_numeric)).join("%r");
-    let wanted = instruction.signature.fill("", spell);
-    if found == wanted.trim_matches([' ', ';']) { Ok(()) } else { Err(format!("its operands are `{found}`")) }
-}
-
-/// Binds the instruction at `position`, and the statements that its table has around it.
-fn bind_all(function: &Function, position: usize, instruction: &Instruction) -> Result<Vec<Binding>, String> {
-    let signature = &instruction.signature;
-    let parse = |text: &str| text.split(';').filter_map(Statement::parse).collect::<Vec<_>>();
-    let first = position - parse(&signature.prefix).len();
-    // A comment at the end may name operands that the statement only holds in place.
-    let syntax = signature.syntax.split("/*").next().unwrap();
-    let written = parse(&[&*signature.prefix, &instruction.opcode, syntax].concat());
-    let bound = written.iter().zip(first..).map(|(statement, at)| function.bind(at, signature, &statement.text));
-    Ok(bound.collect::<Result<Vec<_>, _>>()?.concat())
 }
 
 fn is_known(result: &Operand) -> bool {

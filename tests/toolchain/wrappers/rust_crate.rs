@@ -70,9 +70,8 @@ fn an_invariant_load_stays_after_stores_and_lets_loads_pass() {
     let source = Language::Rust.prelude().to_owned() + kernel;
     let ptx = Compiler::Rustc.compile(&scratch("wrappers-invariant"), "order", &source, &level("sm_80", "7.0"), true);
     let function = &compilers::functions(&ptx)["kernel"];
-    let opcodes = function.statements.iter().map(|statement| &*statement.opcode);
     let accesses: Vec<_> =
-        opcodes.filter(|opcode| opcode.contains(".global.") && !opcode.starts_with("cvta")).collect();
+        function.opcodes().filter(|opcode| opcode.contains(".global.") && !opcode.starts_with("cvta")).collect();
     assert_eq!(accesses, ["st.global.b32", "ld.global.b32", "ld.global.nc.u32", "st.global.b32"]);
 }
 

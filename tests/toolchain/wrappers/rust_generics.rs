@@ -21,8 +21,8 @@ const KERNELS: &str = "tests/toolchain/wrappers/generic_kernels.rs";
 fn assert_pairs_are_equal(ptx: &Path) -> usize {
     let functions = compilers::functions(ptx);
     let code = |name: &str| {
-        let statements = functions[name].statements.iter();
-        statements.map(|statement| format!("{} {}", statement.opcode, statement.text.replace(name, ""))).collect_vec()
+        let function = &functions[name];
+        function.statements.iter().map(|statement| function.text(statement).replace(name, "")).collect_vec()
     };
     let names = functions.keys().filter_map(|name| name.strip_prefix("generic_")).collect_vec();
     let differing = names.iter().filter(|name| code(&format!("generic_{name}")) != code(&format!("flat_{name}")));

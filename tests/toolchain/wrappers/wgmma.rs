@@ -3,11 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools as _;
 use nvgen::Generator;
+use nvgen::ptx::Operand;
+use nvgen::trace::{CompiledFunction, Leaf};
 
 use super::compilers::{self, Compiler, level};
 use crate::tools::{self, checkout, run, scratch};
-use crate::trace::{Function, Statement};
 
 const C_KERNELS: &str = "tests/toolchain/wrappers/wgmma_kernels.c";
 const RUST_KERNELS: &str = "tests/toolchain/wrappers/wgmma_kernels.rs";
@@ -20,21 +22,20 @@ fn generate(name: &str, output: &str, kernels: &str) -> PathBuf {
 }
 
 /// The statements between the fence and the wait, other than products, that name a register of D or A.
-fn touched_in_flight(kernel: &Function) -> Vec<&str> {
+fn touched_in_flight(kernel: &CompiledFunction) -> Vec<String> {
     let only = |start: &str| {
-        let mut found = (0..kernel.statements.len()).filter(|&at| kernel.statements[at].opcode.starts_with(start));
-        let first = found.next().unwrap_or_else(|| panic!("{} has no {start}", kernel.name));
-        assert_eq!(found.next(), None, "{} has a second {start}", kernel.name);
-        first
+        let found = kernel.opcodes().positions(|opcode| opcode.starts_with(start)).exactly_one();
+        found.unwrap_or_else(|_| panic!("{} has not exactly one {start}", kernel.name))
     };
     let in_flight = &kernel.statements[only("wgmma.fence")..only("wgmma.wait_group")];
-    let (products, others): (Vec<&Statement>, Vec<_>) =
-        in_flight.iter().partition(|statement| statement.opcode.starts_with("wgmma.mma_async"));
+    let (products, others): (Vec<_>, Vec<_>) =
+        in_flight.iter().partition(|statement| statement.opcode.to_string().starts_with("wgmma.mma_async"));
     assert!(products.len() >= 2, "{} has too few products", kernel.name);
-    let vectors = products.iter().flat_map(|product| [0, 1].map(|index| product.operand(index).collect::<Vec<_>>()));
-    let registers: Vec<_> = vectors.filter(|atoms| atoms.len() > 1).flatten().map(|atom| &atom.text).collect();
-    let touching = others.into_iter().filter(|other| other.atoms.iter().any(|atom| registers.contains(&&atom.text)));
-    touching.map(|statement| &*statement.text).collect()
+    let elements = products.iter().flat_map(|product| &product.operands[..2]).flat_map(Operand::parts);
+    let registers = elements.filter_map(Operand::name).collect_vec();
+    let is_held = |leaf: &Leaf| leaf.name.is_some_and(|name| registers.contains(&name));
+    let touching = others.into_iter().filter(|other| Leaf::of_statement(other).iter().any(is_held));
+    touching.map(|statement| kernel.text(statement)).collect()
 }
 
 fn assert_like_twins(ours: &Path, by_hand: &Path, kernel_count: usize) {

@@ -12,7 +12,11 @@ use crate::tools::{DATABASE, cuda_path};
 /// The opcode in normal form, each special register, and whether each operand is an address.
 fn shape(statement: &Statement) -> String {
     let operands = statement.operands.iter().map(|operand| match Leaf::of_operand(operand)[..] {
-        [Leaf { name: Some(name), suffix, .. }, ..] if name.starts_with('%') && name[1..].starts_with(char::is_alphabetic) => format!("{name}{suffix}"),
+        [Leaf { name: Some(name), suffix, .. }, ..]
+            if name.starts_with('%') && name[1..].starts_with(char::is_alphabetic) =>
+        {
+            format!("{name}{suffix}")
+        }
         [Leaf { is_address: true, .. }, ..] => "[a]".into(),
         _ => "x".into(),
     });

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use nvgen::model::Llvm;
+use nvgen::model::{Instruction, Llvm};
 use nvgen::{Database, Generator};
 
 /// The release of LLVM that is tested. `scripts/test-llvm` sets another for the tests that apply to any.
@@ -14,6 +14,11 @@ pub static RELEASE: LazyLock<u32> =
 
 /// The whole built-in database.
 pub static DATABASE: LazyLock<Database> = LazyLock::new(|| Generator::new().llvm(*RELEASE).load().unwrap());
+
+/// Identifies the table that defines an instruction. Samples draw from each table, so that no edit goes untested.
+pub fn table_of(instruction: &Instruction) -> (&str, usize) {
+    (instruction.location.file(), instruction.location.line())
+}
 
 /// nvgen, for the release that is tested.
 pub fn nvgen() -> Command {

@@ -3,7 +3,10 @@
 use std::fs;
 use std::process::Command;
 
-use crate::tools::{checkout, cuda_path, llvm_path, nvgen, old_ptxas_path, scratch};
+use itertools::Itertools as _;
+
+use crate::sampling::{is_exhaustive, sample_each};
+use crate::tools::{DATABASE, checkout, cuda_path, llvm_path, nvgen, old_ptxas_path, scratch, table_of};
 
 /// The exit status, and all that was printed.
 fn outcome(command: &mut Command) -> (i32, String) {
@@ -24,25 +27,59 @@ fn with_tools() -> Command {
     command
 }
 
+/// A family with more common variants than this is sampled.
+const SMALL_FAMILY: usize = 120;
+
+/// The flags for runs that together try each small family whole, and a few instructions of each table of the others.
+fn selections(name: &str) -> Vec<Option<String>> {
+    if is_exhaustive() {
+        return vec![None];
+    }
+    let (small, large): (Vec<_>, Vec<_>) =
+        DATABASE.families.iter().partition(|family| family.instructions.len() <= SMALL_FAMILY);
+    let instructions = large.iter().flat_map(|family| &family.instructions);
+    let drawn = sample_each(instructions, 8, |instruction| table_of(instruction));
+    let source = scratch(name).join("sample.c");
+    fs::write(&source, drawn.iter().filter_map(|instruction| instruction.c_name()).join("\n")).unwrap();
+    let families = small.iter().map(|family| &family.name).join(",");
+    vec![Some(format!("--family={families}")), Some(format!("--used-by={}", source.display()))]
+}
+
+/// The row of totals. Its count in `column` must show that the selection was not empty.
+fn totals(report: &str, column: usize) -> &str {
+    let totals = report.lines().find(|line| line.starts_with("total ")).expect(report);
+    assert!(totals.split_whitespace().nth(column).unwrap().parse::<usize>().unwrap() > 100, "{totals}");
+    totals
+}
+
+const ACCEPTED: usize = 1;
+const LLC: usize = 4;
+
 #[test]
 fn the_database_passes() {
-    let (status, report) = outcome(&mut with_tools());
-    println!("{report}");
-    assert_eq!(status, 0);
-    assert!(!report.contains("no ptxas can") && !report.contains("objects to something else"));
-    let total = report.lines().find(|line| line.starts_with("total ")).unwrap();
-    assert!(fs::read_to_string(checkout("docs/verify.md")).unwrap().contains(total), "docs/verify.md lacks the total");
+    for selection in selections("verify-sample") {
+        let (status, report) = outcome(with_tools().args(selection));
+        println!("{report}");
+        assert_eq!(status, 0);
+        assert!(!report.contains("no ptxas") && !report.contains("objects to something else"));
+        let totals = totals(&report, ACCEPTED);
+        let page = fs::read_to_string(checkout("docs/verify.md")).unwrap();
+        assert!(!is_exhaustive() || page.contains(totals), "docs/verify.md lacks the totals");
+    }
 }
 
 /// What `scripts/test-llvm` runs, since what ptxas says does not depend on the release.
 #[test]
 #[ignore = "a part of `the_database_passes`"]
 fn llc_and_clang_pass() {
-    let (_, report) =
-        outcome(verify().arg("--llc").arg(llvm_path("bin/llc")).arg("--clang").arg(llvm_path("bin/clang")));
-    println!("{report}");
-    let is_failure = |line: &&str| line.contains("error") && !line.starts_with("error: ptxas is not on PATH");
-    assert!(report.contains("\ntotal ") && !report.lines().any(|line| is_failure(&line)));
+    for selection in selections("verify-sample-llvm") {
+        let mut command = verify();
+        command.arg("--llc").arg(llvm_path("bin/llc")).arg("--clang").arg(llvm_path("bin/clang"));
+        let (_, report) = outcome(command.args(selection));
+        println!("{report}");
+        totals(&report, LLC);
+        assert!(!report.lines().any(|line| line.contains("error") && !line.starts_with("error: ptxas is not on PATH")));
+    }
 }
 
 /// Its tables start on these lines.

@@ -11,7 +11,8 @@ use pretty_assertions::assert_eq;
 
 use super::{driver, file};
 use crate::parallel;
-use crate::tools::{DATABASE, cuda, llvm, old_ptxas_path, run};
+use crate::sampling::sample_each;
+use crate::tools::{DATABASE, cuda, llvm, old_ptxas_path, run, table_of};
 
 /// An instruction to emit.
 #[derive(Clone, Copy)]
@@ -83,6 +84,7 @@ struct Batch {
 }
 
 fn batches(cases: Vec<Case>, level: impl Fn(Case) -> Level) -> Vec<Batch> {
+    assert!(!cases.is_empty(), "the selection is empty");
     let by_level = cases.into_iter().into_group_map_by(|&case| (level(case), case.instruction.directives.as_deref()));
     by_level.into_iter().map(|((level, directives), cases)| Batch { level, directives, cases }).collect()
 }
@@ -146,7 +148,9 @@ fn check_operands(Case { instruction, form }: Case, kernel: &CompiledFunction) -
         let arrives = |index| {
             bindings.iter().any(|other| index_in(&results, other) == Some(index) && other.to == Some(place(1, index)))
         };
-        match bindings.iter().find(|binding| !gets_argument(binding) || !index_in(&results, binding).is_none_or(arrives))
+        match bindings
+            .iter()
+            .find(|binding| !gets_argument(binding) || !index_in(&results, binding).is_none_or(arrives))
         {
             Some(Binding { operand, from, to, .. }) => Err(format!("`{}` is {from}, and goes to {to:?}", operand.name)),
             None => Ok(()),
@@ -158,7 +162,7 @@ fn check_operands(Case { instruction, form }: Case, kernel: &CompiledFunction) -
 
 #[test]
 fn each_recipe_assembles_with_every_operand_in_its_place() {
-    let cases = distinct_cases();
+    let cases = sample_each(distinct_cases(), 2, |case| (table_of(case.instruction), case.form.is_some()));
     println!("{} recipes, {} of them forms", cases.len(), cases.iter().filter(|case| case.form.is_some()).count());
     let complaints = parallel::map(&batches(cases, |case| case.level().unwrap()), |batch| {
         let Batch { level, cases, .. } = batch;

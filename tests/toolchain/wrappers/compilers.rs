@@ -64,6 +64,7 @@ pub fn batches(instructions: impl Iterator<Item = &'static Instruction>) -> Vec<
             }
         }
     }
+    assert!(!batches.is_empty(), "the selection is empty");
     batches
 }
 

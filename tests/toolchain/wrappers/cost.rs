@@ -8,16 +8,17 @@ use nvgen::model::{Form, Instruction, Operand, Operation, Role, Source};
 
 use super::compilers::{self, Batch, Compiler};
 use super::kernel::{self, Addresses, Kernel};
-use super::{assert_none, wrapped};
+use super::{assert_none, sampled, wrapped};
+use crate::sampling::is_exhaustive;
 use crate::tools::{checkout, llvm, run, scratch};
 
-/// The documentation gives the share of wrappers that cost nothing, and each group of exceptions by its opcodes' start.
+/// The documentation gives the share of wrappers that cost nothing, and the number of exceptions in each family.
 const PAGE: &str = "docs/figures.md";
 
 #[test]
 fn wrappers_cost_nothing_but_for_the_documented_exceptions() {
     let folder = scratch("wrappers-cost");
-    let batches = compilers::batches(wrapped().filter(|instruction| !instruction.forms.is_empty()));
+    let batches = compilers::batches(sampled(wrapped().filter(|instruction| !instruction.forms.is_empty()), 3));
     let compared = crate::parallel::map(&batches, |batch| {
         let direct = compilers::machine_code_lengths(&direct_ptx(&folder, batch), &batch.level);
         let mut longer = Vec::new();
@@ -44,13 +45,25 @@ fn wrappers_cost_nothing_but_for_the_documented_exceptions() {
     }
     fs::write(folder.join("longer.txt"), details).unwrap();
 
+    let page = fs::read_to_string(checkout(PAGE)).unwrap();
+    if !is_exhaustive() {
+        // A sample cannot have more exceptions than the page gives for the whole.
+        for (family, counts) in groups {
+            let row = page.lines().find_map(|line| line.strip_prefix(&format!("| {family} | ")));
+            let documented = row.unwrap_or("0 | 0").split(" | ").map(|cell| cell.parse::<usize>().unwrap());
+            assert!(
+                counts.iter().zip(documented).all(|(&found, most)| found <= most),
+                "{family}: {counts:?} are longer"
+            );
+        }
+        return;
+    }
     let total: usize = batches.iter().map(|batch| batch.instructions.len()).sum();
     let share = |language: usize| {
         100.0 * (1.0 - groups.values().map(|counts| counts[language]).sum::<usize>() as f64 / total as f64)
     };
     let rows = groups.iter().map(|(family, [c, rust])| format!("| {family} | {c} | {rust} |"));
     let summary = format!("| **No longer, of {total}** | **{:.1}%** | **{:.1}%** |", share(0), share(1));
-    let page = fs::read_to_string(checkout(PAGE)).unwrap();
     let missing = rows.chain([summary]).filter(|row| !page.contains(row)).map(|row| format!("{PAGE} lacks {row}"));
     assert_none(&missing.collect::<Vec<_>>());
 }

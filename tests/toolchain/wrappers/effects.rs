@@ -6,7 +6,7 @@ use nvgen::trace::{CompiledFunction, Leaf};
 
 use super::compilers::{self, Compiler, level};
 use super::kernel::{Addresses, Kernel, Language};
-use super::{assert_none, one_of_each_signature};
+use super::{assert_none, one_of_each_signature, sampled};
 use crate::tools::{DATABASE, scratch};
 
 #[test]
@@ -60,7 +60,7 @@ fn effects_stay(compiler: Compiler) -> Vec<String> {
     // What does not return can be called only once; the test of operands shows that it stays.
     let effectful = one_of_each_signature()
         .filter(|instruction| !instruction.signature.effects.is_pure() && kernel(compiler, instruction).returns());
-    let failures = crate::parallel::map(&compilers::batches(effectful), |batch| {
+    let failures = crate::parallel::map(&compilers::batches(sampled(effectful, 1)), |batch| {
         let functions = compilers::functions(
             &compiler.compile_batch(&folder, batch, true, |instruction| temptation(&kernel(compiler, instruction))),
         );
@@ -114,37 +114,32 @@ fn check(function: &CompiledFunction, instruction: &Instruction) -> Result<(), &
 
 fn pure_calls_go(compiler: Compiler) -> Vec<String> {
     let folder = scratch(&format!("wrappers-pure-{compiler:?}"));
-    let failures = crate::parallel::map(
-        &compilers::batches(one_of_each_signature().filter(|instruction| instruction.signature.effects.is_pure())),
-        |batch| {
-            let ptx = compiler.compile_batch(&folder, batch, true, |instruction| {
-                let call = kernel(compiler, instruction);
-                let kernels = [
-                    ("once", [call.call("r"), call.store("r", 0), call.store("r", 1)].concat()),
-                    (
-                        "twice",
-                        [call.call("r"), call.store("r", 0), call.call("again"), call.store("again", 1)].concat(),
-                    ),
-                    ("unused", call.call("r")),
-                ];
-                kernels.iter().map(|(name, body)| call.with_body(name, body)).collect()
-            });
-            let lengths = compilers::machine_code_lengths(&ptx, &batch.level);
-            let length = |kernel: &str, instruction: &Instruction| lengths[&format!("{kernel}_{}", instruction.name)];
-            let empty = lengths.values().copied().min().unwrap();
-            let stays = |instruction: &&&Instruction| {
-                length("twice", instruction) > length("once", instruction)
-                    || length("unused", instruction) > empty
-                    || length("once", instruction) == empty
-            };
-            batch
-                .instructions
-                .iter()
-                .filter(stays)
-                .map(|instruction| format!("{}: not merged or not removed", instruction.name))
-                .collect::<Vec<_>>()
-        },
-    );
+    let pure = one_of_each_signature().filter(|instruction| instruction.signature.effects.is_pure());
+    let failures = crate::parallel::map(&compilers::batches(sampled(pure, 1)), |batch| {
+        let ptx = compiler.compile_batch(&folder, batch, true, |instruction| {
+            let call = kernel(compiler, instruction);
+            let kernels = [
+                ("once", [call.call("r"), call.store("r", 0), call.store("r", 1)].concat()),
+                ("twice", [call.call("r"), call.store("r", 0), call.call("again"), call.store("again", 1)].concat()),
+                ("unused", call.call("r")),
+            ];
+            kernels.iter().map(|(name, body)| call.with_body(name, body)).collect()
+        });
+        let lengths = compilers::machine_code_lengths(&ptx, &batch.level);
+        let length = |kernel: &str, instruction: &Instruction| lengths[&format!("{kernel}_{}", instruction.name)];
+        let empty = lengths.values().copied().min().unwrap();
+        let stays = |instruction: &&&Instruction| {
+            length("twice", instruction) > length("once", instruction)
+                || length("unused", instruction) > empty
+                || length("once", instruction) == empty
+        };
+        batch
+            .instructions
+            .iter()
+            .filter(stays)
+            .map(|instruction| format!("{}: not merged or not removed", instruction.name))
+            .collect::<Vec<_>>()
+    });
     failures.concat()
 }
 

@@ -9,6 +9,7 @@ use nvgen::model::Instruction;
 use super::compilers::{self, Compiler, WARNINGS, level};
 use super::kernel::{Addresses, Kernel, Language};
 use super::wrapped;
+use crate::sampling::sample_each;
 use crate::tools::{self, run, scratch};
 
 const C_COMPILERS: [Compiler; 5] =
@@ -19,7 +20,7 @@ fn call(instruction: &Instruction) -> String {
 }
 
 /// One wrapper for each operand syntax and kind of register: the ways in which a wrapper is built. Other tests call every wrapper.
-fn sample() -> impl Iterator<Item = &'static Instruction> {
+fn one_of_each_kind() -> impl Iterator<Item = &'static Instruction> {
     let kinds = |instruction: &'static Instruction| {
         (
             &instruction.signature.syntax,
@@ -49,9 +50,10 @@ fn each_header_works_alone() {
 #[test]
 fn all_work_together_with_and_without_optimisation() {
     let folder = scratch("wrappers-together");
-    let batches = compilers::batches(sample().filter(|instruction| {
-        [level("sm_90a", "9.0"), level("sm_100a", "9.0")].iter().any(|level| instruction.targets.contains(level))
-    }));
+    let levels = [level("sm_90a", "9.0"), level("sm_100a", "9.0")];
+    let usable =
+        one_of_each_kind().filter(|instruction| levels.iter().any(|level| instruction.targets.contains(level)));
+    let batches = compilers::batches(sample_each(usable, 2, |instruction| &instruction.family).into_iter());
     crate::parallel::map(&C_COMPILERS, |&compiler| {
         for batch in &batches {
             for optimise in [false, true] {

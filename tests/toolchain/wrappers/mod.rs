@@ -29,7 +29,8 @@ mod wgmma;
 use itertools::Itertools as _;
 use nvgen::model::Instruction;
 
-use crate::tools::DATABASE;
+use crate::sampling::sample_each;
+use crate::tools::{DATABASE, table_of};
 
 /// Every instruction that has wrappers.
 fn wrapped() -> impl Iterator<Item = &'static Instruction> {
@@ -39,6 +40,15 @@ fn wrapped() -> impl Iterator<Item = &'static Instruction> {
 /// Wrappers with one signature differ only in their opcode, which no optimiser reads.
 fn one_of_each_signature() -> impl Iterator<Item = &'static Instruction> {
     wrapped().unique_by(|instruction| &*instruction.signature)
+}
+
+/// Up to `count` of the instructions for each table and set of effects, or all of them in an exhaustive run.
+#[track_caller]
+fn sampled(
+    instructions: impl Iterator<Item = &'static Instruction>,
+    count: usize,
+) -> impl Iterator<Item = &'static Instruction> {
+    sample_each(instructions, count, |instruction| (table_of(instruction), instruction.signature.effects)).into_iter()
 }
 
 /// Fails with the first few of `failures`, if there are any.

@@ -8,24 +8,24 @@ use nvgen::trace::{Binding, CompiledFunction, Content, Place};
 
 use super::compilers::{self, Batch, Compiler};
 use super::kernel::{self, Addresses, Kernel};
-use super::{assert_none, one_of_each_signature, wrapped};
+use super::{assert_none, one_of_each_signature, sampled, wrapped};
 use crate::tools::scratch;
 
 #[test]
 fn under_clang() {
-    check_each(wrapped(), Compiler::ClangC, true);
+    check_each(sampled(wrapped(), 3), Compiler::ClangC, true);
 }
 
 #[test]
 fn under_rustc() {
-    check_each(wrapped(), Compiler::Rustc, true);
+    check_each(sampled(wrapped(), 3), Compiler::Rustc, true);
 }
 
 /// nvcc reads the code that Clang does, so one wrapper of each signature will do.
 /// It writes its own PTX version, in which ptxas would refuse the removed instructions.
 #[test]
 fn under_nvcc() {
-    check_each(one_of_each_signature(), Compiler::Nvcc, false);
+    check_each(sampled(one_of_each_signature(), 1), Compiler::Nvcc, false);
 }
 
 fn check_each(instructions: impl Iterator<Item = &'static Instruction>, compiler: Compiler, assemble: bool) {

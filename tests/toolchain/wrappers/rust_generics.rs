@@ -1,9 +1,9 @@
 //! The generic functions of the Rust crate.
 
 use std::collections::HashMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use itertools::Itertools as _;
 use nvgen::Generator;
@@ -13,6 +13,7 @@ use super::assert_none;
 use super::compilers::{self, Compiler, level};
 use super::kernel::{Addresses, Kernel, Language, constant};
 use crate::parallel;
+use crate::sampling::is_exhaustive;
 use crate::tools::{self, DATABASE, checkout, refusal, run, scratch};
 
 const KERNELS: &str = "tests/toolchain/wrappers/generic_kernels.rs";
@@ -43,11 +44,11 @@ fn generic_call(kernel: &Kernel, line: &str) -> String {
     format!("let r = {path}::<{types}, {}>({arguments});", { immediates }.join(", "))
 }
 
-/// `NVGEN_EVERY_INSTANCE=1` takes all instances in place of a sample.
+/// An exhaustive run takes all instances.
 #[test]
 fn an_instance_of_each_declaration_gives_the_ptx_of_its_wrapper() {
     let folder = scratch("generics-sample");
-    let every = env::var_os("NVGEN_EVERY_INSTANCE").is_some();
+    let every = is_exhaustive();
     fs::write(folder.join("sample.j2"), format!("{{% set every = {every} %}}{}", include_str!("generic_samples.j2")))
         .unwrap();
     let sample = run(Command::new(env!("CARGO_BIN_EXE_nvgen")).arg("render").arg(folder.join("sample.j2")));

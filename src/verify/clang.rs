@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools as _;
 use minijinja::context;
 
 use super::batch::batches;
 use super::report::{Finding, Outcome};
 use super::tool::Tool;
-use super::trace::CompiledFunction;
+use super::trace::{CompiledFunction, normal_form};
 use super::{Context, Job};
 use crate::Result;
 use crate::model::{Architecture, Builtin, Choice, Level, Status};
@@ -81,7 +82,7 @@ fn compare(function: &CompiledFunction, Choice { instruction, form, .. }: &Choic
     let proven = instruction.forms.iter().map(|form| form.printed(instruction).0).chain([&*instruction.opcode]);
     let own = form.iter().map(|form| (form.printed(instruction).0, false));
     for (opcode, is_proven) in proven.map(|opcode| (opcode, true)).chain(own) {
-        for position in function.find(opcode) {
+        for position in function.opcodes().positions(|found| normal_form(found) == normal_form(opcode)) {
             match function.bind(position, signature, &signature.syntax) {
                 _ if !is_proven => {
                     return Ok(Outcome::Unconfirmed("Clang gives another instruction, as `prints` says".into()));

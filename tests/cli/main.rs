@@ -11,6 +11,7 @@ mod list;
 mod matrices;
 mod properties;
 mod ptx;
+mod ptx_properties;
 mod public_names;
 mod recipes;
 mod releases;

@@ -30,21 +30,21 @@ pub struct Descriptor {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Field {
-    /// That of the method which sets it.
+    /// The name of the method that sets it.
     pub name: Text,
-    /// What it says.
+    /// A sentence that describes it.
     pub doc: Text,
     /// Its lowest bit.
     pub shift: u32,
     /// The number of its bits.
     pub width: u32,
-    /// It holds its value divided by this.
+    /// The field holds its value divided by this.
     pub unit: u32,
-    /// What its method takes.
+    /// The type of its method's argument.
     pub kind: FieldKind,
 }
 
-/// What the method of a field takes.
+/// The type of the argument of a field's method.
 #[derive(Debug, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum FieldKind {
@@ -64,7 +64,7 @@ pub enum FieldKind {
 pub struct Enum {
     /// `wgmma_swizzle`.
     pub name: Text,
-    /// What its values choose.
+    /// A sentence that says what its values choose.
     pub doc: Text,
     /// Each name with its number, sorted by name. Several may have one number.
     pub values: Vec<(Text, u32)>,

@@ -7,8 +7,8 @@ use itertools::Itertools as _;
 use super::{Assembly, Direction, Instruction, Piece, Slot, Text};
 
 /// The text and the constraints of a call of inline assembly.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema))]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct InlineAssembly {
     /// The statement.

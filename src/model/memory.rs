@@ -8,8 +8,8 @@ use super::{Argument, Effect, Effects, IrType, Operand, Role, Source, Use};
 const WIDEST_ACCESS: u32 = 16;
 
 /// A pointer argument through which a call reads or writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Access {
     /// Its index among the call's arguments.

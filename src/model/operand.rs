@@ -55,7 +55,8 @@ pub struct Temporary {
 }
 
 /// A type of value, with its spelling in each language.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Type {
     /// The name in definitions, mostly PTX's own.
@@ -77,6 +78,7 @@ pub struct Type {
     /// If C and Rust have no such type, the fields of the struct that stands for it.
     pub fields: Vec<Text>,
     /// How it reaches the instruction, if not directly.
+    #[serde(skip)]
     pub temporary: Option<Temporary>,
 }
 

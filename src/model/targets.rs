@@ -27,7 +27,8 @@ pub enum Reach {
 }
 
 /// A GPU architecture, as `.target` names it.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Architecture {
     /// `sm_90a`.
@@ -35,6 +36,7 @@ pub struct Architecture {
     /// 90 for `sm_90a`.
     pub number: u16,
     /// The meaning of its suffix.
+    #[serde(skip)]
     pub reach: Reach,
     /// The number of the first member of its family.
     pub family: u16,

@@ -6,7 +6,8 @@ use std::str::FromStr;
 use crate::Diagnostic;
 
 /// A PTX version as one number: 7.8 is 78.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 pub struct Version(pub u16);
 
 impl FromStr for Version {

@@ -1,4 +1,4 @@
-//! Gives the values of axes what `[values.<axis>]` and their own tables say of them.
+//! Reads axes, and gives each value its attributes and requirements from `[values.<axis>]` or from its own table.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -29,7 +29,7 @@ impl Field {
         Self { text: placed.value.clone(), location: file.locate(placed.span.clone()) }
     }
 
-    /// The error for a key that nothing reads. It may be a slip for a fixed key, or for one of `read`.
+    /// The error for a key that nothing reads. It may be a misspelling of a fixed key, or of one in `read`.
     pub fn unread<'a>(&self, what: &str, read: impl Iterator<Item = &'a str>) -> Diagnostic {
         let guess = nearest(&self.text, read.chain([REQUIRES, UNSUPPORTED])).first().map(|guess| did_you_mean(guess));
         let unread = Diagnostic::new(format!("nothing reads the {what} `{}`", self.text));
@@ -37,7 +37,7 @@ impl Field {
     }
 }
 
-/// One value of an axis, with what comes with it.
+/// One value of an axis, with its attributes and requirements.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct AxisValue {
     pub value: Value,
@@ -56,7 +56,7 @@ impl AxisValue {
     }
 }
 
-/// What `[values.<axis>]` says of the values of every axis with that name.
+/// The descriptions in `[values.<axis>]`, which apply to every axis with that name.
 #[derive(Clone, Debug, Default)]
 pub struct Vocabulary(Vec<(Text, Arc<[AxisValue]>)>);
 
@@ -101,7 +101,7 @@ impl AxisReader<'_> {
     pub fn extend(&mut self, vocabulary: &mut Vocabulary, values: &Map<Map<Description>>) {
         let mut described = BTreeSet::new();
         for (axes, values) in values {
-            // Otherwise the order of the two would matter.
+            // With two descriptions of one axis, their order in the file would matter.
             for axis in axes.split_whitespace().filter(|axis| !described.insert(*axis)) {
                 self.report(Diagnostic::new(format!("this file describes `{axis}` twice")), &axes.span);
             }

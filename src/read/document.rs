@@ -14,12 +14,12 @@ use crate::error::{Diagnostic, Error, nearest};
 use crate::limits;
 use crate::source::SourceFile;
 
-/// After this many errors a table has shown its faults.
+/// The most errors that are reported for one table.
 const ERRORS_PER_TABLE: usize = 32;
 
 type Node<'a> = Spanned<DeValue<'a>>;
 
-/// What can be read of a family's file. The rest goes to `errors`.
+/// Reads the valid tables of a family's file, and reports the others in `errors`.
 pub fn family_file(file: &Arc<SourceFile>, errors: &mut Error) -> Option<FamilyFile> {
     let mut document = Document { file, errors };
     let mut root = document.parse()?;
@@ -55,7 +55,7 @@ impl<'a> Document<'a> {
         let mut lines = BTreeSet::new();
         for error in syntax_errors {
             let location = self.file.locate(error.span().unwrap_or(0..0));
-            // The parser often stumbles several times over one slip.
+            // The parser often reports one mistake several times.
             if lines.insert(location.line()) {
                 self.errors.push(Diagnostic::syntax(error.message(), &location));
             }
@@ -128,7 +128,7 @@ impl<'a> Document<'a> {
     }
 }
 
-/// Removes the innermost key that lies at `span` or holds what does, and returns it.
+/// Removes the innermost key that lies at `span` or whose value does, and returns it.
 fn drop_key(value: &mut DeValue, span: &Range<usize>) -> Option<String> {
     if let DeValue::Array(items) = value {
         return items.iter_mut().find_map(|item| drop_key(item.get_mut(), span));

@@ -73,7 +73,7 @@ macro_rules! tables_with_variants {
                 /// Combinations that do not exist.
                 #[serde(default)]
                 pub exclude: Condition,
-                /// What a variant must meet.
+                /// A condition that each variant must meet.
                 pub when: Option<Condition>,
                 /// Names for expressions, or for lists of cases.
                 #[serde(default, rename = "let")]
@@ -99,7 +99,7 @@ tables! {
         pub format: Option<Placed<u32>>,
         /// What the family's instructions have in common.
         pub doc: Option<Text>,
-        /// What all of them require.
+        /// The targets that all its instructions require.
         pub requires: Cases,
         /// The releases of LLVM that have any of its intrinsics and builtins, like `21..`.
         pub releases: Cases,
@@ -128,7 +128,7 @@ tables! {
 
     /// A bit field of a descriptor.
     pub struct FieldKeys {
-        /// That of the method which sets it. A field named `address` holds an address in shared memory.
+        /// The name of the method that sets it. A field named `address` holds an address in shared memory.
         pub name: Text,
         /// A sentence about what it says.
         pub doc: Text,
@@ -176,7 +176,7 @@ tables! {
         /// The releases of LLVM that have it, like `21..`. Without this key, all do.
         #[serde(default)]
         pub releases: Cases,
-        /// What replaces its intrinsic after those, if that is not the next form of the instruction.
+        /// The IR that replaces its intrinsic in later releases, if that is not the next form of the instruction.
         #[serde(default)]
         pub replacement: Cases,
         /// Why `emit` passes it over, though llc can turn it into the instruction.
@@ -188,7 +188,7 @@ tables! {
         /// The name in LLVM's enum, if it does not follow from the dotted one.
         #[serde(default)]
         pub enumerator: Cases,
-        /// What llc needs beyond the instruction's own need.
+        /// The targets that llc requires, beyond the instruction's own.
         #[serde(default)]
         pub requires: Cases,
         /// How and why we describe the intrinsic otherwise than LLVM.
@@ -232,7 +232,7 @@ tables! {
         /// Where it works, if that is not where its form does.
         #[serde(default)]
         pub requires: Cases,
-        /// What its feature string asks for, if that is less.
+        /// The targets that its feature string asks for, if it asks for less.
         #[serde(default)]
         pub declares: Cases,
         /// How and why we differ from Clang.
@@ -319,7 +319,7 @@ tables_with_variants! {
 
     /// A table of descriptors: operands that are made of bit fields.
     pub struct DescriptorTable {
-        /// That of its builder.
+        /// The name of its builder.
         pub name: Cases,
         /// A sentence that says which operands it is for.
         pub doc: Cases,
@@ -347,7 +347,7 @@ tables_with_variants! {
         /// The releases of LLVM that have it, like `21..`. Without this key, all do.
         #[serde(default)]
         pub releases: Cases,
-        /// The IR that replaces it after those. With this key alone, no release has it.
+        /// The IR that replaces it in later releases. With this key alone, no release has it.
         #[serde(default)]
         pub replacement: Cases,
     }
@@ -396,7 +396,7 @@ tables! {
         pub spaces: Map<SpaceKeys>,
         /// For each axis, what comes with its values.
         pub values: Map<Map<Description>>,
-        /// What PTX's words mean in any instruction.
+        /// The kinds of PTX's modifiers, for all instructions.
         pub words: WordKeys,
         /// For each heading of the PTX manual that has no table, why not.
         pub omitted: Map<Text>,

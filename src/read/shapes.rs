@@ -78,7 +78,7 @@ impl Scalar {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
 
-    /// As expressions see it.
+    /// The value that expressions see.
     pub fn to_value(&self) -> minijinja::Value {
         match self {
             Self::Text(text) => text.clone().into(),

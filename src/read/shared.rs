@@ -85,7 +85,7 @@ impl Shared {
 
         let Reader { file, errors } = reader;
         AxisReader { file, errors }.extend(&mut self.vocabulary, &keys.values);
-        // Any family may read a shared attribute, so only one that looks like a fixed key is known to be a slip.
+        // Any family may read a shared attribute, so only one that looks like a fixed key is known to be a misspelling.
         for key in keys.values.values().flat_map(BTreeMap::values).flat_map(BTreeMap::keys) {
             if nearest(key, ["requires", "unsupported"]).first().is_some_and(|fixed| **fixed != *key.value) {
                 errors.push(Field::new(file, key).unread("attribute", std::iter::empty()));
@@ -117,7 +117,7 @@ impl Reader<'_> {
         number.zip(self.parse(&keys.clang_ptx, str::parse))
     }
 
-    /// Whether a boolean, or a range of releases, holds for the selected one. A key that is left out does.
+    /// Whether a boolean, or a range of releases, holds for the selected one. A missing key holds for all.
     fn holds(&mut self, stated: &Option<Placed<Scalar>>, llvm: &Llvm) -> bool {
         stated.as_ref().is_none_or(|Placed { value, span }| match value {
             Scalar::Boolean(holds) => *holds,

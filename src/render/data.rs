@@ -23,8 +23,8 @@ object!(Instruction, |instruction| {
     "rust": instruction.rust_path(),
     "doc": instruction.doc,
     "statement": instruction.statement(),
-    "outputs": instruction.signature.outputs,
-    "inputs": instruction.signature.inputs,
+    #[derived] "outputs": instruction.signature.outputs,
+    #[derived] "inputs": instruction.signature.inputs,
     "signature": instruction.signature,
     "fragments": list(instruction.fragments.iter()),
     "targets": instruction.targets,
@@ -39,10 +39,10 @@ object!(Instruction, |instruction| {
 object!(Signature, |signature| {
     "outputs": signature.outputs,
     "inputs": signature.inputs,
-    "ranged": list(signature.outputs.iter().filter(|output| output.allowed.is_some())),
-    "immediates": list(signature.immediates()),
-    "accessed": list(signature.accessed()),
-    "literals": list(signature.literals()),
+    #[derived] "ranged": list(signature.outputs.iter().filter(|output| output.allowed.is_some())),
+    #[derived] "immediates": list(signature.immediates()),
+    #[derived] "accessed": list(signature.accessed()),
+    #[derived] "literals": list(signature.literals()),
     "prefix": signature.prefix,
     "named_prefix": signature.named_prefix(),
     "several_statements": signature.has_several_statements(),
@@ -56,7 +56,7 @@ object!(Signature, |signature| {
     "collective": signature.effects.collective(),
     "safe": signature.is_safe(),
     "safety": signature.safety,
-    "assembly": Arc::new(Assembly::new(signature)),
+    #[derived] "assembly": Arc::new(Assembly::new(signature)),
 });
 
 object!(Operand, |operand| {
@@ -191,9 +191,9 @@ object!(Targets, |targets| {
     "everywhere": targets.is_everywhere(),
     "floors": targets.floors,
     "ceiling": targets.ceiling,
-    "architectures": list(targets.first_on_each(|_| true).map(|level| level.architecture.name.clone())),
-    "first_for_llvm": targets.first(|architecture| architecture.llvm),
-    "first_for_clang": targets.first(Architecture::suits_builtins),
+    #[derived] "architectures": list(targets.first_on_each(|_| true).map(|level| level.architecture.name.clone())),
+    #[derived] "first_for_llvm": targets.first(|architecture| architecture.llvm),
+    #[derived] "first_for_clang": targets.first(Architecture::suits_builtins),
 });
 
 object!(small Level, |level| {
@@ -244,7 +244,7 @@ object!(Call, |call| {
 object!(Argument, |argument| {
     "text": argument.to_string(),
     "type": argument.ty,
-    "operand": if let Source::Operand(operand, _) = &argument.source { Some(operand) } else { None },
+    #[derived] "operand": if let Source::Operand(operand, _) = &argument.source { Some(operand) } else { None },
     "element": if let Source::Operand(_, element) = argument.source { element } else { None },
     "constant": if let Source::Constant(value) = argument.source { Some(value) } else { None },
     "immediate": argument.is_immediate(),
@@ -267,7 +267,7 @@ object!(Intrinsic, |intrinsic| {
     "successor": intrinsic.replacement,
     "deviation": intrinsic.deviation(),
     "call": intrinsic.call,
-    "uses": intrinsic.uses,
+    #[derived] "uses": intrinsic.uses,
     "location": intrinsic.location.to_string(),
 });
 

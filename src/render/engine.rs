@@ -9,7 +9,7 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value};
 
 use super::explain::explain;
-use super::filters;
+use super::{filters, literal};
 use crate::error::Diagnostic;
 use crate::files::{self, Files, TEMPLATES};
 use crate::limits;
@@ -48,7 +48,8 @@ impl Engine {
         environment.set_auto_escape_callback(|_| AutoEscape::None);
         environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
         filters::add_to(&mut environment);
-        // Both slow a template down, and the built-in ones need neither.
+        environment.add_function("literals", literal::literals);
+        // Debugging and counting steps slow a template down, and the built-in ones need neither.
         environment.set_debug(!own.is_empty());
         environment.set_fuel((!own.is_empty()).then_some(limits::TEMPLATE_STEPS));
 

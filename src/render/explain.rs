@@ -6,6 +6,7 @@ use std::sync::Arc;
 use minijinja::value::ValueKind;
 use minijinja::{Error, ErrorKind, Value};
 
+use super::object::all_keys;
 use crate::error::{Diagnostic, did_you_mean, nearest};
 use crate::source::SourceFile;
 use crate::{limits, names};
@@ -63,12 +64,14 @@ fn suggest(path: &str, template: &str, variables: &Value) -> String {
 
 /// The keys within `value`, down to `depth`. The first items of a list have the keys of all.
 fn keys(value: &Value, depth: usize) -> BTreeSet<String> {
-    let Some(items) = value.try_iter().ok().filter(|_| depth > 0) else { return BTreeSet::new() };
     let with_inner =
         |key: Value| keys(&value.get_item(&key).unwrap_or_default(), depth - 1).into_iter().chain([key.to_string()]);
     match value.kind() {
-        ValueKind::Seq => items.take(2).flat_map(|item| keys(&item, depth - 1)).collect(),
-        ValueKind::Map => items.flat_map(with_inner).collect(),
+        _ if depth == 0 => BTreeSet::new(),
+        ValueKind::Seq => {
+            value.try_iter().into_iter().flatten().take(2).flat_map(|item| keys(&item, depth - 1)).collect()
+        }
+        ValueKind::Map => all_keys(value).into_iter().flat_map(with_inner).collect(),
         _ => BTreeSet::new(),
     }
 }

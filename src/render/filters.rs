@@ -10,7 +10,6 @@ pub fn add_to(environment: &mut Environment) {
     environment.add_filter("doubled", doubled);
     environment.add_filter("markdown", markdown);
     environment.add_filter("quoted", quoted);
-    environment.add_function("literals", super::literal::literals);
 }
 
 /// Wraps prose into lines that each start with `leader`.

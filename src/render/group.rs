@@ -14,7 +14,7 @@ use crate::model::{Assembly, Effect, Family, Instruction, Role, Signature};
 use crate::names::{self, natural_order};
 
 /// Instructions of one mnemonic whose wrappers differ only in name, opcode, targets, documentation and the length of
-/// their run.
+/// their long operand.
 #[derive(Debug)]
 pub struct Group {
     shape: String,
@@ -28,7 +28,7 @@ pub struct Group {
 #[derive(Debug)]
 struct Section(Vec<Arc<Instruction>>);
 
-/// What a wrapper's code depends on, as text.
+/// All that a wrapper's code depends on, as text.
 fn shape(mnemonic: &str, signature: &Signature) -> String {
     let Signature { prefix, syntax, effects, safety, outputs, .. } = signature;
     let run = Assembly::run(signature);
@@ -95,7 +95,7 @@ impl Group {
         Self { shape, name, assembly: OnceLock::new(), sections: sections.collect() }
     }
 
-    /// Its signature serves for the code of all members.
+    /// The first member, whose signature serves for the code of all.
     fn first(&self) -> &Arc<Instruction> {
         &self.sections[0].0[0]
     }

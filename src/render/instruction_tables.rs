@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use super::lowering::ranges;
 use super::object::{list, object};
 use crate::model::{
-    Assembly, Effects, Family, Form, InlineAssembly, Instruction, InstructionRecipe, IrOperand, IrSignature, IrType,
-    Lowerings, Move, Targets, Text,
+    Assembly, Effects, Family, Form, Instruction, InstructionRecipe, IrOperand, IrSignature, IrType, Lowerings, Move,
+    Targets, Text,
 };
 use crate::names;
 
@@ -154,11 +154,6 @@ object!(InstructionRecipe, |recipe| {
     "overloads": recipe.overloads,
     "alignment": recipe.alignment,
     "update": recipe.update,
-});
-
-object!(small InlineAssembly, |assembly| {
-    "text": assembly.text,
-    "constraints": assembly.constraints,
 });
 
 object!(small IrOperand, |operand| {

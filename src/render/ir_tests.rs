@@ -13,7 +13,7 @@ use crate::model::{Argument, Family, Form, Instruction, Level, Operand, Role, Si
 #[derive(Debug)]
 pub struct Module {
     level: Level,
-    functions: Vec<Arc<Function>>,
+    functions: Vec<Arc<TestFunction>>,
 }
 
 object!(Module, |module| {
@@ -23,13 +23,13 @@ object!(Module, |module| {
 
 /// Forms that take the same values, and whose instructions list them alike. A test finds their registers once.
 #[derive(Debug)]
-struct Function {
+struct TestFunction {
     /// Which of its instruction's forms each test is for.
     position: usize,
     tests: Vec<Arc<Test>>,
 }
 
-object!(Function, |function| {
+object!(TestFunction, |function| {
     "name": [&*function.tests[0].instruction.name, &"_again".repeat(function.position)].concat(),
     "signature": function.tests[0].instruction.signature,
     "parameters": list(function.tests[0].form.call.parameters()),
@@ -81,14 +81,14 @@ fn is_direct(input: &Operand) -> bool {
 
 /// Some fixed text of an instruction, with the operand that follows it.
 #[derive(Debug)]
-struct Piece {
+struct PrintedPart {
     text: Text,
     operand: Option<Arc<Operand>>,
     /// Whether the operand is in the very registers in which the function gets it.
     is_parameter: bool,
 }
 
-object!(Piece, |piece| {
+object!(PrintedPart, |piece| {
     "text": piece.text,
     "operand": piece.operand,
     "is_parameter": piece.is_parameter,
@@ -110,7 +110,7 @@ impl Test {
     }
 
     /// What llc prints after the opcode, without braces around a single register, in which llc is not consistent.
-    fn pieces(&self) -> Vec<Arc<Piece>> {
+    fn pieces(&self) -> Vec<Arc<PrintedPart>> {
         let signature = &self.instruction.signature;
         let mut syntax = self.form.printed(&self.instruction).1.to_owned();
         for Operand { name, .. } in signature.operands().map(|operand| &**operand) {
@@ -120,7 +120,7 @@ impl Test {
             let (text, name) = text.split_once('<').unwrap_or((text, ""));
             let operand = signature.operands().find(|operand| *operand.name == *name);
             let is_parameter = signature.inputs.iter().any(|input| *input.name == *name && is_direct(input));
-            Arc::new(Piece { text: text.into(), operand: operand.cloned(), is_parameter })
+            Arc::new(PrintedPart { text: text.into(), operand: operand.cloned(), is_parameter })
         };
         syntax.split('>').map(piece).collect()
     }
@@ -128,7 +128,7 @@ impl Test {
 
 /// What the tests of one function have in common.
 #[derive(PartialEq, Eq, Hash, PartialOrd, Ord)]
-struct Common<'a> {
+struct FunctionKey<'a> {
     targets: &'a str,
     syntax: &'a str,
     signature: &'a Signature,
@@ -140,7 +140,7 @@ struct Common<'a> {
 /// The modules by rising level. Functions are sorted by what their tests share, so that a new test moves none.
 pub fn modules(family: &Family) -> Vec<Arc<Module>> {
     let mut levels: FxHashMap<&str, Option<Level>> = FxHashMap::default();
-    let mut functions: FxHashMap<Common, (Level, Function)> = FxHashMap::default();
+    let mut functions: FxHashMap<FunctionKey, (Level, TestFunction)> = FxHashMap::default();
     for instruction in &family.instructions {
         for (position, form) in instruction.forms.iter().enumerate() {
             let Form { targets, call, .. } = &**form;
@@ -150,8 +150,8 @@ pub fn modules(family: &Family) -> Vec<Arc<Module>> {
                 call.arguments.iter().filter(|argument| matches!(argument.source, Source::Operand(..))).collect();
             let syntax = form.printed(instruction).1;
             let (signature, results) = (&*instruction.signature, &*call.results);
-            let common = Common { targets: &targets.key, syntax, signature, position, passed, results };
-            let empty = || (level.clone(), Function { position, tests: Vec::new() });
+            let common = FunctionKey { targets: &targets.key, syntax, signature, position, passed, results };
+            let empty = || (level.clone(), TestFunction { position, tests: Vec::new() });
             let test = Test { instruction: instruction.clone(), form: form.clone() };
             functions.entry(common).or_insert_with(empty).1.tests.push(Arc::new(test));
         }

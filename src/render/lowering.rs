@@ -9,8 +9,8 @@ use strum::{EnumMessage, IntoDiscriminant as _, VariantArray};
 
 use super::object::{ToValue, list, object};
 use crate::model::{
-    self, Access, Action, Allowed, Atomic, Builtin, CType, Cast, Choice, Effect, Effects, Form, Input, IrType, Memory,
-    Operation, Ordering, Origin, Prototype, Recipe, Rule, Scalar, ScalarKind, Scope, Source, Text, Update, Use,
+    self, Action, Allowed, Builtin, CType, Cast, Choice, Effect, Effects, Form, Input, IrType, Memory, Operation,
+    Ordering, Origin, Prototype, Recipe, Rule, Scalar, ScalarKind, Scope, Source, Text, Update, Use,
 };
 
 /// The variants of the model's enums that the tables declare too.
@@ -49,7 +49,7 @@ pub fn effect_flags() -> Value {
     }))
 }
 
-/// As both languages write them.
+/// The flags, as both C++ and Rust write them.
 impl ToValue for Effects {
     fn to_value(&self) -> Value {
         if self.is_pure() { "PURE".into() } else { self.iter().map(flag).dedup().join(" | ").into() }
@@ -224,12 +224,6 @@ object!(Recipe, |recipe| {
     "assembly": recipe.assembly,
 });
 
-object!(Atomic, |atomic| {
-    "update": atomic.update,
-    "ordering": atomic.ordering,
-    "scope": atomic.scope,
-});
-
 object!(Prototype, |prototype| {
     "text": prototype.to_string(),
     "result": prototype.result,
@@ -237,7 +231,7 @@ object!(Prototype, |prototype| {
     "variadic": prototype.variadic,
 });
 
-/// A list of values is a range for each.
+/// The allowed values as rows of `Range`. A list gives one range for each value.
 pub fn ranges(allowed: Option<&Allowed>) -> Value {
     match allowed {
         Some(&Allowed::Range { min, max, step }) => list([context! { min, max, step }]),
@@ -252,12 +246,6 @@ object!(small Input, |input| {
     "ty": input.ty,
     "count": input.count,
     "allowed": ranges(input.allowed.as_ref()),
-});
-
-object!(small Access, |access| {
-    "argument": access.argument,
-    "writes": access.writes,
-    "alignment": access.alignment,
 });
 
 /// The name of a type in the tables: `V2F16`.

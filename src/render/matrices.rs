@@ -1,39 +1,11 @@
-//! What templates see of descriptors, fragments and layouts.
+//! What templates see of fragments and layouts.
 
 use itertools::iproduct;
 use minijinja::{Value, context};
 
 use super::object::{list, object};
-use crate::model::{Descriptor, Enum, Field, Fragment, Layout};
+use crate::model::{Fragment, Layout};
 use crate::names;
-
-object!(Descriptor, |descriptor| {
-    "name": descriptor.name,
-    "rust": names::of_rust_type(&descriptor.name),
-    "doc": descriptor.doc,
-    "bits": descriptor.bits,
-    "fixed": format!("{:#x}", descriptor.fixed),
-    "fields": descriptor.fields,
-});
-
-object!(Field, |field| {
-    "name": field.name,
-    "doc": field.doc,
-    "shift": field.shift,
-    "width": field.width,
-    "unit": field.unit,
-    "kind": <&str>::from(&field.kind),
-    "enum": field.as_enum(),
-});
-
-object!(Enum, |named| {
-    "name": named.name,
-    "rust": names::of_rust_type(&named.name),
-    "doc": named.doc,
-    "members": list(named.values.iter().map(|(name, number)| {
-        context! { name => &**name, rust => names::of_rust_type(name), number => *number }
-    })),
-});
 
 object!(Layout, |layout| {
     "name": layout.name,
@@ -53,7 +25,7 @@ object!(Fragment, |fragment| {
     "rows": fragment.size()[1],
     "columns": fragment.size()[2],
     "key": key(fragment),
-    "grid": grid(fragment),
+    #[derived] "grid": grid(fragment),
 });
 
 /// The same for all fragments that have the same grid.

@@ -4,9 +4,9 @@
 //! family; a name with a part that starts with `_`, other than Python's `__init__`, is only for other templates to
 //! use. An empty result is no file.
 
-mod cached;
 mod calls;
 mod data;
+pub(crate) mod descriptors;
 mod engine;
 mod explain;
 mod filters;
@@ -29,9 +29,8 @@ use std::sync::LazyLock;
 use itertools::Itertools as _;
 use minijinja::{Value, context};
 
-use self::cached::Cached;
 use self::engine::Engine;
-use self::object::ToValue;
+use self::object::cached;
 use self::overview::DatabaseView;
 use crate::error::{Diagnostic, Result};
 use crate::files::{Files, TEMPLATES};
@@ -101,7 +100,7 @@ impl Templates {
             return Err(Diagnostic::unknown("output", unknown, known).into());
         }
         let view = DatabaseView::new(database);
-        let db = Cached::of(view.to_value());
+        let db = cached(view.clone());
         let pages = self.pages().filter(|page| names.contains(&page.output)).collect_vec();
         let rendered: Vec<_> = parallel::map(&pages, |page| self.render_page(page, &db));
 
@@ -144,7 +143,7 @@ impl Templates {
     #[cfg(feature = "cli")]
     pub fn render_one(&self, database: &Database, template: &str, variables: Value) -> Result<String> {
         let view = DatabaseView::new(database);
-        let variables = context! { db => Cached::of(view.to_value()), family => (), output => RENDER, ..variables };
+        let variables = context! { db => cached(view.clone()), family => (), output => RENDER, ..variables };
         let text = self.0.render(template, &variables);
         Ok(view.calls.errors().or(text)??)
     }

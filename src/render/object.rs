@@ -3,23 +3,35 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::hash::Hash;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use minijinja::Value;
-use minijinja::value::{Enumerator, Object, ValueKind};
+use minijinja::value::{Enumerator, Object, Serde, ValueKind};
 use rustc_hash::FxHashMap;
 
-use crate::model::{Action, Cast, Direction, Effect, Ordering, Origin, Reach, Register, Rule, Scope, Text, Update};
+use crate::model::{
+    Access, Action, Atomic, Cast, Direction, Effect, InlineAssembly, Ordering, Origin, Reach, Register, Rule, Scope,
+    Text, Update,
+};
 
-/// What a template sees of a type.
+/// The keys that a template sees on a type.
 pub trait Keys: Send + Sync + 'static {
-    const NAMES: &[&str];
+    fn keys(&self) -> &'static [Key];
     fn get(&self, key: &str) -> Option<Value>;
 }
 
-/// Implements [`Keys`]. Each value is computed when a template asks for it. A `small` type is not kept in an `Arc`, so
-/// the template gets a copy.
+pub struct Key {
+    pub name: &'static str,
+    /// Whether its value repeats or rearranges other data. `tojson` and loops leave such a key out, since entries share
+    /// their parts, and all of `db` would otherwise take gigabytes.
+    pub is_derived: bool,
+}
+
+/// Implements [`Keys`]. Each value is computed when a template asks for it, and a key may be marked `#[derived]`.
+/// A `small` type is not kept in an `Arc`, so the template gets a copy.
 macro_rules! object {
+    (@is_derived) => { false };
+    (@is_derived derived) => { true };
     (small $type:ty, $($keys:tt)*) => {
         object!($type, $($keys)*);
 
@@ -29,9 +41,11 @@ macro_rules! object {
             }
         }
     };
-    ($type:ty, |$this:ident| { $($key:literal: $value:expr,)* }) => {
+    ($type:ty, |$this:ident| { $($(#[$mark:ident])? $key:literal: $value:expr,)* }) => {
         impl $crate::render::object::Keys for $type {
-            const NAMES: &[&str] = &[$($key),*];
+            fn keys(&self) -> &'static [$crate::render::object::Key] {
+                &[$($crate::render::object::Key { name: $key, is_derived: object!(@is_derived $($mark)?) }),*]
+            }
 
             fn get(&self, key: &str) -> Option<minijinja::Value> {
                 use $crate::render::object::ToValue as _;
@@ -48,19 +62,40 @@ macro_rules! object {
 pub(crate) use object;
 
 /// Keeps minijinja's trait off the model's public types.
-struct View<T>(Arc<T>);
+struct View {
+    object: Arc<dyn Keys>,
+    /// The value of each key, or nothing unless the view is [`cached`].
+    cache: Box<[OnceLock<Option<Value>>]>,
+}
 
-impl<T: Keys> Object for View<T> {
+/// A view that computes each value once, because templates ask for lists of the whole database in loops.
+pub fn cached(object: Arc<impl Keys>) -> Value {
+    Value::from_object(View { cache: object.keys().iter().map(|_| OnceLock::new()).collect(), object })
+}
+
+/// The keys of a map, the derived ones included.
+pub fn all_keys(map: &Value) -> Vec<Value> {
+    match map.downcast_object_ref::<View>() {
+        Some(view) => view.object.keys().iter().map(|key| key.name.into()).collect(),
+        None => map.try_iter().into_iter().flatten().collect(),
+    }
+}
+
+impl Object for View {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
-        self.0.get(key.as_str()?)
+        self.get_value_by_str(key.as_str()?)
     }
 
-    fn get_value_by_str(self: &Arc<Self>, key: &str) -> Option<Value> {
-        self.0.get(key)
+    fn get_value_by_str(self: &Arc<Self>, name: &str) -> Option<Value> {
+        if self.cache.is_empty() {
+            return self.object.get(name);
+        }
+        let index = self.object.keys().iter().position(|key| key.name == name)?;
+        self.cache[index].get_or_init(|| self.object.get(name)).clone()
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
-        Enumerator::Str(T::NAMES)
+        Enumerator::Values(self.object.keys().iter().filter(|key| !key.is_derived).map(|key| key.name.into()).collect())
     }
 
     fn is_true(self: &Arc<Self>) -> bool {
@@ -72,69 +107,46 @@ impl<T: Keys> Object for View<T> {
     }
 }
 
-impl<T: Keys> fmt::Debug for View<T> {
+/// Prints all keys, but not the lists and objects that they hold.
+impl fmt::Debug for View {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        outline(&self.0.to_value(), f)
+        let mut entries = f.debug_map();
+        for Key { name, .. } in self.object.keys() {
+            let (key, value) = (Value::from(*name), self.object.get(name).unwrap_or_default());
+            match value.kind() {
+                ValueKind::Map => entries.entry(&key, &format_args!("{{...}}")),
+                ValueKind::Seq if value.is_true() => entries.entry(&key, &format_args!("[...]")),
+                _ => entries.entry(&key, &value),
+            };
+        }
+        entries.finish()
     }
-}
-
-/// Prints an object without the lists and objects in it, which would be gigabytes for `db`.
-fn outline(object: &Value, f: &mut fmt::Formatter) -> fmt::Result {
-    let mut entries = f.debug_map();
-    for key in object.try_iter().into_iter().flatten() {
-        let value = object.get_item(&key).unwrap_or_default();
-        match value.kind() {
-            ValueKind::Map => entries.entry(&key, &format_args!("{{...}}")),
-            ValueKind::Seq if value.is_true() => entries.entry(&key, &format_args!("[...]")),
-            _ => entries.entry(&key, &value),
-        };
-    }
-    entries.finish()
 }
 
 pub trait ToValue {
     fn to_value(&self) -> Value;
 }
 
-macro_rules! by_conversion {
-    ($($type:ty),*) => {$(
+/// Implements [`ToValue`] for some types by one conversion.
+macro_rules! to_value {
+    ($($type:ty),* => $convert:expr) => {$(
         impl ToValue for $type {
             fn to_value(&self) -> Value {
-                Value::from(<$type>::clone(self))
+                Value::from($convert(self))
             }
         }
     )*};
 }
 
-by_conversion!(Value, Text, bool, u16, u32, i64, usize);
-
-macro_rules! by_keyword {
-    ($($type:ty),*) => {$(
-        impl ToValue for $type {
-            fn to_value(&self) -> Value {
-                Value::from(<&str>::from(self))
-            }
-        }
-    )*};
-}
-
-by_keyword!(Action, Cast, Direction, Effect, Ordering, Origin, Reach, Register, Rule, Scope, Update);
-
-impl ToValue for str {
-    fn to_value(&self) -> Value {
-        Value::from(self)
-    }
-}
-
-impl ToValue for String {
-    fn to_value(&self) -> Value {
-        Value::from(self)
-    }
-}
+to_value!(Value, Text, bool, u16, u32, i64, usize => Clone::clone);
+to_value!(str, String => AsRef::<str>::as_ref);
+to_value!(Action, Cast, Direction, Effect, Ordering, Origin, Reach, Register, Rule, Scope, Update => <&str>::from);
+// Templates see these as the JSON has them.
+to_value!(Access, Atomic, InlineAssembly => Serde);
 
 impl<T: Keys> ToValue for Arc<T> {
     fn to_value(&self) -> Value {
-        Value::from_object(View(self.clone()))
+        Value::from_object(View { object: self.clone(), cache: Box::default() })
     }
 }
 

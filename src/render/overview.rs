@@ -5,10 +5,9 @@ use std::sync::Arc;
 use minijinja::{Value, context};
 use rustc_hash::FxHashSet;
 
-use super::cached::Cached;
 use super::calls::{Calls, FamilyCalls};
 use super::group::Group;
-use super::object::{ToValue as _, distinct, list, object};
+use super::object::{cached, distinct, list, object};
 use super::tables::Tables;
 use crate::model::{Assembly, Database, Family, Operand, Role, Signature, Status, Targets};
 
@@ -36,20 +35,20 @@ struct FamilyView {
 object!(FamilyView, |view| {
     "name": view.family.name,
     "doc": view.family.doc,
-    "instructions": view.family.instructions,
-    "groups": Group::all(&view.family),
-    "calls": list(view.calls.get()),
-    "generics": super::generics::of_family(&view.database, &view.family),
-    "unwrapped": list(view.family.instructions.iter().filter(|instruction| instruction.no_wrapper.is_some())),
+    #[derived] "instructions": view.family.instructions,
+    #[derived] "groups": Group::all(&view.family),
+    #[derived] "calls": list(view.calls.get()),
+    #[derived] "generics": super::generics::of_family(&view.database, &view.family),
+    #[derived] "unwrapped": list(view.family.instructions.iter().filter(|instruction| instruction.no_wrapper.is_some())),
     "extras": Value::from_iter(view.family.extras.iter().map(|(function, _)| &**function)),
     "descriptors": view.family.descriptors,
     "enums": list(view.family.enums()),
     "layouts": view.family.layouts,
     "counts": counts(&view.family),
-    "intrinsics": view.family.intrinsics,
-    "builtins": view.family.builtins,
-    "page": super::page::pack(&view.family),
-    "ir_modules": super::ir_tests::modules(&view.family),
+    #[derived] "intrinsics": view.family.intrinsics,
+    #[derived] "builtins": view.family.builtins,
+    #[derived] "page": super::page::pack(&view.family),
+    #[derived] "ir_modules": super::ir_tests::modules(&view.family),
 });
 
 pub struct DatabaseView {
@@ -69,12 +68,7 @@ impl DatabaseView {
             family: family.clone(),
             calls: calls.clone(),
         };
-        self.database
-            .families
-            .iter()
-            .zip(&self.calls.families)
-            .map(view)
-            .map(|view| Cached::of(Arc::new(view).to_value()))
+        self.database.families.iter().zip(&self.calls.families).map(view).map(|view| cached(Arc::new(view)))
     }
 
     fn signatures(&self) -> impl Iterator<Item = &Arc<Signature>> {
@@ -138,8 +132,8 @@ object!(DatabaseView, |view| {
     "layouts": list(view.database.layouts()),
     "types": view.database.types,
     "omitted": Value::from_iter(view.omitted()),
-    "calls": Cached::of(view.calls.to_value()),
-    "tables": Tables::view(&view.database),
+    #[derived] "calls": cached(view.calls.clone()),
+    #[derived] "tables": Tables::view(&view.database),
     "architectures": view.database.catalog.architectures,
     "versions": view.database.catalog.versions,
     "target": view.database.selection.architecture,
@@ -153,8 +147,8 @@ object!(DatabaseView, |view| {
     "consistency": list(view.database.words.consistency.iter().map(super::generics::marker)),
     "spaces": view.database.spaces,
     "target_sets": list(view.target_sets()),
-    "arrays": list(view.arrays()),
+    #[derived] "arrays": list(view.arrays()),
     "run_lengths": list(view.run_lengths()),
-    "results": list(view.results()),
-    "ranges": list(view.ranges()),
+    #[derived] "results": list(view.results()),
+    #[derived] "ranges": list(view.ranges()),
 });

@@ -8,10 +8,9 @@ use itertools::Itertools as _;
 use minijinja::{Value, context};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cached::Cached;
 use super::instruction_tables::FamilyRows;
 use super::lowering::{self, Behaviour, Convention, Selected};
-use super::object::{ToValue, list, object};
+use super::object::{ToValue, cached, list, object};
 use super::target_tables;
 use crate::model::{
     self, Atomic, Builtin, Catalog, Choice, Database, Family, Intrinsic, IrType, Memory, Recipe, Rule, Status, Targets,
@@ -53,7 +52,7 @@ pub struct Tables {
     families: Vec<Arc<Family>>,
     /// Sorted by name across families.
     builtins: Vec<Arc<Builtin>>,
-    /// Likewise.
+    /// Sorted by name across families.
     intrinsics: Vec<Arc<Intrinsic>>,
     instructions: OnceLock<Vec<Arc<FamilyRows>>>,
     conventions: OnceLock<Vec<Arm<Arc<Convention>>>>,
@@ -71,7 +70,7 @@ impl Tables {
             conventions: OnceLock::new(),
             memory: OnceLock::new(),
         };
-        Cached::of(Arc::new(tables).to_value())
+        cached(Arc::new(tables))
     }
 
     fn working(&self) -> impl Iterator<Item = &Arc<Builtin>> {
@@ -91,8 +90,8 @@ impl Tables {
         self.conventions.get_or_init(|| merge(self.arms(|builtin| Some(Arc::new(Convention::of(builtin))))))
     }
 
-    fn atomics(&self) -> Vec<Arm<Arc<Atomic>>> {
-        merge(self.arms(|builtin| builtin.choices.first()?.atomic.map(Arc::new)))
+    fn atomics(&self) -> Vec<Arm<Atomic>> {
+        merge(self.arms(|builtin| builtin.choices.first()?.atomic))
     }
 
     fn unsupported(&self) -> Value {

@@ -79,15 +79,15 @@ pub fn spans(targets: &Targets) -> Value {
 
 /// A piece of a feature string.
 #[derive(Clone)]
-enum Piece {
-    Text(String),
+enum FeatureText {
+    Literal(String),
     /// Another feature string.
     Named(String),
 }
 
-impl ToValue for Piece {
+impl ToValue for FeatureText {
     fn to_value(&self) -> Value {
-        let (Self::Text(text) | Self::Named(text)) = self;
+        let (Self::Literal(text) | Self::Named(text)) = self;
         context! { text => &**text, is_name => matches!(self, Self::Named(_)) }
     }
 }
@@ -95,8 +95,8 @@ impl ToValue for Piece {
 /// Clang's feature string for each of `sets`, after the strings that those are made of.
 pub fn features<'a>(catalog: &Catalog, sets: impl Iterator<Item = &'a Arc<Targets>>) -> Value {
     let chain = |name: String, own: String, rest: Option<String>| {
-        let own = Piece::Text(own + if rest.is_some() { "|" } else { "" });
-        context! { name, pieces => list([own].into_iter().chain(rest.map(Piece::Named))) }
+        let own = FeatureText::Literal(own + if rest.is_some() { "|" } else { "" });
+        context! { name, pieces => list([own].into_iter().chain(rest.map(FeatureText::Named))) }
     };
     let architectures = parts(catalog, |architecture| architecture.clang).filter(|part| !part.own.is_empty());
     let architectures = architectures.map(|Part { floor, own, rest }| {
@@ -118,7 +118,7 @@ fn version_name(version: &Version) -> String {
 }
 
 /// In a feature string `,` is "and", and `|` is "or".
-fn feature_string(targets: &Targets) -> Vec<Piece> {
+fn feature_string(targets: &Targets) -> Vec<FeatureText> {
     let catalog = &*targets.catalog;
     let known = |floor: &Level| {
         providers(catalog, &floor.architecture).iter().filter(|architecture| architecture.clang).count()
@@ -127,24 +127,24 @@ fn feature_string(targets: &Targets) -> Vec<Piece> {
     let alternatives = targets.floors.chunk_by(|a, b| a.ptx == b.ptx).filter_map(|floors| {
         let usable = floors.iter().filter(|floor| known(floor) > 0).collect_vec();
         let version = &usable.first()?.ptx;
-        let names = usable.iter().map(|floor| Piece::Named(part_name(&floor.architecture)));
-        let architectures =
-            (known(usable[0]) < everything).then(|| itertools::intersperse(names, Piece::Text("|".into())).collect());
-        let version = is_clang_feature(version).then(|| vec![Piece::Named(version_name(version))]);
+        let names = usable.iter().map(|floor| FeatureText::Named(part_name(&floor.architecture)));
+        let architectures = (known(usable[0]) < everything)
+            .then(|| itertools::intersperse(names, FeatureText::Literal("|".into())).collect());
+        let version = is_clang_feature(version).then(|| vec![FeatureText::Named(version_name(version))]);
         Some(joined(architectures.into_iter().chain(version).collect(), ","))
     });
     match alternatives.collect_vec() {
         // Clang refuses the builtin everywhere, and names the architecture that it lacks.
-        none if none.is_empty() => vec![Piece::Text(targets.floors[0].architecture.name.to_string())],
+        none if none.is_empty() => vec![FeatureText::Literal(targets.floors[0].architecture.name.to_string())],
         alternatives => joined(alternatives, "|"),
     }
 }
 
 /// Several terms, each in parentheses, with the operator between them; or the only term.
-fn joined(terms: Vec<Vec<Piece>>, operator: &str) -> Vec<Piece> {
+fn joined(terms: Vec<Vec<FeatureText>>, operator: &str) -> Vec<FeatureText> {
     if terms.len() < 2 {
         return terms.concat();
     }
-    let between = Piece::Text(format!("){operator}("));
-    [vec![Piece::Text("(".into())], terms.join(&between), vec![Piece::Text(")".into())]].concat()
+    let between = FeatureText::Literal(format!("){operator}("));
+    [vec![FeatureText::Literal("(".into())], terms.join(&between), vec![FeatureText::Literal(")".into())]].concat()
 }

@@ -7,9 +7,9 @@ mod plan;
 
 use std::fs::{self, File};
 use std::io::{self, Write as _};
-use std::path::{Path, PathBuf};
-use std::process;
+use std::path::Path;
 
+use self::ownership::draft;
 #[cfg(feature = "cli")]
 pub use self::ownership::read;
 pub use self::plan::{Change, Plan, State};
@@ -17,13 +17,10 @@ use crate::error::{Diagnostic, Error, Result};
 use crate::parallel;
 use crate::render::Output;
 
-/// Ends the name of a file that is still being written.
-const DRAFT: &str = ".nvgen-draft";
-
 /// Writes `outputs` below `root`, and removes what is left over from before.
 pub fn write<'a>(root: &Path, outputs: &'a [Output]) -> Result<Plan<'a>> {
     fs::create_dir_all(root).map_err(|error| Diagnostic::io("create the folder", root, &error))?;
-    // Two processes take turns. Where a folder cannot be locked, each file is still replaced whole.
+    // The lock makes two processes take turns. Where a folder cannot be locked, each file is still replaced whole.
     let _turn = File::open(root.join(".")).and_then(|folder| folder.lock().map(|()| folder));
     let plan = Plan::new(root, outputs)?;
     refuse_obstacles(&plan)?;
@@ -67,15 +64,7 @@ fn replace(plan: &Plan) -> Result<()> {
 
 fn write_draft(path: &Path, text: &str) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    // A process that was killed may have had this one's number, as all have in a container.
+    // A process that was killed may have left a draft with the same process ID, which is usual in a container.
     drop(fs::remove_file(draft(path)));
     File::create_new(draft(path))?.write_all(text.as_bytes())
-}
-
-fn draft(path: &Path) -> PathBuf {
-    hidden_beside(path, &format!(".{}{DRAFT}", process::id()))
-}
-
-fn hidden_beside(path: &Path, ending: &str) -> PathBuf {
-    path.with_file_name(format!(".{}{ending}", path.file_name().unwrap_or_default().display()))
 }

@@ -8,16 +8,18 @@ use std::fs;
 use std::hash::Hasher as _;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::process;
 
 use fnv::FnvHasher;
 
-use super::hidden_beside;
 use crate::files::DEFINITIONS;
 use crate::names::{BANNER_LINES, BANNER_START};
 use crate::render::FAMILY;
 
 const BEFORE_COMMAND: &str = ". Do not edit; run `nvgen ";
 const RECEIPT: &str = ".nvgen";
+/// Ends the name of a file that is still being written.
+pub const DRAFT: &str = ".nvgen-draft";
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Banner<'t> {
@@ -44,6 +46,14 @@ impl<'t> Banner<'t> {
 /// A file's text with the line ends that nvgen writes, which a checkout may have changed.
 pub fn read(path: &Path) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&fs::read(path)?).replace("\r\n", "\n"))
+}
+
+fn hidden_beside(path: &Path, ending: &str) -> PathBuf {
+    path.with_file_name(format!(".{}{ending}", path.file_name().unwrap_or_default().display()))
+}
+
+pub fn draft(path: &Path) -> PathBuf {
+    hidden_beside(path, &format!(".{}{DRAFT}", process::id()))
 }
 
 pub fn receipt_path(path: &Path) -> PathBuf {

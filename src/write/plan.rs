@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::DRAFT;
-use super::ownership::{self, Banner};
+use super::ownership::{self, Banner, DRAFT};
 use crate::error::{Diagnostic, Error, Result};
 use crate::parallel;
 use crate::render::{FAMILY, Output};

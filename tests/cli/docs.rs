@@ -83,11 +83,13 @@ fn every_key_that_templates_see_is_documented() {
             builtin, builtin.choices[0], fragment, fragment.grid, fragment.grid.cells[0][0][0], fragment.layout,
             db.calls, call, call.lists[0], call.functions[0], call.statements[0],
             descriptor, descriptor.fields[0], descriptor.fields[-1].enum, descriptor.fields[-1].enum.members[0],
-        ] %}{{ object | join(" ") }} {% endfor %}"#;
+        ] %}{{ object }} {% endfor %}"#;
     let printed = Sandbox::with(&[("keys.j2", template)]).run("render keys.j2 --family cp_async,tma,wgmma");
     let page = fs::read_to_string(checkout("docs/templates.md")).unwrap();
-    assert!(printed.split_whitespace().count() > 150);
-    let missing: BTreeSet<_> = printed.split_whitespace().filter(|key| !mentions(&page, key)).collect();
+    let keys: BTreeSet<_> =
+        printed.split([' ', '{']).filter_map(|word| word.strip_prefix('\'')?.strip_suffix("':")).collect();
+    assert!(keys.len() > 150);
+    let missing: Vec<_> = keys.into_iter().filter(|key| !mentions(&page, key)).collect();
     assert!(missing.is_empty(), "{missing:?}");
 }
 

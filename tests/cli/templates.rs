@@ -1,6 +1,7 @@
 //! What Jinja authors expect works on the whole database.
 
 use pretty_assertions::assert_eq;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::sandbox::{DATABASE, Sandbox, assert_has, checkout, exits};
@@ -42,6 +43,27 @@ fn the_whole_database_can_be_gathered() {
 fn entries_become_json() {
     let json: Value = serde_json::from_str(&render("{{ db.instructions[:50] | tojson }}")).unwrap();
     assert_eq!(json[7]["signature"]["named"], *DATABASE.instructions().nth(7).unwrap().signature.named);
+}
+
+#[test]
+fn the_whole_database_becomes_json() {
+    #[derive(serde::Deserialize)]
+    struct Db {
+        instructions: Vec<IgnoredAny>,
+        builtins: Vec<IgnoredAny>,
+    }
+    let db: Db = serde_json::from_str(&render("{{ db | tojson }}")).unwrap();
+    assert_eq!(db.instructions.len(), DATABASE.instructions().count());
+    assert_eq!(db.builtins.len(), DATABASE.builtins().count());
+}
+
+#[test]
+fn a_derived_key_is_not_listed_but_can_be_read_and_is_suggested() {
+    let text = "{% set signature = db.instructions[0].signature %}\
+                {{ signature | select('eq', 'assembly') | list | length }} {{ signature.assembly.text }}";
+    let sandbox = Sandbox::with(&[("t.j2", text), ("slip.j2", "{{ db.instructions[0].signature.asembly }}")]);
+    assert_eq!(sandbox.run("render t.j2 --family ldg"), "0 <opcode> <0>, [<1>];");
+    assert_has(&sandbox.refusal("render slip.j2 --family ldg"), "`assembly`");
 }
 
 #[test]

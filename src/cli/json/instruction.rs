@@ -41,7 +41,7 @@ pub struct Instruction<'a> {
     parameters: Vec<IrOperand>,
     /// The outputs in IR, then the new values of the inputs that are updated.
     results: Vec<IrOperand>,
-    /// What a `count` of 0 stands for.
+    /// The length of the long operand, for which a `count` of 0 stands.
     run: usize,
     assembly: InlineAssembly,
     /// How the parameters and results reach `assembly`.
@@ -128,7 +128,7 @@ impl<'a> Layout<'a> {
 #[derive(Serialize, JsonSchema)]
 struct Operand<'a> {
     name: &'a str,
-    /// That of one element, or of what an address points to: a key of `types`.
+    /// The type of one element, or of what an address points to: a key of `types`.
     r#type: &'a str,
     /// The number of elements.
     length: usize,
@@ -178,7 +178,7 @@ impl<'a> Operand<'a> {
 struct Form<'a> {
     /// The intrinsic with its overload suffixes, or `atomicrmw add`, `cmpxchg` or `load invariant`.
     operation: String,
-    /// The intrinsic without them.
+    /// The intrinsic without its overload suffixes.
     intrinsic: Option<&'a Text>,
     #[serde(flatten)]
     call: Call<'a>,
@@ -219,7 +219,7 @@ impl<'a> Form<'a> {
 struct Memory {
     #[serde(flatten)]
     behaviour: model::Memory,
-    /// That of `data` in a memory operand, in bytes. A pointer may need more.
+    /// The alignment of `data` in a memory operand, in bytes. A pointer may need more.
     alignment: Option<u32>,
 }
 

@@ -1,11 +1,12 @@
 //! `nvgen list --json`. The comments on the types in this folder are the descriptions in `nvgen schema list`.
 
 mod instruction;
-mod shared;
+mod targets;
 mod upstream;
 
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
+use std::sync::Arc;
 
 use itertools::Itertools as _;
 use schemars::JsonSchema;
@@ -13,10 +14,11 @@ use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
 use self::instruction::{Instruction, Layout};
-use self::shared::{Architecture, TargetSet, Type};
+use self::targets::TargetSet;
 use self::upstream::{Builtin, Intrinsic};
 use super::until_exit;
-use crate::model::Lowerings;
+use crate::model::{Architecture, Lowerings, Type, Version};
+use crate::render::descriptors::Descriptor;
 use crate::{Database, parallel};
 
 /// The whole database, or the part that was selected.
@@ -29,14 +31,15 @@ pub struct List<'a> {
     instructions: Vec<Instruction<'a>>,
     builtins: Vec<Builtin<'a>>,
     intrinsics: Vec<Intrinsic<'a>>,
+    descriptors: Vec<Descriptor<'a>>,
     /// The sets of targets that entries name by their keys.
     target_sets: BTreeMap<&'a str, TargetSet<'a>>,
     /// Every architecture, oldest first.
-    architectures: Vec<Architecture<'a>>,
+    architectures: &'a [Arc<Architecture>],
     /// Every PTX version, oldest first. 7.8 is 78.
-    ptx_versions: Vec<u16>,
+    ptx_versions: &'a [Version],
     /// The types that operands name.
-    types: BTreeMap<&'a str, Type<'a>>,
+    types: BTreeMap<&'a str, &'a Type>,
     /// The layouts that fragments name.
     layouts: BTreeMap<&'a str, Layout<'a>>,
 }
@@ -64,10 +67,11 @@ pub fn write(database: &Database, out: &mut dyn Write) -> io::Result<()> {
         instructions: instructions.into_iter().flatten().collect(),
         builtins: database.builtins().map(|builtin| Builtin::new(builtin)).collect(),
         intrinsics: database.intrinsics().map(|intrinsic| Intrinsic::new(intrinsic)).collect(),
+        descriptors: database.descriptors().map(|descriptor| Descriptor::new(descriptor)).collect(),
         target_sets,
-        architectures: database.catalog.architectures.iter().map(|known| Architecture::new(known)).collect(),
-        ptx_versions: database.catalog.versions.iter().map(|version| version.0).collect(),
-        types: database.types.iter().map(|ty| (&*ty.name, Type::new(ty))).collect(),
+        architectures: &database.catalog.architectures,
+        ptx_versions: &database.catalog.versions,
+        types: database.types.iter().map(|ty| (&*ty.name, &**ty)).collect(),
         layouts: layouts.map(|layout| (&*layout.name, Layout::new(layout))).collect(),
     };
     let mut out = BufWriter::with_capacity(1 << 16, out);

@@ -35,9 +35,9 @@ pub struct Builtin<'a> {
     result: Option<IrType>,
     /// Where it works, as a key of `target_sets`.
     target_set: &'a str,
-    /// What its feature string asks for, likewise.
+    /// The targets that its feature string asks for, as a key of `target_sets`.
     declared_target_set: &'a str,
-    /// What it calls, if it stands for no instruction.
+    /// The intrinsic that it calls, if it stands for no instruction.
     intrinsic: Option<&'a Text>,
     choices: Vec<Choice<'a>>,
 }
@@ -99,7 +99,7 @@ pub struct Intrinsic<'a> {
     family: &'a str,
     /// Its name in LLVM's enum.
     enumerator: Text,
-    /// Those that it can become.
+    /// The instructions that it can become.
     instructions: Vec<&'a str>,
     #[serde(flatten)]
     status: Status<'a>,

@@ -1,4 +1,4 @@
-//! The targets and types in the JSON, which entries name by their keys.
+//! The sets of targets in the JSON, which entries name by their keys.
 
 use std::collections::BTreeMap;
 
@@ -38,41 +38,5 @@ impl<'a> TargetSet<'a> {
             ceiling: targets.ceiling.as_ref().map(level),
             ptx: ranges.collect(),
         }
-    }
-}
-
-/// A GPU architecture, as `.target` names it.
-#[derive(Serialize, JsonSchema)]
-pub struct Architecture<'a> {
-    name: &'a str,
-    /// The first PTX version that can name it.
-    ptx: u16,
-    /// The number of the first member of its family.
-    family: u16,
-    /// Whether LLVM's back end knows it.
-    llvm: bool,
-    /// Whether Clang knows it.
-    clang: bool,
-}
-
-impl<'a> Architecture<'a> {
-    pub fn new(&model::Architecture { ref name, ptx, family, llvm, clang, .. }: &'a model::Architecture) -> Self {
-        Self { name, ptx: ptx.0, family, llvm, clang }
-    }
-}
-
-/// A type of value, with its spelling in each language.
-#[derive(Serialize, JsonSchema)]
-pub struct Type<'a> {
-    bits: u32,
-    signed: bool,
-    c: &'a str,
-    rust: &'a str,
-    llvm: &'a str,
-}
-
-impl<'a> Type<'a> {
-    pub fn new(model::Type { bits, signed, c, rust, llvm, .. }: &'a model::Type) -> Self {
-        Self { bits: *bits, signed: *signed, c, rust, llvm }
     }
 }

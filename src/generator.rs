@@ -4,17 +4,20 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::database::Database;
 use crate::error::{Diagnostic, Error, Result};
 use crate::files::{self, DEFINITIONS, TEMPLATES};
 use crate::load::{self, Request};
-use crate::model::Database;
 use crate::render::{File, Output, Templates};
 use crate::usage::Usage;
-use crate::{names, write};
+use crate::{names, select, write};
 
 // The generated crate's build script has the same code.
 #[path = "../templates/rust/_rustflags.rs.j2"]
 mod rustflags;
+
+/// The built-in templates of these outputs do not read the syntax lines.
+const OUTPUTS_WITHOUT_SYNTAX: [&str; 4] = ["python", "rust", "tables", "tests"];
 
 /// Loads definitions and renders outputs from them.
 #[derive(Clone, Debug, Default)]
@@ -97,7 +100,11 @@ impl Generator {
     /// # nvgen::Result::<()>::Ok(())
     /// ```
     pub fn load(&self) -> Result<Database> {
-        let database = self.load_for(&self.request()?)?;
+        self.load_checked(false)
+    }
+
+    pub(crate) fn load_checked(&self, skips_syntax: bool) -> Result<Database> {
+        let database = self.load_for(&Request { skips_syntax, ..self.request()? })?;
         database.selection.usage.iter().try_for_each(|usage| self.check_calls(usage, &database))?;
         Ok(database)
     }
@@ -131,7 +138,7 @@ impl Generator {
         }
         let (whole, mut errors) = (self.load_for(&Request::default())?, Error::default());
         for (name, location, module) in missing {
-            let misspelt = whole.misspelt_wrapper(name, if module.is_some() { "" } else { names::C_PREFIX })?;
+            let misspelt = whole.misspelt_wrapper(name, if module.is_some() { "" } else { names::C_PREFIX });
             misspelt.into_iter().for_each(|misspelt| errors.push(misspelt.at(location)));
         }
         errors.or(())
@@ -139,7 +146,7 @@ impl Generator {
 
     /// Renders outputs, such as `headers`, in memory. Each path starts with the name of its output.
     pub fn render(&self, outputs: &[&str]) -> Result<Vec<File>> {
-        let (database, templates) = self.read(None)?;
+        let (database, templates) = self.read(Some(outputs), None)?;
         let in_folder = |Output { folder, files, .. }| {
             files.into_iter().map(move |file| File { path: format!("{folder}/{}", file.path), ..file })
         };
@@ -152,7 +159,7 @@ impl Generator {
     }
 
     fn write_database(&self, output: &str, folder: &Path) -> Result<Database> {
-        let (database, templates) = self.read(None)?;
+        let (database, templates) = self.read(Some(&[output]), None)?;
         let mut outputs = templates.render(&database, &[output])?;
         outputs[0].folder.clear();
         write::write(folder, &outputs).map(|_| database)
@@ -178,16 +185,19 @@ impl Generator {
             let failed = |error| Diagnostic::new(format!("cannot check rustc's flags: {error}"));
             rustflags::check_rustflags(&out_dir).map_err(failed)?;
         }
-        for reason in load::empty_families(&self.write_database(output, &out_dir.join(output))?) {
+        for reason in select::empty_families(&self.write_database(output, &out_dir.join(output))?) {
             println!("cargo::warning={reason}");
         }
         Ok(())
     }
 
-    /// The database and the templates. `lone` is a template that is in none of the folders.
-    pub(crate) fn read(&self, lone: Option<&Path>) -> Result<(Database, Templates)> {
+    /// The database and the templates for some `outputs`, or for any. `lone` is a template that is in none of the folders.
+    pub(crate) fn read(&self, outputs: Option<&[&str]>, lone: Option<&Path>) -> Result<(Database, Templates)> {
+        let lists_only_entries =
+            |outputs: &[&str]| outputs.iter().all(|output| OUTPUTS_WITHOUT_SYNTAX.contains(output));
+        let skips_syntax = self.templates.is_empty() && outputs.is_some_and(lists_only_entries);
         let mut errors = Error::default();
-        let both = errors.keep(self.load()).zip(errors.keep(self.read_templates(lone)));
+        let both = errors.keep(self.load_checked(skips_syntax)).zip(errors.keep(self.read_templates(lone)));
         both.ok_or_else(|| errors.tidied())
     }
 

@@ -8,12 +8,14 @@ mod check;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+mod database;
 #[cfg(feature = "cli")]
 mod diff;
 mod error;
 mod expand;
 mod files;
 mod generator;
+pub mod isa;
 mod limits;
 mod load;
 mod lookup;
@@ -23,6 +25,7 @@ mod parallel;
 pub mod ptx;
 mod read;
 mod render;
+mod select;
 mod source;
 mod usage;
 mod user_sources;
@@ -30,10 +33,10 @@ mod user_sources;
 mod verify;
 mod write;
 
+pub use database::Database;
 pub use error::{Diagnostic, Error, Result};
 pub use generator::Generator;
 pub use lookup::Found;
-pub use model::Database;
 pub use render::File;
 pub use source::Location;
 /// Public only for nvgen's own tests.

@@ -5,14 +5,16 @@ use std::sync::Arc;
 
 use itertools::Itertools as _;
 
+use crate::database::{Database, Loaded};
 use crate::error::{Diagnostic, Error, Result};
 use crate::expand::{self, Expansion, Extent};
 use crate::files::{DEFINITIONS, Files};
-use crate::model::{Catalog, Database, Family, Lexicon, Selection};
+use crate::isa::Isa;
+use crate::model::{Catalog, Line, Selection};
 use crate::read::Shared;
 use crate::source::SourceFile;
 use crate::usage::Usage;
-use crate::{check, names, parallel};
+use crate::{check, names, parallel, select};
 
 /// The folder, within one of definitions, whose files every family draws on.
 const SHARED: &str = "shared/";
@@ -26,8 +28,10 @@ pub struct Request {
     pub llvm: Option<u32>,
     pub rare: bool,
     pub usage: Option<Arc<Usage>>,
-    /// A spelling that is all that the database is asked for, so that the tables which cannot have it are left out.
-    pub only: Option<String>,
+    /// The names and opcodes that are all that the database is asked for, so that other tables can be left out.
+    pub only: Option<Vec<String>>,
+    /// Whether nothing will read the [`Isa`], whose lines take as long to work out as the entries.
+    pub skips_syntax: bool,
 }
 
 /// Of two shared files with an entry of one name, the later one counts.
@@ -42,32 +46,39 @@ pub fn load(files: Files, request: &Request) -> Result<Database> {
         errors.keep(names::family(name).map_err(|diagnostic| diagnostic.at(&file.locate(0..0))));
         by_family.entry(name).or_default().push(file);
     }
-    let selection = select(request, &by_family.keys().copied().collect_vec(), &shared.catalog)?;
+    let selection = selection(request, &by_family.keys().copied().collect_vec(), &shared.catalog)?;
     let selected = by_family.into_iter().filter(|(name, _)| selection.has_family(name)).collect_vec();
 
     let extent = match (&request.usage, &request.only) {
-        (_, Some(spelling)) => Extent::Spelling(spelling),
+        (_, Some(spellings)) => Extent::Spellings(spellings),
         (Some(usage), _) => Extent::Used(usage),
         _ if request.rare => Extent::All,
-        _ => Extent::Common,
+        _ if request.skips_syntax => Extent::Entries,
+        _ => Extent::Syntax,
     };
     let expansion = Expansion::new(&shared);
     let expanded: Vec<_> = parallel::map(&selected, |(name, files)| {
         let mut errors = Error::default();
         (expansion.family(name, files, extent, &mut errors), errors)
     });
-    let (mut families, failures): (Vec<_>, Vec<_>) = expanded.into_iter().unzip();
-    failures.into_iter().for_each(|failure| errors.push(failure));
+    let (mut families, mut tables, mut lines) = (Vec::new(), Vec::new(), Vec::new());
+    for ((family, own_tables), failure) in expanded {
+        errors.push(failure);
+        families.push(family);
+        for (table, own_lines) in own_tables {
+            lines.extend(own_lines.into_iter().map(|line| Line { table: tables.len(), ..line }));
+            tables.push(table);
+        }
+    }
     check::let_users_replace(&mut families);
     check::check(&families, &mut errors);
 
-    let types = shared.types.values().cloned().collect_vec();
-    let lexicon = Lexicon { words: &shared.words, types: &types };
-    let families = families.into_iter().filter_map(|family| errors.keep(selection.narrow(family, lexicon)).flatten());
-    let database = Database {
-        families: families.map(Arc::new).collect(),
+    let families = families.into_iter().map(Arc::new).collect();
+    let mut database = Database {
+        families: Vec::new(),
+        loaded: Arc::new(Loaded { families, isa: Isa::new(lines, shared.words.clone()), tables }),
         catalog: shared.catalog.clone(),
-        types,
+        types: shared.types.values().cloned().collect(),
         spaces: shared.spaces.values().cloned().collect(),
         omitted: shared.omitted.clone().into_iter().collect(),
         words: shared.words.clone(),
@@ -79,6 +90,7 @@ pub fn load(files: Files, request: &Request) -> Result<Database> {
             .collect(),
         selection,
     };
+    database.families = select::families(&database);
     errors.or(database)
 }
 
@@ -97,7 +109,7 @@ pub fn check_families(requested: &[String], known: &[&str]) -> Result<()> {
     errors.or(())
 }
 
-fn select(request: &Request, known: &[&str], catalog: &Catalog) -> Result<Selection> {
+fn selection(request: &Request, known: &[&str], catalog: &Catalog) -> Result<Selection> {
     let mut errors = Error::default();
     errors.keep(check_families(&request.families, known));
     let families = request.families.iter().sorted().dedup().map(|name| name.as_str().into()).collect();
@@ -129,20 +141,4 @@ fn version_text(typed: &str) -> String {
         Ok(both) => format!("{}.{}", both / 10, both % 10),
         Err(_) => number.into(),
     }
-}
-
-/// For each family that was named and of which the target has nothing, what it needs.
-pub fn empty_families(database: &Database) -> Vec<String> {
-    let Selection { families, architecture, ptx, .. } = &database.selection;
-    let asked = architecture
-        .iter()
-        .map(|architecture| architecture.name.to_string())
-        .chain(ptx.map(|ptx| format!("PTX {ptx}")))
-        .join(" and ");
-    let explain = |family: &Arc<Family>| {
-        let least =
-            family.unselected.as_ref().filter(|_| family.instructions.is_empty() && families.contains(&family.name))?;
-        Some(format!("the family `{}` has no instruction for {asked}: its oldest needs {least}", family.name))
-    };
-    database.families.iter().filter_map(explain).collect()
 }

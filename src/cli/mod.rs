@@ -18,7 +18,7 @@ use schemars::generate::SchemaSettings;
 use self::arguments::{Cli, Command, Document};
 use crate::read::Or;
 use crate::read::format::{FamilyFile, SharedFile};
-use crate::{Database, Diagnostic, Generator, Result, load};
+use crate::{Database, Diagnostic, Generator, Result, select};
 
 /// The exit status when a check finds a difference.
 const DIFFERENCE: u8 = 1;
@@ -45,7 +45,7 @@ fn run(command: Command, generator: &Generator) -> Result<ExitCode> {
         Command::All(to) => generate::outputs(generator, None, &to),
         Command::Render { template, out, check } => generate::template(generator, &template, out.as_deref(), check),
         Command::List { json } => {
-            let database = until_exit(generator.load()?);
+            let database = until_exit(generator.load_checked(true)?);
             explain_empty_families(&database);
             if json { print_with(|out| json::write(&database, out)) } else { print(list::text(&database)) }
         }
@@ -75,7 +75,7 @@ fn run(command: Command, generator: &Generator) -> Result<ExitCode> {
 }
 
 fn explain_empty_families(database: &Database) {
-    load::empty_families(database).iter().for_each(|reason| note(&format!("note: {reason}")));
+    select::empty_families(database).iter().for_each(|reason| note(&format!("note: {reason}")));
 }
 
 /// Freeing the database takes a good part of a run, and the process is about to end.

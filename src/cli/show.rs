@@ -30,27 +30,20 @@ pub fn show(generator: &Generator, spelling: &str) -> Result<String> {
     Ok(templates.render_one(database, "_cli/show.j2", variables)?.trim_end().to_owned() + "\n")
 }
 
-/// Expands only the tables that may have the spelling. A suggestion takes all of them.
-/// If only another release has it, this gives the nearest such release, and the number of the selected one.
+/// Expands only the tables that may have the spelling. If only other releases of LLVM have it, this gives the nearest
+/// such release, and the number of the selected one.
 fn load_for(generator: &Generator, spelling: &str) -> Result<(Database, Option<u32>)> {
-    let only = Request { only: Some(lookup::bare(spelling).into()), ..generator.request.clone() };
-    let few = generator.load_for(&only)?;
-    let Some(found) = few.try_find(spelling)? else {
-        let selected = few.catalog.llvm.selected;
-        let others = few.catalog.llvm.all().iter().filter(|&other| other != selected);
-        for other in others.sorted_by_key(|other| other.abs_diff(selected)) {
-            let database = generator.load_for(&Request { llvm: Some(other), ..only.clone() })?;
-            if database.try_find(spelling)?.is_some() {
-                return Ok((database, Some(selected)));
-            }
-        }
-        return Ok((generator.load()?, None));
-    };
-    // What was found by its opcode is not in the database yet, and neither are its builtins.
-    let absent = found.instructions.iter().filter(|found| found.is_common && few.instruction(&found.name).is_none());
-    let families: Vec<_> = absent.map(|instruction| instruction.family.to_string()).collect();
-    if families.is_empty() {
-        return Ok((few, None));
+    let request = Request { only: Some(lookup::keys(spelling)), ..generator.request.clone() };
+    let database = generator.load_for(&request)?;
+    let (selected, name) = (database.catalog.llvm.selected, lookup::bare(spelling));
+    // An intrinsic may be followed by its overloads.
+    let is_named = |other: &str| name.strip_prefix(other).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    let others =
+        database.families.iter().flat_map(|family| &family.of_other_releases).filter(|(other, _)| is_named(other));
+    let releases =
+        others.max_set_by_key(|(other, _)| other.len()).into_iter().flat_map(|(_, releases)| releases.iter());
+    match releases.min_by_key(|release| release.abs_diff(selected)).filter(|_| database.find(spelling).is_err()) {
+        Some(release) => Ok((generator.load_for(&Request { llvm: Some(release), ..request })?, Some(selected))),
+        None => Ok((database, None)),
     }
-    Ok((generator.load_for(&Request { families, ..generator.request.clone() })?, None))
 }

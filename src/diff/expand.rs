@@ -8,9 +8,10 @@ use itertools::Itertools as _;
 use rustc_hash::FxHashSet;
 
 use crate::error::{Error, Result};
+use crate::expand::Table;
 use crate::files::{DEFINITIONS, Files};
 use crate::load::{self, Request, family_of};
-use crate::model::{Instruction, Table, Variant};
+use crate::model::{Instruction, Line, Variant};
 use crate::read::Shared;
 use crate::source::SourceFile;
 use crate::{Database, Generator, parallel};
@@ -60,10 +61,11 @@ pub fn rare_instructions(pair: &[Database; 2]) -> Result<[Vec<Arc<Instruction>>;
         return Ok(Default::default());
     }
     let tables = pair.each_ref().map(|side| side.tables().collect_vec());
-    let digests: [Vec<_>; 2] = both(&tables, |tables| parallel::map(tables, |table| variant_digests(*table)))?;
+    let digests: [Vec<_>; 2] =
+        both(&tables, |tables| parallel::map(tables, |(table, lines)| variant_digests(table, lines)))?;
     both(&[0, 1], |&side| {
         let known: FxHashSet<_> = digests[1 - side].iter().flatten().map(|(_, digest)| digest).collect();
-        let of_table = |(table, variants): &(&&dyn Table, &Vec<(Variant, u64)>)| {
+        let of_table = |((table, _), variants): &(&(&Table, _), &Vec<(Variant, u64)>)| {
             let changed = variants.iter().filter(|(_, digest)| !known.contains(digest));
             table.instructions(&changed.map(|(variant, _)| *variant).collect_vec())
         };
@@ -77,9 +79,9 @@ pub fn rare_instructions(pair: &[Database; 2]) -> Result<[Vec<Arc<Instruction>>;
 
 /// Each variant with a digest of all that its instruction follows from. An edit to a set of targets reaches many
 /// tables, but few of their variants.
-fn variant_digests(table: &dyn Table) -> Result<Vec<(Variant, u64)>> {
-    let (of_table, mut digests) = (table.digest()?, Vec::new());
-    for line in table.lines()? {
+fn variant_digests(table: &Table, lines: &[Line]) -> Result<Vec<(Variant, u64)>> {
+    let (of_table, mut digests) = (table.digest(lines)?, Vec::new());
+    for line in lines {
         for spellings in line.positions.iter().map(|position| &position.spellings).multi_cartesian_product() {
             let mut hasher = DefaultHasher::new();
             let needs = spellings.iter().flat_map(|spelling| &spelling.targets).chain([&line.targets]);

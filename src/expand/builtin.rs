@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::atomic::{self, AtomicPattern};
 use super::condition::Condition;
 use super::form::{FormPattern, intrinsic_name};
+use super::link::Entries;
 use super::pattern::Pattern;
 use super::releases::StatedReleases;
 use super::requirement::StatedTargets;
@@ -67,25 +68,29 @@ impl<'a> BuiltinPattern<'a> {
         }
     }
 
-    /// The builtin with this one choice. Those of one name are merged later.
-    pub fn get(
+    /// Adds the builtin with this one choice, if the variant has it. Those of one name are merged later.
+    pub fn add(
         &self,
         variant: Variant,
         instruction: &Arc<Instruction>,
         operands: &Operands,
         status: &Status,
-    ) -> Result<Option<Builtin>, Diagnostic> {
+        entries: &mut Entries,
+    ) -> Result<(), Diagnostic> {
         if !self.condition.holds(variant)? {
-            return Ok(None);
+            return Ok(());
         }
-        let Some(releases) = self.releases.if_selected(variant)? else { return Ok(None) };
+        let (name, releases) = (self.name.parse(variant, name)?, self.releases.get(variant)?);
+        if !releases.contains(instruction.targets.catalog.llvm.selected) {
+            entries.of_other_releases.push((name, releases));
+            return Ok(());
+        }
         let own_forms = self.forms.iter().map(|form| form.get(variant, operands, &instruction.targets));
         let mut own_forms = own_forms.collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
         let own_form = own_forms.find(|form| form.releases.contains(instruction.targets.catalog.llvm.selected));
         let form = own_form.or_else(|| instruction.forms.first().cloned());
         let inherited = form.as_ref().map_or(&instruction.targets, |form| &form.targets);
         let targets = self.requires.get(variant)?.unwrap_or_else(|| inherited.clone());
-        let name = self.name.parse(variant, name)?;
         let rule =
             self.rule.optional(variant, |word| Diagnostic::keyword("lowering rule", word))?.unwrap_or(Rule::Call);
         let stated = self.prototype.optional(variant, prototype)?;
@@ -104,7 +109,7 @@ impl<'a> BuiltinPattern<'a> {
         };
         let choice =
             Choice { key, instruction: instruction.clone(), recipe, atomic, targets: ended(&targets, inherited), form };
-        Ok(Some(Builtin {
+        entries.builtins.push(Builtin {
             name,
             family: instruction.family.clone(),
             doc: self.doc.prose(variant)?.unwrap_or_else(|| instruction.doc.clone()),
@@ -120,7 +125,8 @@ impl<'a> BuiltinPattern<'a> {
             deviation: self.deviation.prose(variant)?,
             clang_calls: self.clang_calls.optional(variant, intrinsic_name)?,
             location: instruction.location.clone(),
-        }))
+        });
+        Ok(())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Reads and expands the files of one family.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -8,40 +9,47 @@ use minijinja::Environment;
 
 use super::link::Entries;
 use super::scope::{ReadAttributes, Scope};
-use super::table::{Instructions, may_name};
+use super::search::{self, Stems};
+use super::table::Table;
 use super::upstream::{self, Expander};
 use super::variants::Validity;
 use super::{Definitions, descriptor, expand_each, expression, fragment};
 use crate::error::{Diagnostic, Error, Result};
-use crate::model::{Family, Line, Table, Text, Variant};
+use crate::model::{Family, Line, Text, Variant};
 use crate::read::format::{Cases, Variants};
 use crate::read::{self, AxisReader, Shared};
 use crate::source::SourceFile;
 use crate::usage::Usage;
 use crate::{limits, names};
 
-/// How much of the tables is expanded.
+/// How much of the tables is expanded. A user's file is checked whole, however little of it is needed.
 #[derive(Clone, Copy)]
 pub enum Extent<'a> {
-    Common,
+    /// The common variants.
+    Entries,
+    /// Those, and the syntax lines.
+    Syntax,
     /// The rare variants too.
     All,
     /// The instructions that the sources name, and the tables that may have a builtin or a generic function which they name.
     Used(&'a Usage),
-    /// The tables that may have an intrinsic or a builtin with this spelling, and the instruction with this name.
-    Spelling(&'a str),
+    /// The tables that may have one of these names or opcodes, or something like it.
+    Spellings(&'a [String]),
 }
 
-impl Extent<'_> {
+impl<'a> Extent<'a> {
     /// If only some tables are needed for their intrinsics and builtins, the names that are looked for.
-    fn upstream_names(&self) -> Option<Vec<&str>> {
+    fn upstream_names(self) -> Option<Vec<&'a str>> {
         match self {
-            Self::Common | Self::All => None,
+            Self::Entries | Self::Syntax | Self::All => None,
             Self::Used(usage) => Some(usage.words().filter(|word| word.starts_with("__")).collect()),
-            Self::Spelling(spelling) => Some(vec![spelling]),
+            Self::Spellings(spellings) => Some(spellings.iter().map(String::as_str).collect()),
         }
     }
 }
+
+/// The entries of a family, and its tables with the syntax lines that were asked for.
+pub type Expanded = (Family, Vec<(Table, Vec<Line>)>);
 
 pub struct Expansion {
     shared: Arc<Shared>,
@@ -54,25 +62,21 @@ impl Expansion {
     }
 
     /// Expands what it can of a family's files, and adds the rest to `errors`.
-    pub fn family(&self, name: &str, files: &[&Arc<SourceFile>], extent: Extent, errors: &mut Error) -> Family {
+    pub fn family(&self, name: &str, files: &[&Arc<SourceFile>], extent: Extent, errors: &mut Error) -> Expanded {
         let (mut entries, mut docs, mut tables, mut extras) = (Entries::default(), Vec::new(), Vec::new(), Vec::new());
         for file in files {
             let mut found = Error::default();
             if let Some(definitions) = self.read(name, file, &mut found) {
-                let own = (0..definitions.tables.instruction.len())
-                    .map(|index| Instructions::new(&definitions, index))
-                    .collect_vec();
                 extras.extend(definitions.tables.extras.iter().map(|(name, calls)| {
                     (name.value.clone(), calls.iter().map(|called| called.value.clone()).collect())
                 }));
-                expand_file(&definitions, &own, extent, &mut entries, &mut found);
+                tables.extend(expand_file(&definitions, extent, &mut entries, &mut found));
                 docs.extend(definitions.tables.doc.as_deref().map(names::prose));
-                tables.extend(own.into_iter().map(|table| Arc::new(table) as Arc<dyn Table>));
             }
             errors.push(found);
         }
         let doc = docs.into_iter().next().unwrap_or_else(|| format!("The `{name}` family.").into());
-        Family { tables, extras, ..entries.into_family(name.into(), doc, &self.shared.catalog.llvm) }
+        (Family { extras, ..entries.into_family(name.into(), doc, &self.shared.catalog.llvm) }, tables)
     }
 
     fn read(&self, family: &str, file: &Arc<SourceFile>, errors: &mut Error) -> Option<Arc<Definitions>> {
@@ -109,28 +113,28 @@ impl Expansion {
 }
 
 fn expand_file(
-    definitions: &Definitions,
-    tables: &[Instructions],
+    definitions: &Arc<Definitions>,
     extent: Extent,
     entries: &mut Entries,
     errors: &mut Error,
-) {
-    // A user's file is checked whole, however little of it is needed.
+) -> Vec<(Table, Vec<Line>)> {
     let upstream_names = extent.upstream_names().filter(|_| definitions.file.is_built_in);
     let upstream_names = upstream_names.as_deref();
-    let mut read = ReadAttributes::default();
-    for table in tables {
-        let is_expanded = upstream_names.is_none_or(|names| names.iter().any(|name| table.may_reach(name)))
-            || matches!(extent, Extent::Used(usage) if usage.generics().any(|name| table.may_have(name)));
-        if is_expanded {
-            let Some(attributes) = errors.keep(table.expand_common(entries)) else { continue };
-            read.extend(attributes);
+    let (mut read, mut tables) = (ReadAttributes::default(), Vec::new());
+    for table in (0..definitions.tables.instruction.len()).map(|index| Table::new(definitions, index)) {
+        let mut work = Work::new(definitions, &table, extent, upstream_names.unwrap_or_default());
+        if !definitions.file.is_built_in {
+            (work.common, work.lines) = (true, true);
         }
-        let more = errors.keep(more_variants(definitions, table, extent, entries)).unwrap_or_default();
-        errors.keep(table.expand(&more, is_expanded, entries));
+        if let Some((attributes, lines)) = errors.keep(work.run(&table, extent, entries)) {
+            read.extend(attributes);
+            tables.push((table, lines));
+        }
     }
 
-    let is_wanted = |name: &Cases| upstream_names.is_none_or(|names| names.iter().any(|wanted| may_name(name, wanted)));
+    let is_wanted = |name: &Cases| {
+        upstream_names.is_none_or(|names| names.iter().any(|wanted| search::may_be_called(name, wanted)))
+    };
     for table in definitions.tables.intrinsic.iter().filter(|table| is_wanted(&table.name)) {
         let expanded = expand_whole(definitions, table.variants(), &table.span, entries, |scope| {
             upstream::intrinsic(scope, table)
@@ -153,38 +157,60 @@ fn expand_file(
     if errors.is_empty() && upstream_names.is_none() {
         errors.push(unread_attributes(definitions, &read));
     }
+    tables
 }
 
-/// The variants that `extent` asks for, common or not.
-fn more_variants(
-    definitions: &Definitions,
-    table: &Instructions,
-    extent: Extent,
-    entries: &mut Entries,
-) -> Result<Vec<Variant>> {
-    let names: Vec<&str> = match extent {
-        Extent::Common => Vec::new(),
-        Extent::Spelling(spelling) => vec![spelling.rsplit("::").next().unwrap_or_default()],
-        Extent::Used(usage) => {
-            let extras = definitions.tables.extras.iter().filter(|(function, _)| usage.has_function(function));
-            usage
-                .instructions()
-                .chain(extras.flat_map(|(_, calls)| calls.iter().map(|called| &*called.value)))
-                .collect()
+/// How much of one table of instructions is expanded.
+struct Work<'a> {
+    common: bool,
+    lines: bool,
+    /// The instructions that are wanted whether they are common or not.
+    names: Vec<&'a str>,
+}
+
+impl<'a> Work<'a> {
+    fn new(definitions: &'a Definitions, table: &Table, extent: Extent<'a>, upstream_names: &[&str]) -> Self {
+        let stems = LazyCell::new(|| Stems::new(table.written()));
+        let is_reached = || upstream_names.iter().any(|name| stems.may_reach(name));
+        match extent {
+            Extent::Entries => Self { common: true, lines: false, names: Vec::new() },
+            Extent::Syntax | Extent::All => Self { common: true, lines: true, names: Vec::new() },
+            Extent::Used(usage) => {
+                let extras = definitions.tables.extras.iter().filter(|(function, _)| usage.has_function(function));
+                let called = extras.flat_map(|(_, calls)| calls.iter().map(|called| &*called.value));
+                let names =
+                    usage.instructions().chain(called).filter(|name| stems.may_name(name)).unique().collect_vec();
+                let common = is_reached() || usage.generics().any(|name| stems.may_start(name));
+                Self { common, lines: !names.is_empty() || usage.functions().any(|name| stems.may_start(name)), names }
+            }
+            Extent::Spellings(spellings) => {
+                // A table's location is only its header.
+                let text = definitions.file.text[table.location.span.end..].split("\n[[").next().unwrap_or_default();
+                let is_register = |spelling: &str| spelling.starts_with('%') && text.contains('%');
+                let lines = spellings.iter().any(|spelling| stems.may_start(spelling) || is_register(spelling));
+                let is_like = |spelling: &String| stems.is_near(spelling) || search::has_words(text, spelling);
+                Self { common: lines || is_reached() || spellings.iter().any(is_like), lines, names: Vec::new() }
+            }
         }
-        Extent::All => {
-            entries.rare_variants =
-                table.lines()?.iter().map(Line::size).fold(entries.rare_variants, usize::saturating_add);
+    }
+
+    /// Adds the table's entries, and returns the attributes that it reads and its lines.
+    fn run(&self, table: &Table, extent: Extent, entries: &mut Entries) -> Result<(ReadAttributes, Vec<Line>)> {
+        let read = if self.common { table.expand_common(entries)? } else { ReadAttributes::default() };
+        let lines = if self.lines { table.lines()? } else { Vec::new() };
+        let more: Vec<Variant> = if let Extent::All = extent {
+            entries.rare_variants = lines.iter().map(Line::size).fold(entries.rare_variants, usize::saturating_add);
             if entries.rare_variants > limits::RARE_VARIANTS {
                 let message = format!("with this table the family has more than {} variants", limits::RARE_VARIANTS);
-                return Err(Diagnostic::new(message).at(table.location()).into());
+                return Err(Diagnostic::new(message).at(&table.location).into());
             }
-            return Ok(table.lines()?.iter().flat_map(Line::variants).collect());
-        }
-    };
-    let names = names.into_iter().filter(|name| table.may_have_variant(name)).unique().collect_vec();
-    let lines = if names.is_empty() { &[] } else { table.lines()? };
-    Ok(names.into_iter().flat_map(|name| lines.iter().filter_map(move |line| line.named(name))).collect())
+            lines.iter().flat_map(Line::variants).collect()
+        } else {
+            let pairs = self.names.iter().cartesian_product(&lines);
+            pairs.filter_map(|(name, line)| Some(line.variant(line.spellings_of(name)?))).collect()
+        };
+        table.expand(&more, self.common, entries).map(|()| (read, lines))
+    }
 }
 
 /// Expands a table that has no rare variants.

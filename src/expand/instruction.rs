@@ -12,7 +12,7 @@ use super::requirement::{Requirement, StatedTargets};
 use super::scope::Scope;
 use super::signature::{Operands, SignaturePattern};
 use super::slips;
-use super::statement::Statement;
+use super::statement::PtxParts;
 use super::variants::Validity;
 use crate::error::{Diagnostic, Error, Result};
 use crate::model::{GUARD_SUFFIX, Instruction, Status, Text, Variant, Words};
@@ -24,7 +24,7 @@ use crate::source::Location;
 pub struct InstructionPattern<'a> {
     pub grid: &'a Grid,
     pub validity: Validity<'a>,
-    family: &'a Text,
+    pub family: &'a Text,
     words: &'a Words,
     location: Location,
     /// The opcode, split before each dot.
@@ -48,7 +48,7 @@ impl<'a> InstructionPattern<'a> {
     pub fn new(scope: &Scope<'a>, table: &Placed<InstructionTable>) -> Self {
         let location = scope.locate(&table.span);
         let validity = Validity::new(scope, table.variants(), table.guard.as_ref(), table.common.as_ref());
-        let statement = Statement::split(&table.ptx);
+        let statement = PtxParts::split(&table.ptx);
         let signature = SignaturePattern::new(scope, table, &statement, validity.guard_axis());
         let doc = Pattern::new(scope, &table.doc);
         Self {
@@ -100,7 +100,7 @@ impl<'a> InstructionPattern<'a> {
         instruction.forms = forms.iter().filter(|form| form.releases.contains(release)).cloned().collect();
         let instruction = Arc::new(instruction);
         for builtin in &self.builtins {
-            entries.builtins.extend(errors.keep(builtin.get(variant, &instruction, &operands, &status)).flatten());
+            errors.keep(builtin.add(variant, &instruction, &operands, &status, entries));
         }
         entries.add_instruction(instruction, &forms, &status);
         errors.or(())

@@ -15,7 +15,7 @@ use super::instruction::InstructionPattern;
 use super::variants::Test;
 use crate::error::{Diagnostic, Error, Result};
 use crate::model::{
-    Fact, FactKind, GUARD_SUFFIX, Line, Operand, OperandFacts, Position, Role, Spelling, Status, Text, Variant,
+    Fact, FactKind, GUARD_SUFFIX, Line, Operand, OperandFacts, Position, Role, Shape, Spelling, Status, Text, Variant,
 };
 use crate::{limits, names};
 
@@ -25,7 +25,7 @@ struct Split {
     groups: Vec<Vec<usize>>,
 }
 
-/// Why a product is no line.
+/// Why these variants cannot share one syntax line.
 enum Obstacle {
     Split(Split),
     Error(Error),
@@ -255,6 +255,9 @@ impl<'p> Part<'p> {
         let described =
             [None].into_iter().chain(self.varying(pattern.docs.mask).map(Some)).flat_map(|axis| self.along(axis));
         Ok(Line {
+            family: pattern.family.clone(),
+            table: 0,
+            shapes: Shape::of_operands(&signature),
             signatures: signatures.try_collect()?,
             mnemonic: mnemonic.into(),
             head: if stated_name.is_some() { opcode.clone() } else { mnemonic.into() },

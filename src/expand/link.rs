@@ -5,7 +5,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::releases;
-use crate::model::{Builtin, Descriptor, Family, Form, Instruction, Intrinsic, Layout, Llvm, Status, Text, Use};
+use crate::model::{
+    Builtin, Descriptor, Family, Form, Instruction, Intrinsic, Layout, Llvm, Releases, Status, Text, Use,
+};
 use crate::names;
 
 /// Only these belong to the NVPTX back end. A form may also call a generic intrinsic, such as `llvm.smax`.
@@ -16,8 +18,9 @@ pub struct Entries {
     pub instructions: Vec<Arc<Instruction>>,
     intrinsics: Vec<Intrinsic>,
     /// Each name as the releases other than the selected one have it.
-    of_other_releases: FxHashMap<Text, Intrinsic>,
+    other_intrinsics: FxHashMap<Text, Intrinsic>,
     pub builtins: Vec<Builtin>,
+    pub of_other_releases: Vec<(Text, Releases)>,
     pub descriptors: Vec<Arc<Descriptor>>,
     pub layouts: Vec<Arc<Layout>>,
     /// How much of each limit the family has used.
@@ -54,19 +57,22 @@ impl Entries {
     pub fn add_intrinsic(&mut self, intrinsic: Intrinsic, llvm: &Llvm) {
         if intrinsic.releases.contains(llvm.selected) {
             self.intrinsics.push(intrinsic);
-        } else if let Some(known) = self.of_other_releases.get_mut(&intrinsic.name) {
+        } else if let Some(known) = self.other_intrinsics.get_mut(&intrinsic.name) {
             add_releases(known, &intrinsic);
         } else {
-            self.of_other_releases.insert(intrinsic.name.clone(), intrinsic);
+            self.other_intrinsics.insert(intrinsic.name.clone(), intrinsic);
         }
     }
 
     /// Tells each intrinsic of its other releases, and adds those that have been dropped as retired.
     fn add_other_releases(&mut self, llvm: &Llvm) {
         for intrinsic in &mut self.intrinsics {
-            self.of_other_releases.remove(&intrinsic.name).inspect(|other| add_releases(intrinsic, other));
+            self.other_intrinsics.remove(&intrinsic.name).inspect(|other| add_releases(intrinsic, other));
         }
-        let dropped = self.of_other_releases.drain().filter(|(_, other)| other.releases.last() < Some(llvm.selected));
+        for other in self.other_intrinsics.values() {
+            self.of_other_releases.extend([other.name.clone(), other.enumerator()].map(|name| (name, other.releases)));
+        }
+        let dropped = self.other_intrinsics.drain().filter(|(_, other)| other.releases.last() < Some(llvm.selected));
         self.intrinsics.extend(dropped.filter_map(|(_, dropped)| {
             Some(Intrinsic { status: Status::Retired(dropped.replacement.clone()?), uses: Vec::new(), ..dropped })
         }));
@@ -112,10 +118,8 @@ impl Entries {
             builtins: self.builtins.into_iter().map(Arc::new).collect(),
             descriptors: self.descriptors,
             layouts: self.layouts,
-            unnarrowed: Vec::new(),
-            tables: Vec::new(),
             extras: Vec::new(),
-            unselected: None,
+            of_other_releases: self.of_other_releases,
         }
     }
 }

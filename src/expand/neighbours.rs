@@ -10,11 +10,22 @@ use rustc_hash::FxHashSet;
 use super::Definitions;
 use super::grid::{Axis, Product};
 use super::instruction::InstructionPattern;
-use crate::model::{Neighbour, Variant};
+use crate::model::{Instruction, Variant};
 use crate::read::AxisValue;
+use crate::source::Location;
 
 /// In how many lines a value is tried that no variant has.
 const UNLISTED_TRIES: usize = 8;
+
+/// A variant that its table lacks.
+pub struct Neighbour {
+    /// The instruction that it would be, with the targets of the variant beside it.
+    pub instruction: Instruction,
+    /// The entry of `exclude` that leaves it out, if one does.
+    pub exclusion: Option<Location>,
+    /// Whether that entry says why, although ptxas may accept the variant.
+    pub is_explained: bool,
+}
 
 /// An axis and one of its values, by their indices.
 type Value = (usize, usize);

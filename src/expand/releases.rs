@@ -36,11 +36,6 @@ impl<'a> StatedReleases<'a> {
         };
         self.memo.get(variant, || self.stated.iter().try_fold(self.llvm.all(), narrow))
     }
-
-    /// The same, if the selected release is one of them.
-    pub fn if_selected(&self, variant: Variant) -> Result<Option<Releases>, Diagnostic> {
-        Ok(Some(self.get(variant)?).filter(|releases| releases.contains(self.llvm.selected)))
-    }
 }
 
 /// The first release after `releases`, unless they reach to the newest.

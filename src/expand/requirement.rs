@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use itertools::Itertools as _;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::grid::{Grid, Memo};
 use super::pattern::{List, Pattern};
@@ -72,11 +72,7 @@ pub fn combine(needs: impl IntoIterator<Item = Need>, shared: &Shared) -> Result
     for need in needs {
         match (need, &floors) {
             (Need::AnyOf(levels), None) => floors = Some(levels),
-            (Need::AnyOf(levels), Some(so_far)) => {
-                let met = so_far.iter().flat_map(|a| levels.iter().flat_map(move |b| catalog.meet(a, b)));
-                // With repeats left in, each need would multiply the alternatives.
-                floors = Some(met.collect::<FxHashSet<_>>().into_iter().collect());
-            }
+            (Need::AnyOf(levels), Some(so_far)) => floors = Some(catalog.meet(so_far, &levels)),
             (Need::Until(level), _) if ceiling.is_none() => ceiling = Some(level),
             (Need::Until(_), _) => return Err(Diagnostic::new("only one `until` can apply to a variant")),
         }

@@ -6,7 +6,7 @@ use super::grid::{Axis, Mask, Memo};
 use super::operand;
 use super::pattern::{Case, List, Pattern};
 use super::scope::{Origin, Scope};
-use super::statement::{self, Statement};
+use super::statement::{self, PtxParts};
 use super::variants::Test;
 use crate::error::{Diagnostic, Error, Result};
 use crate::model::{Effect, Effects, Operand, Role, Signature, Text, Variant};
@@ -59,7 +59,7 @@ pub struct SignaturePattern<'a> {
 }
 
 impl<'a> SignaturePattern<'a> {
-    pub fn new(scope: &Scope<'a>, table: &InstructionTable, statement: &Statement, guard: Option<&'a Axis>) -> Self {
+    pub fn new(scope: &Scope<'a>, table: &InstructionTable, statement: &PtxParts, guard: Option<&'a Axis>) -> Self {
         let shared = scope.shared();
         let operands = |written, is_output| {
             let cases = List::new(scope, written, Origin::Table).0.into_iter();

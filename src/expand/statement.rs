@@ -2,10 +2,10 @@
 
 use super::pattern::{split_outside_holes, without_separator};
 use crate::error::{Diagnostic, Result};
-use crate::names;
+use crate::{names, ptx};
 
 /// The parts of `ptx`, with their holes still in them.
-pub struct Statement<'t> {
+pub struct PtxParts<'t> {
     /// Declarations, labels and a guard.
     pub prefix: &'t str,
     pub opcode: &'t str,
@@ -13,22 +13,14 @@ pub struct Statement<'t> {
     pub rest: &'t str,
 }
 
-impl<'t> Statement<'t> {
+impl<'t> PtxParts<'t> {
     pub fn split(ptx: &'t str) -> Self {
         // Several statements get braces of their own anyway.
         let ptx = ptx.strip_prefix("{ ").and_then(|inner| inner.strip_suffix('}')).unwrap_or(ptx).trim_matches(' ');
-        let mut rest = ptx;
-        loop {
-            let (word, after) = split_outside_holes(rest, " ");
-            rest = match word.as_bytes() {
-                [b'.', ..] => split_outside_holes(rest, ";").1.trim_start_matches([';', ' ']),
-                [b'@', ..] | [.., b':'] => after.trim_start_matches(' '),
-                _ => {
-                    let opcode = split_outside_holes(word, ";").0;
-                    return Self { prefix: &ptx[..ptx.len() - rest.len()], opcode, rest: &rest[opcode.len()..] };
-                }
-            };
-        }
+        let masked = with_holes_as_names(ptx);
+        let start = ptx::parse(&masked).statements().next().map_or(0, |statement| statement.opcode.span().start);
+        let end = masked[start..].find([' ', ';']).map_or(ptx.len(), |length| start + length);
+        Self { prefix: &ptx[..start], opcode: &ptx[start..end], rest: &ptx[end..] }
     }
 
     /// The opcode, split before each dot.
@@ -44,6 +36,22 @@ impl<'t> Statement<'t> {
             }
         }
     }
+}
+
+/// Overwrites each `{{ hole }}` and `{operand}` with a name of the same length, so that the parser can read the text.
+fn with_holes_as_names(text: &str) -> String {
+    let (mut masked, mut rest) = (String::with_capacity(text.len()), text);
+    while let Some(open) = rest.find('{') {
+        let after = &rest[open + 1..];
+        let length = match after.strip_prefix('{') {
+            Some(hole) => hole.find("}}").map(|end| end + 4),
+            None => after.find('}').filter(|&end| after[..end].chars().all(names::is_word)).map(|end| end + 2),
+        };
+        masked += &rest[..open];
+        masked += &length.map_or("{".into(), |length| "x".repeat(length));
+        rest = &rest[open + length.unwrap_or(1)..];
+    }
+    masked + rest
 }
 
 /// Rewrites `{name}` as `<name>`, drops the operands that this variant lacks, and closes up `{ a, b }`.

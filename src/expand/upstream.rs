@@ -60,7 +60,11 @@ pub fn builtin<'a>(scope: &Scope<'a>, table: &Placed<BuiltinTable>) -> Expander<
     let (definitions, location) = (scope.definitions, scope.locate(&table.span));
     let releases = StatedReleases::new(scope, &[&table.releases]);
     Box::new(move |variant, entries| {
-        let Some(releases) = releases.if_selected(variant)? else { return Ok(()) };
+        let (name, releases) = (name.parse(variant, builtin::name)?, releases.get(variant)?);
+        if !releases.contains(definitions.shared.catalog.llvm.selected) {
+            entries.of_other_releases.push((name, releases));
+            return Ok(());
+        }
         let intrinsic = intrinsic.optional(variant, form::intrinsic_name)?;
         let status = unsupported.prose(variant)?.map_or(Status::Working, Status::Unsupported);
         if intrinsic.is_none() && status == Status::Working {
@@ -68,7 +72,7 @@ pub fn builtin<'a>(scope: &Scope<'a>, table: &Placed<BuiltinTable>) -> Expander<
         }
         let everywhere = requirement::combine([], &definitions.shared)?;
         entries.builtins.push(Builtin {
-            name: name.parse(variant, builtin::name)?,
+            name,
             family: definitions.family.clone(),
             doc: doc.parse(variant, names::doc)?,
             prototype: prototype.parse(variant, builtin::prototype)?,

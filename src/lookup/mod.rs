@@ -1,15 +1,15 @@
 //! Finds entries by any of their spellings.
 
-mod opcode;
+mod statements;
 mod suggest;
 
 use std::sync::Arc;
 
 use itertools::Itertools as _;
 
-use self::opcode::{Mnemonic, Parts};
+use crate::database::Database;
 use crate::error::{Diagnostic, Result, did_you_mean};
-use crate::model::{Builtin, Database, Form, Instruction, Intrinsic, Status};
+use crate::model::{Builtin, Form, Instruction, Intrinsic, Status};
 use crate::names;
 
 /// What people copy along with a name from C++, Rust, IR and TableGen.
@@ -28,43 +28,38 @@ pub struct Found<'a> {
     pub instructions: Vec<Arc<Instruction>>,
 }
 
-/// A spelling without what people copy along with it.
+/// A name without what people copy along with it.
 pub fn bare(spelling: &str) -> &str {
     let spelling = spelling.trim().trim_end_matches([';', '(', ')']);
-    let unguarded = spelling
-        .split_once(' ')
-        .filter(|(guard, _)| guard.starts_with('@'))
-        .map_or(spelling, |(_, rest)| rest.trim_start());
-    PREFIXES.iter().fold(unguarded, |name, prefix| name.strip_prefix(prefix).unwrap_or(name))
+    PREFIXES.iter().fold(spelling, |name, prefix| name.strip_prefix(prefix).unwrap_or(name))
+}
+
+/// The names and opcodes by which the tables that `spelling` needs can be found.
+#[cfg(feature = "cli")]
+pub fn keys(spelling: &str) -> Vec<String> {
+    let opcodes = crate::ptx::parse(spelling).statements().map(|statement| statement.opcode.to_string()).collect_vec();
+    let in_module = bare(spelling).split_once("::").filter(|(module, _)| module.chars().all(names::is_word));
+    [in_module.map_or(bare(spelling), |(_, name)| name).to_owned()].into_iter().chain(opcodes).unique().collect()
 }
 
 impl Database {
     /// Looks up an instruction by its name, its C or Rust wrapper or its PTX (modifiers in any order), a builtin by its
-    /// name, or an intrinsic by its dotted name or its enumerator. The error says why there is none, and suggests others.
+    /// name, or an intrinsic by its dotted name or its enumerator. An opcode gives the instructions with any operands,
+    /// and a statement the one that fits. The error says why there is none, and suggests others.
     pub fn find(&self, spelling: &str) -> Result<Found<'_>> {
-        match self.try_find(spelling)? {
-            Some(found) => Ok(found),
-            None => Err(suggest::not_found(self, spelling.trim(), bare(spelling))?.into()),
+        let (spelling, bare) = (spelling.trim(), bare(spelling));
+        let by_name = self.find_name(spelling).or_else(|| self.find_name(bare)).or_else(|| self.find_in_ir(bare));
+        if let Some(found) = by_name {
+            return Ok(found);
         }
-    }
-
-    pub(crate) fn try_find(&self, spelling: &str) -> Result<Option<Found<'_>>> {
-        let bare = bare(spelling);
-        if let Some(found) = self.find_name(spelling).or_else(|| self.find_name(bare)).or_else(|| self.find_in_ir(bare))
-        {
-            return Ok(Some(found));
-        }
-        let word = self.without_module(bare.split_whitespace().next().unwrap_or_default());
-        let mut instructions = self.with_opcode(word)?;
-        instructions.extend(if instructions.is_empty() { self.rare_instruction(word)? } else { None });
-        instructions.retain(|instruction| self.selection.admits(&instruction.targets));
-        // The database's own has the forms, and may be a user's in place of a built-in one.
-        let instructions = instructions.iter().map(|found| self.instruction(&found.name).unwrap_or(found).clone());
-        let instructions = instructions
-            .sorted_by(|a, b| names::natural_order(&a.name, &b.name))
-            .dedup_by(|a, b| a.name == b.name)
-            .collect_vec();
-        Ok((!instructions.is_empty()).then(|| Found { instructions, ..Found::default() }))
+        let name = self.without_module(bare);
+        let outcome = match self.isa().special_register(name).or_else(|| self.isa().named(name)) {
+            Some(variant) => statements::available(self, vec![variant]),
+            None => statements::variants(self, spelling),
+        };
+        let variants = outcome.map_err(|reason| suggest::not_found(self, spelling, name, reason))?;
+        let instructions = variants.iter().map(|variant| self.instruction_of(variant));
+        Ok(Found { instructions: instructions.try_collect()?, ..Found::default() })
     }
 
     fn find_name(&self, name: &str) -> Option<Found<'_>> {
@@ -101,16 +96,11 @@ impl Database {
             .collect()
     }
 
-    /// Finds an overloaded or generic intrinsic, or a special register.
+    /// Finds an overloaded or generic intrinsic.
     fn find_in_ir(&self, code: &str) -> Option<Found<'_>> {
-        let register = code.starts_with('%').then(|| format!(" {code};"));
         let is_whole = |form: &Form| form.operation.to_string() == code;
-        let stands_for = |instruction: &&Arc<Instruction>| match &register {
-            Some(operand) => instruction.signature.named.ends_with(operand),
-            None => instruction
-                .forms
-                .iter()
-                .any(|form| form.intrinsic().is_some_and(|name| **name == *code) || is_whole(form)),
+        let stands_for = |instruction: &&Arc<Instruction>| {
+            instruction.forms.iter().any(|form| form.intrinsic().is_some_and(|name| **name == *code) || is_whole(form))
         };
         let instructions = self.instructions().filter(stands_for).cloned().collect_vec();
         let mut forms = instructions.iter().flat_map(|instruction| &instruction.forms).filter(|form| is_whole(form));
@@ -118,36 +108,17 @@ impl Database {
         (!instructions.is_empty()).then_some(Found { builtin: None, intrinsic, instructions })
     }
 
-    pub(crate) fn with_opcode(&self, opcode: &str) -> Result<Vec<Arc<Instruction>>> {
-        let (name, modifiers) = opcode.split_once('.').unwrap_or((opcode, ""));
-        let found = Mnemonic::new(self, name)?.find(&Parts::Modifiers.of(modifiers), Parts::Modifiers)?;
-        // A table that gives names of its own is not listed under its opcodes' mnemonic.
-        let renamed = || self.instructions().filter(|instruction| *instruction.opcode == *opcode).cloned().collect();
-        Ok(if found.is_empty() { renamed() } else { found })
-    }
-
-    fn rare_instruction(&self, name: &str) -> Result<Option<Arc<Instruction>>> {
-        for table in self.tables().filter(|table| table.may_have(name)) {
-            if let Some(variant) = table.lines()?.iter().find_map(|line| line.named(name)) {
-                return Ok(table.instructions(&[variant])?.pop());
-            }
-        }
-        Ok(None)
-    }
-
     /// The error for a call of a wrapper that does not exist, unless `name` is like none and so is the project's own.
-    pub(crate) fn misspelt_wrapper(&self, name: &str, prefix: &str) -> Result<Option<Diagnostic>> {
-        if self.instruction(name).is_some() || self.rare_instruction(name)?.is_some() {
-            return Ok(None);
+    pub(crate) fn misspelt_wrapper(&self, name: &str, prefix: &str) -> Option<Diagnostic> {
+        if self.instruction(name).is_some() || self.isa().named(name).is_some() {
+            return None;
         }
-        let guess = suggest::similar(self, name)?
+        let guess = suggest::similar(self, name)
             .into_iter()
             .find(|guess| self.builtin(guess).is_none() && !guess.starts_with("nvvm_") && !guess.contains('.'));
-        let has_mnemonic = name
-            .split_once('_')
-            .map_or(Ok(false), |(first, _)| Mnemonic::new(self, first).map(|found| found.exists()))?;
+        let has_mnemonic = name.split_once('_').is_some_and(|(first, _)| self.isa().lines_of(first).next().is_some());
         let help = guess.map(|guess| did_you_mean(&format!("{prefix}{guess}")));
         let help = help.or(has_mnemonic.then(|| "`nvgen show` with its opcode says what is wrong".into()));
-        Ok(help.map(|help| Diagnostic::new(format!("there is no wrapper `{prefix}{name}`")).help(help)))
+        help.map(|help| Diagnostic::new(format!("there is no wrapper `{prefix}{name}`")).help(help))
     }
 }

@@ -151,6 +151,16 @@ impl Allowed {
         }
     }
 
+    /// Whether `value` is in the set.
+    pub fn contains(&self, value: i64) -> bool {
+        match *self {
+            Self::Range { min, max, step } => {
+                (min..=max).contains(&value) && value.abs_diff(min).is_multiple_of(step.unsigned_abs())
+            }
+            Self::List(ref values) => values.contains(&value),
+        }
+    }
+
     /// The least and the greatest value.
     pub fn bounds(&self) -> (i64, i64) {
         let (least, greatest) = (self.values().next(), self.values().next_back());

@@ -1,14 +1,11 @@
 //! The whole syntax of a table, rare variants included, in lines like those of the PTX manual.
 
-use std::fmt::Debug;
 use std::sync::Arc;
 
 use itertools::Itertools as _;
 
-use super::{Instruction, Signature, Targets, Text};
-use crate::error::Result;
+use super::{Grouping, Operand, Shape, Signature, Targets, Text};
 use crate::names;
-use crate::source::Location;
 
 /// Ends the name of a variant with a guard.
 pub const GUARD_SUFFIX: &str = "if";
@@ -17,38 +14,12 @@ pub const GUARD_SUFFIX: &str = "if";
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Variant(pub u128);
 
-/// A table of instructions, which expands its variants on demand.
-pub trait Table: Debug + Send + Sync {
-    fn location(&self) -> &Location;
-    /// False if no name or opcode of the table can start as `spelling` does. It is much cheaper than the lines.
-    fn may_have(&self, spelling: &str) -> bool;
-    /// Whether its file has a hand-written function of this name.
-    fn has_extra(&self, name: &str) -> bool;
-    /// Each working variant is in exactly one line.
-    fn lines(&self) -> Result<&[Line]>;
-    fn instructions(&self, variants: &[Variant]) -> Result<Vec<Arc<Instruction>>>;
-    /// Variants that the table lacks, each one step away from one that it has.
-    #[cfg(feature = "cli")]
-    fn neighbours(&self) -> Result<Vec<Neighbour>>;
-    /// Differs if the table, or anything that it draws on but a set of targets, was edited.
-    #[cfg(feature = "cli")]
-    fn digest(&self) -> Result<u64>;
-}
-
-/// A variant that its table lacks.
-#[cfg(feature = "cli")]
-pub struct Neighbour {
-    /// What it would be, with the targets of the variant beside it.
-    pub instruction: Instruction,
-    /// The entry of `exclude` that leaves it out, if one does.
-    pub exclusion: Option<Location>,
-    /// Whether that entry says why, although ptxas may accept it.
-    pub is_explained: bool,
-}
-
 /// The variants that take any one spelling from each position. They have the same operands but for their types.
 #[derive(Clone, Debug)]
 pub struct Line {
+    pub family: Text,
+    /// The index of its table among all that are loaded.
+    pub table: usize,
     /// The first word of its names.
     pub mnemonic: Text,
     /// How its opcodes start: the mnemonic, or all of the opcode if the table gives names of its own.
@@ -56,13 +27,15 @@ pub struct Line {
     pub positions: Vec<Position>,
     /// The variant with the first spelling of each position.
     pub first: Variant,
-    /// That of the first variant, then any other that one spelling gives.
+    /// The distinct descriptions, the first variant's first.
     pub docs: Vec<Text>,
-    /// That of the first variant, then one for each other way in which the operands lie in registers.
+    /// The first variant's signature, then one for each other way in which the operands lie in registers.
     pub signatures: Vec<Arc<Signature>>,
     /// One for each of the signature's operands.
     pub operands: Vec<OperandFacts>,
-    /// What all variants need. A spelling may need more.
+    /// How the operands are written in the instruction's own statement.
+    pub shapes: Vec<Shape>,
+    /// The requirement of all variants. A spelling may add to it.
     pub targets: Arc<Targets>,
     pub has_wrappers: bool,
 }
@@ -81,7 +54,7 @@ pub struct Position {
 pub struct Spelling {
     /// Any number of modifiers, each after a dot.
     pub text: Text,
-    /// What it makes a [`Fact`], unless its text [implies](FactKind::implied_by) that.
+    /// The value of each [`Fact`] that its position chooses, unless its text [implies](FactKind::implied_by) the value.
     pub value: Option<Text>,
     pub targets: Option<Arc<Targets>>,
     pub bits: u128,
@@ -139,8 +112,8 @@ impl Line {
         combinations.map(|spellings| self.variant(spellings))
     }
 
-    /// The variant whose instruction has this name.
-    pub fn named(&self, name: &str) -> Option<Variant> {
+    /// The spellings of the variant whose instruction has this name.
+    pub fn spellings_of(&self, name: &str) -> Option<Vec<&Spelling>> {
         fn choose<'a>(positions: &'a [Position], rest: &str) -> Option<Vec<&'a Spelling>> {
             let Some((position, later)) = positions.split_first() else { return rest.is_empty().then(Vec::new) };
             position.spellings.iter().find_map(|spelling| {
@@ -148,7 +121,47 @@ impl Line {
                 Some([spelling].into_iter().chain(later).collect())
             })
         }
-        choose(&self.positions, names::strip_opcode(name, &self.mnemonic)?).map(|spellings| self.variant(spellings))
+        choose(&self.positions, names::strip_opcode(name, &self.mnemonic)?)
+    }
+
+    /// The operand with this index in the first variant. Outputs come before inputs.
+    pub fn operand(&self, index: usize) -> &Operand {
+        self.signatures[0].operands().nth(index).expect("shapes and facts index the line's own operands")
+    }
+
+    pub fn has_suffix(&self) -> bool {
+        self.positions.iter().any(|position| position.is_suffix && !position.spellings[0].text.is_empty())
+    }
+
+    /// Whether its wrappers have more than the instruction: a guard, other statements, or an operand in a comment.
+    pub fn adds_to_statement(&self) -> bool {
+        let signature = &self.signatures[0];
+        !signature.prefix.is_empty() || signature.has_several_statements() || signature.syntax.contains("/*")
+    }
+
+    /// The operands that have one fixed value.
+    pub fn constants(&self) -> Vec<&Shape> {
+        self.shapes.iter().flat_map(Shape::leaves).filter(|leaf| matches!(leaf, Shape::Constant(_))).collect()
+    }
+
+    /// One of its shapes for a reader: `[texture, {x, y}]`.
+    pub fn spelt(&self, shape: &Shape) -> String {
+        let all = |shapes: &[Shape], separator| shapes.iter().map(|part| self.spelt(part)).join(separator);
+        match shape {
+            Shape::Operand { index, selector } => format!("{}{}", self.operand(*index).name, all(selector, "")),
+            Shape::Temporary(ty) => ty.to_string(),
+            Shape::Fixed(text) => text.to_string(),
+            Shape::Constant(value) => value.to_string(),
+            Shape::Group { grouping, parts, suffix } => match grouping {
+                Grouping::Not => format!("!{}", all(parts, "")),
+                Grouping::Negated => format!("-{}", all(parts, "")),
+                Grouping::Pair => all(parts, "|"),
+                Grouping::Offset => all(parts, "+"),
+                Grouping::Vector => format!("{{{}}}", all(parts, ", ")),
+                Grouping::Address => format!("[{}]{suffix}", all(parts, ", ")),
+                Grouping::Other => format!("({})", all(parts, ", ")),
+            },
+        }
     }
 }
 

@@ -125,14 +125,17 @@ impl Catalog {
         Level { architecture: self.architectures[0].clone(), ptx: self.versions[0] }
     }
 
-    /// The lowest levels that provide both `a` and `b`.
-    pub(crate) fn meet(&self, a: &Level, b: &Level) -> impl Iterator<Item = Level> {
-        let both = self
-            .architectures
-            .iter()
-            .filter(|architecture| architecture.provides(&a.architecture) && architecture.provides(&b.architecture));
-        lowest(both.map(|architecture| Level { architecture: architecture.clone(), ptx: a.ptx.max(b.ptx) }).collect())
-            .into_iter()
+    /// The lowest levels that provide both one of `a` and one of `b`.
+    pub(crate) fn meet(&self, a: &[Level], b: &[Level]) -> Vec<Level> {
+        let pairs = a.iter().flat_map(|a| b.iter().map(move |b| (a, b)));
+        let providers = pairs.flat_map(|(a, b)| {
+            let both = self
+                .architectures
+                .iter()
+                .filter(|found| found.provides(&a.architecture) && found.provides(&b.architecture));
+            both.map(|architecture| Level::new(architecture, a.ptx.max(b.ptx)))
+        });
+        lowest(providers.collect())
     }
 }
 
@@ -178,6 +181,12 @@ impl Targets {
         let floors = lowest(floors);
         let (key, text) = describe(&catalog.baseline(), &floors, ceiling.as_ref());
         Some(Self { floors, ceiling, key: key.into(), text: text.into(), catalog: catalog.clone() })
+    }
+
+    /// The targets that are in both sets, unless there are none. At most one of the sets has a ceiling.
+    pub(crate) fn intersection(&self, other: &Self) -> Option<Self> {
+        let ceiling = self.ceiling.as_ref().or(other.ceiling.as_ref()).cloned();
+        Self::new(&self.catalog, self.catalog.meet(&self.floors, &other.floors), ceiling)
     }
 
     /// Whether the instruction exists at `level`.

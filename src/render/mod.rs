@@ -32,7 +32,7 @@ use minijinja::{Value, context};
 use self::engine::Engine;
 use self::object::cached;
 use self::overview::DatabaseView;
-use crate::error::{Diagnostic, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::files::{Files, TEMPLATES};
 use crate::model::Database;
 use crate::parallel;
@@ -104,7 +104,7 @@ impl Templates {
         let pages = self.pages().filter(|page| names.contains(&page.output)).collect_vec();
         let rendered: Vec<_> = parallel::map(&pages, |page| self.render_page(page, &db));
 
-        let mut errors = view.calls.errors();
+        let mut errors = Error::default();
         let mut output = |&name: &&str| Output {
             folder: name.into(),
             command: command(name).into(),
@@ -144,8 +144,7 @@ impl Templates {
     pub fn render_one(&self, database: &Database, template: &str, variables: Value) -> Result<String> {
         let view = DatabaseView::new(database);
         let variables = context! { db => cached(view.clone()), family => (), output => RENDER, ..variables };
-        let text = self.0.render(template, &variables);
-        Ok(view.calls.errors().or(text)??)
+        Ok(self.0.render(template, &variables)?)
     }
 }
 

@@ -29,7 +29,12 @@ pub fn findings(database: &Database, built_in: &Database) -> Result<Vec<Finding>
 
 /// Those with its opcode, or else with its mnemonic.
 fn most_like(built_in: &Database, instruction: &Instruction) -> Result<Vec<Arc<Instruction>>> {
-    let same = built_in.with_opcode(&instruction.opcode)?;
+    let same: Vec<_> = built_in
+        .isa()
+        .spelt(&instruction.opcode)
+        .iter()
+        .map(|variant| built_in.instruction_of(variant))
+        .try_collect()?;
     let mnemonic = names::mnemonic(&instruction.opcode);
     let related =
         || built_in.instructions().filter(|other| names::mnemonic(&other.opcode) == mnemonic).cloned().collect();

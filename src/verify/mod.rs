@@ -64,7 +64,7 @@ impl Context {
 /// Checks what `generator` selects. A tool that was named and does not run is an error; one that is not on `PATH` is
 /// noted in the report.
 pub fn run(args: &Args, generator: &Generator) -> Result<Report> {
-    let (database, templates) = generator.read(None)?;
+    let (database, templates) = generator.read(None, None)?;
     let is_of_tables = database.selection.usage.is_none();
     let rare = if is_of_tables { sample::rare_instructions(&database)? } else { Vec::new() };
     let everything = generator.load_for(&Request { llvm: generator.request.llvm, ..Request::default() })?;

@@ -6,16 +6,17 @@ use super::batch::batches;
 use super::ptxas::{Answer, Assemblers, Probe};
 use super::report::{Finding, Outcome};
 use super::{Context, Job};
-use crate::model::{Level, Neighbour, Reach, Table, Targets};
+use crate::expand::{Neighbour, Table};
+use crate::model::{Level, Reach, Targets};
 use crate::{Result, parallel};
 
 pub fn jobs<'a>(context: &'a Context, assemblers: &'a Assemblers) -> Result<Vec<Job<'a>>> {
     let database = &context.database;
-    let of_table = |table: &&dyn Table| {
+    let of_table = |(table, _): &(&Table, _)| {
         let mut lacking = Vec::new();
         for neighbour in table.neighbours()?.into_iter().filter(|neighbour| !neighbour.is_explained) {
             // Another table may have it, even in a family that is not selected.
-            if context.everything.with_opcode(&neighbour.instruction.opcode)?.is_empty() {
+            if context.everything.isa().spelt(&neighbour.instruction.opcode).is_empty() {
                 lacking.push(neighbour);
             }
         }

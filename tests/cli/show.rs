@@ -57,8 +57,65 @@ fn modifiers_come_in_any_order_but_types_do_not() {
 }
 
 #[test]
+fn a_statement_gives_the_one_instruction_that_fits() {
+    for (statement, name) in [
+        ("mov.u32 %r1, %clock;", "sreg_clock"),
+        ("mov.b32 %0, %%tid.y;", "sreg_tid_y"),
+        ("mov.u32 %r1, %r2;", "mov_u32"),
+        ("mov.b64 {%r1, %r2}, %rd1;", "mov_b64_unpack_v2"),
+        ("mov.b64 {_, %r2}, %fd1;", "mov_b64_hi"),
+        ("{ cvt.rz.f16.s16\t%rs1, %rs2;}", "cvt_rz_f16_s16"),
+        ("cp.async.ca.shared.global [%r1], [%rd1+8], 16;", "cp_async_ca_shared_global_16"),
+        ("cp.async.ca.shared.global [%r1], [%rd1], 16, %r2;", "cp_async_ca_shared_global_16_partial"),
+        ("cp.async.ca.shared.global [%r1], [%rd1], 16, %p2;", "cp_async_ca_shared_global_16_ignore_src"),
+        ("@!%p1 ld.local.u32 %r1, [%rd1]; // rare", "ld_local_u32_if"),
+        ("LD.global.l1::no_allocate.b32 {%r1}, [table+4]", "ld_global_l1_no_allocate_b32"),
+        ("shfl.sync.bfly.b32 %r1|%p1, %r2, 1, 31, -1;", "shfl_sync_bfly_b32_pred"),
+        ("addc.cc.u32 %r1, %r2, %r3;", "addc_cc_u32"),
+        ("add.f32x2 %rd1, %rd2, %rd3;", "add_f32x2"),
+        ("mbarrier.try_wait.parity.shared.b64 %p1, [%r1], %r2;", "mbarrier_try_wait_parity_shared_b64"),
+        ("wgmma.wait_group.sync.aligned 0;", "wgmma_wait_group_sync_aligned"),
+        ("vadd2.u32.u32.u32 %r1.h0, %r2.h10, %r3.h32, %r4;", "vadd2_u32_u32_u32_select"),
+    ] {
+        assert_eq!(instructions(statement), [name], "{statement}");
+    }
+    // Nothing says whether `x` is a predicate.
+    assert_eq!(instructions("cp.async.ca.shared.global [a], [b], 16, x;").len(), 2);
+}
+
+#[test]
+fn a_statement_that_fits_nothing_says_why() {
+    for (statement, reason) in [
+        ("add.s32 %r1;", "`add.s32` takes 3 operands, not 1: result, a, b"),
+        ("add.s32 %r1 %r2, %r3;", "expected `,` or `;`, found `%r2`"),
+        ("add.s32 1, %r2, %r3;", "`result` is written, so it must be a register"),
+        ("ld.global.v2.u32 %r1, [%rd1];", "`value` needs 2 registers in braces"),
+        ("ld.global.u32 %r1, %rd1;", "expected `[addr]`"),
+        ("cp.async.ca.shared.global [%r1], [%rd1], 12;", "expected `4` or `8` or `16`"),
+        ("setmaxnreg.inc.sync.aligned.u32 25;", "`registers` must be in 24..=256 step 8"),
+        ("cp.async.wait_group %r1;", "`pending` must be a constant"),
+        ("ret;", "`ret` is control flow, which has no wrappers"),
+    ] {
+        assert_has(&DATABASE.find(statement).unwrap_err().to_string(), reason);
+    }
+    let sandbox = Sandbox::new();
+    let mut on_ampere = sandbox.command("show --target sm_80");
+    assert_has(&exits(on_ampere.arg("wgmma.fence.sync.aligned;"), 2), "needs sm_90a");
+}
+
+/// The command expands only the tables that may have the spelling, and the library has all of them.
+#[test]
+fn the_command_suggests_what_the_library_does() {
+    for spelling in ["__nvvm_activemsk", "ptx_sreg_tdi_x", "atom.max", "atmo.add.u32", "ld_globl_u32", "laneid"] {
+        let suggestion = DATABASE.find(spelling).unwrap_err().to_string().lines().nth(3).unwrap().to_owned();
+        assert_has(&Sandbox::new().refusal(&format!("show {spelling}")), &suggestion);
+    }
+}
+
+#[test]
 fn special_registers_and_overloads_are_found() {
     assert_eq!(instructions("%tid.x"), ["sreg_tid_x"]);
+    assert_has(&Sandbox::new().run("show %envreg3"), "instruction sreg_envreg3");
     assert_eq!(instructions("@llvm.nvvm.ldu.global.f.f64.p1"), ["ldu_global_f64"]);
 }
 
@@ -90,7 +147,7 @@ fn an_invalid_opcode_is_explained() {
     let why = |opcode| DATABASE.find(opcode).unwrap_err().to_string();
     assert_has(&why("atom.global.mul.u32"), "`atom` has no modifier `.mul`");
     assert_has(&why("atom.global.inc.f32"), "`.inc` and `.f32` do not go together");
-    assert_has(&why("atom.global.inc"), "it lacks `.u32`");
+    assert_has(&why("atom.global.inc"), "`atom.global.inc` lacks `.u32`");
 }
 
 #[test]

@@ -17,7 +17,6 @@ use self::line::SpeltLine;
 use self::operand_list::{OperandList, run_time};
 use self::statement::{Filling, Statement, Statements};
 use super::object::{distinct, list, object};
-use crate::error::{Error, Result};
 use crate::model::{Database, Family, Line, Signature, Targets, Text, Words};
 use crate::names;
 
@@ -41,25 +40,14 @@ pub struct Call {
 
 impl Call {
     /// Each is whole, whatever the target, so that two sets of headers have the same.
-    fn all(database: &Database, family: &Family) -> Result<Vec<Arc<Self>>> {
-        let functions = database
-            .selection
-            .usage
-            .as_ref()
-            .map(|usage| usage.functions().map(|name| name.trim_end_matches('_')).collect_vec());
-        let mut lines = Vec::new();
-        for (index, table) in family.tables.iter().enumerate() {
-            if functions.as_ref().is_none_or(|functions| functions.iter().any(|function| table.may_have(function))) {
-                let is_named =
-                    |line: &&Line| functions.as_ref().is_none_or(|functions| functions.contains(&&*line.mnemonic));
-                lines.extend(
-                    table.lines()?.iter().filter(|line| line.has_wrappers).filter(is_named).map(|line| (index, line)),
-                );
-            }
-        }
+    fn all(database: &Database, family: &Family) -> Vec<Arc<Self>> {
+        let usage = database.selection.usage.as_ref();
+        let is_named = |line: &Line| usage.is_none_or(|usage| usage.has_function(&names::in_cpp(&line.mnemonic)));
+        let own = database.isa().lines().iter().filter(|line| line.family == family.name && line.has_wrappers);
+        let mut lines = own.filter(|line| is_named(line)).map(|line| (line.table, line)).collect_vec();
         lines.sort_by_key(|(_, line)| &line.mnemonic);
         let by_mnemonic = lines.chunk_by(|(_, a), (_, b)| a.mnemonic == b.mnemonic);
-        Ok(by_mnemonic.map(|lines| Arc::new(Self::new(family, lines, &database.words))).collect())
+        by_mnemonic.map(|lines| Arc::new(Self::new(family, lines, &database.words))).collect()
     }
 
     /// Each line comes with the index of its table.
@@ -132,7 +120,7 @@ impl Call {
             lists: izip!(&lists, &spelt, fillings).map(spell).collect(),
             functions: functions.0.into_iter().map(Arc::new).collect(),
             statements: statements.all.into_iter().map(Arc::new).collect(),
-            needs_modifier: family.tables.iter().any(|table| table.has_extra(&mnemonic)),
+            needs_modifier: family.extras.iter().any(|(function, _)| *function == mnemonic),
             modifiers: modifiers.filter(|word| line::is_modifier(word)).unique().map(Text::from).collect(),
             needs,
             positions,
@@ -163,16 +151,12 @@ object!(Call, |call| {
 pub struct FamilyCalls {
     database: Arc<Database>,
     index: usize,
-    calls: OnceLock<Result<Vec<Arc<Call>>>>,
+    calls: OnceLock<Vec<Arc<Call>>>,
 }
 
 impl FamilyCalls {
-    /// None if a rare variant is wrong, which [`Calls::errors`] then tells.
     pub fn get(&self) -> &[Arc<Call>] {
-        self.calls
-            .get_or_init(|| Call::all(&self.database, &self.database.families[self.index]))
-            .as_deref()
-            .unwrap_or_default()
+        self.calls.get_or_init(|| Call::all(&self.database, &self.database.families[self.index]))
     }
 }
 
@@ -186,15 +170,6 @@ impl Calls {
     pub fn new(database: &Arc<Database>) -> Self {
         let of_family = |index| Arc::new(FamilyCalls { database: database.clone(), index, calls: OnceLock::new() });
         Self { families: (0..database.families.len()).map(of_family).collect(), database: database.clone() }
-    }
-
-    pub fn errors(&self) -> Error {
-        self.families
-            .iter()
-            .filter_map(|family| family.calls.get()?.as_ref().err())
-            .flat_map(Error::diagnostics)
-            .cloned()
-            .collect()
     }
 
     /// From the last family on, because other threads meanwhile render the families from the first on.

@@ -2,51 +2,25 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools as _;
-
-use super::{
-    Builtin, Catalog, Descriptor, Enum, GenericFunction, Instruction, Intrinsic, Layout, Lexicon, Selection, Space,
-    Table, Targets, Text, Type, Words,
+use crate::error::Result;
+use crate::expand::Table;
+use crate::isa::{Isa, Spelt};
+use crate::model::{
+    Builtin, Catalog, Descriptor, Family, GenericFunction, Instruction, Intrinsic, Layout, Lexicon, Selection, Space,
+    Targets, Text, Type, Words,
 };
 use crate::names;
 
-/// The entries of one definition file, or of several with the same name. Each list is sorted by name, and instructions
-/// with the numbers in their names compared as numbers.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Family {
-    /// The file's name without `.toml`.
-    pub name: Text,
-    /// What its instructions have in common.
-    pub doc: Text,
-    /// Its common instructions, or those that the selection asks for.
-    pub instructions: Vec<Arc<Instruction>>,
-    /// Its intrinsics, unsupported and retired ones included.
-    pub intrinsics: Vec<Arc<Intrinsic>>,
-    /// Its builtins, unsupported ones included.
-    pub builtins: Vec<Arc<Builtin>>,
-    /// Its descriptors.
-    pub descriptors: Vec<Arc<Descriptor>>,
-    /// The layouts of its fragments.
-    pub layouts: Vec<Arc<Layout>>,
-    /// The instructions before the selection narrowed them, from which its generic Rust functions are made.
-    pub(crate) unnarrowed: Vec<Arc<Instruction>>,
-    pub(crate) tables: Vec<Arc<dyn Table>>,
-    /// The hand-written functions of its templates, each with the instructions that it calls.
-    pub(crate) extras: Vec<(Text, Vec<Text>)>,
-    /// What the oldest instruction needs that the selected target lacks.
-    pub(crate) unselected: Option<Arc<Targets>>,
+/// The definitions as they were loaded, before any selection narrowed them.
+#[derive(Debug)]
+pub(crate) struct Loaded {
+    pub families: Vec<Arc<Family>>,
+    pub isa: Isa,
+    /// They expand the rare variants of the syntax lines, which name them by their indices.
+    pub tables: Vec<Table>,
 }
 
-impl Family {
-    /// The enums that the fields of its descriptors take.
-    pub fn enums(&self) -> impl Iterator<Item = &Arc<Enum>> {
-        let fields = self.descriptors.iter().flat_map(|descriptor| &descriptor.fields);
-        fields.filter_map(|field| field.as_enum()).unique_by(|named| (&named.name, named.location.file()))
-    }
-}
-
-/// Expanded and checked definitions.
+/// A selection from expanded and checked definitions.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Database {
@@ -65,6 +39,7 @@ pub struct Database {
     pub(crate) words: Words,
     /// The sets of targets that the sources test for by name.
     pub(crate) named_targets: Vec<Arc<Targets>>,
+    pub(crate) loaded: Arc<Loaded>,
 }
 
 impl Database {
@@ -93,12 +68,34 @@ impl Database {
         self.families.iter().flat_map(|family| &family.layouts)
     }
 
-    pub(crate) fn tables(&self) -> impl Iterator<Item = &dyn Table> {
-        self.families.iter().flat_map(|family| &family.tables).map(|table| &**table)
+    /// The whole syntax of the loaded families, rare variants included, for any target.
+    pub fn isa(&self) -> &Isa {
+        &self.loaded.isa
     }
 
+    /// The instruction that a variant of the [syntax](Self::isa) is. A rare one is expanded for this.
+    pub fn instruction_of(&self, variant: &Spelt) -> Result<Arc<Instruction>> {
+        // The database's own may be a user's in place of a built-in one.
+        let expand = || Ok(self.loaded.tables[variant.line.table].instructions(&[variant.variant()])?.remove(0));
+        self.instruction(&variant.name()).cloned().map_or_else(expand, Ok)
+    }
+
+    /// Each table of instructions, with its syntax lines.
+    #[cfg(feature = "cli")]
+    pub(crate) fn tables(&self) -> impl Iterator<Item = (&Table, &[crate::model::Line])> {
+        let by_table = self.isa().lines().chunk_by(|a, b| a.table == b.table);
+        by_table.map(|lines| (&self.loaded.tables[lines[0].table], lines))
+    }
+
+    /// A family's generic Rust functions, or those that the sources name. Each is whole, whatever the target.
     pub(crate) fn generics(&self, family: &Family) -> Vec<GenericFunction> {
-        self.selection.generics(family, Lexicon { words: &self.words, types: &self.types })
+        let whole =
+            find(&self.loaded.families, &family.name, |family| &family.name).expect("it is a selection of them");
+        let mut functions =
+            GenericFunction::all(&whole.instructions, Lexicon { words: &self.words, types: &self.types });
+        functions
+            .retain(|function| self.selection.usage.as_ref().is_none_or(|usage| usage.has_generic(&function.name)));
+        functions
     }
 
     /// The family with this name.

@@ -29,7 +29,13 @@ fn target_sets() -> Vec<&'static Targets> {
 }
 
 /// Compiles the kernels, each on a line of its own, and returns what is wrong with the errors that they get.
-fn check_errors(compiler: Compiler, folder: &Path, level: &Level, cases: &[(String, String)]) -> Vec<String> {
+fn check_errors(
+    compiler: Compiler,
+    flags: &[&str],
+    folder: &Path,
+    level: &Level,
+    cases: &[(String, String)],
+) -> Vec<String> {
     assert!(cases.len() >= 5, "too few cases");
     let prelude = compiler.language().prelude();
     let source = cases.iter().fold(prelude.to_owned(), |source, (kernel, _)| source + kernel);
@@ -44,7 +50,7 @@ fn check_errors(compiler: Compiler, folder: &Path, level: &Level, cases: &[(Stri
         Compiler::Rustc => command.arg("--error-format=short"),
         _ => &mut command,
     };
-    let errors = refusal(command.arg(&path).arg("-o").arg(path.with_extension("out")));
+    let errors = refusal(command.args(flags).arg(&path).arg("-o").arg(path.with_extension("out")));
     let unreported = cases.iter().zip(prelude.lines().count() + 1..).filter(|((_, message), line)| {
         let places = [format!("{}:{line}:", path.display()), format!("{}({line})", path.display())];
         !errors.lines().any(|line| {
@@ -71,14 +77,37 @@ fn rustc_with_crate(folder: &Path, level: &Level) -> Command {
     command
 }
 
-#[test]
-fn errors_point_to_the_call_and_say_the_need() {
-    // Too old for most, and too new for what was removed. Wrappers with and without immediates are built differently.
+/// A level that is too old for most and too new for what was removed, and an instruction for each need that it misses.
+fn unmet_needs() -> (Level, Vec<&'static Instruction>) {
     let level = level("sm_75", "6.5");
+    // Wrappers with and without immediates are built differently.
     let lacking = one_of_each(|instruction| {
         (!instruction.targets.contains(&level))
             .then(|| (&instruction.targets.key, instruction.signature.immediates().count() > 0))
     });
+    (level, lacking)
+}
+
+#[test]
+fn an_emitted_call_is_refused_at_its_line() {
+    let ((level, lacking), folder) = (unmet_needs(), scratch("wrappers-emitted"));
+    let failures = crate::parallel::map(&[Compiler::ClangC, Compiler::ClangCuda, Compiler::Nvcc], |&compiler| {
+        let case = |&instruction: &&'static Instruction| {
+            let sentence = format!("needs {}", instruction.targets);
+            let as_name = sentence.replace([',', ';'], "").replace([' ', '.'], "_");
+            let kernel = Kernel { language: compiler.language(), instruction, addresses: Addresses::Loaded };
+            (kernel.plain(), if compiler == Compiler::Nvcc { as_name } else { sentence })
+        };
+        // Clang's optimiser can lose the line of a call that has a vector operand. Only ptxas refuses that call.
+        let flags: &[_] = if compiler == Compiler::Nvcc { &[] } else { &["-O0"] };
+        check_errors(compiler, flags, &folder, &level, &lacking.iter().map(case).collect::<Vec<_>>())
+    });
+    assert_none(&failures.concat());
+}
+
+#[test]
+fn early_errors_point_to_the_call_and_say_the_need() {
+    let (level, lacking) = unmet_needs();
     let limited = |instruction: &'static Instruction| {
         instruction.signature.immediates().last().filter(|operand| operand.allowed.is_some())
     };
@@ -100,10 +129,11 @@ fn errors_point_to_the_call_and_say_the_need() {
             let call = [&call[..at], &wrong, &call[at + right.len()..]].concat();
             (kernel(instruction).with_body("wrong", &call), format!("in {allowed}"))
         });
-        // NVRTC gives two errors a case, stops at 100, and has no option against it.
+        // NVRTC gives up to three errors a case, stops at 100, and has no option against it.
         let cases: Vec<_> =
-            out_of_range.chain(lacking).take(if compiler == Compiler::Nvrtc { 45 } else { usize::MAX }).collect();
-        check_errors(compiler, &folder, &level, &cases)
+            out_of_range.chain(lacking).take(if compiler == Compiler::Nvrtc { 40 } else { usize::MAX }).collect();
+        let flags: &[_] = if compiler == Compiler::Rustc { &[] } else { &["-DNVPTX_EARLY_ERRORS"] };
+        check_errors(compiler, flags, &folder, &level, &cases)
     });
     assert_none(&failures.concat());
 }

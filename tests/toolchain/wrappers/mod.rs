@@ -17,6 +17,7 @@ mod headers;
 mod kernel;
 mod ldg;
 mod matrices;
+mod older;
 mod operands;
 mod ordinary;
 mod rust_crate;

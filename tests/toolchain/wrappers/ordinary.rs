@@ -30,8 +30,23 @@ fn pointers_and_constants() {
 }
 
 #[test]
-fn own_integer_types() {
-    compile_under_each("integers", include_str!("ordinary/own_integers.cu"));
+fn own_integer_types_under_nvrtc() {
+    let source = include_str!("ordinary/own_integers.cu");
+    Compiler::Nvrtc.compile(&scratch("ordinary-integers"), "integers", source, &level("sm_90a", "9.0"), true);
+}
+
+#[test]
+fn a_library_may_have_helpers_for_newer_targets() {
+    let (folder, level) = (scratch("ordinary-library"), level("sm_80", "9.0"));
+    let source = include_str!("ordinary/library.cu");
+    crate::parallel::map(&CUDA_COMPILERS, |compiler| {
+        compiler.compile(&folder, "uncalled", source, &level, true);
+        compiler.compile(&folder, "early", &format!("#define NVPTX_EARLY_ERRORS\n{source}"), &level, true);
+    });
+    // The other compilers refuse a call themselves.
+    let called = Compiler::Nvrtc.compile(&folder, "called", &format!("#define CALLED\n{source}"), &level, true);
+    let errors = refusal(tools::cuda("ptxas").arg("-arch=compute_80").arg(called));
+    assert!(errors.contains("needs sm_100 and PTX 8.6"), "{errors}");
 }
 
 /// Each operand's name, each letter, and the words that generic code is fond of. The fields of nvgen's types cannot be macros.
@@ -89,6 +104,8 @@ fn the_error_for_a_specific_architecture_leads_to_gencode() {
             nvcc
         };
         let errors = refusal(&mut compile("-arch=sm_90a"));
+        assert!(errors.contains("gencode"), "{errors}");
+        let errors = refusal(compile("-arch=sm_90a").arg("-DNVPTX_EARLY_ERRORS"));
         assert!(errors.contains(gencode), "{errors}");
         run(&mut compile(gencode));
     }

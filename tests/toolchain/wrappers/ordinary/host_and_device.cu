@@ -26,7 +26,9 @@ struct Local {
 } // namespace
 
 __global__ void kernel(uint32_t *bits, Local *local) {
+#if NVPTX_HAS_SM90_PTX78 || !NVPTX_ARCH
   nvptx::wait_for_grids(bits, local);
+#endif
   auto old = nvptx::atom<m::add>(bits, count_bits(*bits) + leading_zeros(*bits));
   bits[1] = old;
   nvptx::store(local, nvptx::ldg(local + 1));

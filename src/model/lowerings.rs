@@ -6,16 +6,48 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Call, Form, Instruction, InstructionRecipe, IrSignature, Operation, Signature, Text};
+use super::{
+    Allowed, Assembly, Call, Form, Instruction, InstructionRecipe, IrSignature, Operand, Operation, Role, Signature,
+    Text,
+};
 
 /// Gives instructions their [`IrSignature`] and the recipes of their forms. Equal ones are the same `Arc`.
 #[derive(Default)]
 pub struct Lowerings<'a> {
     signatures: FxHashSet<Arc<IrSignature>>,
     recipes: FxHashSet<Arc<InstructionRecipe>>,
-    /// Many instructions share one signature and one call, so the keys are addresses. The instructions outlive the maps.
+    /// Many instructions share one signature and one call, so two maps have addresses as keys. The instructions
+    /// outlive the maps.
     by_signature: FxHashMap<*const Signature, Arc<IrSignature>>,
+    by_content: FxHashMap<SignatureKey<'a>, Arc<IrSignature>>,
     by_call: FxHashMap<CallKey<'a>, Option<Arc<InstructionRecipe>>>,
+}
+
+/// The part of a signature that its [`IrSignature`] depends on. Most signatures differ only in the rest: the length of
+/// the long operand, the safety text, or other effects.
+#[derive(PartialEq, Eq, Hash)]
+struct SignatureKey<'a> {
+    text: [&'a str; 2],
+    clobbers_memory: bool,
+    operands: [Vec<OperandKey<'a>>; 2],
+}
+
+/// The name, the type's name, the number of elements, the braces, the role and the allowed values.
+type OperandKey<'a> = (&'a str, &'a str, usize, bool, &'a Role, &'a Option<Allowed>);
+
+impl<'a> SignatureKey<'a> {
+    fn new(signature: &'a Signature) -> Self {
+        let long = Assembly::run(signature);
+        let key = |operand: &'a Arc<Operand>| {
+            let length = if long == Some(operand) { 0 } else { operand.length };
+            (&*operand.name, &*operand.ty.name, length, operand.braced, &operand.role, &operand.allowed)
+        };
+        Self {
+            text: [&signature.prefix, &signature.syntax],
+            clobbers_memory: signature.effects.clobbers_memory(),
+            operands: [&signature.outputs, &signature.inputs].map(|operands| operands.iter().map(key).collect()),
+        }
+    }
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -30,7 +62,8 @@ impl<'a> Lowerings<'a> {
     /// What the instruction takes and gives, and its recipe as inline assembly.
     pub fn signature(&mut self, instruction: &'a Instruction) -> Arc<IrSignature> {
         let make = || shared(&mut self.signatures, IrSignature::new(&instruction.signature));
-        self.by_signature.entry(Arc::as_ptr(&instruction.signature)).or_insert_with(make).clone()
+        let find = || self.by_content.entry(SignatureKey::new(&instruction.signature)).or_insert_with(make).clone();
+        self.by_signature.entry(Arc::as_ptr(&instruction.signature)).or_insert_with(find).clone()
     }
 
     /// Its forms, the preferred one first, each with its [recipe](IrSignature::form) unless it is to be avoided.

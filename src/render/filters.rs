@@ -66,8 +66,19 @@ fn is_markup(byte: u8) -> bool {
 }
 
 /// A string literal that C, C++ and Rust read alike.
-pub fn quoted(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+fn quoted(text: &str) -> String {
+    let mut literal = String::with_capacity(text.len() + 2);
+    push_quoted(&mut literal, text);
+    literal
+}
+
+pub fn push_quoted(code: &mut String, text: &str) {
+    code.push('"');
+    match text.contains('\\') || text.contains('"') {
+        true => *code += &text.replace('\\', "\\\\").replace('"', "\\\""),
+        false => *code += text,
+    }
+    code.push('"');
 }
 
 /// Writes each of `marks` twice, which is how the text of inline assembly escapes them.

@@ -9,18 +9,17 @@ use heck::AsUpperCamelCase;
 use minijinja::{Error, ErrorKind, Value};
 use rustc_hash::FxHashMap;
 
-use super::filters::quoted;
+use super::filters::push_quoted;
 
 /// The function `literals(records, syntax)`, which gives the function `literal(value, type, margin)`.
 pub fn literals(records: Value, syntax: Value) -> Result<Value, Error> {
-    let mut language = Language { syntax, records: FxHashMap::default() };
+    let mut language =
+        Language { step: required(&syntax, "indent")?.to_string(), syntax, records: FxHashMap::default() };
     for record in records.try_iter()? {
         language.declare(&record)?;
     }
-    let step = language.syntax.get_attr("indent")?.to_string();
     Ok(Value::from_function(move |value: &Value, ty: &str, margin: Option<&str>| {
-        let mut writer = Writer { text: String::new(), margin: margin.unwrap_or_default().into(), step: &step };
-        writer.value(value, &language.kind(ty)?).map(|()| writer.text)
+        language.literal(value, &language.kind(ty)?, margin.unwrap_or_default())
     }))
 }
 
@@ -59,19 +58,21 @@ struct Record {
     /// Whether each of several in a list gets a line.
     takes_line: bool,
     /// The key whose value follows it in a comment.
-    label: Option<Value>,
+    label: Option<String>,
 }
 
 struct Field {
-    name: Value,
+    name: String,
     kind: Kind,
-    /// The last fields of a record are left out while they have their defaults.
-    default: Option<Value>,
+    /// The literal of its default. The last fields of a record are left out while they have their defaults.
+    default: Option<String>,
     starts_line: bool,
 }
 
 struct Language {
     syntax: Value,
+    /// The indentation of one level.
+    step: String,
     records: FxHashMap<String, Arc<Record>>,
 }
 
@@ -79,31 +80,37 @@ fn stated(object: &Value, key: &str) -> Option<Value> {
     object.get_attr(key).ok().filter(|value| !value.is_undefined())
 }
 
-fn required(object: &Value, key: &Value) -> Result<Value, Error> {
+fn required(object: &Value, key: &str) -> Result<Value, Error> {
     let missing = || Error::new(ErrorKind::InvalidOperation, format!("`{key}` is missing from {object}"));
-    object.get_item(key).ok().filter(|value| !value.is_undefined()).ok_or_else(missing)
+    stated(object, key).ok_or_else(missing)
 }
 
 impl Language {
+    fn literal(&self, value: &Value, kind: &Kind, margin: &str) -> Result<String, Error> {
+        let mut writer = Writer { text: String::new(), margin: margin.into(), step: &self.step };
+        writer.value(value, kind).map(|()| writer.text)
+    }
+
     /// Reads a pattern in which `*` is the value and `@` the name of its type.
     fn around(&self, key: &str, name: &str) -> Result<Around, Error> {
-        let pattern = required(&self.syntax, &key.into())?.to_string().replace('@', name);
+        let pattern = required(&self.syntax, key)?.to_string().replace('@', name);
         let (before, after) = pattern.split_once('*').unwrap_or((&pattern, ""));
         Ok(Around(before.into(), after.into()))
     }
 
     fn declare(&mut self, record: &Value) -> Result<(), Error> {
         let field = |field: Value| {
+            let kind = self.kind(&required(&field, "type")?.to_string())?;
             Ok(Field {
-                name: required(&field, &"name".into())?,
-                kind: self.kind(&required(&field, &"type".into())?.to_string())?,
-                default: stated(&field, "default"),
+                name: required(&field, "name")?.to_string(),
+                default: stated(&field, "default").map(|value| self.literal(&value, &kind, "")).transpose()?,
                 starts_line: stated(&field, "line").is_some(),
+                kind,
             })
         };
-        let fields = required(record, &"fields".into())?.try_iter()?.map(field).collect::<Result<_, Error>>()?;
-        let name = required(record, &"name".into())?.to_string();
-        let (takes_line, label) = (stated(record, "line").is_some(), stated(record, "label"));
+        let fields = required(record, "fields")?.try_iter()?.map(field).collect::<Result<_, Error>>()?;
+        let name = required(record, "name")?.to_string();
+        let (takes_line, label) = (stated(record, "line").is_some(), stated(record, "label").map(String::from));
         let record = Record { around: self.around("record", &name)?, fields, takes_line, label };
         self.records.insert(name, Arc::new(record));
         Ok(())
@@ -119,7 +126,7 @@ impl Language {
         } else if let Some(record) = self.records.get(ty) {
             Kind::Record(record.clone())
         } else {
-            match (ty, stated(&required(&self.syntax, &"prefixes".into())?, ty)) {
+            match (ty, stated(&required(&self.syntax, "prefixes")?, ty)) {
                 ("bool", _) => Kind::Bool,
                 ("count" | "integer", _) => Kind::Number,
                 ("text" | "string", _) => Kind::Text,
@@ -141,12 +148,14 @@ impl Writer<'_> {
         match kind {
             Kind::Bool => write!(self.text, "{}", value.is_true())?,
             Kind::Number => write!(self.text, "{value}")?,
-            Kind::Text => self.text += &quoted(&value.to_str().unwrap_or_default()),
+            Kind::Text => push_quoted(&mut self.text, value.as_str().unwrap_or_default()),
             Kind::Name { prefix } => {
                 let enumerator = value.as_object().and_then(|_| stated(value, "enumerator"));
                 self.text.extend([prefix, enumerator.as_ref().unwrap_or(value).as_str().unwrap_or_default()]);
             }
-            Kind::Keyword { prefix } => write!(self.text, "{prefix}{}", AsUpperCamelCase(value.to_string()))?,
+            Kind::Keyword { prefix } => {
+                write!(self.text, "{prefix}{}", AsUpperCamelCase(value.as_str().unwrap_or_default()))?
+            }
             Kind::Optional { none, .. } if value.is_none() => self.text += none,
             Kind::Optional { item, around, .. } => self.within(around, |writer| writer.value(value, item))?,
             Kind::List { item, around, around_name } => match value.as_str() {
@@ -189,14 +198,8 @@ impl Writer<'_> {
     }
 
     fn fields(&mut self, record: &Value, fields: &[Field]) -> Result<(), Error> {
-        let mut count = fields.len();
-        while let Some(Field { name, default: Some(default), .. }) = fields[..count].last()
-            && required(record, name)? == *default
-        {
-            count -= 1;
-        }
-        let outer = self.margin.len();
-        for (index, field) in fields[..count].iter().enumerate() {
+        let (outer, mut end) = (self.margin.len(), self.text.len());
+        for (index, field) in fields.iter().enumerate() {
             if field.starts_line {
                 self.margin.truncate(outer);
                 self.margin += self.step;
@@ -204,8 +207,13 @@ impl Writer<'_> {
             } else if index > 0 {
                 self.text += ", ";
             }
+            let start = self.text.len();
             self.value(&required(record, &field.name)?, &field.kind)?;
+            if field.default.as_deref() != Some(&self.text[start..]) {
+                end = self.text.len();
+            }
         }
+        self.text.truncate(end);
         self.margin.truncate(outer);
         Ok(())
     }

@@ -11,6 +11,7 @@ constexpr wgmma_descriptor WGMMA;
 static_assert(WGMMA == 0);
 static_assert(WGMMA.address(0x0103fff0) == 0x3fff, "the block's rank in its cluster is dropped");
 static_assert(WGMMA.address(0x400).advance(0x20) == 0x42);
+static_assert(WGMMA.address(0x400).leading_offset(16).advance(0xffffffe0) == 0x1003e, "a step back carries nowhere");
 static_assert(WGMMA.leading_offset(512).stride_offset(1024).base_offset(5) == 0x000a004000200000);
 static_assert(WGMMA.swizzle(wgmma_swizzle::bytes32) == 0xc000000000000000);
 static_assert(WGMMA.swizzle(wgmma_swizzle::bytes32).swizzle(wgmma_swizzle::bytes128) == 0x4000000000000000);

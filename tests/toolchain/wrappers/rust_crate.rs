@@ -52,6 +52,8 @@ fn only_what_can_do_no_harm_is_safe() {
         "tex::txq_width_b32(0)",
         "control::exit()",
         "integer::fns_b32(1, 0, 1)",
+        "nvptx::shared_pointer::<u8>(u32::MAX)",
+        "nvptx::Shared::<u8>::new(|| u32::MAX)",
     ];
     let path = Compiler::Rustc.save(&folder, "harmful", &source(&(harmful.join("; ") + ";")));
     let errors = refusal(Compiler::Rustc.command(&level, true).arg(&path).arg("-o").arg(path.with_extension("ptx")));

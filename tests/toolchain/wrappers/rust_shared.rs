@@ -43,17 +43,21 @@ fn plain_accesses_to_shared_memory_are_lds_and_sts() {
 
         let ptx = folder.join("kernels.ptx");
         let text = fs::read_to_string(&ptx).unwrap();
-        for (start, end) in [
-            (".shared .align 4 .b8 TILE_", "[4096];"),
-            (".shared .align 4 .b8 TILE_", "[256];"),
-            (".shared .align 32 .b8 TILE_", "[416];"),
-            (".extern .shared .align 4 .b8 DYNAMIC_", "[];"),
+        for (start, end, count) in [
+            (".shared .align 4 .b8 ", "[4096];", 2),
+            (".shared .align 4 .b8 ", "[256];", 1),
+            (".shared .align 4 .b8 ", "[128];", 2),
+            (".shared .align 32 .b8 ", "[416];", 1),
+            (".extern .shared .align 4 .b8 ", "[];", 1),
+            ("{ .shared .align 4 .b8 ", "[400];", 2),
+            ("{ .shared .align 8 .b8 ", "[56];", 1),
         ] {
-            assert!(text.lines().any(|line| line.starts_with(start) && line.ends_with(end)), "no {start}…{end}");
+            let declarations = text.lines().filter(|line| line.trim_start().starts_with(start) && line.contains(end));
+            assert_eq!(declarations.count(), count, "{start}…{end}");
         }
         let code = run(tools::cuda("nvdisasm").arg(compilers::assemble(&ptx, &level(architecture, "7.8"), true)));
         let kernels: Vec<_> = code.split("\n.text.").skip(1).collect();
-        assert_eq!(kernels.len(), KERNELS.matches("ptx-kernel").count());
+        assert_eq!(kernels.len(), text.matches(".entry ").count());
         for kernel in kernels {
             let has = |opcode: &str| kernel.contains(&format!(" {opcode}"));
             assert!(has("LDS") && has("STS") && !has("LD.E") && !has("ST.E"), "{architecture}: {kernel}");

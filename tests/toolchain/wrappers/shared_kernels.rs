@@ -56,6 +56,31 @@ pub unsafe extern "ptx-kernel" fn of_a_local_type(values: *mut u32) {
     unsafe { exchange(values, || (&raw mut (*TILE.get()).1).cast()) }
 }
 
+macro_rules! kernels {
+    ($($name:ident)*) => {$(
+        #[unsafe(no_mangle)]
+        pub unsafe extern "ptx-kernel" fn $name(values: *mut u32) {
+            shared!(static TILE: Shared<[u32; 32]>);
+            unsafe { exchange(values, || TILE.get().cast()) }
+        }
+    )*};
+}
+kernels!(stamped_once stamped_twice);
+
+fn tile<T, const LENGTH: usize, const COPY: u32>() -> *mut T {
+    shared!(let tile: Shared<[T; LENGTH]>);
+    tile.get().cast()
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "ptx-kernel" fn of_generic_size(values: *mut u32) {
+    unsafe {
+        exchange(values, tile::<u32, 100, 0>);
+        exchange(values, tile::<u32, 100, 1>);
+        exchange(values, || tile::<u64, 7, 0>().cast());
+    }
+}
+
 core::arch::global_asm!(".shared .align 4 .b8 by_hand[4096];");
 
 #[unsafe(no_mangle)]

@@ -79,7 +79,7 @@ fn value(terms: &[Operand], operators: &[&str]) -> Option<i64> {
 fn term<'t>(tokens: &mut Tokens<'t>, depth: usize) -> Result<Operand<'t>, SyntaxError> {
     let start = tokens.next.span.start;
     if depth > MOST_DEPTH {
-        return Err(SyntaxError { message: "this is nested too deeply".into(), span: tokens.next.span.clone() });
+        return Err(SyntaxError { message: "this is nested too deeply".into(), ..tokens.expected("") });
     }
     let kind = match (tokens.next.kind, tokens.next.text) {
         (Kind::Name, _) => {

@@ -131,5 +131,6 @@ proptest! {
 fn deep_nesting_is_an_error_and_no_overflow() {
     for opener in ["{", "[", "(", "-", "a["] {
         assert!(!ptx::parse(&format!("add {}1;", opener.repeat(100_000))).errors.is_empty(), "{opener}");
+        (0..40).for_each(|depth| check_spans(&format!("add {} // The text ends.", opener.repeat(depth))));
     }
 }

@@ -4,7 +4,11 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
+use super::report::Finding;
 use crate::Result;
+
+/// The work on one batch of entries.
+pub type Job<'a> = Box<dyn Fn() -> Result<Vec<Finding>> + Sync + 'a>;
 
 /// Large enough to hide a tool's start, and small enough to share out among the cores.
 const BATCH: usize = 500;

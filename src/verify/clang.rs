@@ -5,12 +5,14 @@ use std::sync::Arc;
 use itertools::Itertools as _;
 use minijinja::context;
 
-use super::batch::batches;
+use super::batch::{Job, batches};
+use super::context::Context;
 use super::report::{Finding, Outcome};
+use super::spelling::is_same;
 use super::tool::Tool;
-use super::trace::{CompiledFunction, normal_form};
-use super::{Context, Job};
+use super::trace::CompiledFunction;
 use crate::Result;
+use crate::isa::Isa;
 use crate::model::{Architecture, Builtin, Choice, Level, Status};
 use crate::render::object::ToValue as _;
 
@@ -60,7 +62,7 @@ fn check(context: &Context, clang: &Tool, level: &Level, cases: &[Case]) -> Resu
     let texts: Vec<String> = cases.iter().enumerate().map(render).collect::<Result<_, _>>()?;
     let choices: Vec<_> = cases.iter().map(|&(_, choice)| choice).zip(texts).collect();
     let compared = clang.examine(&flags, &choices, |choice, function| {
-        choice.map_or(Ok(Outcome::Compiled), |choice| compare(function, choice))
+        choice.map_or(Ok(Outcome::Compiled), |choice| compare(context.database.isa(), function, choice))
     })?;
     let outcome = |(&(builtin, _), compared): (&Case, Result<Result<Outcome, String>, String>)| match compared {
         Ok(Ok(outcome)) => outcome,
@@ -75,14 +77,18 @@ fn check(context: &Context, clang: &Tool, level: &Level, cases: &[Case]) -> Resu
     Ok(cases.iter().zip(compared).map(outcome).collect())
 }
 
-fn compare(function: &CompiledFunction, Choice { instruction, form, .. }: &Choice) -> Result<Outcome, String> {
+fn compare(
+    isa: &Isa,
+    function: &CompiledFunction,
+    Choice { instruction, form, .. }: &Choice,
+) -> Result<Outcome, String> {
     let signature = &instruction.signature;
     let mut problem = function.lacks(&instruction.opcode);
     // The check of llc proves the spellings of the instruction's forms, but not that of a builtin's own.
     let proven = instruction.forms.iter().map(|form| form.printed(instruction).0).chain([&*instruction.opcode]);
     let own = form.iter().map(|form| (form.printed(instruction).0, false));
     for (opcode, is_proven) in proven.map(|opcode| (opcode, true)).chain(own) {
-        for position in function.opcodes().positions(|found| normal_form(found) == normal_form(opcode)) {
+        for position in function.opcodes().positions(|found| is_same(isa, found, opcode)) {
             match function.bind(position, signature, &signature.syntax) {
                 _ if !is_proven => {
                     return Ok(Outcome::Unconfirmed("Clang gives another instruction, as `prints` says".into()));

@@ -6,12 +6,18 @@ use itertools::Itertools as _;
 
 use super::report::{Finding, Outcome};
 use crate::model::{Effect, Effects, Instruction};
-use crate::{Database, Result, names};
+use crate::{Database, Generator, Result, names};
 
-pub fn findings(database: &Database, built_in: &Database) -> Result<Vec<Finding>> {
+pub fn findings(database: &Database) -> Result<Vec<Finding>> {
+    let own = database.instructions().filter(|instruction| !instruction.location.file.is_built_in).collect_vec();
+    if own.is_empty() {
+        return Ok(Vec::new());
+    }
+    // The user's tables may have replaced the built-in ones in `database`.
+    let built_in = Generator::new().load()?;
     let mut findings = Vec::new();
-    for instruction in database.instructions().filter(|instruction| !instruction.location.file.is_built_in) {
-        let like = most_like(built_in, instruction)?;
+    for instruction in own {
+        let like = most_like(&built_in, instruction)?;
         let all_have =
             |effect: &Effect| !like.is_empty() && like.iter().all(|other| other.signature.effects.has(*effect));
         let needed = like.iter().flat_map(|other| other.signature.effects.iter()).unique().filter(all_have);

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use minijinja::context;
 
-use super::batch::batches;
+use super::batch::{Job, batches};
 use super::boundary::Boundary;
+use super::context::Context;
 use super::ptxas::{Assemblers, Probe};
 use super::report::{Finding, Outcome};
+use super::spelling::is_same;
 use super::tool::Tool;
-use super::trace::{Binding, CompiledFunction, Content, Place, normal_form};
-use super::{Context, Job};
+use super::trace::{Binding, CompiledFunction, Content, Place};
 use crate::Result;
 use crate::model::{Argument, Form, Instruction, Level, Role, Source, Status, Use};
 use crate::render::object::{ToValue as _, list};
@@ -113,7 +114,8 @@ impl Llc<'_> {
     fn check_spelling(&self, case: &Use) -> Result<Outcome> {
         let Use { instruction, form } = case;
         let (printed, _) = form.printed(instruction);
-        if normal_form(printed) == normal_form(&instruction.opcode) {
+        let is_the_instruction = |printed: &str| is_same(self.context.database.isa(), printed, &instruction.opcode);
+        if is_the_instruction(printed) {
             return Ok(Outcome::Selected);
         }
         let assembler = self
@@ -128,8 +130,7 @@ impl Llc<'_> {
         }
         // Definitions give an address in shared memory 32 bits. llc does so only when asked.
         let short = self.examine(std::slice::from_ref(case), &["--nvptx-short-ptr"], |_, function| {
-            let is_same = |found| normal_form(found) == normal_form(&instruction.opcode);
-            function.opcodes().any(is_same).then_some(()).ok_or_else(String::new)
+            function.opcodes().any(is_the_instruction).then_some(()).ok_or_else(String::new)
         })?;
         Ok(match short[0] {
             Ok(()) => Outcome::Selected,

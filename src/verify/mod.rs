@@ -3,30 +3,27 @@
 mod batch;
 mod boundary;
 mod clang;
+mod context;
 mod effects;
 mod llc;
 mod neighbours;
 mod ptxas;
 mod report;
 mod sample;
+mod spelling;
 mod targets;
 mod tool;
 pub mod trace;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use minijinja::Value;
 
+use self::context::Context;
 use self::ptxas::Assemblers;
-use self::report::Finding;
 pub use self::report::Report;
 use self::tool::Tool;
-use crate::load::Request;
-use crate::model::Instruction;
-use crate::render::Templates;
-use crate::{Database, Generator, Result, parallel};
+use crate::{Generator, Result, parallel};
 
 /// Where the tools are.
 #[derive(Debug, clap::Args)]
@@ -42,45 +39,23 @@ pub struct Args {
     clang: Option<PathBuf>,
 }
 
-/// The work on one batch of entries.
-type Job<'a> = Box<dyn Fn() -> Result<Vec<Finding>> + Sync + 'a>;
-
-/// What all checks work from.
-struct Context {
-    database: Database,
-    /// The same definitions with all families.
-    everything: Database,
-    /// A sample of the rare variants.
-    rare: Vec<Arc<Instruction>>,
-    templates: Templates,
-}
-
-impl Context {
-    fn render(&self, template: &str, variables: Value) -> Result<String> {
-        self.templates.render_one(&self.database, &format!("_verify/{template}.j2"), variables)
-    }
-}
-
 /// Checks what `generator` selects. A tool that was named and does not run is an error; one that is not on `PATH` is
 /// noted in the report.
 pub fn run(args: &Args, generator: &Generator) -> Result<Report> {
-    let (database, templates) = generator.read(None, None)?;
-    let is_of_tables = database.selection.usage.is_none();
-    let rare = if is_of_tables { sample::rare_instructions(&database)? } else { Vec::new() };
-    let everything = generator.load_for(&Request { llvm: generator.request.llvm, ..Request::default() })?;
-    let context = Context { database, everything, rare, templates };
+    let context = Context::load(generator)?;
+    let rare = sample::rare_instructions(&context)?;
     let assemblers = Assemblers::find(&args.ptxas)?;
     let release = context.database.catalog.llvm.selected;
     let llc = Tool::find(args.llc.as_deref(), &[&format!("llc-{release}"), "llc"])?;
     let clang = Tool::find(args.clang.as_deref(), &[&format!("clang-{release}"), "clang"])?;
 
     let mut report = Report::new(&context.database);
-    report.add(effects::findings(&context.database, &Generator::new().load()?)?);
+    report.add(effects::findings(&context.database)?);
     let mut jobs = Vec::new();
     match &assemblers {
         Some(assemblers) => {
-            jobs.extend(targets::jobs(&context, assemblers));
-            jobs.extend(if is_of_tables { neighbours::jobs(&context, assemblers)? } else { Vec::new() });
+            jobs.extend(targets::jobs(&context, &rare, assemblers));
+            jobs.extend(neighbours::jobs(&context, assemblers)?);
         }
         None => report.lacks("ptxas", context.database.instructions().count(), "instructions"),
     }

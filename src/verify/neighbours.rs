@@ -2,10 +2,10 @@
 
 use itertools::Itertools as _;
 
-use super::batch::batches;
+use super::batch::{Job, batches};
+use super::context::Context;
 use super::ptxas::{Answer, Assemblers, Probe};
 use super::report::{Finding, Outcome};
-use super::{Context, Job};
 use crate::expand::{Neighbour, Table};
 use crate::model::{Level, Reach, Targets};
 use crate::{Result, parallel};
@@ -16,14 +16,13 @@ pub fn jobs<'a>(context: &'a Context, assemblers: &'a Assemblers) -> Result<Vec<
         let mut lacking = Vec::new();
         for neighbour in table.neighbours()?.into_iter().filter(|neighbour| !neighbour.is_explained) {
             // Another table may have it, even in a family that is not selected.
-            if context.everything.isa().spelt(&neighbour.instruction.opcode).is_empty() {
+            if database.isa().spelt(&neighbour.instruction.opcode).is_empty() {
                 lacking.push(neighbour);
             }
         }
         Ok(lacking)
     };
-    let neighbours =
-        parallel::map::<_, _, Result<Vec<_>>>(&database.tables().collect_vec(), of_table)?.into_iter().flatten();
+    let neighbours = parallel::map::<_, _, Result<Vec<_>>>(&context.tables(), of_table)?.into_iter().flatten();
     let keyed =
         neighbours.filter(|neighbour| database.selection.admits(&neighbour.instruction.targets)).map(|neighbour| {
             (
@@ -55,7 +54,7 @@ pub fn jobs<'a>(context: &'a Context, assemblers: &'a Assemblers) -> Result<Vec<
             Ok(neighbours
                 .iter()
                 .zip(accepted)
-                .map(|(neighbour, level)| finding(neighbour, level, levels.is_empty()))
+                .map(|(neighbour, level)| finding(context, assemblers, neighbour, level, levels.is_empty()))
                 .collect())
         })
     };
@@ -73,14 +72,16 @@ fn richest(context: &Context, assemblers: &Assemblers, targets: &Targets) -> Vec
 }
 
 fn finding(
+    context: &Context,
+    assemblers: &Assemblers,
     Neighbour { instruction, exclusion, .. }: &Neighbour,
     accepted: Option<&Level>,
     is_untried: bool,
 ) -> Finding {
     let outcome = match (accepted, exclusion) {
-        _ if is_untried => Outcome::Unconfirmed(format!("no ptxas can target {}", instruction.targets)),
+        _ if is_untried => assemblers.lack(&instruction.targets.floors[0]),
         (None, _) => Outcome::Refused,
-        (Some(level), Some(_)) => Outcome::Failed(format!(
+        (Some(level), Some(exclusion)) => assemblers.contradiction(context, exclusion, format!(
             "ptxas accepts it on {level}, so this exclusion makes the table too narrow; if it must stay, give it a `why`"
         )),
         (Some(_), None) => Outcome::Narrower,

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use minijinja::{Value, context};
 
-use super::Context;
 use super::batch::{Attempt, bisect};
+use super::context::Context;
+use super::report::Outcome;
 use super::tool::{Output, Tool, gist};
 use crate::model::{Allowed, Architecture, Assembly, Direction, Instruction, Level, Piece, Register, Slot, Version};
-use crate::{Diagnostic, Result};
+use crate::{Diagnostic, Location, Result};
 
 struct Ptxas {
     tool: Tool,
@@ -52,6 +53,26 @@ impl Assemblers {
         let limit = self.choose(context, &Level::new(architecture, architecture.ptx)).map(|(ptxas, _)| ptxas.newest);
         let mut versions = context.database.catalog.versions.iter().copied();
         versions.rfind(|&version| limit.is_none_or(|limit| version <= limit)).unwrap_or(architecture.ptx)
+    }
+
+    /// The outcome when ptxas contradicts the definition at `location`. Older releases of ptxas have faults of their
+    /// own, and cannot show a built-in table to be wrong.
+    pub fn contradiction(&self, context: &Context, location: &Location, message: String) -> Outcome {
+        let is_old = |ptxas: &Ptxas| context.database.catalog.versions.iter().any(|&version| version > ptxas.newest);
+        match location.file.is_built_in && self.0.iter().all(is_old) {
+            true => {
+                Outcome::Unconfirmed(format!("{}:{} follows a newer ptxas than this", location.file(), location.line()))
+            }
+            false => Outcome::Failed(message),
+        }
+    }
+
+    /// Why no ptxas serves a level.
+    pub fn lack(&self, Level { architecture, ptx }: &Level) -> Outcome {
+        Outcome::Unconfirmed(match self.0.iter().any(|ptxas| *ptx <= ptxas.newest) {
+            true => format!("no ptxas has {} with PTX {ptx}", architecture.name),
+            false => format!("no ptxas has PTX {ptx}"),
+        })
     }
 
     pub fn at<'a>(&'a self, context: &'a Context, level: &Level, directives: Option<&str>) -> Option<Assembler<'a>> {

@@ -5,16 +5,18 @@ use std::sync::Arc;
 use itertools::Itertools as _;
 use rustc_hash::FxHashSet;
 
+use super::context::Context;
 use crate::expand::Table;
 use crate::model::{Instruction, Line, Spelling, Variant};
-use crate::{Database, Result, parallel};
+use crate::{Result, parallel};
 
 /// A table with no more variants than this is tried whole.
 const SMALL_TABLE: usize = 400;
 
-pub fn rare_instructions(database: &Database) -> Result<Vec<Arc<Instruction>>> {
+pub fn rare_instructions(context: &Context) -> Result<Vec<Arc<Instruction>>> {
+    let database = &context.database;
     let of_table = |(table, lines): &(&Table, &[Line])| table.instructions(&sample(lines));
-    let sampled: Vec<_> = parallel::map::<_, _, Result<Vec<_>>>(&database.tables().collect_vec(), of_table)?.concat();
+    let sampled: Vec<_> = parallel::map::<_, _, Result<Vec<_>>>(&context.tables(), of_table)?.concat();
     let is_new = |found: &Arc<Instruction>| database.instruction(&found.name).is_none();
     Ok(sampled.into_iter().filter(|found| is_new(found) && database.selection.admits(&found.targets)).collect())
 }

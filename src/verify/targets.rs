@@ -4,11 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::batch::batches;
+use super::batch::{Job, batches};
 use super::boundary::Boundary;
+use super::context::Context;
 use super::ptxas::{Answer, Assembler, Assemblers, Probe};
 use super::report::{Finding, Outcome};
-use super::{Context, Job};
 use crate::Result;
 use crate::model::{Instruction, Level, Reach};
 
@@ -26,10 +26,10 @@ struct Subject<'a> {
     bare: OnceLock<Result<Probe>>,
 }
 
-pub fn jobs<'a>(context: &'a Context, assemblers: &'a Assemblers) -> Vec<Job<'a>> {
+pub fn jobs<'a>(context: &'a Context, rare: &'a [Arc<Instruction>], assemblers: &'a Assemblers) -> Vec<Job<'a>> {
     let mut boundaries = FxHashMap::default();
     let (mut questions, mut implied) = (Vec::new(), Vec::new());
-    for instruction in context.database.instructions().chain(&context.rare) {
+    for instruction in context.database.instructions().chain(rare) {
         let boundary = boundaries.entry(&instruction.targets.key).or_insert_with(|| {
             Boundary::new(&instruction.targets, |architecture| assemblers.newest(context, architecture))
         });
@@ -53,9 +53,14 @@ pub fn jobs<'a>(context: &'a Context, assemblers: &'a Assemblers) -> Vec<Job<'a>
             let outcomes = match assemblers.at(context, &level, directives) {
                 Some(assembler) => {
                     let answers = ask(context, &assembler, &subjects, expected)?.into_iter().zip(&subjects);
-                    answers.map(|(answer, subject)| outcome(subject.instruction, &level, expected, answer)).collect()
+                    let outcome = |(answer, subject): (_, &Arc<Subject>)| {
+                        outcome(subject.instruction, &level, expected, answer).unwrap_or_else(|message| {
+                            assemblers.contradiction(context, &subject.instruction.location, message)
+                        })
+                    };
+                    answers.map(outcome).collect()
                 }
-                None => vec![Outcome::Unconfirmed(format!("no ptxas can target {level}")); subjects.len()],
+                None => vec![assemblers.lack(&level); subjects.len()],
             };
             Ok(subjects
                 .iter()
@@ -79,8 +84,9 @@ fn ask(context: &Context, assembler: &Assembler, subjects: &[Arc<Subject>], expe
     assembler.judge(&bare.collect::<Result<Vec<_>, _>>()?, false)
 }
 
-fn outcome(instruction: &Instruction, level: &Level, expected: Expected, answer: Answer) -> Outcome {
-    match (expected, answer) {
+/// The outcome, or how ptxas contradicts the definition.
+fn outcome(instruction: &Instruction, level: &Level, expected: Expected, answer: Answer) -> Result<Outcome, String> {
+    Ok(match (expected, answer) {
         (Expected::Refused, Answer::Refused(_)) => Outcome::Refused,
         (Expected::Refused, Answer::Broken(message)) => {
             Outcome::Unconfirmed(format!("on {level} ptxas objects to something else than the instruction: {message}"))
@@ -89,13 +95,13 @@ fn outcome(instruction: &Instruction, level: &Level, expected: Expected, answer:
             Outcome::Unconfirmed(format!("ptxas is laxer than the manual on {level}"))
         }
         (Expected::Refused, Answer::Accepted) => {
-            Outcome::Failed(format!("ptxas accepts it on {level}, which its `requires` rule out"))
+            return Err(format!("ptxas accepts it on {level}, which its `requires` rule out"));
         }
         (_, Answer::Accepted) => Outcome::Accepted,
         (_, Answer::Refused(message) | Answer::Broken(message)) => {
-            Outcome::Failed(format!("ptxas refuses it on {level}: {message}"))
+            return Err(format!("ptxas refuses it on {level}: {message}"));
         }
-    }
+    })
 }
 
 /// `lax` covers only the very step that it names, so that it cannot hide a floor that is too high. Where only `a` and `f`

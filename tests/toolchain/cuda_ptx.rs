@@ -3,24 +3,20 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use itertools::Itertools as _;
 use nvgen::ptx::{self, Statement};
-use nvgen::trace::{Leaf, normal_form};
 
 use crate::tools::{DATABASE, cuda_path};
 
-/// The opcode in normal form, each special register, and whether each operand is an address.
-fn shape(statement: &Statement) -> String {
-    let operands = statement.operands.iter().map(|operand| match Leaf::of_operand(operand)[..] {
-        [Leaf { name: Some(name), suffix, .. }, ..]
-            if name.starts_with('%') && name[1..].starts_with(char::is_alphabetic) =>
-        {
-            format!("{name}{suffix}")
+/// Why the default output has no wrapper for a statement, if it has none.
+fn lack(statement: &Statement) -> Option<String> {
+    match DATABASE.isa().resolve(statement, &DATABASE.selection, &|_| None) {
+        Ok(resolved) => {
+            let is_wrapped = |name: String| DATABASE.instruction(&name).is_some_and(|found| found.no_wrapper.is_none());
+            let mut names = resolved.others.iter().chain([&resolved.variant]).map(|variant| variant.name());
+            (!names.any(is_wrapped)).then(|| format!("`{}` is rare, or has no wrapper", resolved.variant.name()))
         }
-        [Leaf { is_address: true, .. }, ..] => "[a]".into(),
-        _ => "x".into(),
-    });
-    format!("{} {}", normal_form(&statement.opcode.to_string()), { operands }.join(", "))
+        Err(refusal) => Some(refusal.message),
+    }
 }
 
 /// The instructions of one header, with the PTX version that each asks for, like 860.
@@ -48,21 +44,13 @@ fn wrapped(header: &str) -> Vec<(u16, Statement<'static>)> {
 
 #[test]
 fn every_opcode_and_operand_list_has_a_wrapper() {
-    let wrappers = DATABASE
-        .instructions()
-        .filter(|instruction| instruction.c_name().is_some() && instruction.rust_path().is_some());
-    let first_shape = |statements: String| shape(ptx::parse(&statements).statements().next().unwrap());
-    let ours: BTreeSet<_> = wrappers.map(|wrapper| first_shape(wrapper.statement())).collect();
-
     let newest = DATABASE.catalog.versions.last().unwrap().0 * 10;
     let (mut opcodes, mut missing) = (BTreeSet::new(), BTreeSet::new());
     for header in fs::read_dir(cuda_path("include/cccl/cuda/__ptx/instructions/generated")).unwrap() {
         for (version, statement) in wrapped(&fs::read_to_string(header.unwrap().path()).unwrap()) {
             if version <= newest {
                 opcodes.insert(statement.opcode.to_string());
-                if !ours.contains(&shape(&statement)) {
-                    missing.insert(format!("{} (PTX {version})", shape(&statement)));
-                }
+                missing.extend(lack(&statement).map(|why| format!("{} (PTX {version}): {why}", statement.opcode)));
             }
         }
     }

@@ -82,6 +82,26 @@ fn llc_and_clang_pass() {
     }
 }
 
+/// ptxas 12.8 refuses `compute_90a`, lacks the newest PTX, and differs from the manual about `fence`.
+#[test]
+fn an_older_ptxas_blames_only_own_tables() {
+    let with_old_ptxas = || {
+        let mut command = verify();
+        command.arg("--ptxas").arg(checkout(".toolchain/cuda-12.8/bin/ptxas"));
+        command.arg("--llc").arg(llvm_path("bin/llc")).arg("--clang").arg(llvm_path("bin/clang"));
+        command
+    };
+    let families = if is_exhaustive() { None } else { Some("--family=cluster,control,fence") };
+    let (status, report) = outcome(with_old_ptxas().args(families));
+    assert_eq!(status, 0, "{report}");
+    assert!(report.contains("follows a newer ptxas") && !report.contains("Unsupported gpu"), "{report}");
+
+    let folder = scratch("verify-old-ptxas");
+    fs::write(folder.join("own.toml"), SOUND.replace("sm_80", "sm_90a")).unwrap();
+    let (status, report) = outcome(with_old_ptxas().arg("--no-default-defs").arg("--defs").arg(folder));
+    assert!(status == 1 && report.contains("ptxas accepts it on sm_100 "), "{report}");
+}
+
 /// Its tables start on these lines.
 const SOUND: &str = include_str!("fixtures/sound.toml");
 const MAXIMUM: usize = 3;

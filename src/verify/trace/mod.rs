@@ -2,15 +2,13 @@
 
 mod flow;
 mod leaf;
-mod opcode;
 
 use std::sync::Arc;
 
 use itertools::Itertools as _;
 
-pub use self::flow::{Content, Place};
+pub use self::flow::{Content, Place, bits};
 pub use self::leaf::Leaf;
-pub use self::opcode::normal_form;
 use crate::model::{Operand, Signature};
 use crate::ptx::{self, Item, Statement};
 

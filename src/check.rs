@@ -3,12 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use itertools::Itertools as _;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Diagnostic, Error};
-use crate::model::{Family, Layout, Text};
-use crate::names;
+use crate::expand::Table;
+use crate::model::{Family, Layout, Line, Text};
 use crate::source::Location;
+use crate::{limits, names, parallel};
+
+const SUFFIX_ADVICE: &str = "tell them apart with `suffix` or `name`";
 
 /// A user's instruction takes the place of a built-in one of its name, so that a new built-in table breaks no user's.
 pub fn let_users_replace(families: &mut [Family]) {
@@ -24,8 +28,7 @@ pub fn let_users_replace(families: &mut [Family]) {
 
 pub fn check(families: &[Family], errors: &mut Error) {
     let instructions = families.iter().flat_map(|family| &family.instructions);
-    let advice = "tell them apart with `suffix` or `name`";
-    unique("instruction", advice, instructions.map(|entry| (&entry.name, &entry.location)), errors);
+    unique("instruction", SUFFIX_ADVICE, instructions.map(|entry| (&entry.name, &entry.location)), errors);
 
     let intrinsics = families.iter().flat_map(|family| &family.intrinsics);
     let advice = "the instructions of one intrinsic must be in one family, and all work or all be unsupported";
@@ -52,6 +55,34 @@ pub fn check(families: &[Family], errors: &mut Error) {
         let own_layouts = family.layouts.iter().filter(|layout| !layout.location.file.is_built_in);
         own_layouts.for_each(|layout| _ = errors.keep(check_layout(layout, family)));
     }
+}
+
+/// Refuses two variants of a user's tables with one name, also if they are rare and so were not expanded.
+pub fn check_rare_names(lines: &[Line], tables: &[Table], errors: &mut Error) {
+    let own = lines.iter().filter(|line| !tables[line.table].location.file.is_built_in);
+    let by_first_word = own.into_group_map_by(|line| names::first_word(&line.mnemonic).to_ascii_lowercase());
+    let failures: Vec<_> = parallel::map(&Vec::from_iter(by_first_word.into_values()), |lines| {
+        // Beyond this limit, two variants with one name are refused when they are asked for.
+        let mut budget = limits::FAMILY_VARIANTS;
+        let within_limit = lines.iter().filter(|line| {
+            let left = budget.checked_sub(line.size());
+            budget = left.unwrap_or(budget);
+            left.is_some()
+        });
+        let named = within_limit.map(|line| (variant_names(line), &tables[line.table].location)).collect_vec();
+        let entries = named.iter().flat_map(|(names, location)| names.iter().map(|name| (name, *location)));
+        let mut errors = Error::default();
+        unique("instruction", SUFFIX_ADVICE, entries, &mut errors);
+        errors
+    });
+    failures.into_iter().for_each(|failure| errors.push(failure));
+}
+
+fn variant_names(line: &Line) -> Vec<Text> {
+    line.positions.iter().fold(vec![names::of_opcode(&line.mnemonic, None).into()], |starts, position| {
+        let parts = position.spellings.iter().map(|spelling| names::of_opcode(&spelling.text, None)).collect_vec();
+        starts.iter().cartesian_product(&parts).map(|(start, part)| [start, part.as_str()].concat().into()).collect()
+    })
 }
 
 /// Refuses a layout that gives two elements of a fragment one place.

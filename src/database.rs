@@ -7,7 +7,7 @@ use crate::expand::Table;
 use crate::isa::{Isa, Spelt};
 use crate::model::{
     Builtin, Catalog, Descriptor, Family, GenericFunction, Instruction, Intrinsic, Layout, Lexicon, Selection, Space,
-    Targets, Text, Type, Words,
+    Text, Type, Words,
 };
 use crate::names;
 
@@ -37,8 +37,6 @@ pub struct Database {
     /// The headings of the PTX manual that have no table, each with the reason.
     pub(crate) omitted: Vec<(Text, Text)>,
     pub(crate) words: Words,
-    /// The sets of targets that the sources test for by name.
-    pub(crate) named_targets: Vec<Arc<Targets>>,
     pub(crate) loaded: Arc<Loaded>,
 }
 
@@ -87,15 +85,11 @@ impl Database {
         by_table.map(|lines| (&self.loaded.tables[lines[0].table], lines))
     }
 
-    /// A family's generic Rust functions, or those that the sources name. Each is whole, whatever the target.
+    /// All of a family's generic Rust functions. Each is whole, whatever the selection.
     pub(crate) fn generics(&self, family: &Family) -> Vec<GenericFunction> {
         let whole =
             find(&self.loaded.families, &family.name, |family| &family.name).expect("it is a selection of them");
-        let mut functions =
-            GenericFunction::all(&whole.instructions, Lexicon { words: &self.words, types: &self.types });
-        functions
-            .retain(|function| self.selection.usage.as_ref().is_none_or(|usage| usage.has_generic(&function.name)));
-        functions
+        GenericFunction::all(&whole.instructions, Lexicon { words: &self.words, types: &self.types })
     }
 
     /// The family with this name.

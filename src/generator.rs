@@ -10,7 +10,7 @@ use crate::files::{self, DEFINITIONS, TEMPLATES};
 use crate::load::{self, Request};
 use crate::render::{File, Output, Templates};
 use crate::usage::Usage;
-use crate::{names, select, write};
+use crate::{lookup, select, write};
 
 // The generated crate's build script has the same code.
 #[path = "../templates/rust/_rustflags.rs.j2"]
@@ -100,13 +100,11 @@ impl Generator {
     /// # nvgen::Result::<()>::Ok(())
     /// ```
     pub fn load(&self) -> Result<Database> {
-        self.load_checked(false)
+        self.load_with(false)
     }
 
-    pub(crate) fn load_checked(&self, skips_syntax: bool) -> Result<Database> {
-        let database = self.load_for(&Request { skips_syntax, ..self.request()? })?;
-        database.selection.usage.iter().try_for_each(|usage| self.check_calls(usage, &database))?;
-        Ok(database)
+    pub(crate) fn load_with(&self, skips_syntax: bool) -> Result<Database> {
+        self.load_for(&Request { skips_syntax, ..self.request()? })
     }
 
     /// The selection, with what the sources use.
@@ -120,28 +118,6 @@ impl Generator {
         files.retain(|file| !self.no_default_defs || load::family_of(file).is_none());
         files.extend(DEFINITIONS.read_folders(&self.defs)?);
         load::load(files, request)
-    }
-
-    /// Refuses a call of a wrapper that is not even outside the selection.
-    fn check_calls(&self, usage: &Usage, selected: &Database) -> Result<()> {
-        let is_wrapper = |module: &str| selected.family(module).is_some();
-        let calls = usage
-            .calls()
-            .filter(|(name, _, module)| selected.instruction(name).is_none() && module.is_none_or(is_wrapper));
-        let is_extra =
-            |name: &str| selected.families.iter().flat_map(|family| &family.extras).any(|(extra, _)| **extra == *name);
-        let generics: Vec<_> = selected.families.iter().flat_map(|family| selected.generics(family)).collect();
-        let is_generic = |name: &str| generics.iter().any(|function| function.name == name);
-        let missing: Vec<_> = calls.filter(|(name, ..)| !is_extra(name) && !is_generic(name)).collect();
-        if missing.is_empty() {
-            return Ok(());
-        }
-        let (whole, mut errors) = (self.load_for(&Request::default())?, Error::default());
-        for (name, location, module) in missing {
-            let misspelt = whole.misspelt_wrapper(name, if module.is_some() { "" } else { names::C_PREFIX });
-            misspelt.into_iter().for_each(|misspelt| errors.push(misspelt.at(location)));
-        }
-        errors.or(())
     }
 
     /// Renders outputs, such as `headers`, in memory. Each path starts with the name of its output.
@@ -185,7 +161,8 @@ impl Generator {
             let failed = |error| Diagnostic::new(format!("cannot check rustc's flags: {error}"));
             rustflags::check_rustflags(&out_dir).map_err(failed)?;
         }
-        for reason in select::empty_families(&self.write_database(output, &out_dir.join(output))?) {
+        let database = self.write_database(output, &out_dir.join(output))?;
+        for reason in select::empty_families(&database).into_iter().chain(lookup::misspelt_wrappers(&database)) {
             println!("cargo::warning={reason}");
         }
         Ok(())
@@ -197,7 +174,7 @@ impl Generator {
             |outputs: &[&str]| outputs.iter().all(|output| OUTPUTS_WITHOUT_SYNTAX.contains(output));
         let skips_syntax = self.templates.is_empty() && outputs.is_some_and(lists_only_entries);
         let mut errors = Error::default();
-        let both = errors.keep(self.load_checked(skips_syntax)).zip(errors.keep(self.read_templates(lone)));
+        let both = errors.keep(self.load_with(skips_syntax)).zip(errors.keep(self.read_templates(lone)));
         both.ok_or_else(|| errors.tidied())
     }
 

@@ -7,7 +7,7 @@ use itertools::Itertools as _;
 
 use crate::database::{Database, Loaded};
 use crate::error::{Diagnostic, Error, Result};
-use crate::expand::{self, Expansion, Extent};
+use crate::expand::{Expansion, Extent};
 use crate::files::{DEFINITIONS, Files};
 use crate::isa::Isa;
 use crate::model::{Catalog, Line, Selection};
@@ -51,7 +51,7 @@ pub fn load(files: Files, request: &Request) -> Result<Database> {
 
     let extent = match (&request.usage, &request.only) {
         (_, Some(spellings)) => Extent::Spellings(spellings),
-        (Some(usage), _) => Extent::Used(usage),
+        (Some(usage), _) => Extent::Used { usage, has_syntax: !request.skips_syntax },
         _ if request.rare => Extent::All,
         _ if request.skips_syntax => Extent::Entries,
         _ => Extent::Syntax,
@@ -72,6 +72,9 @@ pub fn load(files: Files, request: &Request) -> Result<Database> {
     }
     check::let_users_replace(&mut families);
     check::check(&families, &mut errors);
+    if errors.is_empty() {
+        check::check_rare_names(&lines, &tables, &mut errors);
+    }
 
     let families = families.into_iter().map(Arc::new).collect();
     let mut database = Database {
@@ -82,12 +85,6 @@ pub fn load(files: Files, request: &Request) -> Result<Database> {
         spaces: shared.spaces.values().cloned().collect(),
         omitted: shared.omitted.clone().into_iter().collect(),
         words: shared.words.clone(),
-        named_targets: request
-            .usage
-            .iter()
-            .flat_map(|usage| usage.words())
-            .filter_map(|word| expand::targets_of_key(word, &shared))
-            .collect(),
         selection,
     };
     database.families = select::families(&database);

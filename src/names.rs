@@ -161,6 +161,11 @@ pub fn mnemonic(opcode: &str) -> &str {
     opcode.split('.').next().unwrap_or_default()
 }
 
+/// A name up to its first underscore.
+pub fn first_word(name: &str) -> &str {
+    name.split('_').next().unwrap_or_default()
+}
+
 /// The identifiers and numbers in some code.
 pub fn words(code: &str) -> impl Iterator<Item = &str> {
     code.split(|c| !is_word(c)).filter(|word| !word.is_empty())

@@ -10,20 +10,40 @@ use crate::model::{Family, GenericFunction, Selection, Status, Text};
 use crate::names;
 use crate::usage::Usage;
 
+/// The module of the Rust crate that has its generic functions. No source can reach one without this word.
+const GENERIC_MODULE: &str = "generic";
+
 /// What the database's selection leaves of its loaded families.
 pub fn families(database: &Database) -> Vec<Arc<Family>> {
     let selected = database.loaded.families.iter().filter(|family| database.selection.has_family(&family.name));
     selected.filter_map(|family| narrowed(database, family.clone())).collect()
 }
 
+/// The same selection without `--used-by`. A cut takes its types and target macros from there, so that it has them all.
+pub fn uncut(database: &Database) -> Database {
+    let mut uncut = Database { selection: Selection { usage: None, ..database.selection.clone() }, ..database.clone() };
+    if database.selection.usage.is_some() {
+        uncut.families = families(&uncut);
+    }
+    uncut
+}
+
+/// Whether the sources name a generic Rust function or its trait.
+pub fn names_generic(usage: &Usage, function: &GenericFunction) -> bool {
+    usage.has(GENERIC_MODULE) && (usage.has(&function.name) || usage.has(&function.trait_name()))
+}
+
 /// `None` if the sources do not use the family at all.
 fn narrowed(database: &Database, mut family: Arc<Family>) -> Option<Arc<Family>> {
     let selection = &database.selection;
     if let Some(usage) = &selection.usage {
-        let generics = database.generics(&family);
+        let mut generics = if usage.has(GENERIC_MODULE) { database.generics(&family) } else { Vec::new() };
+        let names_marker =
+            generics.iter().flat_map(GenericFunction::type_markers).any(|marker| usage.has(&marker.rust));
+        generics.retain(|function| names_generic(usage, function));
         keep_used(Arc::make_mut(&mut family), usage, &generics);
         let is_empty = family.instructions.is_empty() && family.builtins.is_empty() && generics.is_empty();
-        if is_empty && !is_named(database, &family, usage) {
+        if is_empty && !names_marker && !is_named(database, &family, usage) {
             return None;
         }
     }
@@ -58,7 +78,7 @@ fn keep_used(family: &mut Family, usage: &Usage, generics: &[GenericFunction]) {
         .filter(|instance| instance.arguments.iter().all(|argument| !argument.is_marker || usage.has(&argument.rust)))
         .map(|instance| &instance.instruction.name)
         .collect();
-    family.extras.retain(|(function, _)| usage.has_function(function));
+    family.extras.retain(|(function, _)| usage.has(function));
     family.builtins.retain(|builtin| usage.has(&builtin.name));
     let has_type = |name: &str| usage.has(name) || usage.has(&names::of_rust_type(name));
     family.descriptors.retain(|descriptor| {
@@ -69,7 +89,7 @@ fn keep_used(family: &mut Family, usage: &Usage, generics: &[GenericFunction]) {
     let Family { instructions, intrinsics, builtins, extras, .. } = family;
     let chosen = || builtins.iter().flat_map(|builtin| &builtin.choices).map(|choice| &choice.instruction.name);
     let is_used = |name: &Text| {
-        usage.has_instruction(name)
+        usage.has(name)
             || reachable.contains(name)
             || extras.iter().flat_map(|(_, calls)| calls).chain(chosen()).any(|called| called == name)
     };
@@ -84,7 +104,7 @@ fn keep_used(family: &mut Family, usage: &Usage, generics: &[GenericFunction]) {
 fn is_named(database: &Database, family: &Family, usage: &Usage) -> bool {
     let mut mnemonics =
         database.isa().lines().iter().filter(|line| line.family == family.name).map(|line| &line.mnemonic).dedup();
-    mnemonics.any(|mnemonic| usage.has_function(&names::in_cpp(mnemonic)))
+    mnemonics.any(|mnemonic| usage.has(&names::in_cpp(mnemonic)))
         || usage.has(&family.name)
         || !(family.extras.is_empty() && family.descriptors.is_empty() && family.layouts.is_empty())
 }

@@ -8,7 +8,7 @@ use minijinja::context;
 use similar::TextDiff;
 
 use super::arguments::Destination;
-use super::{DIFFERENCE, explain_empty_families, note, print, until_exit};
+use super::{DIFFERENCE, explain_selection, note, print, until_exit};
 use crate::render::{Output, RENDER};
 use crate::write::{self, Change, Plan, State};
 use crate::{Diagnostic, File, Generator, Result};
@@ -20,7 +20,7 @@ const DIFF_LINES: usize = 8;
 pub fn outputs(generator: &Generator, only: Option<&str>, to: &Destination) -> Result<ExitCode> {
     super::checkout::check_built_in_files(generator, &to.out)?;
     let (database, templates) = &*until_exit(generator.read(only.as_ref().map(std::slice::from_ref), None)?);
-    explain_empty_families(database);
+    explain_selection(database);
     let mut outputs = templates.render(database, &only.map_or_else(|| templates.outputs(), |name| vec![name]))?;
     if only.is_some() {
         outputs[0].folder.clear();

@@ -18,7 +18,7 @@ use schemars::generate::SchemaSettings;
 use self::arguments::{Cli, Command, Document};
 use crate::read::Or;
 use crate::read::format::{FamilyFile, SharedFile};
-use crate::{Database, Diagnostic, Generator, Result, select};
+use crate::{Database, Diagnostic, Generator, Result, lookup, select};
 
 /// The exit status when a check finds a difference.
 const DIFFERENCE: u8 = 1;
@@ -45,8 +45,8 @@ fn run(command: Command, generator: &Generator) -> Result<ExitCode> {
         Command::All(to) => generate::outputs(generator, None, &to),
         Command::Render { template, out, check } => generate::template(generator, &template, out.as_deref(), check),
         Command::List { json } => {
-            let database = until_exit(generator.load_checked(true)?);
-            explain_empty_families(&database);
+            let database = until_exit(generator.load_with(true)?);
+            explain_selection(&database);
             if json { print_with(|out| json::write(&database, out)) } else { print(list::text(&database)) }
         }
         Command::Show { name } => print(show::show(generator, &name)?),
@@ -74,8 +74,9 @@ fn run(command: Command, generator: &Generator) -> Result<ExitCode> {
     }
 }
 
-fn explain_empty_families(database: &Database) {
+fn explain_selection(database: &Database) {
     select::empty_families(database).iter().for_each(|reason| note(&format!("note: {reason}")));
+    lookup::misspelt_wrappers(database).iter().for_each(|warning| note(&format!("warning: {warning}")));
 }
 
 /// Freeing the database takes a good part of a run, and the process is about to end.

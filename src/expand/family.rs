@@ -31,8 +31,8 @@ pub enum Extent<'a> {
     Syntax,
     /// The rare variants too.
     All,
-    /// The instructions that the sources name, and the tables that may have a builtin or a generic function which they name.
-    Used(&'a Usage),
+    /// The common variants, the rare ones that the sources name, and the syntax lines if `has_syntax`.
+    Used { usage: &'a Usage, has_syntax: bool },
     /// The tables that may have one of these names or opcodes, or something like it.
     Spellings(&'a [String]),
 }
@@ -41,8 +41,7 @@ impl<'a> Extent<'a> {
     /// If only some tables are needed for their intrinsics and builtins, the names that are looked for.
     fn upstream_names(self) -> Option<Vec<&'a str>> {
         match self {
-            Self::Entries | Self::Syntax | Self::All => None,
-            Self::Used(usage) => Some(usage.words().filter(|word| word.starts_with("__")).collect()),
+            Self::Entries | Self::Syntax | Self::All | Self::Used { .. } => None,
             Self::Spellings(spellings) => Some(spellings.iter().map(String::as_str).collect()),
         }
     }
@@ -161,27 +160,21 @@ fn expand_file(
 }
 
 /// How much of one table of instructions is expanded.
-struct Work<'a> {
+struct Work {
     common: bool,
     lines: bool,
-    /// The instructions that are wanted whether they are common or not.
-    names: Vec<&'a str>,
 }
 
-impl<'a> Work<'a> {
-    fn new(definitions: &'a Definitions, table: &Table, extent: Extent<'a>, upstream_names: &[&str]) -> Self {
+impl Work {
+    fn new(definitions: &Definitions, table: &Table, extent: Extent, upstream_names: &[&str]) -> Self {
         let stems = LazyCell::new(|| Stems::new(table.written()));
         let is_reached = || upstream_names.iter().any(|name| stems.may_reach(name));
         match extent {
-            Extent::Entries => Self { common: true, lines: false, names: Vec::new() },
-            Extent::Syntax | Extent::All => Self { common: true, lines: true, names: Vec::new() },
-            Extent::Used(usage) => {
-                let extras = definitions.tables.extras.iter().filter(|(function, _)| usage.has_function(function));
-                let called = extras.flat_map(|(_, calls)| calls.iter().map(|called| &*called.value));
-                let names =
-                    usage.instructions().chain(called).filter(|name| stems.may_name(name)).unique().collect_vec();
-                let common = is_reached() || usage.generics().any(|name| stems.may_start(name));
-                Self { common, lines: !names.is_empty() || usage.functions().any(|name| stems.may_start(name)), names }
+            Extent::Entries => Self { common: true, lines: false },
+            Extent::Syntax | Extent::All => Self { common: true, lines: true },
+            Extent::Used { usage, has_syntax } => {
+                let is_named = || usage.starting_with(&stems.start()).any(|word| stems.may_name(word));
+                Self { common: true, lines: has_syntax || is_named() }
             }
             Extent::Spellings(spellings) => {
                 // A table's location is only its header.
@@ -189,7 +182,7 @@ impl<'a> Work<'a> {
                 let is_register = |spelling: &str| spelling.starts_with('%') && text.contains('%');
                 let lines = spellings.iter().any(|spelling| stems.may_start(spelling) || is_register(spelling));
                 let is_like = |spelling: &String| stems.is_near(spelling) || search::has_words(text, spelling);
-                Self { common: lines || is_reached() || spellings.iter().any(is_like), lines, names: Vec::new() }
+                Self { common: lines || is_reached() || spellings.iter().any(is_like), lines }
             }
         }
     }
@@ -205,9 +198,17 @@ impl<'a> Work<'a> {
                 return Err(Diagnostic::new(message).at(&table.location).into());
             }
             lines.iter().flat_map(Line::variants).collect()
+        } else if let Extent::Used { usage, .. } = extent {
+            let named = |line: &Line| {
+                let start = names::of_opcode(&line.mnemonic, None);
+                usage
+                    .starting_with(&start)
+                    .filter_map(|word| Some(line.variant(line.spellings_of(word)?)))
+                    .collect_vec()
+            };
+            lines.iter().flat_map(named).collect()
         } else {
-            let pairs = self.names.iter().cartesian_product(&lines);
-            pairs.filter_map(|(name, line)| Some(line.variant(line.spellings_of(name)?))).collect()
+            Vec::new()
         };
         table.expand(&more, self.common, entries).map(|()| (read, lines))
     }

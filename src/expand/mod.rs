@@ -42,7 +42,6 @@ use self::grid::{Axis, Grid};
 use self::link::Entries;
 #[cfg(feature = "cli")]
 pub use self::neighbours::Neighbour;
-pub use self::requirement::of_key as targets_of_key;
 use self::scope::Scope;
 pub use self::table::Table;
 use crate::error::{Diagnostic, Error, Result};

@@ -82,28 +82,6 @@ pub fn combine(needs: impl IntoIterator<Item = Need>, shared: &Shared) -> Result
     met.map(Arc::new).ok_or_else(|| Diagnostic::new("no target meets all that this variant requires"))
 }
 
-/// The set whose [key](Targets::key) a word of C or Rust is, like `NVPTX_HAS_SM90_PTX78`.
-pub fn of_key(word: &str, shared: &Shared) -> Option<Arc<Targets>> {
-    let key = word.strip_prefix("NVPTX_HAS_").unwrap_or(word);
-    let level = |key: &str| {
-        let (versions, architectures): (Vec<_>, Vec<_>) = key.split('_').partition(|part| part.starts_with("PTX"));
-        let versions = versions
-            .iter()
-            .filter_map(|part| part[3..].parse::<u16>().ok())
-            .map(|ptx| format!("ptx{}.{}", ptx / 10, ptx % 10));
-        let architectures = architectures.iter().map(|part| part.to_lowercase().replace("sm", "sm_")).join(" | ");
-        versions.chain((!architectures.is_empty()).then_some(architectures)).join(", ")
-    };
-    let (floors, ceiling) = key.split_once("_UNTIL_").map_or((key, None), |(floors, ceiling)| (floors, Some(ceiling)));
-    let floors = ["SM", "PTX", "ANY"]
-        .iter()
-        .any(|start| key.starts_with(start))
-        .then(|| floors.split("_OR_").map(level).join(" or "))?;
-    let texts = [floors].into_iter().chain(ceiling.map(|ceiling| format!("until {}", level(ceiling))));
-    let needs: Vec<_> = texts.map(|text| parse_levels(&text, shared)).try_collect().ok()?;
-    combine(needs, shared).ok().filter(|targets| *targets.key == *key)
-}
-
 /// The `requires` of a table, with those of its file, rows and values.
 pub struct Requirement<'a> {
     shared: &'a Shared,

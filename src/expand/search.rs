@@ -4,6 +4,7 @@ use super::pattern::outside_holes;
 use super::statement::PtxParts;
 use crate::error::nearest;
 use crate::model::Text;
+use crate::names;
 use crate::read::format::{Cases, FormKeys, InstructionTable};
 use crate::read::{Or, Placed};
 
@@ -20,6 +21,12 @@ pub struct Stems<'a> {
 impl<'a> Stems<'a> {
     pub fn new(table: &'a InstructionTable) -> Self {
         Self { segments: PtxParts::split(&table.ptx).segments(), table }
+    }
+
+    /// The text that every name of the table starts with. It may be empty.
+    pub fn start(&self) -> String {
+        let start = self.segments[0].split("{{").next().filter(|_| self.table.name.is_empty());
+        names::of_opcode(start.unwrap_or_default(), None)
     }
 
     /// Whether a name or an opcode of the table may start as `spelling` does.

@@ -1,5 +1,6 @@
 //! Finds entries by any of their spellings.
 
+mod misspelt;
 mod statements;
 mod suggest;
 
@@ -7,8 +8,9 @@ use std::sync::Arc;
 
 use itertools::Itertools as _;
 
+pub use self::misspelt::misspelt_wrappers;
 use crate::database::Database;
-use crate::error::{Diagnostic, Result, did_you_mean};
+use crate::error::Result;
 use crate::model::{Builtin, Form, Instruction, Intrinsic, Status};
 use crate::names;
 
@@ -106,19 +108,5 @@ impl Database {
         let mut forms = instructions.iter().flat_map(|instruction| &instruction.forms).filter(|form| is_whole(form));
         let intrinsic = forms.find_map(|form| self.intrinsic(form.intrinsic()?));
         (!instructions.is_empty()).then_some(Found { builtin: None, intrinsic, instructions })
-    }
-
-    /// The error for a call of a wrapper that does not exist, unless `name` is like none and so is the project's own.
-    pub(crate) fn misspelt_wrapper(&self, name: &str, prefix: &str) -> Option<Diagnostic> {
-        if self.instruction(name).is_some() || self.isa().named(name).is_some() {
-            return None;
-        }
-        let guess = suggest::similar(self, name)
-            .into_iter()
-            .find(|guess| self.builtin(guess).is_none() && !guess.starts_with("nvvm_") && !guess.contains('.'));
-        let has_mnemonic = name.split_once('_').is_some_and(|(first, _)| self.isa().lines_of(first).next().is_some());
-        let help = guess.map(|guess| did_you_mean(&format!("{prefix}{guess}")));
-        let help = help.or(has_mnemonic.then(|| "`nvgen show` with its opcode says what is wrong".into()));
-        help.map(|help| Diagnostic::new(format!("there is no wrapper `{prefix}{name}`")).help(help))
     }
 }

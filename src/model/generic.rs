@@ -228,6 +228,12 @@ impl GenericFunction {
         self.instances.iter().filter(move |instance| instance.signature().immediates().all(is_known))
     }
 
+    /// The arguments that are types of no operand, for which the crate declares marker types.
+    pub fn type_markers(&self) -> impl Iterator<Item = &TypeArgument> {
+        let arguments = self.instances.iter().flat_map(|instance| &instance.arguments);
+        arguments.filter(|argument| argument.kind == ParameterKind::Type && argument.is_marker)
+    }
+
     pub fn is_safe(&self) -> bool {
         self.instances.iter().all(|instance| instance.signature().is_safe())
     }

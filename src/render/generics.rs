@@ -12,6 +12,7 @@ use crate::model::{
     Database, Effect, Family, GenericFunction, Instance, Instruction, Operand, ParameterKind, Text, Typing,
 };
 use crate::names::natural_order;
+use crate::select;
 
 /// A generic function, with those of its instances that the selection has.
 struct SelectedGeneric {
@@ -25,15 +26,16 @@ struct SelectedGeneric {
 /// A family's functions in `groups` that one macro can declare, and the `markers` for their types.
 pub fn of_family(database: &Database, family: &Family) -> Value {
     let functions = database.generics(family);
-    let arguments = functions.iter().flat_map(|function| &function.instances).flat_map(|instance| &instance.arguments);
-    let types = arguments.filter(|argument| argument.kind == ParameterKind::Type && argument.is_marker);
+    let types = functions.iter().flat_map(GenericFunction::type_markers);
     let markers = list(distinct(types.map(|ty| &ty.modifier), |modifier| *modifier).map(marker));
 
     let selected: FxHashSet<_> = family.instructions.iter().map(Arc::as_ptr).collect();
-    let functions = functions.into_iter().map(|whole| SelectedGeneric::new(whole, &selected));
-    // A function that the sources name stays, so that the error is about its arguments.
-    let functions =
-        functions.filter(|function| database.selection.usage.is_some() || !function.lists.is_empty()).map(Arc::new);
+    let functions = functions.into_iter().map(|whole| Arc::new(SelectedGeneric::new(whole, &selected)));
+    let functions = functions.filter(|function| match &database.selection.usage {
+        // It stays even with no instance, so that rustc's error is about the call's arguments.
+        Some(usage) => select::names_generic(usage, &function.whole),
+        None => !function.lists.is_empty(),
+    });
     let groups = functions.into_group_map_by(|function| function.declaration()).into_values();
     context! { markers, groups => list(groups.sorted_by(|a, b| a[0].whole.name.cmp(&b[0].whole.name))) }
 }

@@ -10,6 +10,7 @@ use super::group::Group;
 use super::object::{cached, distinct, list, object};
 use super::tables::Tables;
 use crate::model::{Assembly, Database, Family, Operand, Role, Signature, Status, Targets};
+use crate::select;
 
 fn counts(family: &Family) -> Value {
     let Family { instructions, intrinsics, builtins, .. } = family;
@@ -53,13 +54,14 @@ object!(FamilyView, |view| {
 
 pub struct DatabaseView {
     database: Arc<Database>,
+    uncut: Arc<Database>,
     pub calls: Arc<Calls>,
 }
 
 impl DatabaseView {
     pub fn new(database: &Database) -> Arc<Self> {
-        let database = Arc::new(database.clone());
-        Arc::new(Self { calls: Arc::new(Calls::new(&database)), database })
+        let (uncut, database) = (Arc::new(select::uncut(database)), Arc::new(database.clone()));
+        Arc::new(Self { calls: Arc::new(Calls::new(&database)), database, uncut })
     }
 
     fn families(&self) -> impl Iterator<Item = Value> {
@@ -72,7 +74,7 @@ impl DatabaseView {
     }
 
     fn signatures(&self) -> impl Iterator<Item = &Arc<Signature>> {
-        let wrapped = self.database.instructions().filter(|instruction| instruction.no_wrapper.is_none());
+        let wrapped = self.uncut.instructions().filter(|instruction| instruction.no_wrapper.is_none());
         let mut seen = FxHashSet::default();
         wrapped.map(|instruction| &instruction.signature).filter(move |signature| seen.insert(Arc::as_ptr(signature)))
     }
@@ -82,9 +84,9 @@ impl DatabaseView {
     }
 
     fn target_sets(&self) -> impl Iterator<Item = &Arc<Targets>> {
-        let builtins = self.database.builtins().map(|builtin| &builtin.targets);
-        let instructions = self.database.instructions().map(|instruction| &instruction.targets);
-        distinct(instructions.chain(builtins).chain(&self.database.named_targets), |targets| &*targets.key)
+        let builtins = self.uncut.builtins().map(|builtin| &builtin.targets);
+        let instructions = self.uncut.instructions().map(|instruction| &instruction.targets);
+        distinct(instructions.chain(builtins), |targets| &*targets.key)
     }
 
     fn omitted(&self) -> impl Iterator<Item = Value> {

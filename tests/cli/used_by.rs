@@ -17,14 +17,41 @@ fn listed(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
 }
 
 #[test]
-fn it_takes_the_names_in_code_and_not_those_in_comments() {
+fn every_word_of_every_language_counts() {
     let sandbox = with_loads(&[
-        ("src/a.cu", "int x = ptx_ld_u32(p); // ptx_ld_shared_u32(p)\n/* ptx_ld_global_u32(p) */"),
+        ("src/a.cu", "// A comment, and then a lone CR.\rint x = ptx_ld_u32(p); auto s = R\"(\" // \")\"; P(ld_u16);"),
         ("src/deep/b.rs", "let x = loads::ld_relaxed_cta_shared_u64(p);"),
+        ("src/c.py", "ptx.ld_global_u32(p); source = 'int x;\\nptx_ld_shared_u32(p);'"),
         ("other.inc", "#define LOAD ptx_ld_acquire_sys_u16_if"),
     ]);
-    assert_eq!(listed(&sandbox, "--used-by src"), ["ld_relaxed_cta_shared_u64", "ld_u32"]);
-    assert_eq!(listed(&sandbox, "--used-by src/a.cu --used-by other.inc"), ["ld_acquire_sys_u16_if", "ld_u32"]);
+    assert_eq!(
+        listed(&sandbox, "--used-by src"),
+        ["ld_global_u32", "ld_relaxed_cta_shared_u64", "ld_shared_u32", "ld_u16", "ld_u32"]
+    );
+    let files = listed(&sandbox, "--used-by src/a.cu --used-by other.inc");
+    assert_eq!(files, ["ld_acquire_sys_u16_if", "ld_u16", "ld_u32"]);
+}
+
+#[test]
+fn a_cut_has_all_types_and_target_macros() {
+    let sandbox = Sandbox::with(&[
+        ("a.cu", "int main() {}"),
+        (
+            "t.j2",
+            "{{ db.target_sets | map(attribute='key') | list }} {{ db.arrays | length }} {{ db.results | length }}",
+        ),
+    ]);
+    let whole = sandbox.run("render t.j2 --family warp,matrix");
+    assert_has(&whole, "SM80_PTX70");
+    assert_eq!(sandbox.run("render t.j2 --family warp,matrix --used-by a.cu"), whole);
+}
+
+#[test]
+fn a_trait_or_a_marker_alone_brings_its_declaration() {
+    let sandbox = Sandbox::with(&[("a.rs", "use nvptx::generic::{Tf32, warp::ShflSyncBfly};")]);
+    sandbox.run("rust --family warp,mma --used-by a.rs --out crate");
+    assert_has(&sandbox.read("crate/src/generic.rs"), "pub enum Tf32");
+    assert_has(&sandbox.read("crate/src/generic/warp.rs"), "shfl_sync_bfly ShflSyncBfly");
 }
 
 #[test]
@@ -55,14 +82,21 @@ fn its_own_output_is_no_source() {
 }
 
 #[test]
-fn a_misspelt_name_gets_its_place_and_a_suggestion() {
-    let sandbox =
-        with_loads(&[("a.cu", "void ptx_ld_mine(void) {}\nint x = ptx_ld_aquire_sys_u16(p); ptx_ld_mine();")]);
-    let refusal = sandbox.refusal(&format!("headers {OWN} --used-by a.cu --out include"));
-    assert_has(&refusal, "a.cu:2:9");
-    assert_has(&refusal, "did you mean `ptx_ld_acquire_sys_u16`?");
-    assert!(!refusal.contains("no wrapper `ptx_ld_mine"), "{refusal}");
-    assert_has(&sandbox.refusal("list --used-by missing.cu"), "missing.cu");
+fn a_near_miss_is_a_warning_with_its_place_and_a_suggestion() {
+    let source = "int n = ptx_size(3) + glam::math::abs(1) + ptx_ld_my_own_load();\nptx_ld_aquire_sys_u16(p);";
+    let output = with_loads(&[("a.cu", source)]).command(&format!("list {OWN} --used-by a.cu")).output().unwrap();
+    assert!(output.status.success());
+    assert_eq!(
+        String::from_utf8(output.stderr).unwrap(),
+        "warning: a.cu:2: there is no wrapper `ptx_ld_aquire_sys_u16`; did you mean `ptx_ld_acquire_sys_u16`?\n"
+    );
+}
+
+#[test]
+fn a_path_without_source_text_is_refused() {
+    let sandbox = Sandbox::with(&[("src/a.o", "\0")]);
+    assert_has(&sandbox.refusal("list --used-by missing.cu"), "cannot read missing.cu");
+    assert_has(&sandbox.refusal("list --used-by src"), "found no source text in src");
 }
 
 #[test]

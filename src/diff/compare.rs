@@ -1,15 +1,44 @@
 //! Compares two versions of one entry.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::sync::Arc;
 
 use super::breaking::{effects_break, exchanges_operands, moves_a_fragment, narrows, takes_old_calls};
-use super::{Aspect, Comparable, Difference, Entry, Kind};
+use super::change::{Aspect, Change, Difference, Entry, Kind};
 use crate::model::{
     Builtin, Call, Family, Form, Instruction, Intrinsic, Operand, Releases, Signature, Status, Targets, Text,
 };
-use crate::names;
+use crate::{names, parallel};
+
+/// Something that can be compared with its other version.
+pub trait Comparable {
+    fn entry(&self) -> Entry;
+    /// Whether generated code has a name for it, so that its removal breaks users of that name.
+    fn is_named_in_code(&self) -> bool {
+        true
+    }
+    fn compare(&self, new: &Self, differences: &mut Differences);
+}
+
+/// Pairs the entries of two sides by name, and compares each pair.
+pub fn of_one_kind<'a, T: Comparable + Sync + 'a>(sides: [impl Iterator<Item = &'a Arc<T>>; 2]) -> Vec<Change> {
+    let mut pairs: BTreeMap<Text, [Option<&T>; 2]> = BTreeMap::new();
+    for (side, entries) in sides.into_iter().enumerate() {
+        entries.for_each(|entry| pairs.entry(entry.entry().name).or_default()[side] = Some(entry));
+    }
+    let changes: Vec<_> = parallel::map(&Vec::from_iter(pairs.into_values()), |&[old, new]| {
+        let mut differences = Differences::default();
+        match (old, new) {
+            (Some(old), Some(new)) => old.compare(new, &mut differences),
+            (Some(old), None) => differences.whole(Aspect::Removed, old.is_named_in_code()),
+            (None, _) => differences.whole(Aspect::Added, false),
+        }
+        let entry = || new.or(old).expect("one side has it").entry();
+        Vec::from_iter(differences.0.into_iter().map(|difference| Change { entry: entry(), difference }))
+    });
+    changes.into_iter().flatten().collect()
+}
 
 #[derive(Default)]
 pub struct Differences(pub Vec<Difference>);

@@ -8,7 +8,8 @@ use itertools::Itertools as _;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::breaking::narrows;
-use super::{Aspect, Change, Comparable, Difference, Entry};
+use super::change::{Aspect, Change, Difference, Entry};
+use super::compare::Comparable as _;
 use crate::model::{Database, GenericFunction, Instance, Instruction, Rule, Status, Targets, Text, Typing};
 
 /// One way to call a generic Rust function.

@@ -2,8 +2,8 @@
 
 use itertools::Itertools as _;
 
-use super::compare::Differences;
-use super::{Aspect, Comparable, Entry, Kind};
+use super::change::{Aspect, Entry, Kind};
+use super::compare::{Comparable, Differences};
 use crate::model::{Descriptor, Layout};
 
 impl Comparable for Descriptor {

@@ -1,6 +1,7 @@
 //! What changed in meaning between two sets of definitions, or two releases of LLVM.
 
 mod breaking;
+mod change;
 mod compare;
 mod derived;
 mod expand;
@@ -11,101 +12,17 @@ mod shared;
 mod sides;
 mod summary;
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use rustc_hash::FxHashSet;
-use serde::Serialize;
-use strum::Display;
 
+pub use self::change::{Aspect, Change, Kind};
+use self::compare::of_one_kind;
 use self::expand::{Families, both};
+use self::shared::of_shared_tables;
 use self::sides::Side;
 pub use self::summary::{Line, summarise};
 use crate::files::Files;
-use crate::model::{Database, Text};
-use crate::{Generator, Location, Result, parallel};
-
-/// In what respect an entry changed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Aspect {
-    /// It is gone.
-    Removed,
-    /// It is new.
-    Added,
-    /// Whether it works, is unsupported or is retired.
-    Status,
-    /// What a caller writes.
-    Signature,
-    /// What an optimiser must respect.
-    Effects,
-    /// Where it exists.
-    Targets,
-    /// The IR or PTX that it becomes.
-    Lowering,
-    /// Its prose.
-    Documentation,
-    /// A template's text, whose meaning is not compared.
-    Templates,
-}
-
-/// What sort of entry changed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Kind {
-    /// A family's own text.
-    Family,
-    /// An instruction, with its wrappers.
-    Instruction,
-    /// A builtin of Clang's.
-    Builtin,
-    /// An intrinsic of LLVM's.
-    Intrinsic,
-    Descriptor,
-    Layout,
-    Architecture,
-    Version,
-    Type,
-    Space,
-    Template,
-}
-
-/// What changed.
-#[derive(Clone)]
-pub struct Entry {
-    pub kind: Kind,
-    pub name: Text,
-    pub family: Text,
-    /// Its table. A family has none.
-    pub location: Option<Location>,
-}
-
-/// One fact about an entry that differs.
-pub struct Difference {
-    pub aspect: Aspect,
-    /// Whether code that used the old entry rightly may now fail to compile, or go wrong.
-    pub breaking: bool,
-    /// Empty, as is `new`, for an entry that was added or removed.
-    pub old: String,
-    pub new: String,
-}
-
-pub struct Change {
-    pub entry: Entry,
-    pub difference: Difference,
-}
-
-/// Something that can be compared with its other version.
-trait Comparable {
-    fn entry(&self) -> Entry;
-    /// Whether generated code has a name for it, so that its removal breaks users of that name.
-    fn is_named_in_code(&self) -> bool {
-        true
-    }
-    fn compare(&self, new: &Self, differences: &mut compare::Differences);
-}
+use crate::model::Database;
+use crate::{Generator, Result};
 
 /// Every change between two sides, and the new one. Without a name, that is the working tree.
 pub fn changes(generator: &Generator, old: &str, new: Option<&str>) -> Result<(Vec<Change>, Database)> {
@@ -166,16 +83,6 @@ fn in_other_releases(generator: &Generator, definitions: [&Files; 2], pair: &[Da
     Ok(breaks)
 }
 
-fn of_shared_tables(pair: &[Database; 2]) -> Vec<Change> {
-    let pair = pair.each_ref();
-    let versions = pair.map(|side| Vec::from_iter(side.catalog.versions.iter().copied().map(Arc::new)));
-    let mut changes = of_one_kind(pair.map(|side| side.catalog.architectures.iter()));
-    changes.extend(of_one_kind(versions.each_ref().map(|versions| versions.iter())));
-    changes.extend(of_one_kind(pair.map(|side| side.types.iter())));
-    changes.extend(of_one_kind(pair.map(|side| side.spaces.iter())));
-    changes
-}
-
 fn of_families(pair: &[Database; 2]) -> Result<Vec<Change>> {
     let rare = expand::rare_instructions(pair)?;
     let mut changes = of_one_kind([0, 1].map(|side| rare[side].iter().chain(pair[side].instructions())));
@@ -193,22 +100,4 @@ fn of_families(pair: &[Database; 2]) -> Result<Vec<Change>> {
     });
     changes.extend(families);
     Ok(changes)
-}
-
-fn of_one_kind<'a, T: Comparable + Sync + 'a>(sides: [impl Iterator<Item = &'a Arc<T>>; 2]) -> Vec<Change> {
-    let mut pairs: BTreeMap<Text, [Option<&T>; 2]> = BTreeMap::new();
-    for (side, entries) in sides.into_iter().enumerate() {
-        entries.for_each(|entry| pairs.entry(entry.entry().name).or_default()[side] = Some(entry));
-    }
-    let changes: Vec<_> = parallel::map(&Vec::from_iter(pairs.into_values()), |&[old, new]| {
-        let mut differences = compare::Differences::default();
-        match (old, new) {
-            (Some(old), Some(new)) => old.compare(new, &mut differences),
-            (Some(old), None) => differences.whole(Aspect::Removed, old.is_named_in_code()),
-            (None, _) => differences.whole(Aspect::Added, false),
-        }
-        let entry = || new.or(old).expect("one side has it").entry();
-        Vec::from_iter(differences.0.into_iter().map(|difference| Change { entry: entry(), difference }))
-    });
-    changes.into_iter().flatten().collect()
 }

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::change::{Aspect, Change, Kind};
+use super::compare::{self, of_one_kind};
 use super::expand::both;
-use super::{Aspect, Change, Kind, compare, of_one_kind, of_shared_tables};
+use super::shared::of_shared_tables;
 use crate::Generator;
 use crate::error::{Diagnostic, Result};
 use crate::model::{Database, Intrinsic};

@@ -1,9 +1,21 @@
 //! Compares what belongs to no family: architectures, PTX versions, types, spaces and templates.
 
-use super::compare::Differences;
-use super::{Aspect, Comparable, Entry, Kind};
-use crate::model::{Architecture, Space, Temporary, Text, Type, Version};
+use std::sync::Arc;
+
+use super::change::{Aspect, Change, Entry, Kind};
+use super::compare::{Comparable, Differences, of_one_kind};
+use crate::model::{Architecture, Database, Space, Temporary, Text, Type, Version};
 use crate::source::SourceFile;
+
+pub fn of_shared_tables(pair: &[Database; 2]) -> Vec<Change> {
+    let pair = pair.each_ref();
+    let versions = pair.map(|side| Vec::from_iter(side.catalog.versions.iter().copied().map(Arc::new)));
+    let mut changes = of_one_kind(pair.map(|side| side.catalog.architectures.iter()));
+    changes.extend(of_one_kind(versions.each_ref().map(|versions| versions.iter())));
+    changes.extend(of_one_kind(pair.map(|side| side.types.iter())));
+    changes.extend(of_one_kind(pair.map(|side| side.spaces.iter())));
+    changes
+}
 
 fn entry(kind: Kind, name: impl Into<Text>) -> Entry {
     Entry { kind, name: name.into(), family: "shared".into(), location: None }

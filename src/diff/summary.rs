@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Aspect, Change, Difference, Kind};
+use super::change::{Aspect, Change, Difference, Kind};
 use crate::Location;
 
 /// A fact up to this long is shown whole.

@@ -16,6 +16,7 @@ pub fn parse(text: &str, shared: &Shared) -> Result<Operand, Diagnostic> {
         return Err(Diagnostic::new(format!("`{text}` is not an operand")).help("write it like `value: u32`"));
     };
     let name = names::operand(name.trim())?;
+    let (rest, distinct) = rest.trim().strip_suffix(" distinct").map_or((rest, false), |rest| (rest, true));
     let (rest, allowed) = split_clause(rest, " in ");
     let (rest, alignment) = split_clause(rest, " align ");
     let (first, after_first) = rest.split_once(' ').unwrap_or((rest, ""));
@@ -45,6 +46,8 @@ pub fn parse(text: &str, shared: &Shared) -> Result<Operand, Diagnostic> {
     let is_float = length.is_none() && matches!(ty.register, Register::F32 | Register::F64);
     let misfit = if alignment.is_some() && !is_pointer {
         Some("only a pointer has an alignment")
+    } else if distinct && role != Role::Value {
+        Some("only a value in registers can be `distinct`")
     } else if allowed.is_some() && !is_integer {
         Some("only a single integer can have a range")
     } else if role == Role::Immediate && !is_integer && !is_float {
@@ -56,7 +59,7 @@ pub fn parse(text: &str, shared: &Shared) -> Result<Operand, Diagnostic> {
         return Err(Diagnostic::new(misfit));
     }
     let allowed = allowed.map(|text| allowed_values(text, &ty)).transpose()?;
-    Ok(Operand { name, ty, length: length.unwrap_or(1), braced: length.is_some(), role, allowed })
+    Ok(Operand { name, ty, length: length.unwrap_or(1), braced: length.is_some(), role, allowed, distinct })
 }
 
 fn split_clause<'t>(text: &'t str, keyword: &str) -> (&'t str, Option<&'t str>) {

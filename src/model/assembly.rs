@@ -109,13 +109,15 @@ impl Assembly {
                 spellings.push((operand, "{<run>}".to_owned()));
                 continue;
             }
+            // The compiler may give a result the register of an input, which an early statement would overwrite.
+            let is_copied = operand.distinct || is_block && direction <= Direction::InOut;
             let mut elements = Vec::new();
             for element in 0..operand.elements() {
                 let element = (operand.elements() > 1).then_some(element);
                 let parts = parts(slots.len(), operand, direction, element);
                 let numbers: Vec<_> = parts.iter().map(|part| format!("<{}>", part.number)).collect();
                 let own = operand.temporary(direction == Direction::Out).cloned();
-                let temporary = own.or_else(|| is_block.then(|| local_copy(&parts)).flatten());
+                let temporary = own.or_else(|| is_copied.then(|| local_copy(&parts)).flatten());
                 slots.extend(parts);
                 let Some(temporary) = temporary else {
                     elements.push(numbers.join(", "));
@@ -155,7 +157,7 @@ impl Assembly {
         let long = signature.operands().find(|operand| operand.elements() > LONGEST_SPELT_OUT)?;
         let is_written = |operand: &Arc<Operand>| operand.role == Role::Updated || signature.outputs.contains(operand);
         let can_come_first = is_written(long) || !signature.operands().any(is_written);
-        let is_plain = long.ty.fields.is_empty() && long.ty.temporary.is_none() && long.ty.bits >= 16;
+        let is_plain = long.ty.fields.is_empty() && long.ty.temporary.is_none() && long.ty.bits >= 16 && !long.distinct;
         let slots: usize =
             signature.operands().map(|operand| operand.elements() * operand.ty.fields.len().max(1)).sum();
         (can_come_first
@@ -171,12 +173,11 @@ impl Assembly {
     }
 }
 
-/// A temporary for a result of several statements. The compiler may give the result the register of an input, which
-/// an early statement would overwrite.
+/// A temporary that gives an element a register of its own.
 fn local_copy(parts: &[Arc<Slot>]) -> Option<Temporary> {
     let [slot] = parts else { return None };
     let register = if slot.register == Register::Address { Register::B64 } else { slot.register };
-    (slot.direction <= Direction::InOut).then(|| Temporary {
+    Some(Temporary {
         declare: format!(".reg .{register} {{t}};").into(),
         load: format!("mov.{register} {{t}}, {{0}};").into(),
         store: format!("mov.{register} {{0}}, {{t}};").into(),

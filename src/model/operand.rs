@@ -208,6 +208,8 @@ pub struct Operand {
     pub role: Role,
     /// The values that an immediate may have, or that a result is known to have.
     pub allowed: Option<Allowed>,
+    /// Whether its registers must appear nowhere else in the statement. A compiler gives equal values one register.
+    pub distinct: bool,
 }
 
 impl Operand {

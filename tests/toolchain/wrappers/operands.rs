@@ -1,8 +1,10 @@
 //! Every wrapper gives its opcode, with each argument and result in its own operand. `nvgen verify` holds the LLVM
 //! forms to the same statements, so all three agree.
 
+use std::fs;
 use std::path::Path;
 
+use itertools::Itertools as _;
 use nvgen::model::{Instruction, Operand, Role};
 use nvgen::trace::{Binding, CompiledFunction, Content, Place};
 
@@ -26,6 +28,32 @@ fn under_rustc() {
 #[test]
 fn under_nvcc() {
     check_each(sampled(one_of_each_signature(), 1), Compiler::Nvcc, false);
+}
+
+/// A compiler would give the equal elements of an argument one register.
+#[test]
+fn distinct_operands_repeat_no_register() {
+    let (folder, level) = (scratch("wrappers-distinct"), compilers::level("sm_107a", "9.5"));
+    let in_c = "KERNEL void kernel(uint32_t *word, nvptx_b32x2 *dense) {
+        nvptx_b32x2 twice = {{*word, *word}};
+        *word = ptx_spcompress_b8_b2_sp_2_4_x1(twice, 0).values;
+        *dense = ptx_spdecompress_b8_b2_sp_2_4_x2(*word, *word);
+    }";
+    let in_rust = r#"#[unsafe(no_mangle)] pub unsafe extern "ptx-kernel" fn kernel(word: *mut u32, dense: *mut [u32; 2]) {
+        *word = sparse::spcompress_b8_b2_sp_2_4_x1([*word; 2], 0).1;
+        *dense = sparse::spdecompress_b8_b2_sp_2_4_x2(*word, *word);
+    }"#;
+    for compiler in [Compiler::ClangC, Compiler::Rustc] {
+        let source = compiler.language().prelude().to_owned() + compiler.language().pick(in_c, in_rust);
+        let ptx = compiler.compile(&folder, "distinct", &source, &level, true);
+        compilers::assemble(&ptx, &level, true);
+        let text = fs::read_to_string(ptx).unwrap();
+        for mnemonic in ["spcompress.", "spdecompress."] {
+            let statement = text.split_once(mnemonic).unwrap().1.split_once(';').unwrap().0;
+            let mut registers = statement.split([' ', ',', '{', '}']).filter(|word| !word.is_empty());
+            assert!(registers.all_unique(), "{mnemonic}{statement}");
+        }
+    }
 }
 
 fn check_each(instructions: impl Iterator<Item = &'static Instruction>, compiler: Compiler, assemble: bool) {

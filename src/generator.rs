@@ -153,7 +153,8 @@ impl Generator {
         let unset = || Diagnostic::new("OUT_DIR is not set").help("outside a build script, call `write`");
         let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or_else(unset)?);
         // Without any such line, Cargo would run the script after every edit to the package.
-        println!("cargo::rerun-if-changed=build.rs");
+        // The script needs no line of its own, and may have any name.
+        println!("cargo::rerun-if-env-changed=RUSTC");
         for folder in self.defs.iter().chain(&self.templates).chain(&self.used_by) {
             println!("cargo::rerun-if-changed={}", folder.display());
         }

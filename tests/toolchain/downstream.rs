@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use nvgen::Generator;
 
 use crate::snippets::snippets;
-use crate::tools::{checkout, cuda, llvm, refusal, run, rust_sysroot, rustc, scratch};
+use crate::tools::{attempt, checkout, cuda, llvm, refusal, run, rust_sysroot, rustc, scratch};
 
 const GPU: &str = "nvptx64-nvidia-cuda";
 
@@ -51,7 +51,7 @@ fn a_kernel_builds_from_a_build_script() {
     let own = scripts.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with("build-rs-kernel"));
     let printed: String = own.filter_map(|entry| fs::read_to_string(entry.path().join("output")).ok()).collect();
     // The kernel has no collective, so it builds without their flags.
-    let expected = ["rerun-if-changed=build.rs", "rerun-if-changed=../own-table", "rustc-cfg=nvptx_missing_flags"];
+    let expected = ["rerun-if-env-changed=RUSTC", "rerun-if-changed=../own-table", "rustc-cfg=nvptx_missing_flags"];
     assert_eq!(printed, expected.map(|line| format!("cargo::{line}\n")).concat());
 }
 
@@ -140,8 +140,8 @@ fn the_page_on_build_scripts_builds() {
     let script = script.replace("{\n", &format!("{{\n{queries}"));
     fs::create_dir(folder.path().join("src")).unwrap();
     fs::copy(checkout("Cargo.lock"), folder.path().join("Cargo.lock")).unwrap();
-    let manifest = format!("[package]\nname = 'page'\nedition = '2024'\n{dependency}");
-    for (file, text) in [("Cargo.toml", &manifest), ("build.rs", &script), ("src/lib.rs", library)] {
+    let manifest = format!("[package]\nname = 'page'\nedition = '2024'\nbuild = 'generate.rs'\n{dependency}");
+    for (file, text) in [("Cargo.toml", &manifest), ("generate.rs", &script), ("src/lib.rs", library)] {
         fs::write(folder.path().join(file), text).unwrap();
     }
     check_that_a_collective_asks_for_its_flags(folder.path());
@@ -180,4 +180,6 @@ fn check_that_a_collective_asks_for_its_flags(folder: &Path) {
     let after_note = errors.lines().skip_while(|line| !line.ends_with(".cargo/config.toml:")).skip(1);
     fs::write(&config, after_note.take(2).collect::<Vec<_>>().join("\n")).unwrap();
     run(&mut cargo(&for_gpu));
+    let (_, _, progress) = attempt(cargo(&for_gpu).arg("--verbose"));
+    assert!(progress.contains("Fresh") && !progress.contains("Dirty"), "{progress}");
 }

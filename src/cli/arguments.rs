@@ -135,10 +135,13 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Describe an instruction, a builtin or an intrinsic
+    /// Describe an instruction, a builtin, an intrinsic or a descriptor
     Show {
-        /// Our name, the C or Rust name, a Clang builtin, an LLVM intrinsic, or a PTX opcode
+        /// Our name, the C or Rust name, a Clang builtin, an LLVM intrinsic, a PTX opcode or statement, or a descriptor
         name: String,
+        /// Print the document of `list --json`, with only the entries found
+        #[arg(long)]
+        json: bool,
     },
     /// Say what changed in meaning between two sets of definitions, or two releases of LLVM
     Diff(Comparison),

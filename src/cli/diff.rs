@@ -7,7 +7,7 @@ use minijinja::context;
 use serde::Serialize;
 
 use super::arguments::{Comparison, Deny, Format};
-use super::{DIFFERENCE, print, until_exit};
+use super::process::{DIFFERENCE, print, until_exit};
 use crate::diff::{self, Aspect, Change, Kind, Line};
 use crate::render::object::list;
 use crate::{Generator, Result};

@@ -8,7 +8,7 @@ use minijinja::context;
 use similar::TextDiff;
 
 use super::arguments::Destination;
-use super::{DIFFERENCE, explain_selection, note, print, until_exit};
+use super::process::{DIFFERENCE, explain_selection, note, print, until_exit};
 use crate::render::{Output, RENDER};
 use crate::write::{self, Change, Plan, State};
 use crate::{Diagnostic, File, Generator, Result};

@@ -6,24 +6,19 @@ mod diff;
 mod generate;
 mod json;
 mod list;
+mod process;
 mod show;
 
-use std::io::{self, Write as _};
-use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
 use clap::{CommandFactory as _, Parser as _};
 use schemars::generate::SchemaSettings;
 
 use self::arguments::{Cli, Command, Document};
+use self::process::{BAD_INPUT, DIFFERENCE, explain_selection, note, print, until_exit};
 use crate::read::Or;
 use crate::read::format::{FamilyFile, SharedFile};
-use crate::{Database, Diagnostic, Generator, Result, lookup, select};
-
-/// The exit status when a check finds a difference.
-const DIFFERENCE: u8 = 1;
-/// The exit status for bad input. clap uses the same for bad usage.
-const BAD_INPUT: u8 = 2;
+use crate::{Generator, Result};
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
@@ -47,9 +42,9 @@ fn run(command: Command, generator: &Generator) -> Result<ExitCode> {
         Command::List { json } => {
             let database = until_exit(generator.load_with(true)?);
             explain_selection(&database);
-            if json { print_with(|out| json::write(&database, out)) } else { print(list::text(&database)) }
+            if json { json::print(&database, &json::Entries::all(&database)) } else { print(list::text(&database)) }
         }
-        Command::Show { name } => print(show::show(generator, &name)?),
+        Command::Show { name, json } => show::show(generator, &name, json),
         Command::Diff(comparison) => diff::diff(generator, &comparison),
         Command::Verify(tools) => {
             let report = crate::verify::run(&tools, generator)?;
@@ -72,33 +67,4 @@ fn run(command: Command, generator: &Generator) -> Result<ExitCode> {
             print(script)
         }
     }
-}
-
-fn explain_selection(database: &Database) {
-    select::empty_families(database).iter().for_each(|reason| note(&format!("note: {reason}")));
-    lookup::misspelt_wrappers(database).iter().for_each(|warning| note(&format!("warning: {warning}")));
-}
-
-/// Freeing the database takes a good part of a run, and the process is about to end.
-fn until_exit<T>(value: T) -> ManuallyDrop<T> {
-    ManuallyDrop::new(value)
-}
-
-/// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
-fn print(text: impl AsRef<[u8]>) -> Result<ExitCode> {
-    print_with(|out| out.write_all(text.as_ref()))
-}
-
-fn print_with(write: impl FnOnce(&mut dyn io::Write) -> io::Result<()>) -> Result<ExitCode> {
-    match write(&mut io::stdout()).and_then(|()| io::stdout().flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Diagnostic::new(format!("cannot write to standard output: {error}")).into())
-        }
-        _ => Ok(ExitCode::SUCCESS),
-    }
-}
-
-/// Writes a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
-fn note(text: &str) {
-    drop(writeln!(io::stderr(), "{text}"));
 }

@@ -1,33 +1,41 @@
 //! `nvgen show`. `templates/_cli/show.j2` lays it out.
 
+use std::process::ExitCode;
 use std::sync::Arc;
 
 use itertools::Itertools as _;
 use minijinja::context;
 
-use super::until_exit;
+use super::json;
+use super::process::{note, print, until_exit};
 use crate::load::Request;
 use crate::model::Instruction;
 use crate::render::object::{ToValue as _, list};
 use crate::{Database, Generator, Result, lookup};
 
-pub fn show(generator: &Generator, spelling: &str) -> Result<String> {
-    let ((database, lacking), templates) =
-        &*until_exit((load_for(generator, spelling)?, generator.read_templates(None)?));
+pub fn show(generator: &Generator, spelling: &str, as_json: bool) -> Result<ExitCode> {
+    let (database, lacking) = &*until_exit(load_for(generator, spelling)?);
     let found = database.find(spelling)?;
+    if as_json {
+        lacking.inspect(|release| note(&format!("note: LLVM {release} does not have this name")));
+        return json::print(database, &json::Entries::of(&found));
+    }
+    let templates = until_exit(generator.read_templates(None)?);
+    let generics = database.generic_paths(&found.instructions.iter().collect_vec())?;
     let with_builtins = |instruction: &Arc<Instruction>| {
         let family = database.family(&instruction.family).into_iter().flat_map(|family| &family.builtins);
         let builtins =
             family.filter(|builtin| builtin.choices.iter().any(|choice| choice.instruction.name == instruction.name));
-        context! { instruction => instruction.to_value(), builtins => list(builtins) }
+        context! { instruction => instruction.to_value(), generic => generics.get(&instruction.name).to_value(), builtins => list(builtins) }
     };
     let variables = context! {
         lacking,
         builtin => found.builtin.to_value(),
         intrinsic => found.intrinsic.to_value(),
+        descriptor => found.descriptor.to_value(),
         instructions => list(found.instructions.iter().map(with_builtins)),
     };
-    Ok(templates.render_one(database, "_cli/show.j2", variables)?.trim_end().to_owned() + "\n")
+    print(templates.render_one(database, "_cli/show.j2", variables)?.trim_end().to_owned() + "\n")
 }
 
 /// Expands only the tables that may have the spelling. If only other releases of LLVM have it, this gives the nearest

@@ -120,13 +120,14 @@ fn expand_file(
     let upstream_names = extent.upstream_names().filter(|_| definitions.file.is_built_in);
     let upstream_names = upstream_names.as_deref();
     let (mut read, mut tables) = (ReadAttributes::default(), Vec::new());
-    for table in (0..definitions.tables.instruction.len()).map(|index| Table::new(definitions, index)) {
+    for mut table in (0..definitions.tables.instruction.len()).map(|index| Table::new(definitions, index)) {
         let mut work = Work::new(definitions, &table, extent, upstream_names.unwrap_or_default());
         if !definitions.file.is_built_in {
             (work.common, work.lines) = (true, true);
         }
         if let Some((attributes, lines)) = errors.keep(work.run(&table, extent, entries)) {
             read.extend(attributes);
+            table.is_expanded = work.common;
             tables.push((table, lines));
         }
     }

@@ -144,8 +144,10 @@ impl<'a> SignaturePattern<'a> {
         let before = self.before.optional(variant, |text| Ok(statement::terminated(with_operands(text)?) + " "))?;
         let prefix = before.unwrap_or_default() + &self.prefix.parse(variant, with_operands)?;
         let syntax = statement::terminated(self.syntax.parse(variant, with_operands)?);
+        let holes: Vec<_> =
+            [&prefix, &syntax].iter().flat_map(|text| text.split(['<', '>']).skip(1).step_by(2)).collect();
         for (Operand { name, .. }, location) in places.iter().map(|(operand, location)| (&**operand, location)) {
-            if !syntax.contains(&format!("<{name}>")) && !prefix.contains(&format!("<{name}>")) {
+            if !holes.contains(&&**name) {
                 let missing = Diagnostic::new(format!("the operand `{name}` is missing from the PTX string"));
                 errors.push(missing.help(format!("write {{{name}}} in `ptx`")).at(location));
             }

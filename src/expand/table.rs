@@ -6,6 +6,7 @@ use super::grid::{Axis, Product};
 use super::instruction::InstructionPattern;
 use super::link::Entries;
 use super::scope::ReadAttributes;
+use super::search::Stems;
 use super::{Definitions, expand_each, lines};
 use crate::error::Result;
 use crate::model::{Instruction, Line, Variant};
@@ -17,6 +18,8 @@ pub struct Table {
     definitions: Arc<Definitions>,
     index: usize,
     pub location: Location,
+    /// Whether its common variants are among the loaded entries.
+    pub is_expanded: bool,
 }
 
 impl std::fmt::Debug for Table {
@@ -28,7 +31,7 @@ impl std::fmt::Debug for Table {
 impl Table {
     pub(super) fn new(definitions: &Arc<Definitions>, index: usize) -> Self {
         let location = definitions.file.locate(definitions.tables.instruction[index].span.clone());
-        Self { definitions: definitions.clone(), index, location }
+        Self { definitions: definitions.clone(), index, location, is_expanded: false }
     }
 
     pub(super) fn written(&self) -> &Placed<InstructionTable> {
@@ -82,6 +85,16 @@ impl Table {
     pub(super) fn lines(&self) -> Result<Vec<Line>> {
         let lines = self.compiled(no_more, |pattern, rows, _, _| lines::lines(pattern, rows))?;
         Ok(lines.into_iter().map(|(line, _)| line).collect())
+    }
+
+    /// Whether it is in this family, and its opcodes may start with `mnemonic`.
+    pub fn may_have(&self, family: &str, mnemonic: &str) -> bool {
+        *self.definitions.family == *family && Stems::new(self.written()).may_start(mnemonic)
+    }
+
+    pub fn common_instructions(&self) -> Result<Vec<Arc<Instruction>>> {
+        let mut entries = Entries::default();
+        self.expand_common(&mut entries).map(|_| entries.instructions)
     }
 
     pub fn instructions(&self, variants: &[Variant]) -> Result<Vec<Arc<Instruction>>> {

@@ -1,5 +1,6 @@
 //! Finds entries by any of their spellings.
 
+mod generics;
 mod misspelt;
 mod statements;
 mod suggest;
@@ -11,7 +12,7 @@ use itertools::Itertools as _;
 pub use self::misspelt::misspelt_wrappers;
 use crate::database::Database;
 use crate::error::Result;
-use crate::model::{Builtin, Form, Instruction, Intrinsic, Status};
+use crate::model::{Builtin, Descriptor, Form, Instruction, Intrinsic, Status};
 use crate::names;
 
 /// What people copy along with a name from C++, Rust, IR and TableGen.
@@ -26,7 +27,10 @@ pub struct Found<'a> {
     pub builtin: Option<&'a Arc<Builtin>>,
     /// The intrinsic that it names.
     pub intrinsic: Option<&'a Arc<Intrinsic>>,
-    /// The instructions that it names, or that the builtin or intrinsic can become. They may be rare ones.
+    /// The descriptor that it names.
+    pub descriptor: Option<&'a Arc<Descriptor>>,
+    /// The instructions that it names, or that the builtin, intrinsic or generic Rust function can become.
+    /// They may be rare ones.
     pub instructions: Vec<Arc<Instruction>>,
 }
 
@@ -40,7 +44,8 @@ pub fn bare(spelling: &str) -> &str {
 #[cfg(feature = "cli")]
 pub fn keys(spelling: &str) -> Vec<String> {
     let opcodes = crate::ptx::parse(spelling).statements().map(|statement| statement.opcode.to_string()).collect_vec();
-    let in_module = bare(spelling).split_once("::").filter(|(module, _)| module.chars().all(names::is_word));
+    let in_module =
+        bare(spelling).rsplit_once("::").filter(|(path, _)| path.chars().all(|c| names::is_word(c) || c == ':'));
     [in_module.map_or(bare(spelling), |(_, name)| name).to_owned()].into_iter().chain(opcodes).unique().collect()
 }
 
@@ -59,6 +64,12 @@ impl Database {
             Some(variant) => statements::available(self, vec![variant]),
             None => statements::variants(self, spelling),
         };
+        if outcome.is_err() && name.chars().all(|c| names::is_word(c) || c == ':') {
+            let instructions = self.instances(name)?;
+            if !instructions.is_empty() {
+                return Ok(Found { instructions, ..Found::default() });
+            }
+        }
         let variants = outcome.map_err(|reason| suggest::not_found(self, spelling, name, reason))?;
         let instructions = variants.iter().map(|variant| self.instruction_of(variant));
         Ok(Found { instructions: instructions.try_collect()?, ..Found::default() })
@@ -68,9 +79,15 @@ impl Database {
         if let Some(builtin) = self.builtin(name) {
             let instructions = builtin.choices.iter().map(|choice| &choice.instruction);
             let intrinsic = builtin.intrinsic.as_ref().and_then(|name| self.intrinsic(name));
-            return Some(Found { builtin: Some(builtin), intrinsic, instructions: self.existing(instructions) });
+            let instructions = self.existing(instructions);
+            return Some(Found { builtin: Some(builtin), intrinsic, instructions, descriptor: None });
         }
-        if let Some(instruction) = self.instruction(self.without_module(name)) {
+        let own = self.without_module(name);
+        let is_named = |entry: &&Arc<Descriptor>| *entry.name == *own || names::of_rust_type(&entry.name) == own;
+        if let Some(descriptor) = self.descriptors().find(is_named) {
+            return Some(Found { descriptor: Some(descriptor), ..Found::default() });
+        }
+        if let Some(instruction) = self.instruction(own) {
             return Some(Found { instructions: vec![instruction.clone()], ..Found::default() });
         }
         let intrinsic =
@@ -80,7 +97,7 @@ impl Database {
             Status::Retired(_) => self.find_in_ir(&intrinsic.name).unwrap_or_default().instructions,
             _ => self.existing(intrinsic.uses.iter().map(|usage| &usage.instruction)),
         };
-        Some(Found { intrinsic: Some(intrinsic), instructions, builtin: None })
+        Some(Found { intrinsic: Some(intrinsic), instructions, ..Found::default() })
     }
 
     fn without_module<'n>(&self, name: &'n str) -> &'n str {
@@ -107,6 +124,6 @@ impl Database {
         let instructions = self.instructions().filter(stands_for).cloned().collect_vec();
         let mut forms = instructions.iter().flat_map(|instruction| &instruction.forms).filter(|form| is_whole(form));
         let intrinsic = forms.find_map(|form| self.intrinsic(form.intrinsic()?));
-        (!instructions.is_empty()).then_some(Found { builtin: None, intrinsic, instructions })
+        (!instructions.is_empty()).then_some(Found { intrinsic, instructions, ..Found::default() })
     }
 }

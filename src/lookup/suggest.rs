@@ -74,7 +74,12 @@ pub fn similar(database: &Database, spelling: &str) -> Vec<String> {
         database.instructions().map(|instruction| if is_opcode { &instruction.opcode } else { &instruction.name });
     let upstream =
         database.builtins().map(|builtin| &builtin.name).chain(database.intrinsics().map(|intrinsic| &intrinsic.name));
-    let known = own.chain(upstream).chain(&enumerators).map(|name| &**name).collect_vec();
+    let known = own
+        .chain(upstream)
+        .chain(database.descriptors().map(|descriptor| &descriptor.name))
+        .chain(&enumerators)
+        .map(|name| &**name)
+        .collect_vec();
     let words = words_of(spelling);
     let has_every_word = |name: &&str| {
         let own = words_of(name);

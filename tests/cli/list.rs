@@ -58,6 +58,47 @@ fn json_has_targets_signatures_recipes_and_memory() {
 }
 
 #[test]
+fn show_prints_the_json_of_the_entries_found() {
+    let sandbox = Sandbox::new();
+    let json = |command: &str| serde_json::from_str::<Value>(&sandbox.run(command)).unwrap();
+    let list = json("list --json --family atom,math,wgmma");
+    for (spelling, counts) in [
+        ("atom.relaxed.gpu.global.max.u32", [2, 0, 0, 0]),
+        ("__nvvm_fma_rn_f", [1, 1, 0, 0]),
+        ("__nvvm_atom_cta_max_gen_ui", [1, 1, 0, 0]),
+        ("llvm.nvvm.add.rn.f", [1, 0, 1, 0]),
+        ("WgmmaDescriptor", [0, 0, 0, 1]),
+    ] {
+        let found = json(&format!("show --json {spelling} --family atom,math,wgmma"));
+        assert!(found.as_object().unwrap().keys().eq(list.as_object().unwrap().keys()));
+        for (key, count) in ["instructions", "builtins", "intrinsics", "descriptors"].into_iter().zip(counts) {
+            let entries = found[key].as_array().unwrap();
+            assert_eq!(entries.len(), count, "{spelling}: {key}");
+            // A variant with a guard may be rare, and so not in the list.
+            let listed = list[key].as_array().unwrap();
+            assert!(entries.first().is_none_or(|entry| listed.contains(entry)), "{spelling}: {entries:?}");
+        }
+        let mut named = found["instructions"].as_array().unwrap().iter().map(|entry| &entry["target_set"]);
+        assert!(named.all(|key| found["target_sets"][key.as_str().unwrap()].is_object()));
+    }
+}
+
+#[test]
+fn json_names_the_generic_functions_that_the_crate_has() {
+    let sandbox = Sandbox::new();
+    let list: Value = serde_json::from_str(&sandbox.run("list --json --family warp")).unwrap();
+    sandbox.run("rust --family warp --out out");
+    let module = sandbox.read("out/src/generic/warp.rs");
+    let has = |word: &str| module.split(|c: char| !c.is_alphanumeric() && c != '_').any(|found| found == word);
+    let instructions = list["instructions"].as_array().unwrap();
+    for instruction in instructions {
+        let function = instruction["generic"].as_str().map(|path| path.strip_prefix("generic::warp::").unwrap());
+        assert_eq!(function.is_some_and(has), has(instruction["name"].as_str().unwrap()), "{}", instruction["name"]);
+    }
+    assert!(instructions.iter().any(|instruction| instruction["generic"] == "generic::warp::redux_sync_max"));
+}
+
+#[test]
 fn the_schema_accepts_the_json_and_no_slip() {
     let sandbox = Sandbox::new();
     let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());

@@ -120,6 +120,16 @@ fn special_registers_and_overloads_are_found() {
 }
 
 #[test]
+fn generic_functions_and_descriptors_are_found() {
+    let sandbox = Sandbox::new();
+    assert_has(&sandbox.run("show __nvvm_redux_sync_umax"), "generic::warp::redux_sync_max\n");
+    for spelling in ["redux_sync_max", "nvptx::generic::warp::redux_sync_max"] {
+        assert_has(&sandbox.run(&format!("show {spelling}")), "redux_sync_max_u32");
+    }
+    assert_has(&sandbox.run("show wgmma_descriptor"), "  16..=29    leading_offset: number\n");
+}
+
+#[test]
 fn names_that_do_not_work_say_why() {
     let sandbox = Sandbox::new();
     assert_has(

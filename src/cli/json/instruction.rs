@@ -21,6 +21,8 @@ pub struct Instruction<'a> {
     cpp: Option<String>,
     /// The path of its Rust wrapper within the crate.
     rust: Option<String>,
+    /// The path of the generic Rust function that can become it.
+    generic: Option<Text>,
     /// What follows the opcode, with the operands' names.
     operands: &'a str,
     inputs: Vec<Operand<'a>>,
@@ -54,7 +56,7 @@ pub struct Instruction<'a> {
 }
 
 impl<'a> Instruction<'a> {
-    pub fn new(instruction: &'a Arc<model::Instruction>, lowerings: &mut Lowerings<'a>) -> Self {
+    pub fn new(instruction: &'a Arc<model::Instruction>, generic: Option<Text>, lowerings: &mut Lowerings<'a>) -> Self {
         let model::Instruction { name, family, opcode, doc, signature, targets, .. } = &**instruction;
         let in_ir = lowerings.signature(instruction);
         Self {
@@ -64,6 +66,7 @@ impl<'a> Instruction<'a> {
             c: instruction.c_name(),
             cpp: instruction.cpp_call(|immediate| immediate.name.to_string()),
             rust: instruction.rust_path(),
+            generic,
             operands: signature.named.trim_start(),
             inputs: signature.inputs.iter().map(|input| Operand::new(input)).collect(),
             outputs: signature.outputs.iter().map(|output| Operand::new(output)).collect(),

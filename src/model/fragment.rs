@@ -13,7 +13,8 @@ use crate::Location;
 use crate::error::Diagnostic;
 
 /// Where in a matrix each element of each thread lies.
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Layout {
     /// `mma_a`.
@@ -31,6 +32,7 @@ pub struct Layout {
     /// An element's column.
     pub column: Formula,
     /// Where it is defined.
+    #[serde(skip)]
     pub location: Location,
 }
 
@@ -98,10 +100,13 @@ impl fmt::Display for Fragment {
     }
 }
 
-/// A sum like `thread / 4 + element / packed % 2 * 8`, which C and Rust read alike.
-#[derive(Debug)]
+/// A sum like `thread / 4 + element / packed % 2 * 8`, which C and Rust read alike. Its variables are unsigned.
+#[derive(Debug, serde::Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(transparent)]
 pub struct Formula {
     text: Text,
+    #[serde(skip)]
     terms: Vec<(Variable, Vec<Step>)>,
 }
 

@@ -159,9 +159,10 @@ fn overloads(form: &Form) -> &str {
     if let Operation::Intrinsic { overloads: Some(overloads), .. } = &form.operation { overloads } else { "" }
 }
 
-fn flags(form: &Form) -> impl Iterator<Item = Flag> {
+/// The index and the value of each constant argument.
+fn flags(form: &Form) -> impl Iterator<Item = (usize, i64)> {
     form.call.arguments.iter().enumerate().filter_map(|(index, argument)| match argument.source {
-        Source::Constant(value) => Some(Flag { argument: index, value }),
+        Source::Constant(value) => Some((index, value)),
         _ => None,
     })
 }
@@ -175,18 +176,7 @@ object!(Selected, |selected| {
     "name": selected.usage.instruction.name,
     "opcode": selected.is_first.then_some(&selected.usage.instruction.opcode),
     "overloads": overloads(&selected.usage.form),
-    "flags": list(flags(&selected.usage.form)),
-});
-
-#[derive(Clone, Debug)]
-struct Flag {
-    argument: usize,
-    value: i64,
-}
-
-object!(small Flag, |flag| {
-    "argument": flag.argument,
-    "value": flag.value,
+    "flags": list(flags(&selected.usage.form).map(|(argument, value)| context! { argument, value })),
 });
 
 /// A row of the memory table.

@@ -1,4 +1,4 @@
-//! An instruction in the JSON, with its operands, layouts and forms.
+//! An instruction in the JSON, with its operands, fragments and forms.
 
 use std::sync::Arc;
 
@@ -106,24 +106,6 @@ impl<'a> Fragment<'a> {
     fn new(fragment: &'a model::Fragment) -> Self {
         let model::Fragment { operand, layout, packed, elements } = fragment;
         Self { operand, layout: &layout.name, packed: *packed, elements: *elements, size: fragment.size() }
-    }
-}
-
-/// Where each element of each thread lies. A formula is C over the unsigned `thread`, `element` and `packed`.
-#[derive(Serialize, JsonSchema)]
-pub struct Layout<'a> {
-    doc: &'a str,
-    threads: u32,
-    /// Null if the threads hold only one.
-    matrix: Option<String>,
-    row: String,
-    column: String,
-}
-
-impl<'a> Layout<'a> {
-    pub fn new(model::Layout { doc, threads, matrix, row, column, .. }: &'a model::Layout) -> Self {
-        let matrix = matrix.as_ref().map(ToString::to_string);
-        Self { doc, threads: *threads, matrix, row: row.to_string(), column: column.to_string() }
     }
 }
 

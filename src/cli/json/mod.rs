@@ -14,11 +14,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
-use self::instruction::{Instruction, Layout};
+use self::instruction::Instruction;
 use self::targets::TargetSet;
 use self::upstream::{Builtin, Intrinsic};
 use super::process::{print_with, until_exit};
-use crate::model::{self, Architecture, Lowerings, Type, Version};
+use crate::model::{self, Architecture, Layout, Lowerings, Type, Version};
 use crate::render::descriptors::Descriptor;
 use crate::{Database, Found, Result, parallel};
 
@@ -42,7 +42,7 @@ pub struct List<'a> {
     /// The types that operands name.
     types: BTreeMap<&'a str, &'a Type>,
     /// The layouts that fragments name.
-    layouts: BTreeMap<&'a str, Layout<'a>>,
+    layouts: BTreeMap<&'a str, &'a Layout>,
 }
 
 /// The entries to print.
@@ -104,7 +104,7 @@ impl<'a> List<'a> {
             architectures: &database.catalog.architectures,
             ptx_versions: &database.catalog.versions,
             types: database.types.iter().map(|ty| (&*ty.name, &**ty)).collect(),
-            layouts: layouts.map(|layout| (&*layout.name, Layout::new(layout))).collect(),
+            layouts: layouts.map(|layout| (&*layout.name, &**layout)).collect(),
         })
     }
 }

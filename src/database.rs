@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::expand::Table;
 use crate::isa::{Isa, Spelt};
 use crate::model::{
-    Builtin, Catalog, Descriptor, Family, GenericFunction, Instruction, Intrinsic, Layout, Lexicon, Selection, Space,
+    Builtin, Catalog, CudaCall, Descriptor, Family, GenericFunction, Instruction, Intrinsic, Layout, Lexicon, Selection, Space,
     Text, Type, Words,
 };
 use crate::names;
@@ -54,6 +54,11 @@ impl Database {
     /// Every builtin, family by family.
     pub fn builtins(&self) -> impl Iterator<Item = &Arc<Builtin>> {
         self.families.iter().flat_map(|family| &family.builtins)
+    }
+
+    /// Every call of a CUDA function, family by family.
+    pub fn cuda_calls(&self) -> impl Iterator<Item = &Arc<CudaCall>> {
+        self.families.iter().flat_map(|family| &family.cuda_calls)
     }
 
     /// Every descriptor, family by family.

@@ -13,7 +13,7 @@ use super::search::{self, Stems};
 use super::table::Table;
 use super::upstream::{self, Expander};
 use super::variants::Validity;
-use super::{Definitions, descriptor, expand_each, expression, fragment};
+use super::{Definitions, cuda, descriptor, expand_each, expression, fragment};
 use crate::error::{Diagnostic, Error, Result};
 use crate::model::{Family, Line, Text, Variant};
 use crate::read::format::{Cases, Variants};
@@ -144,6 +144,10 @@ fn expand_file(
     for table in definitions.tables.builtin.iter().filter(|table| is_wanted(&table.name)) {
         let expanded =
             expand_whole(definitions, table.variants(), &table.span, entries, |scope| upstream::builtin(scope, table));
+        read.extend(errors.keep(expanded).into_iter().flatten());
+    }
+    for table in definitions.tables.cuda.iter() {
+        let expanded = expand_whole(definitions, table.variants(), &table.span, entries, |scope| cuda::calls(scope, table));
         read.extend(errors.keep(expanded).into_iter().flatten());
     }
     for table in definitions.tables.descriptor.iter() {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::releases;
 use crate::model::{
-    Builtin, Descriptor, Family, Form, Instruction, Intrinsic, Layout, Llvm, Releases, Status, Text, Use,
+    Builtin, CudaCall, Descriptor, Family, Form, Instruction, Intrinsic, Layout, Llvm, Releases, Status, Text, Use,
 };
 use crate::names;
 
@@ -21,6 +21,7 @@ pub struct Entries {
     other_intrinsics: FxHashMap<Text, Intrinsic>,
     pub builtins: Vec<Builtin>,
     pub of_other_releases: Vec<(Text, Releases)>,
+    pub cuda_calls: Vec<Arc<CudaCall>>,
     pub descriptors: Vec<Arc<Descriptor>>,
     pub layouts: Vec<Arc<Layout>>,
     /// How much of each limit the family has used.
@@ -107,6 +108,7 @@ impl Entries {
             belongs
         });
 
+        self.cuda_calls.sort_by(|a, b| a.text.cmp(&b.text).then_with(|| names::natural_order(&a.instruction, &b.instruction)));
         self.descriptors.sort_by(|a, b| a.name.cmp(&b.name));
         self.layouts.sort_by(|a, b| a.name.cmp(&b.name));
 
@@ -116,6 +118,7 @@ impl Entries {
             instructions: self.instructions,
             intrinsics: self.intrinsics.into_iter().map(Arc::new).collect(),
             builtins: self.builtins.into_iter().map(Arc::new).collect(),
+            cuda_calls: self.cuda_calls,
             descriptors: self.descriptors,
             layouts: self.layouts,
             extras: Vec::new(),

@@ -6,6 +6,7 @@
 mod atomic;
 mod builtin;
 mod condition;
+mod cuda;
 mod descriptor;
 mod expression;
 mod family;

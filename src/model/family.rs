@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools as _;
 
-use super::{Builtin, Descriptor, Enum, Instruction, Intrinsic, Layout, Releases, Text};
+use super::{Builtin, CudaCall, Descriptor, Enum, Instruction, Intrinsic, Layout, Releases, Text};
 
 /// The entries of one definition file, or of several with the same name. Each list is sorted by name, and instructions
 /// with the numbers in their names compared as numbers.
@@ -21,6 +21,8 @@ pub struct Family {
     pub intrinsics: Vec<Arc<Intrinsic>>,
     /// Its builtins, unsupported ones included.
     pub builtins: Vec<Arc<Builtin>>,
+    /// The calls of CUDA's functions that are one of its instructions.
+    pub cuda_calls: Vec<Arc<CudaCall>>,
     /// Its descriptors.
     pub descriptors: Vec<Arc<Descriptor>>,
     /// The layouts of its fragments.

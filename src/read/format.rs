@@ -118,6 +118,8 @@ tables! {
         pub intrinsic: Many<IntrinsicTable>,
         /// Tables of builtins that stand for no instruction.
         pub builtin: Many<BuiltinTable>,
+        /// Tables of CUDA's functions that are one instruction.
+        pub cuda: Many<CudaTable>,
         /// Tables of descriptors.
         pub descriptor: Many<DescriptorTable>,
         /// Names for the values of descriptors' fields.
@@ -315,6 +317,14 @@ tables_with_variants! {
         /// The Clang builtins that reach it.
         #[serde(default)]
         pub builtin: Many<Or<Text, BuiltinKeys>>,
+    }
+
+    /// A table of CUDA's functions that are one instruction.
+    pub struct CudaTable {
+        /// A call, with the names of the instruction's operands: `atomicMax(addr, value)`.
+        pub call: Cases,
+        /// The name of the instruction that nvcc compiles it to.
+        pub instruction: Cases,
     }
 
     /// A table of descriptors: operands that are made of bit fields.

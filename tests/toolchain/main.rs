@@ -1,6 +1,7 @@
 //! Puts what nvgen generates through real compilers. `scripts/test` installs them; a missing one fails the test.
 
 mod cmake;
+mod cuda_names;
 mod cuda_ptx;
 mod downstream;
 mod gpu;

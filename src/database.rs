@@ -6,8 +6,8 @@ use crate::error::Result;
 use crate::expand::Table;
 use crate::isa::{Isa, Spelt};
 use crate::model::{
-    Builtin, Catalog, CudaCall, Descriptor, Family, GenericFunction, Instruction, Intrinsic, Layout, Lexicon, Selection, Space,
-    Text, Type, Words,
+    Builtin, Catalog, CudaCall, Descriptor, Family, GenericFunction, Instruction, Intrinsic, Layout, Lexicon,
+    Selection, Space, Text, Type, Words,
 };
 use crate::names;
 

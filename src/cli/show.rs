@@ -26,7 +26,13 @@ pub fn show(generator: &Generator, spelling: &str, as_json: bool) -> Result<Exit
         let family = database.family(&instruction.family).into_iter().flat_map(|family| &family.builtins);
         let builtins =
             family.filter(|builtin| builtin.choices.iter().any(|choice| choice.instruction.name == instruction.name));
-        context! { instruction => instruction.to_value(), generic => generics.get(&instruction.name).to_value(), builtins => list(builtins) }
+        let cuda = database.cuda_calls().filter(|call| call.instruction == instruction.name).map(|call| &call.text);
+        context! {
+            instruction => instruction.to_value(),
+            generic => generics.get(&instruction.name).to_value(),
+            builtins => list(builtins),
+            cuda => list(cuda),
+        }
     };
     let variables = context! {
         lacking,

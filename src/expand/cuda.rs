@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::pattern::Pattern;
 use super::scope::Scope;
 use super::upstream::Expander;
-use crate::error::Diagnostic;
-use crate::model::CudaCall;
+use crate::error::{Diagnostic, Error};
+use crate::model::{CudaCall, Line};
 use crate::names;
 use crate::read::Placed;
 use crate::read::format::CudaTable;
@@ -25,4 +25,13 @@ pub fn calls<'a>(scope: &Scope<'a>, table: &Placed<CudaTable>) -> Expander<'a> {
         entries.cuda_calls.push(Arc::new(CudaCall { function, text, instruction, location: location.clone() }));
         Ok(())
     })
+}
+
+/// An error for each call whose instruction is in none of the `lines`.
+pub fn unknown_instructions<'a>(calls: &[Arc<CudaCall>], lines: impl Iterator<Item = &'a Line> + Clone) -> Error {
+    let unknown = calls.iter().filter(|call| lines.clone().all(|line| line.spellings_of(&call.instruction).is_none()));
+    let error = |call: &Arc<CudaCall>| {
+        Diagnostic::new(format!("this file has no instruction `{}`", call.instruction)).at(&call.location)
+    };
+    unknown.map(error).collect()
 }

@@ -15,8 +15,8 @@ use super::upstream::{self, Expander};
 use super::variants::Validity;
 use super::{Definitions, cuda, descriptor, expand_each, expression, fragment};
 use crate::error::{Diagnostic, Error, Result};
-use crate::model::{Family, Line, Text, Variant};
-use crate::read::format::{Cases, Variants};
+use crate::model::{CudaCall, Family, Line, Text, Variant};
+use crate::read::format::{Cases, CudaTable, Variants};
 use crate::read::{self, AxisReader, Shared};
 use crate::source::SourceFile;
 use crate::usage::Usage;
@@ -38,6 +38,14 @@ pub enum Extent<'a> {
 }
 
 impl<'a> Extent<'a> {
+    /// Whether a spelling may be one of the table's functions or instructions.
+    fn wants(self, table: &CudaTable) -> bool {
+        let may_have = |spelling: &String| {
+            search::may_be_called(&table.call, spelling) || search::may_be_called(&table.instruction, spelling)
+        };
+        matches!(self, Self::Spellings(spellings) if spellings.iter().any(may_have))
+    }
+
     /// If only some tables are needed for their intrinsics and builtins, the names that are looked for.
     fn upstream_names(self) -> Option<Vec<&'a str>> {
         match self {
@@ -120,9 +128,18 @@ fn expand_file(
     let upstream_names = extent.upstream_names().filter(|_| definitions.file.is_built_in);
     let upstream_names = upstream_names.as_deref();
     let (mut read, mut tables) = (ReadAttributes::default(), Vec::new());
+    let earlier_calls = entries.cuda_calls.len();
+    for table in definitions.tables.cuda.iter().filter(|table| extent.wants(table) || upstream_names.is_none()) {
+        let expanded =
+            expand_whole(definitions, table.variants(), &table.span, entries, |scope| cuda::calls(scope, table));
+        read.extend(errors.keep(expanded).into_iter().flatten());
+    }
+    let calls = entries.cuda_calls[earlier_calls..].to_vec();
+    let is_called = |call: &&Arc<CudaCall>| upstream_names.is_some_and(|names| names.contains(&&*call.function));
+    let called = calls.iter().filter(is_called).map(|call| &*call.instruction).collect_vec();
     for mut table in (0..definitions.tables.instruction.len()).map(|index| Table::new(definitions, index)) {
         let mut work = Work::new(definitions, &table, extent, upstream_names.unwrap_or_default());
-        if !definitions.file.is_built_in {
+        if !definitions.file.is_built_in || called.iter().any(|name| Stems::new(table.written()).may_name(name)) {
             (work.common, work.lines) = (true, true);
         }
         if let Some((attributes, lines)) = errors.keep(work.run(&table, extent, entries)) {
@@ -146,9 +163,9 @@ fn expand_file(
             expand_whole(definitions, table.variants(), &table.span, entries, |scope| upstream::builtin(scope, table));
         read.extend(errors.keep(expanded).into_iter().flatten());
     }
-    for table in definitions.tables.cuda.iter() {
-        let expanded = expand_whole(definitions, table.variants(), &table.span, entries, |scope| cuda::calls(scope, table));
-        read.extend(errors.keep(expanded).into_iter().flatten());
+    // The calls of a user's file can be checked, since all of its lines are there.
+    if !definitions.file.is_built_in && errors.is_empty() {
+        errors.push(cuda::unknown_instructions(&calls, tables.iter().flat_map(|(_, lines)| lines)));
     }
     for table in definitions.tables.descriptor.iter() {
         let expanded = expand_whole(definitions, table.variants(), &table.span, entries, |scope| {
@@ -186,7 +203,11 @@ impl Work {
                 let text = definitions.file.text[table.location.span.end..].split("\n[[").next().unwrap_or_default();
                 let is_register = |spelling: &str| spelling.starts_with('%') && text.contains('%');
                 let lines = spellings.iter().any(|spelling| stems.may_start(spelling) || is_register(spelling));
-                let is_like = |spelling: &String| stems.is_near(spelling) || search::has_words(text, spelling);
+                let description = definitions.tables.doc.as_deref().unwrap_or_default().to_lowercase();
+                let is_like = |spelling: &String| {
+                    let is_described = spelling.contains(' ') && search::has_words(&description, spelling);
+                    stems.is_near(spelling) || search::has_words(text, spelling) || is_described
+                };
                 Self { common: lines || is_reached() || spellings.iter().any(is_like), lines }
             }
         }

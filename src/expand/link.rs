@@ -108,7 +108,8 @@ impl Entries {
             belongs
         });
 
-        self.cuda_calls.sort_by(|a, b| a.text.cmp(&b.text).then_with(|| names::natural_order(&a.instruction, &b.instruction)));
+        self.cuda_calls
+            .sort_by(|a, b| a.text.cmp(&b.text).then_with(|| names::natural_order(&a.instruction, &b.instruction)));
         self.descriptors.sort_by(|a, b| a.name.cmp(&b.name));
         self.layouts.sort_by(|a, b| a.name.cmp(&b.name));
 

@@ -67,9 +67,15 @@ impl<'a> Stems<'a> {
     }
 }
 
-/// Whether the key `name` of an intrinsic or a builtin may give this spelling, or nearly.
+/// Whether a key for a name, or for a call of a function, may give this spelling, or nearly.
 pub fn may_be_called(name: &Cases, spelling: &str) -> bool {
-    name.iter().any(|case| if let Or::Plain(pattern) = &case.value { may_give(pattern, spelling) } else { true })
+    name.iter().any(|case| {
+        if let Or::Plain(pattern) = &case.value {
+            may_give(pattern.split('(').next().unwrap_or_default(), spelling)
+        } else {
+            true
+        }
+    })
 }
 
 /// Whether the text of a table has each word of `spelling`, which may be an incomplete name.

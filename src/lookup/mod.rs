@@ -50,7 +50,7 @@ pub fn keys(spelling: &str) -> Vec<String> {
 }
 
 impl Database {
-    /// Looks up an instruction by its name, its C or Rust wrapper or its PTX (modifiers in any order), a builtin by its
+    /// Looks up an instruction by its name, its C or Rust wrapper, its CUDA function or its PTX (modifiers in any order), a builtin by its
     /// name, or an intrinsic by its dotted name or its enumerator. An opcode gives the instructions with any operands,
     /// and a statement the one that fits. The error says why there is none, and suggests others.
     pub fn find(&self, spelling: &str) -> Result<Found<'_>> {
@@ -60,9 +60,11 @@ impl Database {
             return Ok(found);
         }
         let name = self.without_module(bare);
-        let outcome = match self.isa().special_register(name).or_else(|| self.isa().named(name)) {
-            Some(variant) => statements::available(self, vec![variant]),
-            None => statements::variants(self, spelling),
+        let of_cuda = self.cuda_calls().filter(|call| *call.function == *name).map(|call| &*call.instruction);
+        let named = of_cuda.chain([name]).unique().filter_map(|name| self.isa().named(name));
+        let outcome = match named.chain(self.isa().special_register(name)).collect_vec() {
+            variants if variants.is_empty() => statements::variants(self, spelling),
+            variants => statements::available(self, variants),
         };
         if outcome.is_err() && name.chars().all(|c| names::is_word(c) || c == ':') {
             let instructions = self.instances(name)?;

@@ -1,11 +1,13 @@
 //! What to try in place of a spelling that stands for nothing.
 
 use itertools::Itertools as _;
+use rustc_hash::FxHashSet;
 
 use super::statements::Reason;
 use crate::database::Database;
 use crate::error::{Diagnostic, nearest};
 use crate::isa::Spelt;
+use crate::model::Text;
 
 const MOST_SUGGESTIONS: usize = 8;
 
@@ -78,6 +80,7 @@ pub fn similar(database: &Database, spelling: &str) -> Vec<String> {
         .chain(upstream)
         .chain(database.descriptors().map(|descriptor| &descriptor.name))
         .chain(&enumerators)
+        .chain(database.cuda_calls().map(|call| &call.function))
         .map(|name| &**name)
         .collect_vec();
     let words = words_of(spelling);
@@ -93,8 +96,27 @@ pub fn similar(database: &Database, spelling: &str) -> Vec<String> {
     };
     let similar = keeping(repaired.iter().map(String::as_str).collect())
         .or_else(|| keeping(completed()))
+        .or_else(|| keeping(described(database, spelling)))
         .or_else(|| keeping(nearest(spelling, known.iter().copied())));
     similar.unwrap_or_default()
+}
+
+/// One instruction for each mnemonic whose description, or else whose family's, has these plain words in a row.
+fn described<'a>(database: &'a Database, phrase: &str) -> Vec<&'a str> {
+    if phrase.contains(['.', '_']) {
+        return Vec::new();
+    }
+    let singular = phrase.to_lowercase().trim_end_matches('s').to_owned();
+    let has_phrase = |doc: &&Text| doc.to_lowercase().contains(&singular);
+    let docs: FxHashSet<_> =
+        database.instructions().map(|instruction| &instruction.doc).unique().filter(has_phrase).collect();
+    let families = database.families.iter().filter(|family| has_phrase(&&family.doc));
+    let found = database.instructions().filter(|instruction| docs.contains(&instruction.doc));
+    let found = found.chain(families.flat_map(|family| &family.instructions));
+    found
+        .unique_by(|instruction| crate::names::mnemonic(&instruction.opcode))
+        .map(|instruction| &*instruction.name)
+        .collect()
 }
 
 /// Whether `candidate` has the orderings and scopes of the given words, and no other that is not just misspelt there.

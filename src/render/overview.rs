@@ -48,7 +48,7 @@ object!(FamilyView, |view| {
     "counts": counts(&view.family),
     #[derived] "intrinsics": view.family.intrinsics,
     #[derived] "builtins": view.family.builtins,
-    #[derived] "page": super::page::pack(&view.family),
+    #[derived] "page": super::page::entries(&view.family),
     #[derived] "ir_modules": super::ir_tests::modules(&view.family),
 });
 
@@ -135,6 +135,7 @@ object!(DatabaseView, |view| {
     "types": view.database.types,
     "omitted": Value::from_iter(view.omitted()),
     #[derived] "calls": cached(view.calls.clone()),
+    #[derived] "page": super::page::syntax(&view.database),
     #[derived] "tables": Tables::view(&view.database),
     "architectures": view.database.catalog.architectures,
     "versions": view.database.catalog.versions,

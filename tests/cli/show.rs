@@ -113,6 +113,21 @@ fn the_command_suggests_what_the_library_does() {
 }
 
 #[test]
+fn cuda_functions_and_plain_words_lead_to_instructions() {
+    assert_eq!(instructions("atomicMax"), ["atom_max_s32", "atom_max_s64", "atom_max_u32", "atom_max_u64"]);
+    assert_eq!(instructions("__shfl_sync"), ["shfl_sync_idx_b32", "shfl_sync_idx_b32_f32"]);
+    let sandbox = Sandbox::new();
+    let rare = exits(&mut sandbox.command("show __half2int_rd"), 0);
+    assert_has(&rare, "cvt.rmi.s32.f16");
+    assert_has(&rare, "CUDA       __half2int_rd(value)");
+    for (words, name) in [("atomicmax", "atomicMax"), ("population count", "popc_b32"), ("matrix multiply", "  mma_")] {
+        assert_has(&exits(sandbox.command("show").arg(words), 2), name);
+    }
+    let own = Sandbox::with(&[("defs/toy.toml", "[[cuda]]\ncall = 'spin()'\ninstruction = 'spin_u32'\n")]);
+    assert_has(&own.generator().load().unwrap_err().to_string(), "this file has no instruction `spin_u32`");
+}
+
+#[test]
 fn special_registers_and_overloads_are_found() {
     assert_eq!(instructions("%tid.x"), ["sreg_tid_x"]);
     assert_has(&Sandbox::new().run("show %envreg3"), "instruction sreg_envreg3");

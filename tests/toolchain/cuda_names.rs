@@ -39,7 +39,9 @@ fn caller(index: usize, call: &str, instruction: &Instruction) -> String {
 
 /// Whether a statement only passes on or prepares values, as the code around any call does.
 fn is_plumbing(opcode: &str) -> bool {
-    ["ld.param", "st.param", "ld.u32", "st.u32", "mov.", "ret", "setp.ne.", "selp.", "cvt.u", "cvt.s"].iter().any(|start| opcode.starts_with(start))
+    ["ld.param", "st.param", "ld.u32", "st.u32", "mov.", "ret", "setp.ne.", "selp.", "cvt.u", "cvt.s"]
+        .iter()
+        .any(|start| opcode.starts_with(start))
 }
 
 #[test]
@@ -52,16 +54,23 @@ fn each_cuda_function_compiles_to_its_instruction() {
     assert!(calls.len() > 500);
     let callers = calls.iter().enumerate().map(|(index, (call, instruction))| caller(index, &call.text, instruction));
     let folder = scratch("cuda_names");
-    fs::write(folder.join("calls.cu"), format!("#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n{}", callers.format("")))
-        .unwrap();
+    fs::write(
+        folder.join("calls.cu"),
+        format!("#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n{}", callers.format("")),
+    )
+    .unwrap();
     run(cuda("nvcc").args(["-std=c++17", "-arch=sm_90", "-rdc=true", "-ptx", "calls.cu"]).current_dir(&folder));
 
     let text = fs::read_to_string(folder.join("calls.ptx")).unwrap();
     let (mut opcodes, mut current) = (vec![Vec::new(); calls.len()], None);
     for item in ptx::parse(&text).items {
         match item {
-            Item::Function(header) => current = header.name.text.strip_prefix("call_").map(|index| index.parse::<usize>().unwrap()),
-            Item::Statement(statement) => current.into_iter().for_each(|index| opcodes[index].push(statement.opcode.to_string())),
+            Item::Function(header) => {
+                current = header.name.text.strip_prefix("call_").map(|index| index.parse::<usize>().unwrap())
+            }
+            Item::Statement(statement) => {
+                current.into_iter().for_each(|index| opcodes[index].push(statement.opcode.to_string()))
+            }
             _ => {}
         }
     }

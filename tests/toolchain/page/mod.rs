@@ -1,5 +1,7 @@
 //! Opens the reference page from the disk in Debian's Chromium. `browser.test.js` has the checks.
 
+mod answers;
+
 use std::fs;
 use std::process::Command;
 
@@ -8,7 +10,7 @@ use nvgen::Generator;
 use crate::tools::{checkout, generated, run, scratch};
 
 const OWN_TABLE: &str = r#"
-doc = 'A </script><b>family</b> with "quotes", a \ and ${alert(1)}.'
+doc = 'A </script><b>family</b> with "quotes", a \ and ${alert(1)}. Счётчик, 性能计数器事件, Zähler.'
 [[instruction]]
 doc = 'Keeps <img src=x onerror=alert(1)> and `<i>code</i>` as text &amp; more. \'
 ptx = "pmevent {event};"
@@ -28,6 +30,7 @@ fn the_page_works_in_a_browser() {
         .arg(checkout("tests/toolchain/page/expected.j2"))
         .current_dir(&folder)
         .arg("--out=expected"));
+    fs::write(folder.join("answers.json"), answers::of_show(&folder).to_string()).unwrap();
 
     let mut node = Command::new("node");
     node.arg(checkout("tests/toolchain/page/browser.test.js")).arg(generated("docs")).current_dir(&folder);

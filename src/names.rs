@@ -1,8 +1,10 @@
 //! What may stand in a name or an opcode. These reach generated code unquoted, so nothing else gets through.
 
 use std::cmp::Ordering;
+use std::hash::Hasher as _;
 use std::sync::{Arc, LazyLock};
 
+use fnv::FnvHasher;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Diagnostic, Result};
@@ -202,6 +204,13 @@ pub fn family(name: &str) -> Result<Text, Diagnostic> {
         return Err(Diagnostic::new(format!("`{name}` cannot be the name of this family")).help("the outputs use it"));
     }
     identifier("family", name)
+}
+
+/// Sixteen hexadecimal digits that stand for a text. The standard library's hash may change between releases.
+pub fn checksum(text: &str) -> String {
+    let mut hasher = FnvHasher::default();
+    hasher.write(text.as_bytes());
+    format!("{:016x}", hasher.finish())
 }
 
 /// Whether a text says in its first lines that nvgen generated it.

@@ -1,11 +1,14 @@
-//! Filters that keep a user's prose from becoming code or markup.
+//! nvgen's filters. Most keep a user's prose from becoming code or markup.
 
 use minijinja::{Environment, Error, ErrorKind};
+
+use crate::names;
 
 /// The width to which prose is wrapped.
 const WIDTH: usize = 116;
 
 pub fn add_to(environment: &mut Environment) {
+    environment.add_filter("checksum", names::checksum);
     environment.add_filter("comment", comment);
     environment.add_filter("doubled", doubled);
     environment.add_filter("markdown", markdown);

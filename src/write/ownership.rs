@@ -5,15 +5,12 @@
 //! which has the banner and a checksum of the file. Once someone edits such a file, it is theirs.
 
 use std::fs;
-use std::hash::Hasher as _;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process;
 
-use fnv::FnvHasher;
-
 use crate::files::DEFINITIONS;
-use crate::names::{BANNER_LINES, BANNER_START};
+use crate::names::{self, BANNER_LINES, BANNER_START};
 use crate::render::FAMILY;
 
 const BEFORE_COMMAND: &str = ". Do not edit; run `nvgen ";
@@ -65,10 +62,8 @@ pub fn is_receipt(name: &str) -> bool {
 }
 
 pub fn receipt(command: &str, text: &str) -> String {
-    // The standard library's hash may change between releases.
-    let mut checksum = FnvHasher::default();
-    checksum.write(text.replace("\r\n", "\n").as_bytes());
-    format!("{BANNER_START}{BEFORE_COMMAND}{command}`.\n{:016x}\n", checksum.finish())
+    let checksum = names::checksum(&text.replace("\r\n", "\n"));
+    format!("{BANNER_START}{BEFORE_COMMAND}{command}`.\n{checksum}\n")
 }
 
 /// The command that a receipt for `text`, the file at `path`, names.

@@ -1,6 +1,7 @@
 //! Times nvgen beside its peers, and prints the ratios as a table. `scripts/bench` runs it.
 //!
-//! Arguments name the parts to run: `commands`, `scale`, `build`, `include` and `crate`. Without any, all run.
+//! Arguments name the parts to run: `commands`, `scale`, `build`, `include`, `crate` and `python`. Without any, all
+//! run.
 
 mod inputs;
 mod measure;
@@ -14,8 +15,14 @@ use std::process::Command;
 use measure::{Cost, Goal, measure, row};
 use tools::{checkout, run, scratch};
 
-const PARTS: [(&str, fn()); 5] =
-    [("commands", commands), ("scale", scale), ("build", build), ("include", include), ("crate", rust_crate)];
+const PARTS: [(&str, fn()); 6] = [
+    ("commands", commands),
+    ("scale", scale),
+    ("build", build),
+    ("include", include),
+    ("crate", rust_crate),
+    ("python", python),
+];
 
 fn main() {
     let asked: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
@@ -198,5 +205,25 @@ fn rust_crate() {
         rustc.args(tools::DATABASE.families.iter().map(|family| format!("--cfg=feature=\"{}\"", family.name)));
         let [ours, peer] = measure(3, || (), [vec![rustc], tblgen(&folder)]);
         row(&format!("the Rust crate {what}"), ours.time(), peer.time(), Goal::Under(goal));
+    }
+}
+
+/// The script takes its own times, since the rest of a compile would drown them.
+fn python() {
+    let folder = scratch("bench-python");
+    nvgen::Generator::new().write("python", &folder).unwrap();
+    for (dsl, peer) in [("cute", "the CuTe DSL"), ("triton", "Triton")] {
+        let mut command = tools::python(std::slice::from_ref(&folder));
+        command.current_dir(&folder).arg(checkout("tests/toolchain/wrappers/python/import_cost.py")).arg(dsl);
+        let parse = |text: String| text.split_whitespace().map(|time| time.parse().unwrap()).collect();
+        // The first run compiles the modules, as pip does when it installs them.
+        let runs: Vec<Vec<f64>> = (0..8).map(|_| parse(run(&mut command))).skip(1).collect();
+        let [ours, theirs] = [0, 1].map(|column| {
+            let mut times: Vec<f64> = runs.iter().map(|times| times[column]).collect();
+            times.sort_by(f64::total_cmp);
+            (times[times.len() / 2], "ms")
+        });
+        let work = format!("importing `nvptx.{dsl}` and a first call, against importing {peer}");
+        row(&work, ours, theirs, Goal::AtMost(0.1));
     }
 }

@@ -6,7 +6,7 @@ use similar::{ChangeTag, TextDiff};
 
 use crate::sandbox::{Sandbox, TOY, checkout, tree};
 
-const OUTPUTS: [&str; 5] = ["docs", "headers", "rust", "tables", "tests"];
+const OUTPUTS: [&str; 6] = ["docs", "headers", "python", "rust", "tables", "tests"];
 
 fn render(generator: &Generator) -> Vec<File> {
     generator.render(&OUTPUTS).unwrap()

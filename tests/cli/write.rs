@@ -14,7 +14,7 @@ const ONE: &str = "headers --family cache --out out";
 fn all_equals_the_single_commands() {
     let sandbox = Sandbox::new();
     sandbox.run("all --family ldg,sreg --out all");
-    for output in ["headers", "rust", "tables", "tests", "docs"] {
+    for output in ["headers", "python", "rust", "tables", "tests", "docs"] {
         sandbox.run(&format!("{output} --family ldg,sreg --out single/{output}"));
     }
     assert_eq!(sandbox.tree("all"), sandbox.tree("single"));

@@ -93,6 +93,19 @@ pub fn next_clang() -> Command {
     Command::new(installed(checkout(".toolchain/clang-23/bin/clang-23")))
 }
 
+/// Python, which finds the CuTe DSL, Triton and the modules in `folders`. It writes no cache beside any of them.
+pub fn python(folders: &[PathBuf]) -> Command {
+    let dsls = installed(checkout(".toolchain/python-dsls"));
+    let dsls = [dsls.join("nvidia_cutlass_dsl/dsl_packages"), dsls];
+    let caches = Path::new(env!("CARGO_TARGET_TMPDIR")).join("python-caches");
+    let mut command = Command::new("python3");
+    command.env("PYTHONPATH", env::join_paths(folders.iter().chain(&dsls)).unwrap());
+    command.env("PYTHONPYCACHEPREFIX", &caches).env_remove("PYTHONDONTWRITEBYTECODE");
+    // Triton's cache does not notice that the package has changed.
+    command.env("TRITON_CACHE_DIR", &caches).env("TRITON_ALWAYS_COMPILE", "1");
+    command
+}
+
 /// The flags that collective instructions need in Rust. The second is for 1.95 only.
 pub const NO_JUMP_THREADING: &str = "-Zmir-enable-passes=-JumpThreading";
 pub const ALL_CONVERGENT: &str = "-Cllvm-args=-force-attribute=convergent";

@@ -16,13 +16,13 @@ use crate::tools::{self, DATABASE, checkout, refusal, run, scratch};
 const KERNELS: &str = "tests/toolchain/wrappers/matrix_kernels.cpp";
 const FAMILIES: [&str; 4] = ["matrix", "mma", "tcgen05_mma", "wgmma"];
 
-/// Holds `headers` and `rust`. They have only what the kernels and this file name, which is quick to compile.
+/// Holds `headers`, `python` and `rust`. They have only what the kernels and this file name, which is quick to compile.
 static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = scratch("matrices");
     let layouts = DATABASE.layouts().map(|layout| &layout.name).join(" ");
     fs::write(folder.join("names.cu"), layouts + " nvptx::mma").unwrap();
     let generator = Generator::new().used_by(checkout(KERNELS)).used_by(folder.join("names.cu"));
-    for output in ["headers", "rust"] {
+    for output in ["headers", "python", "rust"] {
         generator.write(output, folder.join(output)).unwrap();
     }
     folder
@@ -53,6 +53,13 @@ fn host_rustc() -> Command {
     let mut rustc = rustc();
     rustc.arg("--extern=nvptx");
     rustc
+}
+
+/// Python without the DSLs, which descriptors and layouts must not need.
+fn plain_python() -> Command {
+    let mut python = Command::new("python3");
+    python.env("PYTHONPATH", FOLDER.join("python")).args(["-B", "-S"]);
+    python
 }
 
 fn saved(name: &str, source: &str) -> PathBuf {
@@ -96,6 +103,11 @@ fn rust_gives_the_same_descriptors() {
     run(host_rustc().arg("--emit=metadata").arg(saved("descriptors.rs", &source)));
 }
 
+#[test]
+fn python_gives_the_same_descriptors() {
+    run(plain_python().arg(checkout("tests/toolchain/wrappers/python/descriptors.py")).arg(checkout(KERNELS)));
+}
+
 fn in_rust(name: &str) -> String {
     heck::AsUpperCamelCase(name).to_string()
 }
@@ -134,6 +146,7 @@ fn fragments() -> Vec<&'static Fragment> {
 #[test]
 fn index_functions_place_each_element_once() {
     let (mut cpp, mut rust, mut expected) = (String::new(), String::new(), String::new());
+    let mut python = String::from("from nvptx import layout\n");
     let fragments = fragments();
     assert!(DATABASE.layouts().all(|layout| fragments.iter().any(|fragment| fragment.layout.name == layout.name)));
     for fragment @ Fragment { layout, packed, elements, .. } in fragments {
@@ -147,6 +160,9 @@ fn index_functions_place_each_element_once() {
             cpp += &format!("print({threads}, {elements}, nvptx::layout::{name}{argument}::{function});\n");
             let path = format!("nvptx::{}::layout::{}", layout.family, in_rust(name));
             rust += &format!("print({threads}, {elements}, <{path}{argument}>::{function});\n");
+            let packed = if layout.reads_packed() { format!(", {packed}") } else { String::new() };
+            let call = format!("layout.{}.{function}(*divmod(at, {elements}){packed})", in_rust(name));
+            python += &format!("for at in range({threads} * {elements}): print({call})\n");
         }
     }
     let cpp = format!(
@@ -168,6 +184,7 @@ fn index_functions_place_each_element_once() {
         run(compiler.arg(&source).arg("-o").arg(&program));
         assert!(run(&mut Command::new(&program)) == expected, "{} prints other places", program.display());
     }
+    assert!(run(plain_python().arg(saved("in_python.py", &python))) == expected, "Python prints other places");
 }
 
 #[test]

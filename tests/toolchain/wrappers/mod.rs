@@ -1,4 +1,4 @@
-//! The C and Rust wrappers under every compiler.
+//! The C, Rust and Python wrappers under every compiler.
 
 mod availability;
 mod carry;
@@ -20,6 +20,7 @@ mod matrices;
 mod older;
 mod operands;
 mod ordinary;
+mod python;
 mod rust_crate;
 mod rust_generics;
 mod rust_shared;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use itertools::Itertools as _;
 
-use super::Definitions;
 use super::condition::Condition;
+use super::file::DefinitionFile;
 use super::pattern::Pattern;
 use super::scope::Scope;
 use super::upstream::Expander;
@@ -58,7 +58,7 @@ pub fn descriptor<'a>(scope: &Scope<'a>, table: &Placed<DescriptorTable>) -> Exp
     })
 }
 
-fn field(definitions: &Definitions, keys: &FieldKeys, descriptor_bits: u32) -> Result<Field, Diagnostic> {
+fn field(definitions: &DefinitionFile, keys: &FieldKeys, descriptor_bits: u32) -> Result<Field, Diagnostic> {
     let (shift, width) = bits(&keys.bits, descriptor_bits)?;
     let unit = keys.unit.unwrap_or(1);
     let kind = match &keys.r#enum {
@@ -92,7 +92,7 @@ fn bits(written: &Scalar, descriptor_bits: u32) -> Result<(u32, u32), Diagnostic
     }
 }
 
-fn named_values(definitions: &Definitions, wanted: &Text) -> Result<Enum, Diagnostic> {
+fn named_values(definitions: &DefinitionFile, wanted: &Text) -> Result<Enum, Diagnostic> {
     let enums = &definitions.tables.enums;
     let unknown = || Diagnostic::unknown("enum", wanted, enums.keys().map(|name| &name.value));
     let (name, EnumKeys { doc, values }) = enums.iter().find(|(name, _)| name.value == *wanted).ok_or_else(unknown)?;

@@ -7,13 +7,14 @@ use std::sync::Arc;
 use itertools::Itertools as _;
 use minijinja::Environment;
 
+use super::file::DefinitionFile;
 use super::link::Entries;
 use super::scope::{ReadAttributes, Scope};
 use super::search::{self, Stems};
 use super::table::Table;
 use super::upstream::{self, Expander};
-use super::variants::Validity;
-use super::{Definitions, cuda, descriptor, expand_each, expression, fragment};
+use super::variants::{Validity, expand_each};
+use super::{cuda, descriptor, expression, fragment};
 use crate::error::{Diagnostic, Error, Result};
 use crate::model::{CudaCall, Family, Line, Text, Variant};
 use crate::read::format::{Cases, CudaTable, Variants};
@@ -86,7 +87,7 @@ impl Expansion {
         (Family { extras, ..entries.into_family(name.into(), doc, &self.shared.catalog.llvm) }, tables)
     }
 
-    fn read(&self, family: &str, file: &Arc<SourceFile>, errors: &mut Error) -> Option<Arc<Definitions>> {
+    fn read(&self, family: &str, file: &Arc<SourceFile>, errors: &mut Error) -> Option<Arc<DefinitionFile>> {
         let tables = read::family_file(file, errors)?;
         let mut vocabulary = self.shared.vocabulary.clone();
         let mut reader = AxisReader { file, errors };
@@ -105,7 +106,7 @@ impl Expansion {
             all_axes.extend(rows.iter().flat_map(|row| reader.row(row, &vocabulary).axes));
         }
         let (shared, environment) = (self.shared.clone(), self.environment.clone());
-        Some(Arc::new(Definitions {
+        Some(Arc::new(DefinitionFile {
             family: family.into(),
             file: file.clone(),
             layouts: fragment::layouts(family, file, &tables.layouts, errors),
@@ -120,7 +121,7 @@ impl Expansion {
 }
 
 fn expand_file(
-    definitions: &Arc<Definitions>,
+    definitions: &Arc<DefinitionFile>,
     extent: Extent,
     entries: &mut Entries,
     errors: &mut Error,
@@ -188,7 +189,7 @@ struct Work {
 }
 
 impl Work {
-    fn new(definitions: &Definitions, table: &Table, extent: Extent, upstream_names: &[&str]) -> Self {
+    fn new(definitions: &DefinitionFile, table: &Table, extent: Extent, upstream_names: &[&str]) -> Self {
         let stems = LazyCell::new(|| Stems::new(table.written()));
         let is_reached = || upstream_names.iter().any(|name| stems.may_reach(name));
         match extent {
@@ -242,15 +243,15 @@ impl Work {
 
 /// Expands a table that has no rare variants.
 fn expand_whole(
-    definitions: &Definitions,
+    definitions: &DefinitionFile,
     table: Variants,
     span: &Range<usize>,
     entries: &mut Entries,
     compile: impl for<'a> FnOnce(&Scope<'a>) -> Expander<'a>,
 ) -> Result<ReadAttributes> {
-    definitions.compile(
-        table,
-        span,
+    Scope::enter(
+        definitions,
+        (table, span),
         false,
         |_| Vec::new(),
         |scope| {
@@ -264,7 +265,7 @@ fn expand_whole(
 }
 
 /// An attribute that nothing reads is a slip, such as `requries`, which would lose a requirement.
-fn unread_attributes(definitions: &Definitions, read: &ReadAttributes) -> Error {
+fn unread_attributes(definitions: &DefinitionFile, read: &ReadAttributes) -> Error {
     let listed = definitions.all_axes.iter().map(|axis| (&*axis.name.text, &axis.values[..]));
     let described = definitions.tables.values.keys().flat_map(|axes| axes.split_whitespace());
     let all = listed.chain(described.map(|axis| (axis, definitions.vocabulary.values(axis))));

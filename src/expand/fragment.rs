@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::grid::{Mask, Memo};
 use super::pattern::List;
-use super::scope::{Origin, Scope};
+use super::scope::{Owner, Scope};
 use crate::error::{Diagnostic, Error, Result};
 use crate::limits;
 use crate::model::{Fragment, Layout, Role, Signature, Text, Variant};
@@ -53,7 +53,7 @@ pub struct FragmentsPattern<'a> {
 impl<'a> FragmentsPattern<'a> {
     /// `of_signature` has the axes that the operands depend on.
     pub fn new(scope: &Scope<'a>, written: &Cases, of_signature: Mask) -> Self {
-        let list = List::new(scope, written, Origin::Table);
+        let list = List::new(scope, written, Owner::Table);
         let memo = Memo::new(if written.is_empty() { 0 } else { list.mask() | of_signature });
         Self { layouts: &scope.definitions.layouts, list, memo }
     }

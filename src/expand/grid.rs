@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use itertools::Itertools as _;
 use rustc_hash::FxHashMap;
 
-use super::Definitions;
+use super::file::DefinitionFile;
 use crate::error::{Diagnostic, Error, Result};
 use crate::limits;
 use crate::model::{GUARD_SUFFIX, Text, Variant};
@@ -60,12 +60,12 @@ pub struct Grid {
 impl Grid {
     /// `more` gives values of an axis that no row has.
     pub fn new(
-        definitions: &Definitions,
+        definitions: &DefinitionFile,
         table: Variants,
         has_guard: bool,
         more: impl Fn(&Axis) -> Vec<AxisValue>,
     ) -> Result<Self> {
-        let Definitions { file, vocabulary, .. } = definitions;
+        let DefinitionFile { file, vocabulary, .. } = definitions;
         let mut errors = Error::default();
         let mut reader = AxisReader { file, errors: &mut errors };
         let own = reader.axes(table.axes, vocabulary);

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools as _;
 use rustc_hash::FxHashSet;
 
-use super::Definitions;
+use super::file::DefinitionFile;
 use super::grid::{Axis, Product};
 use super::instruction::InstructionPattern;
 use crate::model::{Instruction, Variant};
@@ -31,8 +31,8 @@ pub struct Neighbour {
 type Value = (usize, usize);
 
 /// The values that an axis of this name could also have: those that are described for it, and for types all types.
-pub fn unlisted_values(definitions: &Definitions, axis: &Axis) -> Vec<AxisValue> {
-    let Definitions { vocabulary, shared, .. } = definitions;
+pub fn unlisted_values(definitions: &DefinitionFile, axis: &Axis) -> Vec<AxisValue> {
+    let DefinitionFile { vocabulary, shared, .. } = definitions;
     let is_listed = |text: &str| axis.values.iter().any(|value| value.value.as_str() == Some(text));
     let types = shared.words.types.iter().filter(|ty| shared.types.contains_key(*ty));
     let is_of_types = types.clone().any(|ty| is_listed(ty));

@@ -10,75 +10,24 @@ use minijinja::value::ValueKind;
 use super::condition::Clause;
 use super::expression::Expression;
 use super::grid::{Mask, Memo};
-use super::scope::{Origin, Scope};
 use crate::error::{Diagnostic, Result};
 use crate::model::{Text, Variant};
-use crate::read::format::Cases;
-use crate::read::{Or, Placed, Scalar};
 use crate::source::Location;
 use crate::{limits, names};
 
 /// One string, and when it applies.
 pub struct Case<'a> {
     pub clause: Clause<'a>,
-    /// Each with the text before it.
-    holes: Vec<(String, Rc<Expression<'a>>)>,
-    tail: String,
+    /// Each hole, with the text before it.
+    pub holes: Vec<(String, Rc<Expression<'a>>)>,
+    pub tail: String,
     /// The number or boolean that was written in place of a string.
-    plain: Option<Value>,
+    pub plain: Option<Value>,
     pub location: Location,
-    text_bytes: &'a Cell<usize>,
+    pub text_bytes: &'a Cell<usize>,
 }
 
 impl<'a> Case<'a> {
-    /// Compiles `text`, which is all or a part of the string at `location`.
-    fn new(scope: &Scope<'a>, mut text: &str, location: Location, origin: Origin) -> Self {
-        let mut holes = Vec::new();
-        while let Some(open) = hole_start(text) {
-            let Some((source, rest)) = text[open + 2..].split_once("}}") else {
-                let unclosed = Diagnostic::new("this `{{` is never closed").help("for two braces write {{ '{' * 2 }}");
-                holes.push((String::new(), scope.broken(unclosed.at(&location))));
-                break;
-            };
-            holes.push((text[..open].to_owned(), scope.expression(source, &location, origin)));
-            text = rest;
-        }
-        let clause = Clause::always(location.clone());
-        Self { clause, holes, tail: text.to_owned(), plain: None, location, text_bytes: scope.text_bytes }
-    }
-
-    /// The cases of a key. In a list, a string may end in `if` and an expression.
-    fn all(scope: &Scope<'a>, written: &Cases, is_list: bool, origin: Origin) -> Vec<Self> {
-        let mut cases = Vec::new();
-        for Placed { value, span } in written.iter() {
-            let location = scope.locate(span);
-            match value {
-                Or::Plain(text) => {
-                    let (text, condition) = if is_list { split_outside_holes(text, " if ") } else { (&**text, "") };
-                    let mut case = Self::new(scope, text, location.clone(), origin);
-                    if let Some(source) = condition.strip_prefix(" if ") {
-                        case.clause = Clause::of_expression(scope, source, location, origin);
-                    }
-                    cases.push(case);
-                }
-                Or::Table(selector) => {
-                    let (clause, then) = Clause::of_selector(scope, selector, location.clone(), origin, Some("then"));
-                    if then.is_none_or(|then| then.len() != 1 && !is_list) {
-                        scope.report(Diagnostic::new("this case needs one `then`").at(&location));
-                    }
-                    cases.extend(then.into_iter().flat_map(|then| then.iter()).map(|Placed { value, span }| {
-                        let (text, plain) = match value {
-                            Scalar::Text(text) => (text.to_string(), None),
-                            other => (spelt(&other.to_value()), Some(other.to_value())),
-                        };
-                        Self { clause: clause.clone(), plain, ..Self::new(scope, &text, scope.locate(span), origin) }
-                    }));
-                }
-            }
-        }
-        cases
-    }
-
     /// The axes that its text depends on.
     pub fn text_mask(&self) -> Mask {
         self.holes.iter().fold(0, |mask, (_, hole)| mask | hole.mask())
@@ -121,14 +70,8 @@ impl<'a> Case<'a> {
     }
 }
 
-fn spelt(value: &Value) -> String {
+pub fn spelt(value: &Value) -> String {
     if value.kind() == ValueKind::Bool { u8::from(value.is_true()).to_string() } else { value.to_string() }
-}
-
-/// Where the first hole opens. In `{{{ name }}}` the outer braces are text.
-fn hole_start(text: &str) -> Option<usize> {
-    let open = text.find("{{")?;
-    Some(text.len() - text[open..].trim_start_matches('{').len() - 2)
 }
 
 /// Splits before the first `separator` that is in no hole. The second half is empty if there is none.
@@ -163,26 +106,7 @@ pub struct Pattern<'a> {
 }
 
 impl<'a> Pattern<'a> {
-    pub fn new(scope: &Scope<'a>, written: &Cases) -> Self {
-        Self::of_cases(scope, written, Origin::Table)
-    }
-
-    pub fn of_cases(scope: &Scope<'a>, written: &Cases, origin: Origin) -> Self {
-        if let Some(hidden) = written.iter().skip_while(|case| matches!(case.value, Or::Table(_))).nth(1) {
-            let never = Diagnostic::new("this case is never reached").at(&scope.locate(&hidden.span));
-            scope.report(
-                never.help("this key takes one string; before it, write cases like { vec = \"v4\", then = \"…\" }"),
-            );
-        }
-        Self::of(Case::all(scope, written, false, origin))
-    }
-
-    /// Compiles `text`, which is all or a part of the string `within`.
-    pub fn part(scope: &Scope<'a>, text: &str, within: &Placed<Text>) -> Self {
-        Self::of(vec![Case::new(scope, text, scope.locate(&within.span), Origin::Table)])
-    }
-
-    fn of(cases: Vec<Case<'a>>) -> Self {
+    pub fn of(cases: Vec<Case<'a>>) -> Self {
         Self { memo: Memo::new(cases.iter().fold(0, |mask, case| mask | case.mask())), cases }
     }
 
@@ -250,10 +174,6 @@ impl<'a> Pattern<'a> {
 pub struct List<'a>(pub Vec<Case<'a>>);
 
 impl<'a> List<'a> {
-    pub fn new(scope: &Scope<'a>, written: &Cases, origin: Origin) -> Self {
-        Self(Case::all(scope, written, true, origin))
-    }
-
     pub fn mask(&self) -> Mask {
         self.0.iter().fold(0, |mask, case| mask | case.mask())
     }

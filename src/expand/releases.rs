@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::grid::Memo;
 use super::pattern::Pattern;
-use super::scope::{Origin, Scope};
+use super::scope::{Owner, Scope};
 use crate::error::Diagnostic;
 use crate::model::{Form, Llvm, Releases, Status, Text, Variant};
 use crate::read::format::Cases;
@@ -18,9 +18,9 @@ pub struct StatedReleases<'a> {
 
 impl<'a> StatedReleases<'a> {
     pub fn new(scope: &Scope<'a>, written: &[&Cases]) -> Self {
-        let written = written.iter().map(|&cases| (cases, Origin::Table));
+        let written = written.iter().map(|&cases| (cases, Owner::Table));
         let all =
-            written.chain([(&scope.definitions.tables.releases, Origin::File)]).filter(|(cases, _)| !cases.is_empty());
+            written.chain([(&scope.definitions.tables.releases, Owner::File)]).filter(|(cases, _)| !cases.is_empty());
         let stated: Vec<_> = all.map(|(cases, origin)| Pattern::of_cases(scope, cases, origin)).collect();
         let memo = Memo::new(stated.iter().fold(0, |mask, pattern| mask | pattern.mask()));
         Self { llvm: &scope.shared().catalog.llvm, stated, memo }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::grid::{Grid, Memo};
 use super::pattern::{List, Pattern};
-use super::scope::{Origin, Scope};
+use super::scope::{Owner, Scope};
 use crate::error::{Diagnostic, Result};
 use crate::model::{Level, Targets, Text, Variant};
 use crate::read::Shared;
@@ -95,8 +95,8 @@ pub struct Requirement<'a> {
 
 impl<'a> Requirement<'a> {
     pub fn new(scope: &Scope<'a>, written: &[&Cases], location: Location) -> Self {
-        let mut stated = List::new(scope, &scope.definitions.tables.requires, Origin::File);
-        stated.0.extend(written.iter().flat_map(|cases| List::new(scope, cases, Origin::Table).0));
+        let mut stated = List::new(scope, &scope.definitions.tables.requires, Owner::File);
+        stated.0.extend(written.iter().flat_map(|cases| List::new(scope, cases, Owner::Table).0));
         let demanding =
             scope.grid.axes.iter().filter(|axis| axis.values.iter().any(|value| !value.requires.is_empty()));
         let memo = Memo::new(demanding.fold(stated.mask(), |mask, axis| mask | axis.mask));

@@ -8,20 +8,18 @@ use itertools::Itertools as _;
 use minijinja::{Environment, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Definitions;
 use super::expression::Expression;
+use super::file::DefinitionFile;
 use super::grid::{Axis, Grid, Mask};
-use super::pattern::Pattern;
 use crate::error::{Diagnostic, Error, Result};
-use crate::limits;
 use crate::model::Text;
-use crate::read::format::{Cases, Map};
-use crate::read::{Or, Shared};
+use crate::read::format::{Cases, Map, Variants};
+use crate::read::{AxisValue, Shared};
 use crate::source::Location;
 
-/// Where a string was written. One of the file's serves tables whose axes have different values.
+/// Whose key a string is. A string of the file serves several tables, whose axes may have different values.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Origin {
+pub enum Owner {
     Table,
     File,
 }
@@ -29,29 +27,37 @@ pub enum Origin {
 /// Each axis with an attribute of it that some expression reads.
 pub type ReadAttributes = FxHashSet<(Text, Text)>;
 
-/// A bad string is noted and fails when it is used, so that the others are checked too.
+/// A bad string is reported here and fails only when it is used, so that the other strings are checked too.
 pub struct Scope<'a> {
-    pub definitions: &'a Definitions,
+    pub definitions: &'a DefinitionFile,
     pub grid: &'a Grid,
     /// The length of every string that is filled in is added to this.
     pub text_bytes: &'a Cell<usize>,
-    shorthands: &'a Map<Cases>,
-    /// `None` for one that is being compiled.
-    compiled: RefCell<FxHashMap<Text, Option<Rc<Expression<'a>>>>>,
+    /// The table's `let`.
+    pub shorthands: &'a Map<Cases>,
+    /// The meaning of each name of `let` so far. It is `None` while that name is being compiled.
+    pub compiled: RefCell<FxHashMap<Text, Option<Rc<Expression<'a>>>>>,
     read_axes: Cell<Mask>,
     read_attributes: RefCell<ReadAttributes>,
     errors: RefCell<Error>,
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(
-        definitions: &'a Definitions,
-        grid: &'a Grid,
-        shorthands: &'a Map<Cases>,
-        text_bytes: &'a Cell<usize>,
-    ) -> Self {
-        let (compiled, read_axes, read_attributes, errors) = Default::default();
-        Self { definitions, grid, text_bytes, shorthands, compiled, read_axes, read_attributes, errors }
+    /// Runs `work` in the scope of the table at `span`, which is also the place of each error that has no better one.
+    /// `more` gives values of an axis that no row has.
+    pub fn enter<R>(
+        definitions: &DefinitionFile,
+        (table, span): (Variants, &Range<usize>),
+        has_guard: bool,
+        more: impl Fn(&Axis) -> Vec<AxisValue>,
+        work: impl FnOnce(&Scope) -> Result<R>,
+    ) -> Result<R> {
+        let result = Grid::new(definitions, table, has_guard, more).and_then(|grid| {
+            let (grid, text_bytes, shorthands) = (&grid, &Cell::new(0), table.shorthands);
+            let (compiled, read_axes, read_attributes, errors) = Default::default();
+            work(&Scope { definitions, grid, text_bytes, shorthands, compiled, read_axes, read_attributes, errors })
+        });
+        result.map_err(|error| error.at(&definitions.file.locate(span.clone())))
     }
 
     pub fn shared(&self) -> &'a Shared {
@@ -68,35 +74,6 @@ impl<'a> Scope<'a> {
 
     pub fn report(&self, fault: Diagnostic) {
         self.errors.borrow_mut().push(fault);
-    }
-
-    pub fn expression(&self, source: &str, location: &Location, origin: Origin) -> Rc<Expression<'a>> {
-        Expression::new(source, self, origin).unwrap_or_else(|fault| self.broken(fault.at(location)))
-    }
-
-    pub fn broken(&self, fault: Diagnostic) -> Rc<Expression<'a>> {
-        self.report(fault.clone());
-        Rc::new(Expression::Broken(fault))
-    }
-
-    /// What a name of `let` stands for. The table's hides the file's.
-    pub fn shorthand(&self, name: &str) -> Result<Option<Rc<Expression<'a>>>, Diagnostic> {
-        let all = [(self.shorthands, Origin::Table), (&self.definitions.tables.shorthands, Origin::File)];
-        let mut all = all.into_iter().flat_map(|(names, origin)| names.iter().map(move |entry| (entry, origin)));
-        let Some(((key, cases), origin)) = all.find(|((key, _), _)| *key.value == *name) else { return Ok(None) };
-        let depth = self.compiled.borrow().values().filter(|compiled| compiled.is_none()).count();
-        match self.compiled.borrow().get(name) {
-            Some(Some(known)) => return Ok(Some(known.clone())),
-            None if depth < limits::SHORTHAND_DEPTH => {}
-            _ => return Err(Diagnostic::new(format!("`{name}` stands for itself, or is nested too deeply"))),
-        }
-        self.compiled.borrow_mut().insert(key.value.clone(), None);
-        let meaning = match &cases[..] {
-            [only] if let Or::Plain(source) = &only.value => self.expression(source, &self.locate(&only.span), origin),
-            _ => Rc::new(Expression::Cases(Pattern::of_cases(self, cases, origin))),
-        };
-        self.compiled.borrow_mut().insert(key.value.clone(), Some(meaning.clone()));
-        Ok(Some(meaning))
     }
 
     /// For each value of the axis, itself or its `attribute`. An attribute is empty for the values that lack it.
@@ -120,12 +97,11 @@ impl<'a> Scope<'a> {
         axis: &Axis,
         attribute: Option<&str>,
         literal: &str,
-        origin: Origin,
+        owner: Owner,
     ) -> Result<(), Diagnostic> {
         let is_it = |value: &Value| value.as_str().map_or_else(|| value.to_string() == literal, |text| text == literal);
         let values = self.read(axis, attribute)?;
-        if values.iter().any(is_it) || origin == Origin::File && self.definitions.mentions(&axis.name, attribute, is_it)
-        {
+        if values.iter().any(is_it) || owner == Owner::File && self.definitions.mentions(&axis.name, attribute, is_it) {
             return Ok(());
         }
         let name = attribute.map_or(axis.name.to_string(), |attribute| format!("{}.{attribute}", axis.name));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::grid::{Axis, Mask, Memo};
 use super::operand;
 use super::pattern::{Case, List, Pattern};
-use super::scope::{Origin, Scope};
+use super::scope::{Owner, Scope};
 use super::statement::{self, PtxParts};
 use super::variants::Test;
 use crate::error::{Diagnostic, Error, Result};
@@ -62,7 +62,7 @@ impl<'a> SignaturePattern<'a> {
     pub fn new(scope: &Scope<'a>, table: &InstructionTable, statement: &PtxParts, guard: Option<&'a Axis>) -> Self {
         let shared = scope.shared();
         let operands = |written, is_output| {
-            let cases = List::new(scope, written, Origin::Table).0.into_iter();
+            let cases = List::new(scope, written, Owner::Table).0.into_iter();
             cases.map(move |case| OperandPattern { shared, memo: Memo::new(case.text_mask()), case, is_output })
         };
         let mut pattern = Self {
@@ -71,7 +71,7 @@ impl<'a> SignaturePattern<'a> {
             before: Pattern::new(scope, &table.before),
             prefix: Pattern::part(scope, statement.prefix, &table.ptx),
             syntax: Pattern::part(scope, statement.rest, &table.ptx),
-            effects: List::new(scope, &table.effects, Origin::Table),
+            effects: List::new(scope, &table.effects, Owner::Table),
             safety: Pattern::new(scope, &table.safety),
             guard,
             memo: Memo::new(0),

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use super::file::DefinitionFile;
 use super::grid::{Axis, Product};
 use super::instruction::InstructionPattern;
+use super::lines;
 use super::link::Entries;
-use super::scope::ReadAttributes;
+use super::scope::{ReadAttributes, Scope};
 use super::search::Stems;
-use super::{Definitions, expand_each, lines};
+use super::variants::expand_each;
 use crate::error::Result;
 use crate::model::{Instruction, Line, Variant};
 use crate::read::format::InstructionTable;
@@ -15,7 +17,7 @@ use crate::read::{AxisValue, Placed};
 use crate::source::Location;
 
 pub struct Table {
-    definitions: Arc<Definitions>,
+    definitions: Arc<DefinitionFile>,
     index: usize,
     pub location: Location,
     /// Whether its common variants are among the loaded entries.
@@ -29,7 +31,7 @@ impl std::fmt::Debug for Table {
 }
 
 impl Table {
-    pub(super) fn new(definitions: &Arc<Definitions>, index: usize) -> Self {
+    pub(super) fn new(definitions: &Arc<DefinitionFile>, index: usize) -> Self {
         let location = definitions.file.locate(definitions.tables.instruction[index].span.clone());
         Self { definitions: definitions.clone(), index, location, is_expanded: false }
     }
@@ -45,7 +47,7 @@ impl Table {
         work: impl FnOnce(&InstructionPattern, Vec<Product>, ReadAttributes, &std::cell::Cell<usize>) -> Result<R>,
     ) -> Result<R> {
         let table = self.written();
-        self.definitions.compile(table.variants(), &table.span, table.guard.is_some(), more, |scope| {
+        Scope::enter(&self.definitions, (table.variants(), &table.span), table.guard.is_some(), more, |scope| {
             let pattern = InstructionPattern::new(scope, table);
             let read = scope.finish()?;
             let rows = scope.grid.rows(scope.read_axes());

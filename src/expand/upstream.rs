@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::link::Entries;
 use super::pattern::{List, Pattern};
 use super::releases::{StatedReleases, first_without};
-use super::scope::{Origin, Scope};
+use super::scope::{Owner, Scope};
 use super::{builtin, form, requirement};
 use crate::error::{Diagnostic, Result};
 use crate::model::{Argument, Builtin, Call, Intrinsic, Releases, Rule, Source, Status, Variant};
@@ -19,7 +19,7 @@ pub type Expander<'a> = Box<dyn Fn(Variant, &mut Entries) -> Result<()> + 'a>;
 pub fn intrinsic<'a>(scope: &Scope<'a>, table: &Placed<IntrinsicTable>) -> Expander<'a> {
     let [name, doc, unsupported, replacement] =
         [&table.name, &table.doc, &table.unsupported, &table.replacement].map(|cases| Pattern::new(scope, cases));
-    let [results, parameters] = [&table.results, &table.parameters].map(|cases| List::new(scope, cases, Origin::Table));
+    let [results, parameters] = [&table.results, &table.parameters].map(|cases| List::new(scope, cases, Owner::Table));
     let (family, location) = (&scope.definitions.family, scope.locate(&table.span));
     let (llvm, stated) = (&scope.shared().catalog.llvm, StatedReleases::new(scope, &[&table.releases]));
     Box::new(move |variant, entries| {

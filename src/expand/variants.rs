@@ -1,14 +1,21 @@
 //! Which combinations of a table's axes exist, and which of those are common.
 
+use std::cell::Cell;
+
 use itertools::Itertools as _;
 
-use super::condition::{self, Clause, Condition};
+use super::compile;
+use super::condition::{Clause, Condition};
 use super::grid::{Axis, GUARDED, Grid, Mask, Product};
+use super::link::Entries;
 use super::scope::Scope;
 use crate::error::{Diagnostic, Error, Result};
 use crate::limits;
 use crate::model::Variant;
 use crate::read::format::{self, Variants};
+
+/// After this many failed variants a table has shown its faults, and the rest is not tried.
+const FAILURES_PER_TABLE: usize = 32;
 
 /// Something about a variant that depends only on some axes.
 pub type Test<'t, T> = (Mask, Box<dyn Fn(Variant) -> Result<T, Diagnostic> + 't>);
@@ -32,7 +39,7 @@ impl<'a> Validity<'a> {
         let guarded = scope.grid.axis(GUARDED).filter(|axis| guard.is_some() && scope.read(axis, None).is_ok());
         Self {
             grid: scope.grid,
-            exclusions: condition::clauses(scope, table.exclude, Some("why")),
+            exclusions: compile::clauses(scope, table.exclude, Some("why")),
             when: Condition::new(scope, table.when.as_ref()),
             guard: guarded.map(|axis| (axis, Condition::new(scope, guard))),
             common: Condition::new(scope, common),
@@ -143,4 +150,36 @@ impl<'a> Validity<'a> {
         }
         Ok(false)
     }
+}
+
+/// Expands the variants of one table, and holds their family to its limits.
+pub fn expand_each(
+    grid: &Grid,
+    variants: &[Variant],
+    text_bytes: &Cell<usize>,
+    entries: &mut Entries,
+    expand: impl Fn(Variant, &mut Entries) -> Result<()>,
+) -> Result<()> {
+    entries.variants += variants.len();
+    if entries.variants > limits::FAMILY_VARIANTS {
+        let message = format!("with this table the family has more than {} variants", limits::FAMILY_VARIANTS);
+        return Err(Diagnostic::new(message).into());
+    }
+    let (mut errors, mut failed) = (Error::default(), 0);
+    for &variant in variants {
+        let outcome = expand(variant, entries);
+        entries.text_bytes += text_bytes.take();
+        if entries.text_bytes > limits::FAMILY_TEXT_BYTES {
+            return Err(Diagnostic::new(format!(
+                "the family gives more than {} bytes of text",
+                limits::FAMILY_TEXT_BYTES
+            ))
+            .into());
+        }
+        failed += usize::from(errors.keep(outcome.map_err(|error| grid.blame(variant, error))).is_none());
+        if failed == FAILURES_PER_TABLE {
+            break;
+        }
+    }
+    errors.or(())
 }

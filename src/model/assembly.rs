@@ -25,7 +25,7 @@ pub enum Direction {
     InOut,
     /// The instruction reads it.
     In,
-    /// It is a constant.
+    /// The value is a constant.
     Const,
 }
 

@@ -5,7 +5,7 @@ use super::keywords::keywords;
 keywords! {
     case = "lowercase";
 
-    /// What an atomic stores, in the words of `atomicrmw`.
+    /// The value that an atomic stores, named as in `atomicrmw`.
     pub enum Update {
         /// The value.
         Xchg,
@@ -45,31 +45,31 @@ keywords! {
 keywords! {
     case = "snake_case";
 
-    /// What an atomic orders, as in C++.
+    /// The accesses that an atomic orders, as in C++.
     #[derive(Default)]
     pub enum Ordering {
-        /// Nothing.
+        /// No other accesses.
         #[default]
         Relaxed,
         /// Later accesses.
         Acquire,
         /// Earlier accesses.
         Release,
-        /// Both.
+        /// Earlier and later accesses.
         AcqRel,
     }
 
     /// The threads to which an update is atomic.
     #[derive(Default)]
     pub enum Scope {
-        /// Those of the block.
+        /// The threads of the block.
         Cta,
-        /// Those of the cluster.
+        /// The threads of the cluster.
         Cluster,
-        /// Those of the device.
+        /// The threads of the device.
         #[default]
         Gpu,
-        /// All, the host's too.
+        /// All threads, the host's too.
         Sys,
     }
 }
@@ -79,10 +79,10 @@ keywords! {
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Atomic {
-    /// What it stores.
+    /// The operation.
     pub update: Update,
-    /// What it orders.
+    /// The memory ordering.
     pub ordering: Ordering,
-    /// To whom it is atomic.
+    /// The threads to which it is atomic.
     pub scope: Scope,
 }

@@ -43,7 +43,7 @@ pub struct Builtin {
     pub releases: Releases,
     /// How it is lowered.
     pub rule: Rule,
-    /// What it can become, by rising key.
+    /// The instructions that it can become, by rising key.
     pub choices: Vec<Arc<Choice>>,
     /// The intrinsic that it calls, if it stands for no instruction.
     pub intrinsic: Option<Text>,

@@ -68,7 +68,7 @@ pub struct Input {
     pub origin: Origin,
     /// The index of the builtin's argument, or the constant.
     pub value: i64,
-    /// What the argument goes through.
+    /// The cast of the argument.
     pub cast: Cast,
     /// The type that the IR takes.
     #[cfg_attr(feature = "cli", serde(rename = "type"))]
@@ -84,7 +84,7 @@ pub struct Input {
 #[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Recipe {
-    /// What it emits.
+    /// The kind of IR to emit.
     pub action: Action,
     /// The types that choose the intrinsic's overload.
     pub overloads: Vec<IrType>,
@@ -92,11 +92,11 @@ pub struct Recipe {
     pub inputs: Vec<Input>,
     /// The types that the IR gives.
     pub outputs: Vec<IrType>,
-    /// What the first output goes through to become the result.
+    /// The cast from the first output to the result.
     pub cast: Cast,
     /// The alignment of the first pointer that is accessed.
     pub alignment: Option<u32>,
-    /// What an optimiser must respect.
+    /// The effects that an optimiser must respect.
     pub effects: Effects,
     /// The statement, if the action is inline assembly. It has no holes.
     pub assembly: Option<InlineAssembly>,

@@ -138,9 +138,9 @@ pub(crate) fn passed(call: &Call) -> Vec<&Arc<Operand>> {
 #[derive(Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Form {
-    /// What the IR does.
+    /// The intrinsic or the IR instruction.
     pub operation: Operation,
-    /// With which values.
+    /// Its arguments and results.
     pub call: Arc<Call>,
     /// How llc spells the instruction, where that differs: the opcode alone, or with its operands as in
     /// [`Signature::syntax`](super::Signature::syntax).

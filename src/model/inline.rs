@@ -21,7 +21,7 @@ impl InlineAssembly {
     /// Numbers the operands as LLVM does: those that are written, those that are read, and again those that are both.
     /// `letter` gives the constraint for a slot's register.
     ///
-    /// It leaves holes, so that instructions can share it: `<opcode>`; `<run $#>`, which stands for `$0,$1,…` with an
+    /// Holes are left so that instructions can share it: `<opcode>`; `<run $#>`, which stands for `$0,$1,…` with an
     /// entry for each register of the [long operand](Assembly::run); and `<2>`, the number 2 plus that operand's length.
     pub(super) fn new(assembly: &Assembly, clobbers_memory: bool, letter: impl Fn(&Slot) -> &'static str) -> Self {
         let number = |slot: usize| if assembly.run.is_some() { format!("<{slot}>") } else { slot.to_string() };
@@ -45,7 +45,7 @@ impl InlineAssembly {
         Self { text: text.collect::<String>().into(), constraints: constraints.join(",").into() }
     }
 
-    /// The same without holes, for one instruction.
+    /// The statement for one instruction, with its holes filled.
     pub fn filled(&self, instruction: &Instruction) -> Self {
         let run = Assembly::run_length(&instruction.signature);
         let fill = |hole: &str| match (hole.strip_prefix("run "), hole.parse::<usize>()) {

@@ -27,7 +27,7 @@ pub struct IrOperand {
     pub allowed: Option<Allowed>,
 }
 
-/// What an instruction takes and gives in IR, and how it is emitted as inline assembly.
+/// An instruction's parameters and results in IR, and its inline assembly.
 #[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct IrSignature {

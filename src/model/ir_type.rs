@@ -53,7 +53,7 @@ impl IrType {
         self.scalar.bits().saturating_mul(self.lanes)
     }
 
-    /// What a register holds, as inline assembly sees it.
+    /// The type of a register in inline assembly.
     pub fn of_register(register: Register) -> Self {
         Self::from(match register {
             Register::B16 => Scalar::Integer(16),

@@ -59,7 +59,7 @@ struct CallKey<'a> {
 }
 
 impl<'a> Lowerings<'a> {
-    /// What the instruction takes and gives, and its recipe as inline assembly.
+    /// The instruction's parameters and results, and its recipe as inline assembly.
     pub fn signature(&mut self, instruction: &'a Instruction) -> Arc<IrSignature> {
         let make = || shared(&mut self.signatures, IrSignature::new(&instruction.signature));
         let find = || self.by_content.entry(SignatureKey::new(&instruction.signature)).or_insert_with(make).clone();

@@ -27,7 +27,7 @@ pub struct Access {
 pub struct Memory {
     /// Whether it reads or writes, and what else an optimiser must respect.
     pub effects: Effects,
-    /// What one thread moves, where that is fixed.
+    /// The type that one thread moves, where that is fixed.
     pub data: Option<IrType>,
     /// The pointers. A texture or a surface has none.
     pub accesses: Vec<Access>,

@@ -112,7 +112,7 @@ impl Space {
     }
 }
 
-/// What an address operand points to.
+/// The memory that an address operand points to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Pointer {
@@ -138,7 +138,7 @@ pub enum Allowed {
         /// The distance between two.
         step: i64,
     },
-    /// These, in rising order.
+    /// The listed values, in rising order.
     List(Vec<i64>),
 }
 
@@ -213,7 +213,7 @@ pub struct Operand {
 }
 
 impl Operand {
-    /// What it points to, if it is an address.
+    /// The memory that it points to, if it is an address.
     pub fn pointer(&self) -> Option<&Pointer> {
         if let Role::Pointer(pointer) = &self.role { Some(pointer) } else { None }
     }

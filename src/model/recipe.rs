@@ -12,7 +12,7 @@ use crate::Diagnostic;
 keywords! {
     case = "snake_case";
 
-    /// What a recipe emits.
+    /// The kind of IR that a recipe emits.
     pub enum Action {
         /// A call of the intrinsic.
         Intrinsic,
@@ -83,7 +83,7 @@ pub struct Move {
     /// The type of each value in the IR.
     #[cfg_attr(feature = "cli", serde(rename = "type"))]
     pub ty: IrType,
-    /// What each value goes through.
+    /// The cast of each value.
     pub cast: Cast,
     /// How many values the IR has, or 0 for the length of the long operand. If the operand has another number, all its
     /// bits are regrouped, as by a `bitcast` between vectors.
@@ -95,7 +95,7 @@ pub struct Move {
 #[cfg_attr(feature = "cli", derive(serde::Serialize, schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct InstructionRecipe {
-    /// What it emits.
+    /// The kind of IR to emit.
     pub action: Action,
     /// In the order of the IR's operands.
     pub inputs: Vec<Move>,
@@ -105,7 +105,7 @@ pub struct InstructionRecipe {
     pub overloads: Vec<IrType>,
     /// For a load or an atomic, the alignment of its address in bytes.
     pub alignment: Option<u32>,
-    /// What an `atomicrmw` stores.
+    /// The operation of an `atomicrmw`.
     pub update: Option<Update>,
 }
 

@@ -170,7 +170,7 @@ object!(Slot, |slot| {
     "kind": kind(slot),
 });
 
-/// What follows an operand's name to reach a slot's part of it, if its elements lie in `array`.
+/// The member access from an operand to a slot, like `.v[2].bits`. `array` is the member that holds the elements.
 fn path(slot: &Slot, array: &str) -> String {
     let element = slot.element.map(|element| format!("{array}[{element}]")).unwrap_or_default();
     slot.field.iter().fold(element, |path, field| path + "." + field)

@@ -111,7 +111,7 @@ impl FamilyRows {
     }
 }
 
-/// What an instruction's name adds to its opcode, with the `_`; or the whole name, if it does not follow from that.
+/// The suffix that an instruction's name adds to its opcode, with the `_`; or the whole name, if that is a stated one.
 fn suffix(instruction: &Instruction) -> &str {
     let rest = names::strip_opcode(&instruction.name, &instruction.opcode);
     rest.filter(|rest| rest.is_empty() || rest.starts_with('_')).unwrap_or(&instruction.name)

@@ -28,7 +28,7 @@ object!(Fragment, |fragment| {
     #[derived] "grid": grid(fragment),
 });
 
-/// The same for all fragments that have the same grid.
+/// A name that all fragments with the same grid share.
 fn key(Fragment { layout, packed, elements, .. }: &Fragment) -> String {
     let packed = if layout.reads_packed() { format!("_{packed}") } else { String::new() };
     format!("{}{packed}_x{elements}", layout.name)

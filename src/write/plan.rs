@@ -23,7 +23,7 @@ pub enum State {
 pub struct Change<'a> {
     pub path: PathBuf,
     pub state: State,
-    /// What it should hold, if it should be a file.
+    /// The wanted text, if the path should be a file.
     pub text: Option<Cow<'a, str>>,
 }
 

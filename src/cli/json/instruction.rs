@@ -23,7 +23,7 @@ pub struct Instruction<'a> {
     rust: Option<String>,
     /// The path of the generic Rust function that can become it.
     generic: Option<Text>,
-    /// What follows the opcode, with the operands' names.
+    /// The text after the opcode, with the operands' names.
     operands: &'a str,
     inputs: Vec<Operand<'a>>,
     outputs: Vec<Operand<'a>>,
@@ -37,7 +37,7 @@ pub struct Instruction<'a> {
     safety: Option<&'a str>,
     /// Where it exists, as a key of `target_sets`.
     target_set: &'a str,
-    /// What the module's `.target` must list for it.
+    /// The directives that the module's `.target` must list for it.
     directives: Option<&'a str>,
     /// The inputs in IR.
     parameters: Vec<IrOperand>,
@@ -133,7 +133,7 @@ struct Immediate {
     text: String,
 }
 
-/// What an address must point to.
+/// The memory that an address must point to.
 #[derive(Serialize, JsonSchema)]
 struct Pointer<'a> {
     /// PTX's name for the state space, or `generic`.

@@ -11,6 +11,7 @@ mod next_llvm;
 mod page;
 #[path = "../common/parallel.rs"]
 mod parallel;
+mod resolve;
 #[path = "../common/sampling.rs"]
 mod sampling;
 #[path = "../common/snippets.rs"]

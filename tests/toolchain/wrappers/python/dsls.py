@@ -7,7 +7,9 @@ def cute_ptx(launch, *pointees, architecture="sm_90a"):
     from cutlass.cute.runtime import make_ptr
 
     pointers = [make_ptr(pointee, 0, AddressSpace.gmem, assumed_align=16) for pointee in pointees]
-    return cute.compile(launch, *pointers, options=f"--keep-ptx --gpu-arch {architecture}").__ptx__
+    # Only the PTX is used, and the optimiser of the DSL's own assembler crashes on one long run of unrelated calls.
+    options = f"--keep-ptx --gpu-arch {architecture} --ptxas-options '--opt-level=0'"
+    return cute.compile(launch, *pointers, options=options).__ptx__
 
 
 def cute_body_ptx(body, pointee, architecture="sm_90a"):

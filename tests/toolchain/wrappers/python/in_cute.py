@@ -3,6 +3,7 @@
 import re
 import unittest
 
+import cutlass
 from cutlass import AddressSpace, BFloat16, Float16, Float32, Float64, Int8, Int32, Int64, Uint8, Uint16, Uint32, Uint64, cute
 from dsls import cute_body_ptx
 from nvptx import cute as ptx
@@ -58,6 +59,15 @@ class Operands(unittest.TestCase):
 
     def test_a_tensor_in_registers_has_a_generic_address(self):
         self.assertIn("cvta.local", statements(lambda p: ptx.st_s32(cute.make_rmem_tensor(4, Int32).iterator, p[0])))
+
+    def test_the_other_kinds_of_values_are_taken(self):
+        def body(p):
+            ptx.st_shared_s32(cutlass.Pointer(shared(Int32), dtype=Int32), p[0].ir_value())
+            ptx.st_s32(cute.make_ptr(Int32, p[1], AddressSpace.dsmem), 1)
+            ptx.tcgen05_st_sync_aligned_32x32b_x1_b32(cute.make_ptr(Int32, 64, AddressSpace.tmem), 7)
+
+        text = statements(body, architecture="sm_100a")
+        self.assertRegex(text, r"st.shared.s32.*cvta.shared::cluster.*st.s32.*x1.b32 \[64\], \{7};")
 
     def test_a_returned_pointer_keeps_its_type(self):
         text = statements(lambda p: ptx.st_shared_cluster_f32(ptx.mapa_shared_cluster_u32(shared(Float32), 1), 2.0))
@@ -147,6 +157,7 @@ class Mistakes(unittest.TestCase):
         def body(p):
             halves = cute.recast_ptr(p, dtype=Float16)
             swizzled = cute.recast_ptr(shared(Int32), cute.make_swizzle(3, 4, 3))
+            registers = cute.make_rmem_tensor(4, Int32).iterator
             tensor_memory = cute.make_ptr(Int32, 0, AddressSpace.tmem)
             for error, message, call in [
                 (TypeError, "`value` must be Uint32, not Int32", lambda: ptx.atom_max_u32(p, p[0])),
@@ -172,6 +183,7 @@ class Mistakes(unittest.TestCase):
                 (TypeError, "a Python int (from 0 to 15), not Int32", lambda: ptx.pmevent(p[0])),
                 (TypeError, "`addr` must be a pointer, not Int64", lambda: ptx.ld_s32(p.toint())),
                 (TypeError, "to shared memory, not a pointer to Int32 in global", lambda: ptx.ld_shared_s32(p)),
+                (TypeError, "to global memory, not a pointer to Int32 in local", lambda: ptx.ld_global_s32(registers)),
                 (TypeError, "a pointer to Float32, not a pointer to Float16", lambda: ptx.ld_global_f32(halves)),
                 (TypeError, "a pointer that has a generic address", lambda: ptx.ld_s32(tensor_memory)),
                 (TypeError, "`addr` has a swizzle", lambda: ptx.ld_shared_s32(swizzled)),

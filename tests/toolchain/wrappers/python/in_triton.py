@@ -8,6 +8,7 @@ import nvptx
 import triton
 import triton.language as tl
 from dsls import triton_ptx
+from nvptx import descriptor
 from nvptx import triton as ptx
 
 
@@ -31,6 +32,11 @@ def updated(start, KEPT: tl.constexpr):
 @triton.jit
 def placed(p):
     tl.store(p, ptx.layout.MmaA.column(tl.full((), 6, tl.int32), 9, packed=4))
+
+
+@triton.jit
+def described(p):
+    ptx.st_global_b64(p, descriptor.WgmmaDescriptor().swizzle(descriptor.WgmmaSwizzle.BYTES128).address(32).bits)
 
 
 @triton.jit
@@ -71,6 +77,9 @@ class InTriton(unittest.TestCase):
 
     def test_a_layout_works_on_tensors(self):
         self.assertRegex(triton_ptx(placed, "*i32"), r"%r\d+, 25;")
+
+    def test_a_descriptor_is_built_from_constants(self):
+        self.assertIn(f"{2**62 + 2};", triton_ptx(described, "*u64"))
 
     def test_a_mistake_says_what_would_be_right(self):
         messages = [

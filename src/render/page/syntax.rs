@@ -83,7 +83,7 @@ pub fn syntax(database: &Database) -> Value {
     let words = &database.words;
     context! {
         blocks => list(blocks),
-        ordered => list([&words.types, &words.spaces, &words.layouts]),
+        ordered => list([&words.types, &words.spaces, &words.layouts].map(|kind| list(kind.iter().unique()))),
         respelt => list(respelt.map(|(word, name)| list([word, &name]))),
         special_registers => list(registers.map(|(register, name)| list([&**register, &name]))),
         target_sets => list(sets),

@@ -219,6 +219,10 @@ test("the keys, a click, the history and a reload lead to entries", async () => 
     assert.equal(await heading(), expected);
   }
 
+  for (const query of ["clz.b32", "brev", "brev.b32"]) await page.fill("#query", query);
+  await page.goBack();
+  assert.equal(await heading(), "clz.b32");
+
   await page.fill("#query", "atomic sum");
   await page.selectOption("#family", "red");
   await page.selectOption("#target", "sm_80");

@@ -68,12 +68,15 @@ fn field(definitions: &DefinitionFile, keys: &FieldKeys, descriptor_bits: u32) -
         None => FieldKind::Number,
     };
     let name = names::identifier("field", &keys.name)?;
-    let field = Field { name, doc: names::doc(&keys.doc)?, shift, width, unit, kind };
+    let truncates = keys.truncates.unwrap_or(matches!(kind, FieldKind::Address));
+    let field = Field { name, doc: names::doc(&keys.doc)?, shift, width, unit, truncates, kind };
     let named = field.as_enum().into_iter().flat_map(|named| &named.values).map(|(_, number)| *number);
     if let Some(number) = named.chain(keys.fixed).find(|&number| u64::from(number) >> width != 0) {
         Err(Diagnostic::new(format!("{number} does not fit the bits of `{}`", field.name)))
     } else if !unit.is_power_of_two() || unit > 1 && (keys.r#enum.is_some() || keys.fixed.is_some()) {
         Err(Diagnostic::new("a unit is a power of two, and only for a number or an address"))
+    } else if truncates && !matches!(field.kind, FieldKind::Number | FieldKind::Address) {
+        Err(Diagnostic::new("only a number or an address can have `truncates`"))
     } else if BUILDERS_OWN.contains(&&*field.name) {
         Err(Diagnostic::new(format!("`{}` cannot be the name of this field", field.name)).help("the builders use it"))
     } else {

@@ -40,6 +40,8 @@ pub struct Field {
     pub width: u32,
     /// The field holds its value divided by this.
     pub unit: u32,
+    /// Whether a value may have more bits than it keeps, as an address may.
+    pub truncates: bool,
     /// The type of its method's argument.
     pub kind: FieldKind,
 }

@@ -138,6 +138,8 @@ tables! {
         pub bits: Scalar,
         /// It holds its value divided by this power of two.
         pub unit: Option<u32>,
+        /// Whether it drops the high bits of its value, as `address` does, because it may hold an address.
+        pub truncates: Option<bool>,
         /// The entry of `enums` that names its values.
         pub r#enum: Option<Text>,
         /// Its only value. It then has no method.

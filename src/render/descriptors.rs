@@ -37,6 +37,8 @@ struct Field<'a> {
     width: u32,
     /// The field holds its value divided by this.
     unit: u32,
+    /// Whether a value may have more bits than the field keeps, as an address may.
+    truncates: bool,
     /// `flag`, `number`, `address` or `enum`.
     kind: &'a str,
     r#enum: Option<Enum<'a>>,
@@ -70,8 +72,17 @@ impl<'a> Descriptor<'a> {
 
 impl<'a> Field<'a> {
     fn new(field: &'a model::Field) -> Self {
-        let &model::Field { ref name, ref doc, shift, width, unit, ref kind, .. } = field;
-        Self { name, doc, shift, width, unit, kind: kind.into(), r#enum: field.as_enum().map(|named| Enum::new(named)) }
+        let &model::Field { ref name, ref doc, shift, width, unit, truncates, ref kind, .. } = field;
+        Self {
+            name,
+            doc,
+            shift,
+            width,
+            unit,
+            truncates,
+            kind: kind.into(),
+            r#enum: field.as_enum().map(|named| Enum::new(named)),
+        }
     }
 }
 

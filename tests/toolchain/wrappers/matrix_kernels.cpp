@@ -20,6 +20,7 @@ constexpr tcgen05_descriptor TCGEN05;
 static_assert(TCGEN05 == 0x0000400000000000);
 static_assert(TCGEN05.address(0x400).leading_offset(16).stride_offset(1024).swizzle(tcgen05_swizzle::bytes128) ==
               0x4000404000010040);
+static_assert(TCGEN05.leading_is_address(true).leading_offset(0x1000400) == 0x0010400000400000);
 static_assert(TCGEN05.base_offset(7).leading_is_address(true).second_segment(true).swizzle(tcgen05_swizzle::bytes32) ==
               0xc03e400000000000);
 

@@ -2,6 +2,8 @@
 
 use std::process::Command;
 
+use itertools::Itertools as _;
+
 use super::compilers::{self, Compiler, level};
 use super::kernel::Language;
 use crate::tools::{self, refusal, run, scratch};
@@ -81,5 +83,15 @@ fn an_invariant_load_stays_after_stores_and_lets_loads_pass() {
 fn safety_sections_ask_for_what_each_instruction_needs() {
     let family = |name| std::fs::read_to_string(tools::generated("rust").join(format!("src/{name}.rs"))).unwrap();
     assert!(family("ldg").contains("Nothing may write") && !family("cache").contains("Nothing may write"));
+    for (name, rule) in [
+        ("cluster", "fence.proxy.async"),
+        ("fabric", "fence.proxy.async"),
+        ("mma", "middle four"),
+        ("tcgen05", "fence::after_thread_sync` must"),
+        ("tcgen05", "must not have exited"),
+        ("tcgen05_mma", "must not have exited"),
+    ] {
+        assert!(family(name).replace("///", "").split_whitespace().join(" ").contains(rule), "{name}: {rule}");
+    }
     assert!(family("atom").contains("`addr` must be valid for writes in a space that this instruction allows"));
 }

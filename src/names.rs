@@ -144,11 +144,6 @@ pub fn in_rust(name: &str) -> String {
 
 /// Prose on one line, so that it stays within a line comment. Compilers refuse the marks that reorder text.
 pub fn prose(text: &str) -> Text {
-    // Nearly all prose is so already, and this test is much quicker than splitting it.
-    let is_printable = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
-    if is_printable && !text.contains("  ") {
-        return text.trim().into();
-    }
     let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let words = text.split(|c: char| c.is_whitespace() || c.is_control() || reorders(c));
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").into()

@@ -54,6 +54,8 @@ pub struct SignaturePattern<'a> {
     syntax: Pattern<'a>,
     effects: List<'a>,
     safety: Pattern<'a>,
+    /// The safety text on one line. It is long, and depends on fewer axes than the signature.
+    safety_lines: Memo<Option<Text>>,
     guard: Option<&'a Axis>,
     memo: Memo<Operands>,
 }
@@ -65,6 +67,7 @@ impl<'a> SignaturePattern<'a> {
             let cases = List::new(scope, written, Owner::Table).0.into_iter();
             cases.map(move |case| OperandPattern { shared, memo: Memo::new(case.text_mask()), case, is_output })
         };
+        let safety = Pattern::new(scope, &table.safety);
         let mut pattern = Self {
             shared,
             operands: operands(&table.outputs, true).chain(operands(&table.inputs, false)).collect(),
@@ -72,7 +75,8 @@ impl<'a> SignaturePattern<'a> {
             prefix: Pattern::part(scope, statement.prefix, &table.ptx),
             syntax: Pattern::part(scope, statement.rest, &table.ptx),
             effects: List::new(scope, &table.effects, Owner::Table),
-            safety: Pattern::new(scope, &table.safety),
+            safety_lines: Memo::new(safety.mask()),
+            safety,
             guard,
             memo: Memo::new(0),
         };
@@ -135,7 +139,7 @@ impl<'a> SignaturePattern<'a> {
             }
         }
         let effects = errors.keep(self.effects(variant)).unwrap_or_default();
-        let safety = errors.keep(self.safety.prose(variant)).flatten();
+        let safety = errors.keep(self.safety_lines.get(variant, || self.safety.prose(variant))).flatten();
         let mut errors = errors.or(Error::default())?;
 
         let present: Vec<&str> = places.iter().map(|(operand, _)| &*operand.name).collect();

@@ -75,11 +75,15 @@ pub struct Lexicon<'a> {
     pub types: &'a [Arc<Type>],
 }
 
+/// Whether a type's Rust name means what its modifier does. That is not so for a packed float that lies in a `u8`.
+fn is_rust_type(ty: &Type) -> bool {
+    let is_integer = ty.name.get(1..).and_then(|bits| bits.parse().ok()) == Some(ty.bits);
+    ty.rust.eq_ignore_ascii_case(&ty.name) || ty.bits == 1 || is_integer
+}
+
 impl Lexicon<'_> {
-    /// The types whose Rust names mean what their modifiers do. That leaves out a packed float that lies in a `u8`.
     fn rust_types(&self) -> impl Iterator<Item = &Arc<Type>> {
-        let is_integer = |ty: &Type| ty.name.get(1..).and_then(|bits| bits.parse().ok()) == Some(ty.bits);
-        self.types.iter().filter(move |ty| ty.rust.eq_ignore_ascii_case(&ty.name) || ty.bits == 1 || is_integer(ty))
+        self.types.iter().filter(|ty| is_rust_type(ty))
     }
 
     /// Splits an instruction's name into a stem and type arguments. `None` if it has no such arguments, or a stated name.
@@ -97,7 +101,8 @@ impl Lexicon<'_> {
                 None if ordering == Some(place) => (ParameterKind::Ordering, None),
                 None if ordering == Some(place - 1) => (ParameterKind::Scope, None),
                 None if is_among(&self.words.types, word) => {
-                    (ParameterKind::Type, self.rust_types().find(|ty| *ty.name == *word).map(|ty| ty.rust.clone()))
+                    let ty = self.types.iter().find(|ty| *ty.name == *word && is_rust_type(ty));
+                    (ParameterKind::Type, ty.map(|ty| ty.rust.clone()))
                 }
                 None => {
                     stem.push(word);

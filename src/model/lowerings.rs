@@ -32,15 +32,16 @@ struct SignatureKey<'a> {
     operands: [Vec<OperandKey<'a>>; 2],
 }
 
-/// The name, the type's name, the number of elements, the braces, the role and the allowed values.
-type OperandKey<'a> = (&'a str, &'a str, usize, bool, &'a Role, &'a Option<Allowed>);
+/// The fields of an [`Operand`], with the name in place of the type, which is quicker to hash.
+type OperandKey<'a> = (&'a str, &'a str, usize, [bool; 2], &'a Role, &'a Option<Allowed>);
 
 impl<'a> SignatureKey<'a> {
     fn new(signature: &'a Signature) -> Self {
         let long = Assembly::run(signature);
         let key = |operand: &'a Arc<Operand>| {
-            let length = if long == Some(operand) { 0 } else { operand.length };
-            (&*operand.name, &*operand.ty.name, length, operand.braced, &operand.role, &operand.allowed)
+            let Operand { name, ty, length, braced, distinct, role, allowed } = &**operand;
+            let length = if long == Some(operand) { 0 } else { *length };
+            (&**name, &*ty.name, length, [*braced, *distinct], role, allowed)
         };
         Self {
             text: [&signature.prefix, &signature.syntax],

@@ -1,6 +1,6 @@
 //! How a builtin in a user's table is matched with its IR, and what is said when it cannot be.
 
-use nvgen::model::{Cast, Lowerings, Origin, Prototype};
+use nvgen::model::{Cast, IrSignature, Lowerings, Origin, Prototype};
 use nvgen::{Database, Generator, Result};
 
 fn load(inputs: &str, rest: &str) -> Result<Database> {
@@ -87,6 +87,18 @@ fn a_builtin_without_a_form_reads_an_array_into_inline_assembly() {
     let recipe = &database.builtin("__mine").unwrap().choices[0].recipe;
     assert_eq!((recipe.inputs[0].origin, recipe.inputs[0].count), (Origin::Array, 2));
     assert!(recipe.assembly.as_ref().unwrap().text.contains("mine.b32 out_, {$1, $2}, $3;"));
+}
+
+#[test]
+fn instructions_share_a_lowering_only_if_their_statements_are_equal() {
+    let inputs = "['a: [u32; {{ n }}]{{ mark }}', 'b: u32']";
+    let rest = "suffix = 'x{{ n }}_{{ mark | length }}'\naxes = { n = [2, 16, 32], mark = ['', ' distinct'] }";
+    let database = load(inputs, rest).unwrap();
+    let mut lowerings = Lowerings::default();
+    assert_eq!(database.instructions().count(), 6);
+    for instruction in database.instructions() {
+        assert_eq!(*lowerings.signature(instruction), IrSignature::new(&instruction.signature), "{}", instruction.name);
+    }
 }
 
 #[test]

@@ -118,6 +118,8 @@ fn including_never_fails() {
     for (mut compiler, mode) in [
         (Command::new("gcc"), &["-xc", "-std=c11"][..]),
         (Command::new("g++"), &["-xc++", "-std=c++11"]),
+        // As nvcc calls it for a file that is no CUDA.
+        (Command::new("g++"), &["-xc++", "-D__NVCC__"]),
         (tools::llvm("clang"), &["-xc++", "-std=c++11", "--target=nvptx64", "-march=sm_20"]),
         (tools::llvm("clang"), &["-xcuda", "-nocudainc", "-nocudalib", "--cuda-host-only"]),
     ] {

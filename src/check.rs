@@ -47,10 +47,6 @@ pub fn check(families: &[Family], errors: &mut Error) {
     unique("layout", advice, layouts.map(|entry| (&entry.name, &entry.location)), errors);
 
     for family in families {
-        let descriptors = family.descriptors.iter().map(|entry| (&entry.name, entry.location.clone()));
-        let enums = family.enums().map(|entry| (&entry.name, entry.location.clone()));
-        errors.keep(names::check_rust_types(descriptors.chain(enums)));
-        errors.keep(names::check_rust_types(family.layouts.iter().map(|entry| (&entry.name, entry.location.clone()))));
         // The tests check the built-in layouts, which saves every run the time.
         let own_layouts = family.layouts.iter().filter(|layout| !layout.location.file.is_built_in);
         own_layouts.for_each(|layout| _ = errors.keep(check_layout(layout, family)));
@@ -63,7 +59,7 @@ pub fn check_rare_names(lines: &[Line], tables: &[Table], errors: &mut Error) {
     let by_first_word = own.into_group_map_by(|line| names::first_word(&line.mnemonic).to_ascii_lowercase());
     let failures: Vec<_> = parallel::map(&Vec::from_iter(by_first_word.into_values()), |lines| {
         // Beyond this limit, two variants with one name are refused when they are asked for.
-        let mut budget = limits::FAMILY_VARIANTS;
+        let mut budget = limits::RARE_VARIANTS;
         let within_limit = lines.iter().filter(|line| {
             let left = budget.checked_sub(line.size());
             budget = left.unwrap_or(budget);

@@ -5,6 +5,7 @@
 #![warn(missing_docs)]
 
 mod check;
+mod clashes;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;

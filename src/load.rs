@@ -10,11 +10,11 @@ use crate::error::{Diagnostic, Error, Result};
 use crate::expand::{Expansion, Extent};
 use crate::files::{DEFINITIONS, Files};
 use crate::isa::Isa;
-use crate::model::{Catalog, Line, Selection};
+use crate::model::{Catalog, Lexicon, Line, Selection};
 use crate::read::Shared;
 use crate::source::SourceFile;
 use crate::usage::Usage;
-use crate::{check, names, parallel, select};
+use crate::{check, clashes, names, parallel, select};
 
 /// The folder, within one of definitions, whose files every family draws on.
 const SHARED: &str = "shared/";
@@ -72,6 +72,8 @@ pub fn load(files: Files, request: &Request) -> Result<Database> {
     }
     check::let_users_replace(&mut families);
     check::check(&families, &mut errors);
+    let types = shared.types.values().cloned().collect_vec();
+    clashes::check(&families, &lines, &tables, Lexicon { words: &shared.words, types: &types }, &mut errors);
     if errors.is_empty() {
         check::check_rare_names(&lines, &tables, &mut errors);
     }
@@ -81,7 +83,7 @@ pub fn load(files: Files, request: &Request) -> Result<Database> {
         families: Vec::new(),
         loaded: Arc::new(Loaded { families, isa: Isa::new(lines, shared.words.clone()), tables }),
         catalog: shared.catalog.clone(),
-        types: shared.types.values().cloned().collect(),
+        types,
         spaces: shared.spaces.values().cloned().collect(),
         omitted: shared.omitted.clone().into_iter().collect(),
         words: shared.words.clone(),

@@ -14,11 +14,13 @@ use crate::source::Location;
 pub type Text = Arc<str>;
 
 /// Words that C or C++ would not take as a name.
-const C_KEYWORDS: &str = "alignas alignof and asm auto bool break case catch char class compl const constexpr continue \
-    decltype default delete do double else enum explicit export extern false float for friend goto if inline int long \
-    mutable namespace new noexcept not nullptr operator or private protected public register requires restrict return \
-    short signed sizeof static struct switch template this throw true try typedef typeid typename typeof union unsigned \
-    using virtual void volatile while xor";
+const C_KEYWORDS: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t \
+    char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue \
+    decltype default delete do double dynamic_cast else enum explicit export extern false float for friend goto if inline \
+    int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public register \
+    reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast struct switch template \
+    this thread_local throw true try typedef typeid typename typeof union unsigned using virtual void volatile wchar_t \
+    while xor xor_eq";
 /// What the C library defines as a macro in every CUDA compile.
 const C_MACROS: [&str; 1] = ["alloca"];
 const RUST_KEYWORDS: &str = "abstract as async await become box crate dyn final fn gen impl in let loop macro match mod \
@@ -35,6 +37,8 @@ const WRAPPERS_OWN: &[&str] = &[
     "in_shared",
     "linux",
     "results",
+    "uint32_t",
+    "uint64_t",
     "unix",
     "zeroed",
 ];
@@ -129,6 +133,9 @@ pub fn check_rust_types<'a>(names: impl Iterator<Item = (&'a Text, Location)>) -
     let mut seen = FxHashMap::default();
     for (name, location) in names {
         let rust = of_rust_type(name);
+        if rust == "Self" {
+            return Err(Diagnostic::new(format!("`{name}` is the keyword `Self` in Rust")).at(&location));
+        }
         if let Some(other) = seen.insert(rust.clone(), name).filter(|other| *other != name) {
             return Err(Diagnostic::new(format!("`{name}` and `{other}` are both `{rust}` in Rust")).at(&location));
         }

@@ -51,13 +51,16 @@ fn hides_files(error: &ignore::Error) -> bool {
 /// It is `None` for a binary file, and for nvgen's own output, which names every wrapper.
 pub fn read(path: &Path) -> Result<Option<String>, Diagnostic> {
     let read = || -> io::Result<_> {
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        let mut file = decoder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(File::open(path)?);
+        let file = File::open(path)?;
+        let size = file.metadata()?.len();
+        let mut file =
+            DecodeReaderBytesBuilder::new().encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(file);
         let mut bytes = Vec::new();
         file.by_ref().take(HEAD_BYTES).read_to_end(&mut bytes)?;
         if bytes.contains(&0) || names::has_banner(&String::from_utf8_lossy(&bytes)) {
             return Ok(None);
         }
+        bytes.try_reserve(size as usize)?;
         file.read_to_end(&mut bytes)?;
         String::from_utf8(bytes).map(Some).map_err(io::Error::other)
     };

@@ -12,6 +12,8 @@ mod shared;
 mod sides;
 mod summary;
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
 pub use self::change::{Aspect, Change, Kind};
@@ -22,6 +24,7 @@ use self::sides::Side;
 pub use self::summary::{Line, summarise};
 use crate::files::Files;
 use crate::model::Database;
+use crate::source::SourceFile;
 use crate::{Generator, Result};
 
 /// Every change between two sides, and the new one. Without a name, that is the working tree.
@@ -66,9 +69,14 @@ fn in_other_releases(generator: &Generator, definitions: [&Files; 2], pair: &[Da
         return Ok(Vec::new());
     }
     let [old, new] = pair.each_ref().map(|side| &side.catalog.llvm);
+    // The files have been checked whole. As built-in ones, they are expanded only as far as their entries need.
+    let as_built_in = |file: &Arc<SourceFile>| SourceFile::built_in(&file.name, &file.path, file.text.clone());
+    let definitions = definitions.map(|files| Files::from_iter(files.iter().map(as_built_in)));
+    let mut generator = generator.clone();
+    generator.request.skips_syntax = true;
     let mut breaks = Vec::new();
     for release in (old.all() & new.all()).iter().filter(|&release| release != new.selected) {
-        for pair in expand::databases(&generator.clone().llvm(release), definitions, Families::Changed)? {
+        for pair in expand::databases(&generator.clone().llvm(release), definitions.each_ref(), Families::Changed)? {
             let mut changes = of_one_kind(pair.each_ref().map(Database::builtins));
             changes.extend(of_one_kind(pair.each_ref().map(Database::intrinsics)));
             changes.extend(derived::lost_opcodes(&pair));

@@ -17,7 +17,7 @@ use crate::read::{Placed, Scalar};
 use crate::source::Location;
 
 /// The methods that a builder has beside those of its fields.
-const BUILDERS_OWN: [&str; 4] = ["address_of", "advance", "bits", "with"];
+const BUILDERS_OWN: [&str; 5] = ["address_of", "advance", "bits", "bits_", "with"];
 
 /// A field as its table has it.
 struct Written {

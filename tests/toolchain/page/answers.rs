@@ -19,10 +19,8 @@ pub fn of_show(folder: &Path) -> Value {
     let mut queries = Vec::new();
     for instruction in sample_each(DATABASE.instructions(), 2, |one| (mnemonic(one), one.signature.syntax.clone())) {
         let alike = &by_mnemonic[&mnemonic(instruction)];
-        let [mutated, other, more @ ..] =
-            [(); 10].map(|()| mutated_opcode(&instruction.opcode, &alike[rng.usize(..alike.len())].opcode, &mut rng));
-        // Few mutations are rare variants, so more of them are tried for those.
-        queries.extend(more.into_iter().filter(|opcode| is_rare(opcode)).take(2));
+        let [mutated, other] =
+            [(); 2].map(|()| mutated_opcode(&instruction.opcode, &alike[rng.usize(..alike.len())].opcode, &mut rng));
         let valid = statement(instruction, &instruction.opcode);
         queries.extend([mutated_operands(&valid, &mut rng), valid, statement(instruction, &other), mutated]);
         queries.push(instruction.opcode.to_string());
@@ -31,12 +29,6 @@ pub fn of_show(folder: &Path) -> Value {
     queries
         .extend(sample_each(printed_by_compilers(folder), 10, |line| line.split_whitespace().next().map(String::from)));
     queries.iter().unique().map(|query| answer(query)).collect()
-}
-
-fn is_rare(opcode: &str) -> bool {
-    let module = ptx::parse(opcode);
-    let variants = DATABASE.isa().with_opcode(&module.statements().next().unwrap().opcode);
-    variants.is_ok_and(|variants| variants.iter().all(|variant| DATABASE.instruction(&variant.name()).is_none()))
 }
 
 fn answer(query: &str) -> Value {

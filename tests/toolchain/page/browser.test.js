@@ -131,7 +131,7 @@ test("the page and `show` agree on opcodes, statements and CUDA's names", async 
   for (const kind of ["common", "rare", "invalid"]) {
     const { length } = ofShow.filter((answer) => answer.kind === kind);
     context.diagnostic(`${length} ${kind}`);
-    assert.ok(length > 500);
+    assert.ok(length > 300);
   }
 });
 

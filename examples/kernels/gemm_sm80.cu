@@ -30,7 +30,8 @@ template <class Element> struct alignas(16) Tile {
       uint32_t row = pass + threadIdx.x / 4, column = threadIdx.x % 4 * 8;
       bool has_row = top + row < matrix.rows, is_padding = left + column >= matrix.columns;
       const Element *source = matrix.row(top + row) + left + column;
-      nvptx::cp<mod::async, mod::cg, mod::shared, mod::global, 16>(has_row, chunk(row, column), source, is_padding);
+      nvptx::cp<mod::async, mod::cg, mod::shared, mod::global, 16, mod::ignore, mod::src>(has_row, chunk(row, column),
+                                                                                          source, is_padding);
     }
   }
 

@@ -50,13 +50,13 @@ impl Instruction {
         self.no_wrapper.is_none().then(|| [&self.family, "::", &self.name].concat())
     }
 
-    /// Its generic call in C++, without the operands: `nvptx::shf<mod::l, mod::wrap, mod::b32>`. `immediate` gives the
+    /// Its generic call in C++, without the operands: `nvptx::brev<nvptx::mod::b32>`. `immediate` gives the
     /// text for each immediate, which follow the modifiers.
     pub fn cpp_call(&self, immediate: impl Fn(&Operand) -> String) -> Option<String> {
         let words = self.call_words();
         let modifiers = words[1..].iter().filter(|word| **word != GUARD_SUFFIX).map(|word| match word.parse::<u32>() {
             Ok(_) => word.to_string(),
-            Err(_) => format!("mod::{}", names::in_cpp(word)),
+            Err(_) => format!("nvptx::mod::{}", names::in_cpp(word)),
         });
         let arguments = modifiers.chain(self.signature.literals().map(|literal| immediate(literal))).join(", ");
         self.no_wrapper.is_none().then(|| format!("nvptx::{}<{arguments}>", names::in_cpp(words[0])))

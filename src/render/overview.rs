@@ -5,7 +5,7 @@ use std::sync::Arc;
 use minijinja::{Value, context};
 use rustc_hash::FxHashSet;
 
-use super::calls::{Calls, FamilyCalls};
+use super::calls::{self, Calls};
 use super::group::Group;
 use super::object::{cached, distinct, list, object};
 use super::tables::Tables;
@@ -30,7 +30,6 @@ fn counts(family: &Family) -> Value {
 struct FamilyView {
     database: Arc<Database>,
     family: Arc<Family>,
-    calls: Arc<FamilyCalls>,
 }
 
 object!(FamilyView, |view| {
@@ -38,7 +37,7 @@ object!(FamilyView, |view| {
     "doc": view.family.doc,
     #[derived] "instructions": view.family.instructions,
     #[derived] "groups": Group::all(&view.family),
-    #[derived] "calls": list(view.calls.get()),
+    #[derived] "calls": calls::of_family(&view.database, &view.family),
     #[derived] "generics": super::generics::of_family(&view.database, &view.family),
     #[derived] "unwrapped": list(view.family.instructions.iter().filter(|instruction| instruction.no_wrapper.is_some())),
     "extras": Value::from_iter(view.family.extras.iter().map(|(function, _)| &**function)),
@@ -55,22 +54,16 @@ object!(FamilyView, |view| {
 pub struct DatabaseView {
     database: Arc<Database>,
     uncut: Arc<Database>,
-    pub calls: Arc<Calls>,
 }
 
 impl DatabaseView {
     pub fn new(database: &Database) -> Arc<Self> {
-        let (uncut, database) = (Arc::new(select::uncut(database)), Arc::new(database.clone()));
-        Arc::new(Self { calls: Arc::new(Calls::new(&database)), database, uncut })
+        Arc::new(Self { uncut: Arc::new(select::uncut(database)), database: Arc::new(database.clone()) })
     }
 
     fn families(&self) -> impl Iterator<Item = Value> {
-        let view = |(family, calls): (&Arc<Family>, &Arc<FamilyCalls>)| FamilyView {
-            database: self.database.clone(),
-            family: family.clone(),
-            calls: calls.clone(),
-        };
-        self.database.families.iter().zip(&self.calls.families).map(view).map(|view| cached(Arc::new(view)))
+        let view = |family: &Arc<Family>| FamilyView { database: self.database.clone(), family: family.clone() };
+        self.database.families.iter().map(view).map(|view| cached(Arc::new(view)))
     }
 
     fn signatures(&self) -> impl Iterator<Item = &Arc<Signature>> {
@@ -134,7 +127,7 @@ object!(DatabaseView, |view| {
     "layouts": list(view.database.layouts()),
     "types": view.database.types,
     "omitted": Value::from_iter(view.omitted()),
-    #[derived] "calls": cached(view.calls.clone()),
+    #[derived] "calls": cached(Arc::new(Calls(view.database.clone()))),
     #[derived] "page": super::page::syntax(&view.database),
     #[derived] "tables": Tables::view(&view.database),
     "architectures": view.database.catalog.architectures,

@@ -81,7 +81,7 @@ fn every_key_that_templates_see_is_documented() {
             group.assembly.slots[0], instruction, instruction.signature, instruction.targets, instruction.targets.floors[0], operand, operand.type, operand.space,
             db.ranges[0].immediate, form, form.call, form.call.arguments[0], db.intrinsics[0], db.intrinsics[0].uses[0],
             builtin, builtin.choices[0], fragment, fragment.grid, fragment.grid.cells[0][0][0], fragment.layout,
-            db.calls, call, call.lists[0], call.functions[0], call.statements[0],
+            db.calls, call, call.slots[0], call.operands[0], call.groups[0], call.functions[0], call.statements[0],
             descriptor, descriptor.fields[0], descriptor.fields[-1].enum, descriptor.fields[-1].enum.members[0],
         ] %}{{ object }} {% endfor %}"#;
     let printed = Sandbox::with(&[("keys.j2", template)]).run("render keys.j2 --family cp_async,tma,wgmma");

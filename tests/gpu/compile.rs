@@ -27,6 +27,7 @@ const KERNELS: &[(&str, &[&str], bool)] = &[
     ("examples/kernels/checksum", &["cu", "rs"], true),
     ("examples/kernels/best_match", &["cu", "rs"], false),
     ("tests/gpu/kernels/protocols", &["cu", "rs"], false),
+    ("tests/gpu/kernels/edge_values", &["cu"], false),
 ];
 
 /// The part of the database that runs.

@@ -4,6 +4,7 @@ mod call;
 mod checks;
 mod compile;
 mod device;
+mod edge_values;
 mod examples;
 mod frame;
 mod library;
@@ -87,6 +88,7 @@ fn run(folder: &Path, families: &[&str], with_kernels: bool) -> ExitCode {
         // They are timed, so they have the card to themselves.
         let ended = panic::catch_unwind(AssertUnwindSafe(|| {
             protocols::check(folder, &mut report);
+            edge_values::check(folder, &mut report);
             examples::check(folder, &mut report);
         }));
         report.expect("the hand-written kernels", ended.map_err(|_| "they did not run to their end".into()));

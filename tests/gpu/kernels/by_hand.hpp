@@ -17,8 +17,8 @@ namespace mod {
 // clang-format off
 enum : modifier {
   _2d, acquire, add, aligned, arrive, async, bulk, cg, cluster, col, commit_group, cta, expect_tx, f32, global, gpu, init,
-  loop, m16n8k16, m8n8, mbarrier_complete_tx_bytes, mma_async, parity, proxy, relaxed, release, rn, row, shared,
-  shared_cta, sync, tensor, try_wait, wait_group, x4
+  ignore, loop, m16n8k16, m8n8, mbarrier_complete_tx_bytes, mma_async, parity, proxy, relaxed, release, rn, row, shared,
+  shared_cta, src, sync, tensor, try_wait, wait_group, x4
 };
 // clang-format on
 template <int M, int N, int K> constexpr modifier shape = N;

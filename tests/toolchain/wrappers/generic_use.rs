@@ -33,15 +33,18 @@ fn modifiers_follow_from_own_types() {
 }
 
 #[test]
-fn a_mistake_is_one_short_error_that_names_it_and_its_line() {
-    const MOST_BYTES: usize = 700;
+fn a_mistake_is_one_sentence_with_the_line_of_the_call() {
+    /// For the compiler's own words, like "static assertion failed".
+    const MOST_BYTES_BEFORE: usize = 100;
     let (folder, level) = (scratch("generic-mistakes"), level("sm_80", "9.0"));
     let text = include_str!("generic/mistakes.cu");
-    let lines = text.lines().zip(1..).filter(|(line, _)| line.starts_with("  nvptx::"));
-    let mistakes = lines.map(|(line, number)| (number, line.split_once("// ").unwrap().1)).collect_vec();
+    let mistakes = text.lines().zip(2..).filter_map(|(line, next)| Some((next, line.strip_prefix("  // ")?)));
+    let mistakes = mistakes.collect_vec();
     crate::parallel::map(&[Compiler::Nvcc, Compiler::Nvrtc, Compiler::ClangCuda], |compiler| {
         let path = compiler.save(&folder, "mistakes", text);
-        let report = refusal(compiler.command(&level, true).arg(&path).arg("-o").arg(path.with_extension("ptx")));
+        let mut command = compiler.command(&level, true);
+        command.args((*compiler == Compiler::ClangCuda).then_some("-ferror-limit=0"));
+        let report = refusal(command.arg(&path).arg("-o").arg(path.with_extension("ptx")));
         let starts = report.lines().positions(|line| line.contains(": error: ")).chain([usize::MAX]);
         let errors = starts.tuple_windows().map(|(start, end)| report.lines().take(end).skip(start).collect_vec());
         let errors = errors.collect_vec();
@@ -50,8 +53,8 @@ fn a_mistake_is_one_short_error_that_names_it_and_its_line() {
             let file = path.display();
             let places = [format!("{file}:{number}:"), format!("{file}({number})"), format!("line {number} of {file}")];
             assert!(error.iter().any(|line| places.iter().any(|place| line.contains(place))), "{error:#?}");
-            assert!(words.split(' ').all(|word| error[0].contains(word)), "{words}: {}", error[0]);
-            assert!(error[0].len() < MOST_BYTES + file.to_string().len(), "{}", error[0]);
+            let (_, message) = error[0].split_once(": error: ").unwrap();
+            assert!(message.find(words).is_some_and(|start| start < MOST_BYTES_BEFORE), "{words}: {message}");
         }
     });
 }
@@ -63,6 +66,33 @@ fn the_manuals_code_compiles() {
     for compiler in [Compiler::Nvcc, Compiler::ClangWithToolkit] {
         compilers::assemble(&compiler.compile(&folder, "manual", &source, &level, true), &level, true);
     }
+}
+
+#[test]
+fn only_a_helper_that_is_called_is_refused() {
+    let (folder, level) = (scratch("generic-helper"), level("sm_90a", "9.0"));
+    let helper = "#include <nvptx/st.hpp>
+        NVPTX_FUNCTION void zero(void *bytes) { nvptx::st<nvptx::mod::bulk>(bytes, 8); }\n";
+    for (compiler, reason) in [(Compiler::Nvcc, "needs_sm_100"), (Compiler::ClangCuda, "needs sm_100")] {
+        compiler.compile(&folder, "uncalled", helper, &level, true);
+        let called = format!("{helper}__attribute__((global)) void kernel(void *bytes) {{ zero(bytes); }}");
+        let errors =
+            refusal(compiler.command(&level, true).arg(compiler.save(&folder, "called", &called)).args(["-o", "-"]));
+        assert!(errors.contains(reason), "{errors}");
+    }
+}
+
+#[test]
+fn a_carry_chain_is_no_longer_than_by_hand() {
+    let (folder, level) = (scratch("generic-chain"), level("sm_80", "9.0"));
+    let ptx = Compiler::Nvcc.compile(&folder, "chain", include_str!("generic/chain.cu"), &level, true);
+    let ptx = fs::read_to_string(ptx).unwrap();
+    let lengths = ptx
+        .split(".entry ")
+        .skip(1)
+        .map(|kernel| kernel.lines().filter(|line| !line.contains(".reg")).map(|line| line.matches(';').count()).sum());
+    let (with_call, by_hand): (usize, usize) = lengths.collect_tuple().unwrap();
+    assert!(with_call <= by_hand && with_call > 8 * 12, "{with_call} against {by_hand}");
 }
 
 /// What clangd shows over the start of each of `words` in a source.

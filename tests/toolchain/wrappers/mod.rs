@@ -11,6 +11,7 @@ mod effects;
 mod extras;
 mod f32x2;
 mod generic;
+mod generic_types;
 mod generic_use;
 mod guards;
 mod headers;

@@ -69,7 +69,7 @@ fn own_macros() {
           float sums_[4] = {nvptx::ldg(from_ + N)};
           nvptx::wgmma_wait<0>(sums_);
           nvptx::store(to_, sums_[0] + ptx_lop3_b32(1, 2, 3, 0xe8));
-          nvptx::red<nvptx::mod::add>(to_, 1);
+          nvptx::red<nvptx::mod::add>(to_, 1.0f);
         }"#;
     compile_under_each("macros", &format!("#include <nvptx/detail/integers.h>\n{macros}{kernel}"));
 }
@@ -129,7 +129,7 @@ fn no_gnu_extension_is_left_for_msvc() {
     for extension in ["__attribute__", "__extension__", "__typeof__", "__asm__", "__builtin_", "({"] {
         assert_eq!(text.lines().find(|line| line.contains(extension)), None);
     }
-    let stand_ins = "#include <stdint.h>\n#define __declspec(what)\n#define __assume __builtin_assume\n";
+    let stand_ins = "#include <stdint.h>\n#define __declspec(what)\n#define __FUNCSIG__ __PRETTY_FUNCTION__\n#define __assume __builtin_assume\n";
     let source = Compiler::Nvcc.save(&folder, "preprocessed", &(stand_ins.to_owned() + &text));
     assert!(run(nvcc().args(["-ptx", "-arch=sm_80", "-o", "-"]).arg(source)).contains("lop3.b32"));
 }

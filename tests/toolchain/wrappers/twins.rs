@@ -89,7 +89,7 @@ fn a_kernel_can_be_a_template_over_modifiers() {
     let text = "#include <nvptx.hpp>
         namespace mod = nvptx::mod;
         template <nvptx::modifier Scope, auto Type, auto Shape> __global__ void raise_flag(float *flag) {
-          nvptx::st<mod::release, Scope, Type>(flag, 1);
+          nvptx::st<mod::release, Scope, Type>(flag, 1.0f);
         }
         void launch(float *flag) { raise_flag<mod::gpu, mod::type<float>, mod::shape<16, 8, 8>><<<1, 1>>>(flag); }";
     fs::write(&source, text).unwrap();

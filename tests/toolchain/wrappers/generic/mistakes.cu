@@ -1,19 +1,62 @@
-// Each line with a comment gets one error, which has the comment's words. It is compiled for sm_80.
+// Each call gets one error, which starts with the words of the comment above it. It is compiled for sm_80.
+#define NVPTX_EARLY_ERRORS
 #include <nvptx.hpp>
 
 namespace m = nvptx::mod;
 
-// clang-format off
-__attribute__((global)) void mistakes(int *counter, const int *constant, float *real) {
-  nvptx::atom<m::add, m::nc>(counter, 1);                 // the_instruction_has_no_such_modifier nc
-  nvptx::atom<m::add, m::cta, m::gpu>(counter, 1);        // this_modifier_does_not_go_with_the_others gpu
-  nvptx::atom<m::relaxed>(counter, 1);                    // a_modifier_is_missing_such_as
-  nvptx::atom<m::add>(counter);                           // the_number_of_operands_must_be 2
-  nvptx::atom<m::add>(constant, 1);                       // this_operand_cannot_have_this_type addr_
-  nvptx::atom<m::add>(counter, real);                     // this_operand_cannot_have_this_type value_
-  nvptx::lop3<m::b32>(1, 2, 3);                           // the_number_of_immediates_must_be 1
-  nvptx::lop3<m::b32, 256>(1, 2, 3);                      // this_immediate_must_be_from_to_in_steps_of table_ 255
-  nvptx::cvt<m::rn>(*real);                               // name_the_modifiers_that_do_not_follow_from_the_operands
-  nvptx::atom<m::add, m::cluster>(counter, 1);            // needs sm_90
-  nvptx::elect<m::sync>(~0u);                             // needs sm_90
+struct Half {
+  unsigned short x;
+};
+
+__attribute__((global)) void mistakes(int *counter, const int *constant, float *real, char *bytes, uint64_t *barrier,
+                                      Half *half, uint64_t number, bool flag) {
+  uint32_t a[4] = {}, b[2] = {};
+  nvptx_bf16x2 brains[4] = {};
+  const float sums[4] = {};
+  // no variant of the instruction has this modifier beside the others
+  nvptx::atom<m::add, m::nc>(counter, 1);
+  // no variant of the instruction has this modifier beside the others
+  nvptx::atom<m::add, m::cta, m::gpu>(counter, 1);
+  // atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor
+  nvptx::atom<m::relaxed>(counter, 1);
+  // st.relaxed or st.release needs a scope: cta, cluster, gpu or sys
+  nvptx::st<m::release, m::global>(counter, 1);
+  // atom with these modifiers takes the operands (addr, value)
+  nvptx::atom<m::add>(counter);
+  // the operand addr of atom must be a pointer that is not to const
+  nvptx::atom<m::add>(constant, 1);
+  // the operand addr of ld must be a pointer
+  nvptx::ld<m::u32>(number);
+  // the operand value of atom must be of the type in the opcode
+  nvptx::atom<m::add>(counter, real);
+  // the operand value of st must be of the type in the opcode
+  nvptx::st<m::shared>(bytes, a[0]);
+  // the operand b of selp must be of the type in the opcode
+  nvptx::selp<>(*real, 1, flag);
+  // the operand a of max must be of the type in the opcode
+  nvptx::max<>(half[0], half[1]);
+  // the operand state of mbarrier must be of the type in the opcode
+  nvptx::mbarrier<m::test_wait, m::shared, m::b64>(barrier, a[0]);
+  // the operand a of mma must be an array or a vector of 4 registers, with elements of the type in the opcode
+  nvptx::mma<m::sync, m::aligned, m::m16n8k16, m::row, m::col, m::f32, m::f16, m::f16, m::f32>(brains, b, sums);
+  // the operand c of mma must be an array or a vector of 4 registers
+  nvptx::mma<m::sync, m::aligned, m::m16n8k16, m::row, m::col, m::f32, m::f16, m::f16, m::f32>(a, b, real);
+  // an operand that the instruction writes must be a variable that is not const
+  nvptx::ld<m::global>(sums, real);
+  // cp has several variants for this call; choose one with the modifiers ignore, src; or partial
+  nvptx::cp<m::async, m::cg, m::shared, m::global, 16>(bytes, counter, flag);
+  // the immediate size of cp must be 16
+  nvptx::cp<m::async, m::cg, m::shared, m::global, 8>(bytes, counter);
+  // the immediate table of lop3 must be from 0 to 255
+  nvptx::lop3<m::b32>(1, 2, 3);
+  // the immediate table of lop3 must be from 0 to 255
+  nvptx::lop3<m::b32, 256>(1, 2, 3);
+  // the call has more immediates than the instruction takes
+  nvptx::popc<1>(a[0]);
+  // the operands do not show every type and size of the opcode
+  nvptx::cvt<m::rn>(*real);
+  // needs sm_90
+  nvptx::atom<m::add, m::cluster>(counter, 1);
+  // needs sm_90
+  nvptx::elect<m::sync>(~0u);
 }

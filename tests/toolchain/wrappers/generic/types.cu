@@ -19,7 +19,7 @@ KERNEL from_pointers(unsigned long long *counter, size_t *size, volatile int *fl
   // CHECK: atom.and.b32
   nvptx::atom<m::and_>(flag, 7);
   // CHECK: red.global.add.f32
-  nvptx::red<m::global, m::add>(sum, 1);
+  nvptx::red<m::global, m::add>(sum, 1.0f);
   // CHECK: red.add.noftz.f16x2
   nvptx::red<m::add, m::noftz>(halves, halves[1]);
 }
@@ -115,4 +115,30 @@ KERNEL from_packed_elements(const uint4 *in, float4 *out) {
   __nv_fp8_e4m3 b[8] = {};
   // CHECK: mma.sync.aligned.m16n8k32.row.col.f32.e5m2.e4m3.f32
   *out = nvptx::mma<m::sync, m::aligned, m::m16n8k32, m::row, m::col>(a, b, *out);
+}
+
+// CHECK-LABEL: .entry untyped_bits
+KERNEL untyped_bits(float *out, uint32_t *words, uint32_t address) {
+  // CHECK-NOT: cvt.rn
+  out[0] = nvptx::ld<m::shared, m::b32>(address);
+  out[1] = nvptx::cvt<m::rna, m::tf32, m::f32>(out[2]);
+  out[3] = nvptx::ld<m::shared, m::v4, m::b32>(address)[2];
+  *(float4 *)(out + 4) = nvptx::ld<m::shared, m::v4, m::b32>(address + 16);
+  auto word = nvptx::ld<m::volatile_, m::shared, m::b32>(address);
+  if (word != 0)
+    words[word % 4] = nvptx::popc<>(word) + (word >> 1);
+}
+
+// CHECK-LABEL: .entry through_a_view
+KERNEL through_a_view(float *sums, uint4 a, uint2 b) {
+  auto &c = nvptx::view<4>(sums + 4 * threadIdx.x);
+  // CHECK: mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32
+  nvptx::mma<m::sync, m::aligned, m::m16n8k16, m::row, m::col, m::f32, m::f16, m::f16, m::f32>(c, a, b, c);
+}
+
+// CHECK-LABEL: .entry wide_shuffle
+KERNEL wide_shuffle(double *values) {
+  // CHECK-COUNT-2: shfl.sync.up.b32 {{.*}}|
+  auto [value, is_valid] = nvptx::shfl<m::sync, m::up, m::pred>(*values, 1, 0, ~0u);
+  values[is_valid] = value;
 }

@@ -60,10 +60,6 @@ impl Usage {
         self.words.contains(word)
     }
 
-    pub fn has_function(&self, name: &str) -> bool {
-        self.has(name)
-    }
-
     pub fn starting_with<'a>(&'a self, start: &'a str) -> impl Iterator<Item = &'a str> {
         let later = self.words.range::<str, _>((Bound::Included(start), Bound::Unbounded));
         later.map(|word| &**word).take_while(move |word| word.starts_with(start))

@@ -3,6 +3,7 @@
 //! Arguments name the parts to run: `commands`, `scale`, `build`, `include`, `crate` and `python`. Without any, all
 //! run.
 
+mod headers;
 mod inputs;
 mod measure;
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -12,14 +13,14 @@ mod tools;
 use std::path::Path;
 use std::process::Command;
 
-use measure::{Cost, Goal, measure, row};
+use measure::{Goal, measure, row};
 use tools::{checkout, run, scratch};
 
 const PARTS: [(&str, fn()); 6] = [
     ("commands", commands),
     ("scale", scale),
     ("build", build),
-    ("include", include),
+    ("include", headers::all),
     ("crate", rust_crate),
     ("python", python),
 ];
@@ -138,54 +139,6 @@ fn build() {
         let [ours, peer] = measure(5, empty, [vec![command], tblgen(&folder)]);
         let what = if families.is_empty() { "every family".into() } else { format!("`{families}`") };
         row(&format!("unoptimised build.rs, {what}"), ours.time(), peer.time(), Goal::None);
-    }
-}
-
-/// Compiles `source` for the device and the host, with nvcc or Clang.
-fn compile(compiler: &str, source: &Path, headers: &Path) -> Vec<Command> {
-    let mut command = if compiler == "nvcc" { tools::cuda("nvcc") } else { tools::llvm("clang++") };
-    match compiler {
-        "nvcc" => command.arg("-gencode=arch=compute_90a,code=sm_90a"),
-        _ => command.args(tools::toolkit_for_clang()).args([
-            "-O2",
-            "--cuda-gpu-arch=sm_90a",
-            "-Wno-unknown-cuda-version",
-        ]),
-    };
-    command.arg("-I").arg(headers).arg("-c").arg(source).arg("-o").arg(source.with_extension("o"));
-    vec![command]
-}
-
-fn include() {
-    /// What `nvptx.h` added for each thousand wrappers in version 0.1, as a share of what `<cuda/ptx>` adds.
-    const SHARE_BEFORE: [(&str, f64); 2] = [("nvcc", 0.077), ("Clang", 0.193)];
-    let folder = scratch("bench-include");
-    let (whole, cut) = (tools::generated("headers"), folder.join("cut"));
-    nvgen::Generator::new().used_by(checkout("examples/kernels/gemm.cu")).write("headers", &cut).unwrap();
-    let wrappers = tools::DATABASE.instructions().filter(|instruction| instruction.no_wrapper.is_none()).count();
-    for (compiler, share) in SHARE_BEFORE {
-        let including = |(header, headers): (&str, &Path)| {
-            let source = folder.join(header.replace('/', "_") + ".cu");
-            std::fs::write(&source, format!("#include <{header}>\n__global__ void kernel() {{}}\n")).unwrap();
-            compile(compiler, &source, headers)
-        };
-        let headers = [
-            ("stddef.h", &*whole),
-            ("cuda/ptx", &whole),
-            ("nvptx.hpp", &whole),
-            ("nvptx.hpp", &cut),
-            ("nvptx.h", &whole),
-        ];
-        let [none, peer, generic, used, flat] = measure(11, || (), headers.map(including));
-        let added = |cost: Cost| cost.less(none).time();
-        for (header, cost, goal) in [
-            ("`nvptx.hpp`", generic, 0.5),
-            ("the cut for `gemm.cu`", used, 0.1),
-            ("`nvptx.h`", flat, share * wrappers as f64 / 1e3),
-        ] {
-            let work = format!("what {header} adds under {compiler}, against `<cuda/ptx>`");
-            row(&work, added(cost), added(peer), Goal::AtMost(goal));
-        }
     }
 }
 

@@ -12,14 +12,8 @@ fn render(generator: &Generator) -> Vec<File> {
     generator.render(&OUTPUTS).unwrap()
 }
 
-/// The generic calls of C++ follow the tables line by line, and number what they find there.
-fn without_generic_calls(mut files: Vec<File>) -> Vec<File> {
-    files.retain(|file| !file.path.ends_with(".hpp"));
-    files
-}
-
 fn render_toy(text: &str) -> Vec<File> {
-    without_generic_calls(render(&Sandbox::with(&[("defs/toy.toml", text)]).generator()))
+    render(&Sandbox::with(&[("defs/toy.toml", text)]).generator())
 }
 
 /// The paths of the files that differ.
@@ -59,7 +53,7 @@ fn comments_and_the_order_of_tables_change_no_byte() {
     for (path, text) in tree(&checkout("defs")) {
         sandbox.write(&format!("defs/{path}"), &reversed(&text));
     }
-    let [old, new] = [Generator::new(), sandbox.generator()].map(|generator| without_generic_calls(render(&generator)));
+    let [old, new] = [Generator::new(), sandbox.generator()].map(|generator| render(&generator));
     assert_eq!(changed(&old, &new), [""; 0]);
 }
 
@@ -79,7 +73,7 @@ fn the_order_of_axes_values_effects_and_shorthands_changes_no_byte() {
 fn the_loss_of_any_variant_moves_and_renames_nothing() {
     let generator = |text: &str| {
         let sandbox = Sandbox::with(&[("defs/toy.toml", text)]);
-        without_generic_calls(render(&Generator::new().defs(sandbox.path("defs")).families(["toy", "warp"])))
+        render(&Generator::new().defs(sandbox.path("defs")).families(["toy", "warp"]))
     };
     // Three of a shape, because a wrapper that is left alone with its shape is written out in full.
     let toy = TOY.replace(r#""right"]"#, r#""right", "up"]"#);
@@ -93,7 +87,26 @@ fn the_loss_of_any_variant_moves_and_renames_nothing() {
             let diff = TextDiff::from_lines(&old.text, &new.text);
             // A count may change, and a heading or a test function that is named after the entry.
             let added: Vec<_> = diff.iter_all_changes().filter(|change| change.tag() == ChangeTag::Insert).collect();
-            assert!(added.len() <= 2, "{} without {way}.{ty}: {added:#?}", new.path);
+            // In C++, a syntax line becomes two, with new slots and their messages.
+            assert!(
+                added.len() <= if new.path.ends_with(".hpp") { 14 } else { 2 },
+                "{} without {way}.{ty}: {added:#?}",
+                new.path
+            );
         }
     }
+}
+
+#[test]
+fn a_changed_version_changes_a_few_lines_of_the_generic_calls() {
+    let header = |defs: &Sandbox| {
+        let files = defs.generator().families(["ld"]).render(&["headers"]).unwrap();
+        files.into_iter().find(|file| file.path.ends_with("ld.hpp")).unwrap().text
+    };
+    let text = std::fs::read_to_string(checkout("defs/ld.toml")).unwrap();
+    let edited = text.replace(r#"weak = { requires = "sm_70" }"#, r#"weak = { requires = "sm_72" }"#);
+    let [old, new] = [text, edited].map(|text| header(&Sandbox::with(&[("defs/ld.toml", &text)])));
+    let diff = TextDiff::from_lines(&old, &new);
+    let changes: Vec<_> = diff.iter_all_changes().filter(|change| change.tag() != ChangeTag::Equal).collect();
+    assert!((1..=6).contains(&changes.len()), "{changes:#?}");
 }

@@ -78,6 +78,19 @@ pub fn toolkit_for_clang() -> [String; 2] {
     [format!("--cuda-path={}", cuda_path("").display()), format!("-isystem{}", cuda_path("include/cccl").display())]
 }
 
+/// NVRTC is a library, and this program gives it a command line.
+pub fn nvrtc() -> Command {
+    static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
+        let (program, libraries) = (scratch("nvrtc").join("nvrtc"), cuda_path("lib"));
+        let mut clang = llvm("clang++");
+        clang.args(["-Wall", "-Wextra", "-Werror", "-isystem"]).arg(cuda_path("include"));
+        clang.arg(checkout("tests/toolchain/wrappers/nvrtc.cpp")).arg(libraries.join("libnvrtc.so.13"));
+        run(clang.arg(format!("-Wl,--disable-new-dtags,-rpath,{}", libraries.display())).arg("-o").arg(&program));
+        program
+    });
+    Command::new(&*PROGRAM)
+}
+
 /// CUDA 12's ptxas, which still has sm_50 to sm_72 and sm_101.
 pub fn old_ptxas_path() -> PathBuf {
     installed(checkout(".toolchain/cuda12/nvidia/cuda_nvcc/bin/ptxas"))

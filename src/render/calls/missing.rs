@@ -17,7 +17,7 @@ impl<'a> Required<'a> {
         Self(rows.map(|row| required(row).collect()).unique().collect())
     }
 
-    /// How the opcodes start that need the `slot`, and the words that would do in its place wherever it stands.
+    /// How the opcodes start that need the `slot`, and the words that would do in its place in the shortest.
     pub fn missing(&self, mnemonic: &str, slot: &ModifierSlot, words: &Words) -> Option<Value> {
         let own = slot.words().collect_vec();
         let places = self.0.iter().filter_map(|row| Some((row, row.iter().position(|other| *other == own)?)));
@@ -28,12 +28,13 @@ impl<'a> Required<'a> {
             };
             self.0.iter().filter(is_alike).flat_map(|other| other[place].clone()).unique().collect_vec()
         };
-        let everywhere = places
-            .iter()
+        let shortest = places.iter().min_set_by_key(|(row, _)| row.len());
+        let in_each = shortest
+            .into_iter()
             .map(alternatives)
             .reduce(|all, next| all.into_iter().filter(|word| next.contains(word)).collect())?;
         // Scopes read best from the narrowest on.
-        let sorted = everywhere
+        let sorted = in_each
             .into_iter()
             .sorted_by_key(|word| (words.consistency.iter().position(|known| known == *word), *word));
 

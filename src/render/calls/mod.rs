@@ -19,7 +19,7 @@ use crate::names;
 /// The lines that have calls. A mnemonic is whole, whatever the target, so that two sets of headers agree.
 fn called_lines(database: &Database) -> impl Iterator<Item = &Line> {
     let usage = database.selection.usage.as_ref();
-    let is_used = move |line: &Line| usage.is_none_or(|usage| usage.has_function(&names::in_cpp(&line.mnemonic)));
+    let is_used = move |line: &Line| usage.is_none_or(|usage| usage.has(&names::in_cpp(&line.mnemonic)));
     database.isa().lines().iter().filter(move |line| line.has_wrappers && is_used(line))
 }
 

@@ -104,7 +104,7 @@ impl Compiler {
         let (architecture, ptx) = (&*nearest.architecture.name, nearest.ptx.0);
         let mut command = match self {
             Self::Nvcc => tools::cuda("nvcc"),
-            Self::Nvrtc => Command::new(&*NVRTC),
+            Self::Nvrtc => tools::nvrtc(),
             Self::Rustc => tools::rustc(architecture),
             _ => tools::llvm("clang"),
         };
@@ -197,17 +197,6 @@ static RUST_CRATE: LazyLock<PathBuf> = LazyLock::new(|| {
     rustc.args(["--crate-type=rlib", "--crate-name=nvptx", "-O", "-Dwarnings"]).args(all_features());
     run(rustc.arg(tools::generated("rust").join("src/lib.rs")).arg("-o").arg(&library));
     library
-});
-
-/// NVRTC is a library; this program gives it a command line.
-static NVRTC: LazyLock<PathBuf> = LazyLock::new(|| {
-    let program = tools::scratch("wrappers-nvrtc").join("nvrtc");
-    let libraries = tools::cuda_path("lib");
-    let mut clang = tools::llvm("clang++");
-    clang.args(WARNINGS).arg("-isystem").arg(tools::cuda_path("include"));
-    clang.arg(tools::checkout("tests/toolchain/wrappers/nvrtc.cpp")).arg(libraries.join("libnvrtc.so.13"));
-    run(clang.arg(format!("-Wl,--disable-new-dtags,-rpath,{}", libraries.display())).arg("-o").arg(&program));
-    program
 });
 
 /// The statements that [`functions`] puts around each piece of inline assembly.

@@ -80,7 +80,8 @@ fn each_type_gets_its_opcode_or_is_refused() {
             _ => format!("static_assert(std::is_same_v<decltype({call}), {result}>); *({result} *)out = {call};"),
         };
         format!(
-            "extern \"C\" __global__ void case_{index}({name} *p, void *out) {{ using T [[maybe_unused]] = {name}; (void)p, (void)out; {body} }}\n"
+            "extern \"C\" __global__ void case_{index}([[maybe_unused]] {name} *p, [[maybe_unused]] void *out) {{
+                using T [[maybe_unused]] = {name}; {body} }}\n"
         )
     };
     let source = PRELUDE.to_owned() + &cases.iter().map(kernel).join("");

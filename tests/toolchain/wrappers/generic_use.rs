@@ -138,7 +138,7 @@ fn an_editor_shows_parameters_and_documentation() {
         }";
     let shown = hovers(source, &["atom<", "ptx_atom", "ptx_lop3"]);
     let wanted: [&[&str]; 3] =
-        [&["addr_", "expected_", "Atomically"], &["addr_", "value_", "Atomically"], &["a, b, c", "table"]];
+        [&["addr_", "expected_", "compare-and-swap"], &["addr_", "value_", "Atomically"], &["a, b, c", "table"]];
     assert_eq!(shown.len(), wanted.len());
     for (shown, words) in shown.iter().zip(wanted) {
         assert!(words.iter().all(|word| shown.contains(word)), "{words:?} in {shown}");

@@ -119,7 +119,7 @@ KERNEL from_packed_elements(const uint4 *in, float4 *out) {
 
 // CHECK-LABEL: .entry untyped_bits
 KERNEL untyped_bits(float *out, uint32_t *words, uint32_t address) {
-  // CHECK-NOT: cvt.rn
+  // CHECK-NOT: cvt.rn.
   out[0] = nvptx::ld<m::shared, m::b32>(address);
   out[1] = nvptx::cvt<m::rna, m::tf32, m::f32>(out[2]);
   out[3] = nvptx::ld<m::shared, m::v4, m::b32>(address)[2];

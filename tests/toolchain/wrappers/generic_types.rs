@@ -15,7 +15,7 @@ const CALLS: [(&str, &str); 8] = [
     ("nvptx::atom<m::add>(p, p[1])", "atom.add."),
     ("nvptx::atom<m::exch>(p, p[1])", "atom.exch."),
     ("nvptx::max<>(p[0], p[1])", "max."),
-    ("nvptx::shr<>(p[0], sizeof(T))", "shr."),
+    ("nvptx::shr<>(p[0], sizeof *p)", "shr."),
     ("nvptx::selp<>(p[0], p[1], true)", "selp."),
     ("nvptx::shfl<m::sync, m::idx>(p[0], 0, 31, ~0u)", "shfl.sync.idx."),
     ("nvptx::cvt<m::rn, m::as<float>>(p[0])", "cvt.rn.f32."),
@@ -73,18 +73,15 @@ fn each_type_gets_its_opcode_or_is_refused() {
     let cases = types()
         .flat_map(|(name, endings)| CALLS.iter().zip_eq(endings.split_whitespace()).map(move |case| (name, case)));
     let cases = cases.enumerate().collect_vec();
-    let kernel = |(index, (name, ((call, start), ending))): &(usize, (&str, (&(&str, &str), &str)))| {
-        let result = if start.starts_with("cvt") { "float" } else { "T" };
+    let kernels = cases.iter().map(|(index, (name, ((call, start), ending)))| {
+        let result = if start.starts_with("cvt") { "float" } else { name };
         let body = match *ending {
-            "-" => format!("static_assert(IS_REFUSED({call}));"),
+            "-" => format!("static_assert(IS_REFUSED({call})); *(void **)out = p;"),
             _ => format!("static_assert(std::is_same_v<decltype({call}), {result}>); *({result} *)out = {call};"),
         };
-        format!(
-            "extern \"C\" __global__ void case_{index}([[maybe_unused]] {name} *p, [[maybe_unused]] void *out) {{
-                using T [[maybe_unused]] = {name}; {body} }}\n"
-        )
-    };
-    let source = PRELUDE.to_owned() + &cases.iter().map(kernel).join("");
+        format!("extern \"C\" __global__ void case_{index}({name} *p, void *out) {{ {body} }}\n")
+    });
+    let source = PRELUDE.to_owned() + &kernels.collect::<String>();
     let failures = crate::parallel::map(&[Compiler::Nvcc, Compiler::ClangWithToolkit], |compiler| {
         let ptx = compiler.compile(
             &scratch(&format!("generic-cross-{compiler:?}")),

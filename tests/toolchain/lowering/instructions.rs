@@ -117,6 +117,19 @@ fn emitted(name: &str, lines: impl IntoIterator<Item = String>) -> String {
     run(&mut driver("kernels", &file(name, &lines.into_iter().join("\n"))))
 }
 
+fn compiled(name: &str, ir: &str, level: &Level) -> String {
+    let mut llc = llvm("llc");
+    llc.args(["-mtriple=nvptx64-nvidia-cuda", "-mcpu", &level.architecture.name, "-o", "-"]);
+    run(llc.arg(format!("-mattr=+ptx{}", level.ptx.0)).arg(file(&format!("{name}.ll"), ir)))
+}
+
+/// The driver's kernels. Its two arrays serve as their parameters.
+fn kernels(ptx: &str) -> Vec<CompiledFunction<'_>> {
+    let mut kernels = trace::functions(ptx).unwrap();
+    kernels.iter_mut().for_each(|kernel| kernel.parameters = vec!["in", "out"]);
+    kernels
+}
+
 /// Makes a statement of the comment in which an instruction lists operands only to keep them in their registers.
 fn with_held_operands(text: &str) -> String {
     text.replace("; /*", "; hold").replace("*/", ";")
@@ -167,17 +180,13 @@ fn each_recipe_assembles_with_every_operand_in_its_place() {
     let complaints = parallel::map(&batches(cases, |case| case.level().unwrap()), |batch| {
         let Batch { level, cases, .. } = batch;
         let ir = emitted(&batch.name(), cases.iter().map(|case| case.line(level, &arguments(case.instruction))));
-        let mut llc = llvm("llc");
-        llc.args(["-mtriple=nvptx64-nvidia-cuda", "-mcpu", &level.architecture.name, "-o", "-"]);
-        let ptx = run(llc.arg(format!("-mattr=+ptx{}", level.ptx.0)).arg(file(&format!("{}.ll", batch.name()), &ir)));
+        let ptx = compiled(&batch.name(), &ir, level);
         // llc knows neither the directives nor the newest PTX versions.
         let (_, code) = ptx.split_once(&format!(".target {}\n", level.architecture.name)).unwrap();
         batch.assemble(&format!(".version {}\n.target {}\n{code}", level.ptx, batch.target()), "sm");
 
         let ptx = with_held_operands(&ptx).replace("// begin inline asm", "asm_start;");
-        let complaints = cases.iter().zip_eq(trace::functions(&ptx).unwrap()).filter_map(|(&case, mut kernel)| {
-            // The driver's two arrays serve as parameters.
-            kernel.parameters = vec!["in", "out"];
+        let complaints = cases.iter().zip_eq(kernels(&ptx)).filter_map(|(&case, kernel)| {
             let has_assembly = kernel.find("asm_start").next().is_some();
             let wrong_way = (has_assembly == case.form.is_some()).then(|| "it took the other recipe".into());
             let complaint = wrong_way.or(check_operands(case, &kernel).err())?;
@@ -188,6 +197,18 @@ fn each_recipe_assembles_with_every_operand_in_its_place() {
     });
     let complaints = complaints.concat();
     assert!(complaints.is_empty(), "{} are wrong:\n{}", complaints.len(), complaints.iter().take(20).join("\n"));
+}
+
+#[test]
+fn the_check_of_operands_sees_every_statement() {
+    let case = Case { instruction: DATABASE.instruction("addc_cc_u32").unwrap(), form: None };
+    let level = case.level().unwrap();
+    let ir = emitted("carry", [case.line(&level, &arguments(case.instruction))]);
+    let passes = |ir: &str| check_operands(case, &kernels(&compiled("carry", ir, &level))[0]).is_ok();
+    assert!(passes(&ir));
+    for (right, wrong) in [("$4, -1", "$3, -1"), ("$2, $3", "$3, $2"), ("$1, carry_", "$1, sum_"), ("0, 0;", "0, 1;")] {
+        assert!(!passes(&ir.replace(right, wrong)), "{wrong}");
+    }
 }
 
 #[test]

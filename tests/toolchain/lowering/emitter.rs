@@ -8,7 +8,9 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use crate::parallel;
+use itertools::Itertools as _;
 use nvgen::model::{Builtin, Instruction, Level, Targets};
+use nvgen::{ptx, trace};
 use pretty_assertions::assert_eq;
 
 use super::{declarations, driver, file, probe, program, working};
@@ -59,9 +61,9 @@ fn renumbered(body: &str) -> String {
 
 /// The body of each function `test<builtin>`.
 fn functions(ptx: &str) -> BTreeMap<String, String> {
-    let bodies = ptx.split("// -- Begin function test").skip(1).map(|text| {
-        let (name, rest) = text.split_once('\n').unwrap();
-        (name.to_owned(), renumbered(rest.split_once("// -- End function").unwrap().0))
+    let bodies = trace::functions(ptx).unwrap().into_iter().filter_map(|function| {
+        let body = function.statements.iter().map(|statement| function.text(statement)).join("\n");
+        Some((function.name.strip_prefix("test")?.to_owned(), renumbered(&body)))
     });
     bodies.collect()
 }
@@ -136,7 +138,7 @@ fn every_builtin_becomes_its_instruction() {
             functions(&through_emitter(&name, &source, level).0).into_iter().collect()
         },
     );
-    let mnemonic = |opcode: &str| opcode.split(['.', ';']).next().unwrap().to_owned();
+    let mnemonic = |opcode: &str| opcode.split('.').next().unwrap().to_owned();
     // The optimiser knows the value of such a register, like `%tid.w`.
     let is_constant = |instruction: &Instruction| {
         let mut ranges = instruction.signature.outputs.iter().flat_map(|output| &output.allowed);
@@ -144,8 +146,7 @@ fn every_builtin_becomes_its_instruction() {
     };
     for builtin in working() {
         let body = &bodies[&*builtin.name];
-        let found: BTreeSet<_> =
-            body.split_whitespace().filter(|word| !word.contains(".param")).map(mnemonic).collect();
+        let found: BTreeSet<_> = opcodes(body).iter().map(|opcode| mnemonic(opcode)).collect();
         let mut instructions = builtin.choices.iter().map(|choice| &choice.instruction);
         let has_all = instructions.all(|wanted| found.contains(&mnemonic(&wanted.opcode)) || is_constant(wanted));
         assert!(has_all && !found.contains("call"), "{}:\n{body}", builtin.name);
@@ -184,13 +185,10 @@ fn every_deviation_still_differs_from_clang() {
 }
 
 /// The instructions of a function, without those that move or widen parameters and results.
-fn opcodes(body: &str) -> Vec<&str> {
-    let words = body.lines().filter(|line| line.starts_with('\t')).filter_map(|line| line.split_whitespace().next());
-    words
-        .filter(|word| {
-            word.starts_with(char::is_alphabetic) && !word.contains(".param") && !["ret;", "cvt.u32.u16"].contains(word)
-        })
-        .collect()
+fn opcodes(body: &str) -> Vec<String> {
+    let is_plumbing = |opcode: &str| opcode.contains(".param") || ["ret", "cvt.u32.u16"].contains(&opcode);
+    let module = ptx::parse(body);
+    module.statements().map(|statement| statement.opcode.to_string()).filter(|opcode| !is_plumbing(opcode)).collect()
 }
 
 #[test]

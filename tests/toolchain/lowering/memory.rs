@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use itertools::{Itertools as _, iproduct};
 use nvgen::model::{Intrinsic, Source, Status, Use};
+use nvgen::trace;
 use pretty_assertions::assert_eq;
 
 use super::{driver, file};
@@ -88,12 +89,11 @@ fn cached_loads_are_split_as_llc_splits_them() {
     }
     let answers = run(&mut driver("split", &file("splits", &questions)));
     let ptx = run(llvm("llc").args(["-mtriple=nvptx64", "-mcpu=sm_80", "-o", "-"]).arg(file("loads.ll", &ir)));
-    let functions: Vec<_> = ptx.split("Begin function").skip(1).collect();
+    let functions = trace::functions(&ptx).unwrap();
     assert_eq!((answers.lines().count(), functions.len()), (cases.len(), cases.len()));
     for ((&(bits, lanes, alignment), answer), function) in cases.iter().zip(answers.lines()).zip(functions) {
         let [count, opcode, register] = answer.split(' ').collect::<Vec<_>>()[..] else { panic!("{answer}") };
-        let loads: Vec<_> =
-            function.split_whitespace().filter(|word| word.starts_with("ld.global.nc")).map(width).collect();
+        let loads: Vec<_> = function.opcodes().filter(|opcode| opcode.starts_with("ld.global.nc")).map(width).collect();
         assert_eq!(vec![width(opcode); count.parse().unwrap()], loads, "<{lanes} x i{bits}>, align {alignment}");
         if (bits, lanes) == (8, 1) {
             assert_eq!(register, "16", "PTX has no 8-bit register to load into");
@@ -108,7 +108,9 @@ fn uniform_loads(bits: u32, lanes: u32, alignment: u32) -> Option<Vec<u32>> {
     let ir = file("uniform.ll", &format!("define {ty} @f(ptr addrspace(1) %p) {{\n  %v = {call}\n  ret {ty} %v\n}}"));
     let (succeeded, ptx, messages) = attempt(llvm("llc").args(["-mtriple=nvptx64", "-mcpu=sm_80", "-o", "-"]).arg(ir));
     assert!(succeeded || messages.contains("LLVM ERROR"), "{messages}");
-    succeeded.then(|| ptx.split_whitespace().filter(|word| word.starts_with("ldu.")).map(width).collect())
+    succeeded.then(|| {
+        trace::functions(&ptx).unwrap()[0].opcodes().filter(|opcode| opcode.starts_with("ldu.")).map(width).collect()
+    })
 }
 
 /// llc never splits an `ldu`. It gives one instruction whatever the alignment is, or none.

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use itertools::Itertools as _;
 use nvgen::model::{Level, Lowerings};
+use nvgen::trace;
 
 use super::file;
 use crate::tools::{DATABASE, checkout, cuda, llvm, nvgen, refusal, run};
@@ -37,9 +38,13 @@ fn llc_and_ptxas_accept_what_it_prints() {
     let ptx = run(llvm("llc").args(["-mcpu=sm_90a", "-mattr=+ptx83", "-o", "-"]).arg(file("python.ll", &ir)));
     let path = file("python.ptx", &ptx);
     run(cuda("ptxas").args(["-O0", "-arch=sm_90a"]).arg(&path).arg("-o").arg(path.with_extension("cubin")));
-    for (instruction, kernel) in sample.iter().zip_eq(ptx.split(".visible .entry").skip(1)) {
+    for (instruction, kernel) in sample.iter().zip_eq(trace::functions(&ptx).unwrap()) {
         let printed = instruction.forms.iter().map(|form| form.printed(instruction).0);
-        assert!(printed.chain([&*instruction.opcode]).any(|opcode| kernel.contains(opcode)), "{kernel}");
+        assert!(
+            printed.chain([&*instruction.opcode]).any(|opcode| kernel.find(opcode).next().is_some()),
+            "{}",
+            kernel.lacks(&instruction.opcode)
+        );
     }
 
     let late = DATABASE.instructions().find(|instruction| !instruction.targets.contains(&level)).unwrap();

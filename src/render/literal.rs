@@ -147,11 +147,7 @@ impl Writer<'_> {
     fn value(&mut self, value: &Value, kind: &Kind) -> Result<(), Error> {
         match kind {
             Kind::Bool => write!(self.text, "{}", value.is_true())?,
-            Kind::Number => match value.as_i64() {
-                // A `Value` prints itself several times as slowly.
-                Some(number) => write!(self.text, "{number}")?,
-                None => write!(self.text, "{value}")?,
-            },
+            Kind::Number => write!(self.text, "{value}")?,
             Kind::Text => push_quoted(&mut self.text, value.as_str().unwrap_or_default()),
             Kind::Name { prefix } => {
                 let enumerator = value.as_object().and_then(|_| stated(value, "enumerator"));

@@ -24,9 +24,11 @@ const IN_NAMESPACE: &[&str] = &[
     "mad_chain",
     "mod",
     "modifier",
+    "shared_address",
     "sub_chain",
     "untyped",
     "vector",
+    "view",
 ];
 /// What the headers declare in `nvptx::mod`, beside modifiers.
 const AMONG_MODIFIERS: &[&str] = &["as", "none", "shape", "type"];
@@ -71,8 +73,13 @@ fn clash(name: &str, language: &str) -> Diagnostic {
     Diagnostic::new(format!("`{name}` is the name of something else in the generated {language}"))
 }
 
+/// The private names of the headers end in an underscore, and their C types start with `nvptx_`.
+fn is_in_namespace(name: &str) -> bool {
+    IN_NAMESPACE.contains(&name) || name.ends_with('_') || name.starts_with("nvptx_")
+}
+
 fn check_call(line: &Line, types: &FxHashSet<&Text>) -> Result<(), Diagnostic> {
-    if IN_NAMESPACE.contains(&&*line.mnemonic) || types.contains(&line.mnemonic) {
+    if is_in_namespace(&line.mnemonic) || types.contains(&line.mnemonic) {
         let help = "the first word of an instruction's name is a function there; give another with the key `name`";
         return Err(clash(&format!("nvptx::{}", line.mnemonic), "C++").help(help));
     }
@@ -89,7 +96,7 @@ fn check_type(name: &str, families: &[Family], lexicon: Lexicon) -> Result<(), D
             || family.instructions.iter().any(|instruction| names::mnemonic(&instruction.opcode) == name)
     };
     let rust = names::of_rust_type(name);
-    if IN_NAMESPACE.contains(&name) || families.iter().any(is_function) {
+    if is_in_namespace(name) || families.iter().any(is_function) {
         Err(clash(&format!("nvptx::{name}"), "C++"))
     } else if is_in_rust_module(&rust, lexicon) {
         Err(clash(&rust, "Rust"))

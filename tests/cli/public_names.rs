@@ -23,7 +23,7 @@ fn names(sandbox: &Sandbox, side: &str) -> Option<BTreeSet<String>> {
     let mut names = BTreeSet::new();
     for release in RELEASES {
         let generator = Generator::new().no_default_defs().defs(sandbox.path(side)).llvm(release);
-        let outputs: &[_] = if release == RELEASES[0] { &["headers", "rust", "tables"] } else { &["tables"] };
+        let outputs: &[_] = if release == RELEASES[0] { &["headers", "rust", "python", "tables"] } else { &["tables"] };
         for file in generator.render(outputs).ok()? {
             let output = file.path.split('/').next().unwrap();
             let code = file.text.lines().filter_map(|line| line.split("//").next());

@@ -51,9 +51,11 @@ impl Calls {
         sorted.map(|(name, text)| context! { name, text, kind => self.0.words.ordered_kind(text) })
     }
 
+    /// The requirements of all lines, so that a cut defines the same `NVPTX_HAS_…` as the whole headers.
     fn needs(&self) -> Value {
-        let of_spellings = self.lines().flat_map(|line| &line.positions).flat_map(|position| &position.spellings);
-        let all = self.lines().map(|line| &line.targets).chain(of_spellings.flat_map(|spelling| &spelling.targets));
+        let lines = self.0.isa().lines().iter().filter(|line| line.has_wrappers);
+        let of_spellings = lines.clone().flat_map(|line| &line.positions).flat_map(|position| &position.spellings);
+        let all = lines.map(|line| &line.targets).chain(of_spellings.flat_map(|spelling| &spelling.targets));
         list(distinct(all, |targets| &*targets.key))
     }
 

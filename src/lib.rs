@@ -18,6 +18,8 @@ mod files;
 mod generator;
 pub mod isa;
 mod limits;
+#[cfg(feature = "cli")]
+mod lint;
 mod load;
 mod lookup;
 pub mod model;

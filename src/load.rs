@@ -81,7 +81,11 @@ pub fn load(files: Files, request: &Request) -> Result<Database> {
     let families = families.into_iter().map(Arc::new).collect();
     let mut database = Database {
         families: Vec::new(),
-        loaded: Arc::new(Loaded { families, isa: Isa::new(lines, shared.words.clone()), tables }),
+        loaded: Arc::new(Loaded {
+            families,
+            isa: Isa::new(lines, shared.words.clone(), shared.types.values()),
+            tables,
+        }),
         catalog: shared.catalog.clone(),
         types,
         spaces: shared.spaces.values().cloned().collect(),
@@ -108,7 +112,7 @@ pub fn check_families(requested: &[String], known: &[&str]) -> Result<()> {
     errors.or(())
 }
 
-fn selection(request: &Request, known: &[&str], catalog: &Catalog) -> Result<Selection> {
+pub fn selection(request: &Request, known: &[&str], catalog: &Catalog) -> Result<Selection> {
     let mut errors = Error::default();
     errors.keep(check_families(&request.families, known));
     let families = request.families.iter().sorted().dedup().map(|name| name.as_str().into()).collect();

@@ -10,7 +10,7 @@ use crate::measure::{Cost, Goal, measure, row};
 use crate::tools::{self, checkout, scratch};
 
 /// Compiles `source` for the device, and for the host too if the compiler can.
-fn compile(compiler: &str, source: &Path, headers: &Path) -> Vec<Command> {
+pub fn compile(compiler: &str, source: &Path, headers: &Path) -> Vec<Command> {
     let mut command = match compiler {
         "nvcc" => tools::cuda("nvcc"),
         "NVRTC" => tools::nvrtc(),

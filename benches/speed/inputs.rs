@@ -74,3 +74,12 @@ pub fn package(folder: &Path, dependencies: &str, script: &str) -> PathBuf {
     run(Command::new(env!("CARGO")).current_dir(folder).arg("fetch"));
     folder.into()
 }
+
+/// Downloads CUTLASS, and returns the folder of its headers.
+pub fn cutlass(folder: &Path) -> PathBuf {
+    let mut pip = Command::new("python3");
+    run(pip
+        .args(["-m", "pip", "install", "--no-deps", "nvidia-cutlass==4.2.0.0", "--target"])
+        .arg(folder.join("wheel")));
+    folder.join("wheel/cutlass_library/source/include")
+}

@@ -1,7 +1,7 @@
 //! Times nvgen beside its peers, and prints the ratios as a table. `scripts/bench` runs it.
 //!
-//! Arguments name the parts to run: `commands`, `scale`, `build`, `include`, `crate` and `python`. Without any, all
-//! run.
+//! Arguments name the parts to run: `commands`, `scale`, `build`, `include`, `crate`, `python` and `lint`.
+//! Without any, all run.
 
 mod headers;
 mod inputs;
@@ -16,13 +16,14 @@ use std::process::Command;
 use measure::{Goal, measure, row};
 use tools::{checkout, run, scratch};
 
-const PARTS: [(&str, fn()); 6] = [
+const PARTS: [(&str, fn()); 7] = [
     ("commands", commands),
     ("scale", scale),
     ("build", build),
     ("include", headers::all),
     ("crate", rust_crate),
     ("python", python),
+    ("lint", lint),
 ];
 
 fn main() {
@@ -179,4 +180,29 @@ fn python() {
         let work = format!("importing `nvptx.{dsl}` and a first call, against importing {peer}");
         row(&work, ours, theirs, Goal::AtMost(0.1));
     }
+}
+
+fn lint() {
+    let folder = scratch("bench-lint");
+    let cutlass = inputs::cutlass(&folder);
+    std::fs::create_dir(folder.join("ten")).unwrap();
+    for copy in 0..10 {
+        run(Command::new("cp").arg("-r").arg(&cutlass).arg(folder.join(format!("ten/{copy}"))));
+    }
+    std::fs::write(folder.join("empty.cu"), "__global__ void kernel() {}\n").unwrap();
+    // Findings give exit status 1.
+    let lint = |path: &str| {
+        let mut shell = Command::new("sh");
+        shell.current_dir(&folder).args(["-c", r#""$0" lint "$1"; [ $? = 1 ]"#, env!("CARGO_BIN_EXE_nvgen"), path]);
+        vec![shell]
+    };
+    let [once, ten, peer] =
+        measure(5, || (), [lint("ten/0"), lint("ten"), headers::compile("nvcc", &folder.join("empty.cu"), &folder)]);
+    row(
+        "`nvgen lint` of CUTLASS's headers, against nvcc on an empty kernel",
+        once.time(),
+        peer.time(),
+        Goal::AtMost(3.0),
+    );
+    row("ten times those headers, against once", ten.time(), once.time(), Goal::AtMost(12.0));
 }

@@ -22,9 +22,9 @@ pub struct Input {
     /// Only these families
     #[arg(long, global = true, value_delimiter = ',', value_name = "NAMES", help_heading = "Selection")]
     family: Vec<String>,
-    /// Only what this architecture has, like sm_90a
-    #[arg(long, global = true, value_name = "ARCH", help_heading = "Selection")]
-    target: Option<String>,
+    /// Only what this architecture has, like sm_90a; lint takes several
+    #[arg(long, global = true, value_delimiter = ',', value_name = "ARCH", help_heading = "Selection")]
+    pub target: Vec<String>,
     /// Only what this PTX version has, like 8.0
     #[arg(long, global = true, value_name = "VERSION", help_heading = "Selection")]
     ptx: Option<String>,
@@ -147,6 +147,8 @@ pub enum Command {
     Diff(Comparison),
     /// Check the definitions with ptxas, llc and Clang
     Verify(crate::verify::Args),
+    /// Check the inline PTX in C, C++, CUDA, Rust and Python sources
+    Lint(crate::lint::Args),
     /// Print a JSON Schema
     Schema {
         /// What it is to describe

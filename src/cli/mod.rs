@@ -14,22 +14,27 @@ use std::process::ExitCode;
 use clap::{CommandFactory as _, Parser as _};
 use schemars::generate::SchemaSettings;
 
-use self::arguments::{Cli, Command, Document};
+use self::arguments::{Cli, Command, Document, Input};
 use self::process::{BAD_INPUT, DIFFERENCE, explain_selection, note, print, until_exit};
 use crate::read::Or;
 use crate::read::format::{FamilyFile, SharedFile};
-use crate::{Generator, Result};
+use crate::{Diagnostic, Result};
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     let Cli { command, input } = Cli::parse();
-    run(command, &input.generator()).unwrap_or_else(|error| {
+    run(command, input).unwrap_or_else(|error| {
         note(&error.to_string());
         ExitCode::from(BAD_INPUT)
     })
 }
 
-fn run(command: Command, generator: &Generator) -> Result<ExitCode> {
+fn run(command: Command, input: Input) -> Result<ExitCode> {
+    let targets = input.target.clone();
+    if targets.len() > 1 && !matches!(command, Command::Lint(_)) {
+        return Err(Diagnostic::new("only `lint` takes more than one --target").into());
+    }
+    let generator = &input.generator();
     match command {
         Command::Headers(to) => generate::outputs(generator, Some("headers"), &to),
         Command::Rust(to) => generate::outputs(generator, Some("rust"), &to),
@@ -51,6 +56,11 @@ fn run(command: Command, generator: &Generator) -> Result<ExitCode> {
             print(report.to_string())?;
             let unless_failed = if report.is_complete() { ExitCode::SUCCESS } else { ExitCode::from(BAD_INPUT) };
             Ok(if report.has_failures() { ExitCode::from(DIFFERENCE) } else { unless_failed })
+        }
+        Command::Lint(arguments) => {
+            let outcome = crate::lint::run(&arguments, generator, &targets)?;
+            print(outcome.output)?;
+            outcome.failures.or(if outcome.has_findings { ExitCode::from(DIFFERENCE) } else { ExitCode::SUCCESS })
         }
         Command::Schema { of } => {
             let schema = match of {

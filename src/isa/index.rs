@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{Fact, FactKind, Line, Shape, Spelling, Targets, Text, Variant, Words};
+use crate::model::{Fact, FactKind, Line, Shape, Spelling, Targets, Text, Type, Variant, Words};
 use crate::names;
 
 /// Every valid variant of the loaded tables, in syntax lines like those of the PTX manual.
@@ -16,11 +16,13 @@ pub struct Isa {
     /// For each special register, like `%tid.x`, the line that reads it.
     special_registers: FxHashMap<Text, usize>,
     pub(super) words: Words,
+    pub(super) types: FxHashMap<Text, Arc<Type>>,
 }
 
 impl Isa {
-    pub(crate) fn new(lines: Vec<Line>, words: Words) -> Self {
-        let mut isa = Self { words, ..Self::default() };
+    pub(crate) fn new<'t>(lines: Vec<Line>, words: Words, types: impl Iterator<Item = &'t Arc<Type>>) -> Self {
+        let types = types.map(|ty| (ty.name.clone(), ty.clone())).collect();
+        let mut isa = Self { words, types, ..Self::default() };
         for (index, line) in lines.iter().enumerate() {
             isa.by_mnemonic.entry(names::mnemonic(&line.head).into()).or_default().push(index);
             if let [Shape::Operand { .. }, Shape::Fixed(register)] = &line.shapes[..] {

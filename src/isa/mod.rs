@@ -14,6 +14,7 @@ mod opcode;
 mod operands;
 mod refusal;
 mod resolve;
+mod widths;
 
 pub use index::{Isa, Spelt};
 pub use operands::{Binding, Declared};

@@ -43,6 +43,8 @@ pub struct Binding<'a> {
     pub ty: &'a str,
     /// For an address, the space that it lies in, like `shared` or `generic`.
     pub window: Option<&'a str>,
+    /// The width of the register, if its declaration is known.
+    pub bits: Option<u32>,
     /// Whether the instruction reads it.
     pub is_read: bool,
     /// Whether the instruction writes it.
@@ -53,6 +55,8 @@ pub struct Matcher<'a, 'd> {
     isa: &'a Isa,
     variant: Spelt<'a>,
     declared: &'d dyn Fn(&str) -> Option<Declared<'d>>,
+    /// The square brackets that the operand being matched is in.
+    address: Option<&'a ptx::Operand<'a>>,
     pub bindings: Vec<Binding<'a>>,
     /// The special registers that stand where the variant takes any register.
     pub special_registers: Vec<Spelt<'a>>,
@@ -62,13 +66,24 @@ pub struct Matcher<'a, 'd> {
 
 impl<'a, 'd> Matcher<'a, 'd> {
     pub fn new(isa: &'a Isa, variant: Spelt<'a>, declared: &'d dyn Fn(&str) -> Option<Declared<'d>>) -> Self {
-        Self { isa, variant, declared, bindings: Vec::new(), special_registers: Vec::new(), fixed_operands: 0 }
+        Self {
+            isa,
+            variant,
+            declared,
+            address: None,
+            bindings: Vec::new(),
+            special_registers: Vec::new(),
+            fixed_operands: 0,
+        }
     }
 
     /// There are as many `operands` as the variant has shapes.
     pub fn all(&mut self, operands: &'a [ptx::Operand<'a>]) -> Result<(), Refusal> {
         let mut pairs = self.variant.line.shapes.iter().zip(operands).enumerate();
-        pairs.try_for_each(|(place, (shape, written))| self.shape(shape, written, place == 0))
+        pairs.try_for_each(|(place, (shape, written))| {
+            self.address = matches!(written.kind, OperandKind::Address(..)).then_some(written);
+            self.shape(shape, written, place == 0)
+        })
     }
 
     /// `is_destination` is for a temporary register, about which the signature says nothing.
@@ -79,8 +94,10 @@ impl<'a, 'd> Matcher<'a, 'd> {
             (Shape::Operand { index, selector }, _) => return self.operand(*index, selector, written),
             (Shape::Temporary(ty), _) => {
                 let (is_read, is_written) = (!is_destination, is_destination);
-                return self
-                    .bind(Binding { written, name: "", element: 0, ty, window: None, is_read, is_written }, false);
+                return self.bind(
+                    Binding { written, name: "", element: 0, ty, window: None, bits: None, is_read, is_written },
+                    false,
+                );
             }
             (Shape::Group { grouping, parts, suffix }, _) => {
                 if Grouping::of(written) != Some((*grouping, suffix)) || parts.len() != written.parts().len() {
@@ -115,6 +132,7 @@ impl<'a, 'd> Matcher<'a, 'd> {
             element: 0,
             ty: self.variant.fact(index, FactKind::Type),
             window,
+            bits: None,
             is_read,
             is_written,
         };
@@ -123,10 +141,17 @@ impl<'a, 'd> Matcher<'a, 'd> {
             matches!(self.declaration(written), Some(Declared::Register(_, found)) if found == length);
         let is_braced = length > 1 || (operand.braced && operand.length == 1 && window.is_none());
         match &written.kind {
-            OperandKind::Vector(elements) if elements.len() == length => elements
-                .iter()
-                .enumerate()
-                .try_for_each(|(element, written)| self.bind(Binding { written, element, ..binding.clone() }, false)),
+            OperandKind::Vector(elements) if elements.len() == length => {
+                elements.iter().enumerate().try_for_each(|(element, written)| {
+                    // ptxas overlooks a predicate or a number in some vectors.
+                    let is_overlooked = matches!(self.declaration(written), Some(Declared::Register(PREDICATE, _)))
+                        || is_read && matches!(written.kind, OperandKind::Integer(_));
+                    let outcome = self.bind(Binding { written, element, ..binding.clone() }, false);
+                    outcome.map_err(
+                        |refusal| if is_overlooked { Refusal { fault: Fault::Lax, ..refusal } } else { refusal },
+                    )
+                })
+            }
             _ if is_braced && !is_vector_register => {
                 let plural = if length == 1 { "" } else { "s" };
                 Err(Refusal::new(
@@ -183,7 +208,13 @@ impl<'a, 'd> Matcher<'a, 'd> {
             _ if is_written => return refuse(Fault::Shape, "is written, so it must be a register"),
             _ => {}
         }
-        self.bindings.push(binding);
+        // An address may have an offset.
+        let base = if window.is_some() { written.parts().first().unwrap_or(written) } else { written };
+        let register = if let Some(Declared::Register(found, _)) = self.declaration(base) { Some(found) } else { None };
+        if let Some((fault, problem)) = self.isa.misfit(&self.variant, &binding, register, self.address) {
+            return refuse(fault, &problem);
+        }
+        self.bindings.push(Binding { bits: register.and_then(|found| self.isa.bits(found)), ..binding });
         Ok(())
     }
 
@@ -217,7 +248,10 @@ impl<'a, 'd> Matcher<'a, 'd> {
         });
         match selector.is_empty() || rest == Some("") {
             true => Ok(()),
-            false => Err(Refusal::new(Fault::Shape, &written.span, "this is not a selector that the operand can have")),
+            false => {
+                let fault = if suffix.is_empty() { Fault::Lax } else { Fault::Shape };
+                Err(Refusal::new(fault, &written.span, "this is not a selector that the operand can have"))
+            }
         }
     }
 

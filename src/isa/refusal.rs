@@ -30,6 +30,8 @@ pub enum Fault {
     Type,
     /// An operand that must be a constant, or one of some constants.
     Immediate,
+    /// An operand that the manual forbids, but that ptxas may let pass.
+    Lax,
     /// The target lacks the instruction.
     Target,
 }

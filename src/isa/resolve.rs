@@ -9,7 +9,7 @@ use super::operands::{Binding, Declared, Matcher};
 use super::refusal::{Fault, Refusal};
 use crate::model::{Effects, Selection};
 use crate::names;
-use crate::ptx::{OperandKind, Statement};
+use crate::ptx::{Opcode, OperandKind, Statement};
 
 /// The instruction that a statement is.
 #[derive(Clone, Debug)]
@@ -41,6 +41,7 @@ impl Isa {
             return Err(Refusal::new(Fault::ControlFlow, &opcode.span(), message));
         }
         let variants = self.with_opcode(opcode)?;
+        self.check_compounds(opcode, &variants[0])?;
         if let Some(unreadable) = operands.last().filter(|operand| operand.kind == OperandKind::Unreadable) {
             return Err(Refusal::new(Fault::Shape, &unreadable.span, "these operands cannot be read"));
         }
@@ -93,6 +94,19 @@ impl Isa {
             effects,
             others: distinct.into_iter().map(|(other, _)| other.clone()).collect(),
         })
+    }
+
+    /// Modifiers come in any order, except those that ptxas takes as a part of the mnemonic, like the `.lo` of `mul.lo`.
+    fn check_compounds(&self, opcode: &Opcode, variant: &Spelt) -> Result<(), Refusal> {
+        let (written, normal) = (opcode.to_string(), variant.opcode());
+        let starts =
+            |opcode: &str, compound: &str| opcode.strip_prefix(compound).is_some_and(|rest| rest.starts_with('.'));
+        match self.words.compounds.iter().rfind(|compound| starts(&normal, compound) && !starts(&written, compound)) {
+            Some(compound) => {
+                Err(Refusal::new(Fault::Opcode, &opcode.span(), format!("the opcode must start with `{compound}`")))
+            }
+            None => Ok(()),
+        }
     }
 }
 

@@ -174,6 +174,11 @@ pub struct Words {
     pub consistency: Vec<Text>,
     pub collective: Vec<Text>,
     pub changing: Vec<Text>,
+    pub widening: Vec<Text>,
+    pub registers_only: Vec<Text>,
+    pub compounds: Vec<Text>,
+    pub sets_carry: Vec<Text>,
+    pub reads_carry: Vec<Text>,
 }
 
 impl Words {

@@ -494,5 +494,15 @@ tables! {
         pub collective: Many<Text>,
         /// How the names of special registers start whose values change.
         pub changing: Many<Text>,
+        /// Mnemonics whose data may be in a register that is wider than its type.
+        pub widening: Many<Text>,
+        /// Mnemonics that take no number in place of a register.
+        pub registers_only: Many<Text>,
+        /// Starts of opcodes that ptxas takes as one word, so that no other modifier can come between.
+        pub compounds: Many<Text>,
+        /// Words of the opcodes that set the carry flag.
+        pub sets_carry: Many<Text>,
+        /// Words of the opcodes that read it.
+        pub reads_carry: Many<Text>,
     }
 }

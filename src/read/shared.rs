@@ -82,6 +82,11 @@ impl Shared {
         add_words(&mut self.words.consistency, &keys.words.consistency);
         add_words(&mut self.words.collective, &keys.words.collective);
         add_words(&mut self.words.changing, &keys.words.changing);
+        add_words(&mut self.words.widening, &keys.words.widening);
+        add_words(&mut self.words.registers_only, &keys.words.registers_only);
+        add_words(&mut self.words.compounds, &keys.words.compounds);
+        add_words(&mut self.words.sets_carry, &keys.words.sets_carry);
+        add_words(&mut self.words.reads_carry, &keys.words.reads_carry);
 
         let Reader { file, errors } = reader;
         AxisReader { file, errors }.extend(&mut self.vocabulary, &keys.values);

@@ -7,6 +7,7 @@ mod extending;
 mod format;
 mod fresh;
 mod limits;
+mod lint;
 mod list;
 mod matrices;
 mod properties;

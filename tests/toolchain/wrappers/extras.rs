@@ -51,12 +51,14 @@ fn assert_defines_only(extra: &Extra, all: &[Extra], file: &Path) {
 
 fn compile_in_cpp(folder: &Path, name: &str, extra: &Extra, architecture: &str) {
     let Extra { family, call, .. } = extra;
-    let source = format!("#include <nvptx/{family}.h>\nvoid use(const float *from, float *out) {{ {call}; }}");
+    // The source has no `#include`, since the header `ldg.h` would name its function too.
+    let source = format!("void use(const float *from, float *out) {{ {call}; }}");
     let source = Compiler::ClangC.save(folder, name, &source);
     let headers = generate("headers", &source, &["--target", architecture]);
     assert_defines_only(extra, &IN_C, &headers.join(format!("nvptx/{family}.h")));
     let mut clang = tools::llvm("clang");
     clang.args(["-xc++", "-std=c++11", "--target=nvptx64", "--cuda-feature=+ptx80", "-S", "-o-"]).args(WARNINGS);
+    clang.args(["-include", &format!("nvptx/{family}.h")]);
     run(clang.arg(format!("-march={architecture}")).arg("-I").arg(headers).arg(source));
 }
 

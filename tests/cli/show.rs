@@ -181,3 +181,10 @@ fn a_suggestion_keeps_the_ordering_and_the_scope() {
     assert_has(&suggested, "atom.acquire.gpu.global.add.u32");
     assert!(!suggested.contains("relaxed") && !suggested.contains(".cta"), "{suggested}");
 }
+
+#[test]
+fn a_long_list_has_the_cpp_call_of_each_instruction() {
+    let text = Sandbox::new().run("show --family tcgen05_mma tcgen05.mma.cta_group::1.kind::f16");
+    let call = "nvptx::tcgen05<nvptx::mod::mma, nvptx::mod::cta_group_1, nvptx::mod::kind_f16>(d, a_desc, b_desc,";
+    assert_has(&text, call);
+}

@@ -142,3 +142,10 @@ KERNEL wide_shuffle(double *values) {
   auto [value, is_valid] = nvptx::shfl<m::sync, m::up, m::pred>(*values, 1, 0, ~0u);
   values[is_valid] = value;
 }
+
+// A packed result is a number, whatever its parts were.
+// CHECK-LABEL: .entry packed
+KERNEL packed(uint32_t *word, ushort2 parts) {
+  // CHECK: mov.b32 {{.*}}, {
+  *word = nvptx::mov<m::b32, m::pack, m::v2>(parts);
+}

@@ -145,7 +145,7 @@ impl<'a, 'd> Matcher<'a, 'd> {
                 elements.iter().enumerate().try_for_each(|(element, written)| {
                     // ptxas overlooks a predicate or a number in some vectors.
                     let is_overlooked = matches!(self.declaration(written), Some(Declared::Register(PREDICATE, _)))
-                        || is_read && matches!(written.kind, OperandKind::Integer(_));
+                        || is_read && matches!(written.kind, OperandKind::Integer(_) | OperandKind::Float { .. });
                     let outcome = self.bind(Binding { written, element, ..binding.clone() }, false);
                     outcome.map_err(
                         |refusal| if is_overlooked { Refusal { fault: Fault::Lax, ..refusal } } else { refusal },

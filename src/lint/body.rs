@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::asm::{Asm, AsmOperand, Class, operand_number};
+use super::asm::{Asm, AsmOperand, Class, Language, operand_number};
 use crate::Database;
 use crate::isa::{Declared, Fault, Refusal, Resolved};
 use crate::model::{Selection, Text};
@@ -90,6 +90,9 @@ impl<'a> Body<'a> {
 
     fn step(&self, statement: &'a Statement<'a>, targets: &'a [Selection], scopes: &Scopes<'a>) -> Step<'a> {
         let declared = |name: &str| match self.asm.operand_index(name).map(|index| self.asm.operands[index].class) {
+            // nvcc declares floats as such. Recent releases of LLVM have only untyped registers.
+            Some(Class::Register("f32")) if self.asm.language != Language::C => Some(Declared::Register("b32", 1)),
+            Some(Class::Register("f64")) if self.asm.language != Language::C => Some(Declared::Register("b64", 1)),
             Some(Class::Register(ty)) => Some(Declared::Register(ty, 1)),
             Some(Class::Constant(_)) => Some(Declared::Constant),
             _ => scopes.get(name),
@@ -155,7 +158,9 @@ impl<'a> Body<'a> {
                 Ok(_) => true,
                 Err(_) if opcode.modifiers.is_empty() => false,
                 Err(refusal) if !matches!(refusal.fault, Fault::Opcode | Fault::ControlFlow) => true,
-                Err(_) if is_gpu_source => has_mnemonic || has_type_or_space,
+                Err(refusal) if is_gpu_source => {
+                    has_mnemonic || has_type_or_space || refusal.fault == Fault::ControlFlow
+                }
                 Err(_) => has_type_or_space && names.all(|name| operand_number(name.text).is_some()),
             }
         };

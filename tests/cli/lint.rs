@@ -98,13 +98,14 @@ def f(x):
         mov.b32 $0, $1; }''', constraints="=r,r", args=[x], dtype=tl.int32, is_pure=True, pack=1)
     tl.inline_asm_elementwise("st.u32 [$1], 0;", "=r,l", [p], tl.int32, False, 1)
     tl.inline_asm_elementwise("v_add.f32 $0, $1", "=v,v", [x], tl.float32, True, 1)
+    llvm.inline_asm(T.f32(), [x], "mov.b32 $0, 0; add.s32 $0, $0, $1;", "=f,r")
     if is_hopper:
         llvm.inline_asm(None, [], "wgmma.fence.sync.aligned;", "", has_side_effects=True)
     llvm.inline_asm(None, [], "wgmma.fence.sync.aligned;", "", has_side_effects=True) # => missing-on-target
     llvm.inline_asm(T.i32(), [x], f"not.{ty} $0, $1;", "=r,r")
     llvm.inline_asm(T.i32(), [x], "not.%s $0, $1;" % ty, "=r,r")
 "#;
-    assert_eq!(lint("a.py", source, "--target sm_80"), [9, 2]);
+    assert_eq!(lint("a.py", source, "--target sm_80"), [10, 2]);
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod cuda_names;
 mod cuda_ptx;
 mod downstream;
 mod gpu;
+mod lint;
 mod lit;
 mod lowering;
 mod next_llvm;

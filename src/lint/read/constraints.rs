@@ -13,9 +13,8 @@ pub fn operand(constraint: &str, language: Language, value: Option<i64>) -> Opti
         "r" => Class::Register("b32"),
         "l" | "N" => Class::Register("b64"),
         "q" => Class::Register("b128"),
-        // nvcc declares these as floats. Recent releases of LLVM have only untyped registers.
-        "f" => Class::Register(if language == Language::C { "f32" } else { "b32" }),
-        "d" => Class::Register(if language == Language::C { "f64" } else { "b64" }),
+        "f" => Class::Register("f32"),
+        "d" => Class::Register("f64"),
         "n" | "i" => Class::Constant(value),
         "C" => Class::Text,
         _ => tied_to.map(|_| Class::Other)?,

@@ -2,10 +2,11 @@
 
 import re
 import unittest
+from enum import IntEnum
 
 import cutlass
 from cutlass import AddressSpace, BFloat16, Float16, Float32, Float64, Int8, Int32, Int64, Uint8, Uint16, Uint32, Uint64, cute
-from dsls import cute_body_ptx
+from dsls import cute_body_ptx, cute_ptx
 from nvptx import cute as ptx
 from nvptx import layout
 from nvptx.descriptor import WgmmaDescriptor, WgmmaSwizzle
@@ -68,6 +69,11 @@ class Operands(unittest.TestCase):
 
         text = statements(body, architecture="sm_100a")
         self.assertRegex(text, r"st.shared.s32.*cvta.shared::cluster.*st.s32.*x1.b32 \[64\], \{7};")
+
+    def test_a_member_of_an_int_enum_is_an_int(self):
+        number = IntEnum("Number", {"THREE": 3}).THREE
+        self.assertIn("bar.cta.sync 3;", statements(lambda p: ptx.bar_cta_sync(number)))
+        self.assertEqual(WgmmaDescriptor().base_offset(number).bits, 3 << 49)
 
     def test_a_returned_pointer_keeps_its_type(self):
         text = statements(lambda p: ptx.st_shared_cluster_f32(ptx.mapa_shared_cluster_u32(shared(Float32), 1), 2.0))
@@ -189,6 +195,10 @@ class Mistakes(unittest.TestCase):
                 (TypeError, "`addr` has a swizzle", lambda: ptx.ld_shared_s32(swizzled)),
                 (TypeError, "must point to smem, not gmem", lambda: WgmmaDescriptor().address(p)),
                 (TypeError, "Uint32 or Int32, not Int64", lambda: WgmmaDescriptor().address(p.toint())),
+                (ValueError, "in steps of 16, not 1000", lambda: WgmmaDescriptor().stride_offset(Int32(1000))),
+                (TypeError, "must be a tuple or list", lambda: ptx.hold(cute.make_rmem_tensor(4, Float32))),
+                (AttributeError, "have no `ptx_`", lambda: ptx.ptx_add_s32),
+                (AttributeError, "in lower case", lambda: ptx.prefetch_L2),
                 (RuntimeError, "but the target is sm_90a", lambda: ptx.tcgen05_wait_ld_sync_aligned()),
                 (AttributeError, "generate the package with `--used-by`", lambda: ptx.add_s31),
             ]:
@@ -197,6 +207,15 @@ class Mistakes(unittest.TestCase):
             ptx.st_shared_s32(cute.recast_ptr(swizzled, None), 1)
 
         self.assertIn("st.shared.s32", statements(body))
+
+    def test_a_call_on_the_host_is_refused(self):
+        @cute.jit
+        def launch(p):
+            ptx.st_global_s32(p, 1)
+
+        for call in [lambda: cute_ptx(launch, Int32), lambda: ptx.add_s32(1, 2), lambda: ptx.hold([Int32(1)])]:
+            with self.assertRaisesRegex(RuntimeError, "not on the host"):
+                call()
 
     def test_the_error_leaves_the_compiler(self):
         with self.assertRaisesRegex(RuntimeError, "needs sm_90 and PTX 8.0, but the target is sm_80 and PTX 8.8"):

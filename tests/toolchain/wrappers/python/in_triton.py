@@ -103,6 +103,8 @@ class InTriton(unittest.TestCase):
             "red_global_add_f32": "each would update memory",
             "ld_shared_u32": "Triton has no pointers",
             "tcgen05_shift_cta_group_1_down": "Triton has no pointers",
+            "mbarrier_init_b64": "Triton has no pointers",
+            "mbarrier_arrive_b64": "Triton has no pointers",
             "exit": "ends a thread",
             "mapa_u64": "returns a pointer",
         }.items():

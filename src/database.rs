@@ -16,7 +16,7 @@ use crate::names;
 pub(crate) struct Loaded {
     pub families: Vec<Arc<Family>>,
     pub isa: Isa,
-    /// They expand the rare variants of the syntax lines, which name them by their indices.
+    /// The tables expand rare variants on demand. A syntax line has the index of its table.
     pub tables: Vec<Table>,
 }
 

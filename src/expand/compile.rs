@@ -96,7 +96,7 @@ impl<'a> Case<'a> {
     }
 }
 
-/// Where the first hole opens. In `{{{ name }}}` the outer braces are text.
+/// The offset of the first hole. In `{{{ name }}}` the outer braces are text.
 fn hole_start(text: &str) -> Option<usize> {
     let open = text.find("{{")?;
     Some(text.len() - text[open..].trim_start_matches('{').len() - 2)
@@ -192,7 +192,7 @@ impl<'a> Scope<'a> {
         Rc::new(Expression::Broken(fault))
     }
 
-    /// What a name of `let` stands for. The table's hides the file's.
+    /// The expression that a name of `let` stands for. The table's `let` hides the file's.
     fn shorthand(&self, name: &str) -> Result<Option<Rc<Expression<'a>>>, Diagnostic> {
         let all = [(self.shorthands, Owner::Table), (&self.definitions.tables.shorthands, Owner::File)];
         let mut all = all.into_iter().flat_map(|(names, owner)| names.iter().map(move |entry| (entry, owner)));
@@ -227,7 +227,7 @@ impl<'a> Expression<'a> {
             let start = next;
             next += 1;
             if code.ends_with("].") && code.contains("types[") && !TYPE_KEYS.contains(&token) {
-                // It would be undefined, and so pass for an `if` without an `else`.
+                // The attribute would be undefined, and so pass for an `if` without an `else`.
                 return Err(Diagnostic::unknown("attribute of a type:", token, TYPE_KEYS));
             } else if !token.starts_with(is_word) || code.ends_with('.') {
                 code += token;

@@ -14,7 +14,7 @@ pub struct Clause<'a> {
     /// The axes of a selector, each with a flag for every value that says whether the selector lists it.
     pub axes: Vec<(&'a Axis, Vec<bool>)>,
     pub expression: Option<Rc<Expression<'a>>>,
-    /// False if it is for other releases of LLVM.
+    /// False if the selector's `releases` leave out the selected release of LLVM.
     pub is_for_release: bool,
     pub location: Location,
 }

@@ -28,7 +28,7 @@ use crate::{limits, names};
 pub enum Extent<'a> {
     /// The common variants.
     Entries,
-    /// Those, and the syntax lines.
+    /// The common variants and the syntax lines.
     Syntax,
     /// The rare variants too.
     All,

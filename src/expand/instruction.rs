@@ -171,7 +171,7 @@ impl<'a> InstructionPattern<'a> {
 
     pub fn status(&self, variant: Variant) -> Result<Status, Diagnostic> {
         let of_values = self.grid.axes.iter().filter_map(|axis| axis.value(variant).unsupported.as_ref());
-        // Not the first, so that the order of the axes does not matter.
+        // The least reason is taken, so that the order of the axes does not matter.
         let of_a_value = of_values.min_by_key(|field| &field.text);
         let reason = self.unsupported.prose(variant)?.or(of_a_value.map(|field| names::prose(&field.text)));
         Ok(reason.map_or(Status::Working, Status::Unsupported))

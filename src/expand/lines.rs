@@ -1,6 +1,6 @@
 //! Writes the whole syntax of a table as [`Line`]s, without visiting each variant.
 //!
-//! It starts from the table's rows. A product is split along one axis for as long as it is no line: while only some
+//! Each row of the table is a product of axes. A product is split along one axis until it fits one line: while only some
 //! of its variants exist, their statements differ, or something depends on two of its axes.
 
 use std::hash::Hash;
@@ -51,7 +51,7 @@ pub fn lines(pattern: &InstructionPattern, rows: Vec<Product>) -> Result<Vec<(Li
     }
 
     let mut lines = Vec::new();
-    // Each with the number of tests that are known to be constant in it.
+    // Each product comes with the number of tests that are known to be constant in it.
     let mut products = rows.into_iter().rev().map(|row| (row, 0)).collect_vec();
     while let Some((product, mut settled)) = products.pop() {
         let part = Part { grid, product: &product };
@@ -99,7 +99,7 @@ struct Part<'p> {
     product: &'p Product,
 }
 
-/// What something is for each combination of the axes that it reads.
+/// The result of a test for each combination of the axes that it reads.
 struct Outcomes<'p, T> {
     part: Part<'p>,
     mask: Mask,
@@ -190,12 +190,12 @@ impl<'p> Part<'p> {
         if let Some(axis) = self.varying(Mask::MAX).find(|&axis| stated_name.is_some() || !axes.contains(&Some(axis))) {
             return Err(self.one_by_one(axis));
         }
-        let need_axes: Vec<_> = (pattern.requirement.stated.0.iter())
+        let requirement_axes: Vec<_> = (pattern.requirement.stated.0.iter())
             .map(|case| self.outcomes(case.mask(), |variant| case.applied(variant))?.only_axis(Option::clone))
             .try_collect()?;
-        let needs = |variant, axis: Option<usize>| {
+        let requirement = |variant, axis: Option<usize>| {
             let has_value = |other: usize| axis.map_or(self.product[other].len() == 1, |axis| axis == other);
-            pattern.requirement.partial(variant, |case| need_axes[case] == axis, has_value)
+            pattern.requirement.partial(variant, |case| requirement_axes[case] == axis, has_value)
         };
 
         let (opcode, name) = pattern.spelling(first).map_err(|fault| blame(fault.into()))?;
@@ -209,7 +209,7 @@ impl<'p> Part<'p> {
                 let text =
                     if positions.is_empty() { text.strip_prefix(mnemonic).unwrap_or_default().into() } else { text };
                 let targets =
-                    axis.map(|_| needs(variant, axis)).transpose()?.filter(|targets| !targets.is_everywhere());
+                    axis.map(|_| requirement(variant, axis)).transpose()?.filter(|targets| !targets.is_everywhere());
                 Ok::<_, Diagnostic>(Spelling { text, value: None, targets, bits: variant.0 & mask })
             };
             let spellings = self.along(axis).into_iter().map(spelling).try_collect()?;
@@ -265,7 +265,7 @@ impl<'p> Part<'p> {
             first,
             docs: described.map(|variant| pattern.doc(variant)).process_results(|docs| docs.unique().collect())?,
             operands: facts,
-            targets: needs(first, None)?,
+            targets: requirement(first, None)?,
             has_wrappers: pattern.no_wrapper.prose(first)?.is_none(),
         })
     }

@@ -93,7 +93,7 @@ pub fn neighbours(pattern: &InstructionPattern, lines: &[Product]) -> Vec<Neighb
 
     let offered = best.into_values().map(|(_, variant, beside)| (variant, beside));
     let neighbour = |(variant, beside)| {
-        // Its operands may make no sense, as with a type that only an opcode can have.
+        // The neighbour's operands may make no sense, as with a type that only an opcode can have.
         let (instruction, _) = pattern.instruction(variant, beside).ok()?;
         let excluding = pattern.validity.exclusions.iter().filter(|(clause, _)| clause.holds(variant) == Ok(true));
         let exclusion = excluding.max_by_key(|(_, says_why)| *says_why);

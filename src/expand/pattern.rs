@@ -39,7 +39,7 @@ impl<'a> Case<'a> {
 
     pub fn fill(&self, variant: Variant) -> Result<String, Diagnostic> {
         let mut text = String::with_capacity(128);
-        // Where an empty hole has taken a space along.
+        // The offset at which an empty hole has removed a space.
         let mut gap = None;
         for (before, hole) in &self.holes {
             let value = hole.evaluate(variant).map_err(|diagnostic| diagnostic.at(&self.location))?;
@@ -152,7 +152,7 @@ impl<'a> Pattern<'a> {
         parse(&self.fill(variant)?).map_err(|diagnostic| self.blame(variant, diagnostic))
     }
 
-    /// The same for a key that may be left out.
+    /// Like `parse`, for a key that may be left out.
     pub fn optional<T>(
         &self,
         variant: Variant,

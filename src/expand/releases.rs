@@ -26,7 +26,7 @@ impl<'a> StatedReleases<'a> {
         Self { llvm: &scope.shared().catalog.llvm, stated, memo }
     }
 
-    /// Those that are in every stated range.
+    /// The releases that are in every stated range.
     pub fn get(&self, variant: Variant) -> Result<Releases, Diagnostic> {
         if self.stated.is_empty() {
             return Ok(self.llvm.all());
@@ -43,7 +43,7 @@ pub fn first_without(releases: Releases, llvm: &Llvm) -> Option<u32> {
     llvm.all().iter().find(|&release| Some(release) > releases.last())
 }
 
-/// What takes the place of a `form` that ends. `forms` are those of its instruction in all releases.
+/// The replacement for a `form` that some release drops. `forms` are its instruction's forms in all releases.
 pub fn replacement(form: &Form, forms: &[Arc<Form>], status: &Status, llvm: &Llvm) -> Option<Text> {
     if form.releases == llvm.all() {
         return None;

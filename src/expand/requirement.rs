@@ -16,27 +16,27 @@ use crate::read::format::Cases;
 use crate::source::Location;
 
 /// One entry of `requires`.
-pub enum Need {
+pub enum Bound {
     AnyOf(Vec<Level>),
     Until(Level),
 }
 
-pub fn parse(text: &str, shared: &Shared) -> Result<Need, Diagnostic> {
+pub fn parse(text: &str, shared: &Shared) -> Result<Bound, Diagnostic> {
     if let Some(set) = shared.sets.get(text.trim()) {
         return parse_levels(&set.text, shared).map_err(|diagnostic| diagnostic.at(&set.location));
     }
     parse_levels(text, shared)
 }
 
-fn parse_levels(text: &str, shared: &Shared) -> Result<Need, Diagnostic> {
+fn parse_levels(text: &str, shared: &Shared) -> Result<Bound, Diagnostic> {
     if let Some(ceiling) = text.strip_prefix("until ") {
         return match &levels(ceiling, shared)?[..] {
-            [level] => Ok(Need::Until(level.clone())),
+            [level] => Ok(Bound::Until(level.clone())),
             _ => Err(Diagnostic::new("`until` takes one architecture")),
         };
     }
     let alternatives = text.split(" or ").map(|text| levels(text, shared)).collect::<Result<Vec<_>, _>>()?;
-    Ok(Need::AnyOf(alternatives.concat()))
+    Ok(Bound::AnyOf(alternatives.concat()))
 }
 
 /// Some architectures, a version, or both.
@@ -64,17 +64,17 @@ fn levels(text: &str, shared: &Shared) -> Result<Vec<Level>, Diagnostic> {
         .collect())
 }
 
-/// The targets that meet all of `needs`.
-pub fn combine(needs: impl IntoIterator<Item = Need>, shared: &Shared) -> Result<Arc<Targets>, Diagnostic> {
+/// The targets that meet all of `bounds`.
+pub fn combine(bounds: impl IntoIterator<Item = Bound>, shared: &Shared) -> Result<Arc<Targets>, Diagnostic> {
     let catalog = &shared.catalog;
     let mut floors: Option<Vec<Level>> = None;
     let mut ceiling = None;
-    for need in needs {
-        match (need, &floors) {
-            (Need::AnyOf(levels), None) => floors = Some(levels),
-            (Need::AnyOf(levels), Some(so_far)) => floors = Some(catalog.meet(so_far, &levels)),
-            (Need::Until(level), _) if ceiling.is_none() => ceiling = Some(level),
-            (Need::Until(_), _) => return Err(Diagnostic::new("only one `until` can apply to a variant")),
+    for bound in bounds {
+        match (bound, &floors) {
+            (Bound::AnyOf(levels), None) => floors = Some(levels),
+            (Bound::AnyOf(levels), Some(so_far)) => floors = Some(catalog.meet(so_far, &levels)),
+            (Bound::Until(level), _) if ceiling.is_none() => ceiling = Some(level),
+            (Bound::Until(_), _) => return Err(Diagnostic::new("only one `until` can apply to a variant")),
         }
     }
     let targets = Targets::new(catalog, floors.unwrap_or_else(|| vec![catalog.baseline()]), ceiling);
@@ -107,27 +107,28 @@ impl<'a> Requirement<'a> {
         self.memo.get(variant, || self.partial(variant, |_| true, |_| true))
     }
 
-    /// What some of the stated cases need, and the values of some axes. Both are given by their indices.
+    /// The targets that meet only some of the stated cases, and the values of only some axes. Both go by their indices.
     pub fn partial(
         &self,
         variant: Variant,
         has_case: impl Fn(usize) -> bool,
         has_axis: impl Fn(usize) -> bool,
     ) -> Result<Arc<Targets>, Diagnostic> {
-        let mut needs: Vec<(Text, &Location)> = Vec::new();
+        let mut bounds: Vec<(Text, &Location)> = Vec::new();
         for (_, case) in self.stated.0.iter().enumerate().filter(|(index, _)| has_case(*index)) {
-            needs.extend(case.applied(variant)?.map(|text| (text.into(), &case.location)));
+            bounds.extend(case.applied(variant)?.map(|text| (text.into(), &case.location)));
         }
         let axes = self.grid.axes.iter().enumerate().filter(|(index, _)| has_axis(*index));
-        needs.extend(
+        bounds.extend(
             axes.flat_map(|(_, axis)| &axis.value(variant).requires).map(|field| (field.text.clone(), &field.location)),
         );
-        let texts = needs.iter().map(|(text, _)| text.clone()).sorted_unstable().dedup().collect_vec();
+        let texts = bounds.iter().map(|(text, _)| text.clone()).sorted_unstable().dedup().collect_vec();
         if let Some(known) = self.by_texts.borrow().get(&texts) {
             return Ok(known.clone());
         }
-        let parsed =
-            needs.iter().map(|(text, location)| parse(text, self.shared).map_err(|diagnostic| diagnostic.at(location)));
+        let parsed = bounds
+            .iter()
+            .map(|(text, location)| parse(text, self.shared).map_err(|diagnostic| diagnostic.at(location)));
         let targets = combine(parsed.collect::<Result<Vec<_>, _>>()?, self.shared)
             .map_err(|diagnostic| diagnostic.at(&self.location))?;
         self.by_texts.borrow_mut().insert(texts, targets.clone());

@@ -1,4 +1,4 @@
-//! What the strings of one table can name, and a record of what they do name.
+//! The axes and `let` names that one table's strings can read, and a record of those that they do read.
 
 use std::cell::{Cell, RefCell};
 use std::ops::Range;

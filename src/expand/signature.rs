@@ -90,7 +90,7 @@ impl<'a> SignaturePattern<'a> {
         self.memo.mask
     }
 
-    /// What an `asm` statement depends on, beside the types of its operands.
+    /// The properties that an `asm` statement depends on, beside the types of its operands.
     pub fn frame(&self) -> Vec<Test<'_, Text>> {
         let mut tests: Vec<Test<Text>> = Vec::new();
         for OperandPattern { case, .. } in &self.operands {

@@ -2,7 +2,7 @@
 
 use crate::names::is_word;
 
-/// Its words, string literals and other single characters.
+/// An expression's words, string literals and other single characters.
 pub fn split(mut code: &str) -> Vec<&str> {
     let mut tokens = Vec::new();
     while let Some(first) = code.chars().next() {

@@ -22,7 +22,7 @@ pub type Test<'t, T> = (Mask, Box<dyn Fn(Variant) -> Result<T, Diagnostic> + 't>
 
 pub struct Validity<'a> {
     pub grid: &'a Grid,
-    /// Each with whether it says `why`.
+    /// Each exclusion, with whether it says `why`.
     pub exclusions: Vec<(Clause<'a>, bool)>,
     when: Condition<'a>,
     guard: Option<(&'a Axis, Condition<'a>)>,
@@ -88,7 +88,7 @@ impl<'a> Validity<'a> {
         product.iter().all(|indices| !indices.is_empty()).then_some(product)
     }
 
-    /// The same for an entry of `common`, in which a modifier that it does not mention is left out if it can be.
+    /// The part of `row` that an entry of `common` picks. A modifier that the entry does not mention is left out if it can be.
     fn common_part(&self, row: &Product, clause: &Clause) -> Option<Product> {
         let mut product = self.narrowed(row, clause)?;
         for (axis, indices) in self.grid.axes.iter().zip(&mut product).skip(1) {

@@ -61,7 +61,7 @@ pub struct Spelt<'a> {
 }
 
 impl<'a> Spelt<'a> {
-    /// Its opcode with the modifiers in the manual's order, which is the same for every way to write it.
+    /// The opcode with the modifiers in the manual's order, which is the same for every way to write it.
     pub fn opcode(&self) -> String {
         self.text(&self.line.head, false)
     }
@@ -77,7 +77,7 @@ impl<'a> Spelt<'a> {
         kept.fold(start.to_owned(), |text, (_, spelling)| text + &spelling.text)
     }
 
-    /// Where it exists.
+    /// The targets that have the variant.
     pub fn targets(&self) -> Arc<Targets> {
         let more = self.spellings.iter().flat_map(|spelling| &spelling.targets);
         // A variant that no target has is an error once it is expanded.

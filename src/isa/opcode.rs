@@ -18,7 +18,7 @@ impl Isa {
         if found.is_empty() { Err(self.why_not(opcode, &given)) } else { Ok(found) }
     }
 
-    /// The same for an opcode as plain text, which may have none.
+    /// The variants with an opcode that is given as plain text. There may be none.
     pub fn spelt(&self, opcode: &str) -> Vec<Spelt<'_>> {
         let words = opcode.split('.').collect_vec();
         self.with_modifiers(words[0], &words[1..])

@@ -6,7 +6,7 @@ use crate::ptx::{self, Item, OperandKind};
 /// Stands on both sides of an operand's name while the parser reads a signature. A table's own PTX cannot have it.
 const MARK: char = '$';
 
-/// What stands at one place in a statement.
+/// The pattern for one operand of a statement, or for a part of one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Shape {

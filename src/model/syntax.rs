@@ -78,7 +78,7 @@ pub enum FactKind {
 }
 
 impl FactKind {
-    /// What a spelling says by itself: `.v4` a length of 4, and `.shared::cta` the window `shared`.
+    /// The fact that a spelling gives by itself: `.v4` a length of 4, and `.shared::cta` the window `shared`.
     pub fn implied_by(self, spelling: &str) -> &str {
         let word = spelling.trim_start_matches('.');
         match self {
@@ -92,7 +92,7 @@ impl FactKind {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Fact {
     Fixed(Text),
-    /// It follows from the spelling at the position with this index.
+    /// The fact follows from the spelling at the position with this index.
     Chosen(usize),
 }
 

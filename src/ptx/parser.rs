@@ -109,7 +109,7 @@ fn directive<'t>(tokens: &mut Tokens<'t>) -> Result<Item<'t>, SyntaxError> {
     Ok(Item::Directive(Directive { arguments: tokens.text[name.span.end..tokens.end].trim(), name }))
 }
 
-/// What follows the state space, up to the end of the first variable.
+/// Parses a declaration from after its state space to the end of the first variable.
 fn declaration<'t>(tokens: &mut Tokens<'t>, space: Word<'t>) -> Result<Declaration<'t>, SyntaxError> {
     let mut modifiers = Vec::new();
     while let Some(modifier) = tokens.word(Kind::Dotted) {

@@ -25,7 +25,7 @@ pub struct Tokens<'t> {
     pub text: &'t str,
     /// The token that comes next.
     pub next: Token<'t>,
-    /// Where the last token that was taken ends.
+    /// The end of the last token that was taken.
     pub end: usize,
 }
 

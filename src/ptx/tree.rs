@@ -1,4 +1,4 @@
-//! What the parser makes of a text.
+//! The syntax tree of PTX.
 
 use std::fmt;
 use std::ops::Range;
@@ -12,7 +12,7 @@ pub type Span = Range<usize>;
 pub struct Module<'t> {
     /// In the order of the text. Blocks are not nested: their braces are items.
     pub items: Vec<Item<'t>>,
-    /// What could not be read. The parser goes on after the next `;`.
+    /// The places that could not be read. The parser goes on after the next `;`.
     pub errors: Vec<SyntaxError>,
 }
 
@@ -27,7 +27,7 @@ impl<'t> Module<'t> {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SyntaxError {
-    /// What was expected there.
+    /// Says which token was expected.
     pub message: String,
     /// The token that was found. It is empty at the end of the text.
     pub span: Span,
@@ -71,7 +71,7 @@ pub struct Declaration<'t> {
     pub space: Word<'t>,
     /// The words after the space, like `v2` and `b32`. The last is the type.
     pub modifiers: Vec<Word<'t>>,
-    /// What it declares.
+    /// The names that are declared.
     pub variables: Vec<Variable<'t>>,
 }
 
@@ -97,9 +97,9 @@ impl Variable<'_> {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FunctionHeader<'t> {
-    /// Its symbol.
+    /// The function's symbol.
     pub name: Word<'t>,
-    /// What it returns.
+    /// The declarations of the returned values.
     pub results: Vec<Declaration<'t>>,
     /// Each declares one variable.
     pub parameters: Vec<Declaration<'t>>,
@@ -174,9 +174,9 @@ impl fmt::Display for Opcode<'_> {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Operand<'t> {
-    /// What it is.
+    /// The operand's shape and parts.
     pub kind: OperandKind<'t>,
-    /// Where it stands.
+    /// The operand's place in the text.
     pub span: Span,
 }
 
@@ -190,7 +190,7 @@ pub enum OperandKind<'t> {
     Integer(i64),
     /// A floating-point number.
     Float {
-        /// Its bits.
+        /// The number's bits.
         bits: u64,
         /// Whether it is written with `0f`. Any other is a double.
         is_single: bool,
@@ -227,7 +227,7 @@ impl<'t> Operand<'t> {
         }
     }
 
-    /// Its name, if it is no more than that.
+    /// The name, if the operand is a plain name.
     pub fn name(&self) -> Option<&'t str> {
         if let OperandKind::Name(name, _) = self.kind { Some(name) } else { None }
     }

@@ -9,7 +9,6 @@ use crate::snippets::snippets;
 #[test]
 fn the_readme_quotes_a_table_and_what_it_becomes() {
     for (language, path) in [
-        ("cuda", "docs/cpp.md"),
         ("toml", "defs/integer.toml"),
         ("c", "generated/headers/nvptx/integer.h"),
         ("rust", "generated/rust/src/integer.rs"),

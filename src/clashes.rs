@@ -16,6 +16,7 @@ use crate::source::Location;
 /// What the headers declare in the namespace `nvptx`, beside mnemonics, descriptors and enums.
 const IN_NAMESPACE: &[&str] = &[
     "add_chain",
+    "array",
     "bit_cast",
     "cluster_pointer",
     "detail",

@@ -29,13 +29,13 @@ const RUST_KEYWORDS: &str = "abstract as async await become box crate dyn final 
 /// What wrappers call or declare themselves, and what GNU C defines as a macro.
 const WRAPPERS_OWN: &[&str] = &[
     "assert_unchecked",
-    "converge",
     "off_gpu",
     "in_const",
     "in_global",
     "in_local",
     "in_shared",
     "linux",
+    "pin",
     "results",
     "uint32_t",
     "uint64_t",

@@ -21,8 +21,9 @@ pub fn find(root: &Path, errors: &mut Error) -> Vec<PathBuf> {
         return vec![root.into()];
     }
     let mut walk = WalkBuilder::new(root);
-    // Ignore rules that are not checked in would make the output differ between machines.
-    walk.require_git(false).git_global(false).git_exclude(false);
+    // Ignore rules that are not checked in would make the output differ between machines. Those above a repository are
+    // among them, and the walk stops looking at its root only if git is required.
+    walk.require_git(is_in_repository(root)).git_global(false).git_exclude(false);
     walk.follow_links(true).sort_by_file_name(Ord::cmp).filter_entry(|entry| !is_build_cache(entry));
     let mut found = Vec::new();
     for entry in walk.build() {
@@ -33,6 +34,10 @@ pub fn find(root: &Path, errors: &mut Error) -> Vec<PathBuf> {
         }
     }
     found
+}
+
+fn is_in_repository(folder: &Path) -> bool {
+    folder.canonicalize().is_ok_and(|folder| folder.ancestors().any(|above| above.join(".git").exists()))
 }
 
 /// Cargo and other tools mark their build folders with this file.

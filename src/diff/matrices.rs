@@ -4,7 +4,7 @@ use itertools::Itertools as _;
 
 use super::change::{Aspect, Entry, Kind};
 use super::compare::{Comparable, Differences};
-use crate::model::{Descriptor, Layout};
+use crate::model::{Descriptor, Field, Layout};
 
 impl Comparable for Descriptor {
     fn entry(&self) -> Entry {
@@ -25,6 +25,10 @@ impl Comparable for Descriptor {
             differences
                 .fact(Aspect::Signature, texts, || fields[0].is_some_and(|old| loses || old.as_enum().is_none()));
             let [Some(old), Some(new)] = fields else { continue };
+            let high_bits = |side: &Field| {
+                format!("{name} {} a value's high bits", if side.truncates { "drops" } else { "refuses" })
+            };
+            differences.fact(Aspect::Signature, [old, new].map(|side| high_bits(side)), || old.truncates);
             differences.harmless(Aspect::Documentation, [&old.doc, &new.doc]);
             if let Some((old, new)) = old.as_enum().zip(new.as_enum()) {
                 differences.fact(Aspect::Signature, [old, new].map(|side| format!("the enum {}", side.name)), || true);

@@ -120,6 +120,7 @@ impl DatabaseView {
 
 object!(DatabaseView, |view| {
     "families": list(view.families()),
+    "family_names": list(view.uncut.families.iter().map(|family| &*family.name)),
     "instructions": list(view.database.instructions()),
     "intrinsics": list(view.database.intrinsics()),
     "builtins": list(view.database.builtins()),

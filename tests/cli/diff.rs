@@ -219,6 +219,7 @@ fn report_on(from: &str, to: &str, status: i32) -> String {
 fn breaks_outside_a_wrappers_signature_are_found() {
     for (from, to, expected) in [
         ("zzcolour", "zzhue", "the enum zzcolour => the enum zzhue"),
+        ("truncates = true", "truncates = false", "zzamount refuses"),
         ("result: zzrows", "result: zzcolumns", "result: zzrows packed 1 => result: zzcolumns packed 1"),
         ("19..", "20..", "LLVM 19, 20, 21, 22, 23 => LLVM 20, 21, 22, 23"),
         ("__nvvm_zzwait", "__nvvm_zzrest", "removed (breaking): 1 builtin in toy (__nvvm_zzwait)"),

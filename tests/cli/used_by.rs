@@ -75,6 +75,27 @@ fn a_folder_counts_with_all_its_text_files_that_git_would_keep() {
 }
 
 #[test]
+fn a_gitignore_above_the_repository_hides_nothing() {
+    let sandbox = with_loads(&[
+        (".gitignore", "lib/\n"),
+        ("project/.git/HEAD", ""),
+        ("project/.gitignore", "*.orig\n"),
+        ("project/src/a.cu", "ptx_ld_u32(p)"),
+        ("project/src/a.cu.orig", "ptx_ld_u16(p)"),
+        ("project/src/lib/b.cuh", "ptx_ld_u64(p)"),
+    ]);
+    assert_eq!(listed(&sandbox, "--used-by project/src"), ["ld_u32", "ld_u64"]);
+}
+
+#[test]
+fn a_cut_crate_has_the_features_of_unused_families() {
+    let sandbox = Sandbox::with(&[("a.rs", "nvptx::sreg::sreg_tid_x()")]);
+    sandbox.run("rust --family sreg,warp --used-by a.rs --out crate");
+    assert_has(&sandbox.read("crate/Cargo.toml"), "\nwarp = []\n");
+    assert!(!sandbox.path("crate/src/warp.rs").exists());
+}
+
+#[test]
 fn its_own_output_is_no_source() {
     let sandbox = with_loads(&[("src/a.cu", "int x = ptx_ld_u32(p);")]);
     sandbox.run(&format!("headers {OWN} --out src/include"));

@@ -28,7 +28,8 @@ pub fn of_family(database: &Database, family: &Family) -> Value {
     let by_mnemonic =
         called_lines(database).filter(|line| line.family == family.name).into_group_map_by(|line| &line.mnemonic);
     list(by_mnemonic.into_iter().sorted_by_key(|(mnemonic, _)| *mnemonic).map(|(mnemonic, lines)| {
-        let shares_name = family.extras.iter().any(|(function, _)| function == mnemonic);
+        let mut extras = database.loaded.families.iter().flat_map(|family| &family.extras);
+        let shares_name = extras.any(|(function, _)| function == mnemonic);
         context! { shares_name, ..block::block(&lines, &database.words) }
     }))
 }

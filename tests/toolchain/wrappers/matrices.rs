@@ -129,6 +129,16 @@ fn a_constant_that_does_not_fit_is_refused() {
 }
 
 #[test]
+fn a_step_back_draws_no_warning_whatever_its_type() {
+    let source = "#include <nvptx/wgmma.hpp>
+        static_assert(nvptx::wgmma_descriptor().address(0x400).advance(-16).advance(-16u).advance(-16ll) == 0x3d);";
+    run(on_gpu(Compiler::Nvcc)
+        .args(["-Werror=all-warnings", "-o"])
+        .arg(FOLDER.join("back.ptx"))
+        .arg(saved("back.cu", source)));
+}
+
+#[test]
 fn macros_with_the_names_of_fields_do_no_harm() {
     let macros = ["n", "bytes128", "advance", "row", "layout"].map(|name| format!("#define {name} 1\n")).concat();
     let includes = FAMILIES.map(|family| format!("#include <nvptx/{family}.hpp>\n")).concat();

@@ -90,3 +90,19 @@ fn a_name_is_refused_or_compiles() {
     }
     super::assert_none(&failures);
 }
+
+#[test]
+fn a_mnemonic_leaves_the_hand_written_function_of_its_name_alone() {
+    let folder = scratch("own-names-load");
+    let table = "doc = 'x'\n[[instruction]]\ndoc = 'x'\nptx = 'mov.u32 {value}, {from};'\nname = 'load_mine'\n\
+        outputs = 'value: u32'\ninputs = 'from: u32'";
+    fs::create_dir_all(folder.join("defs")).unwrap();
+    fs::write(folder.join("defs/own.toml"), table).unwrap();
+    let generator = Generator::new().defs(folder.join("defs")).families(["ldg", "own"]);
+    generator.write("headers", folder.join("headers")).unwrap();
+
+    let source = "#include <nvptx.h>\n#include <nvptx.hpp>\n\
+        __attribute__((device)) float first(float *values) { return nvptx::load(values); }";
+    let mut clang = Compiler::ClangCuda.command_with(&level("sm_80", "8.0"), false, &folder.join("headers"));
+    tools::run(clang.arg("-o-").arg(Compiler::ClangCuda.save(&folder, "user", source)));
+}

@@ -165,6 +165,21 @@ pub fn mnemonic(opcode: &str) -> &str {
     opcode.split('.').next().unwrap_or_default()
 }
 
+/// Whether each of some plain words starts a word of a description, in any case and without its plural.
+pub fn is_described(phrase: &str, description: &str) -> bool {
+    if !phrase.starts_with(char::is_alphabetic) || phrase.contains(['.', '_']) {
+        return false;
+    }
+    let (phrase, description) = (phrase.to_lowercase(), description.to_lowercase());
+    phrase.split([' ', '-']).all(|word| {
+        let singular = word.strip_suffix('s').filter(|rest| rest.len() > 2).unwrap_or(word);
+        // A short word has to be whole, or `add` would find `addr`.
+        let is_match =
+            |own: &str| own.strip_prefix(singular).is_some_and(|rest| singular.len() > 3 || matches!(rest, "" | "s"));
+        description.split(|c: char| !c.is_alphanumeric()).any(is_match)
+    })
+}
+
 /// A name up to its first underscore.
 pub fn first_word(name: &str) -> &str {
     name.split('_').next().unwrap_or_default()

@@ -204,9 +204,9 @@ impl Work {
                 let text = definitions.file.text[table.location.span.end..].split("\n[[").next().unwrap_or_default();
                 let is_register = |spelling: &str| spelling.starts_with('%') && text.contains('%');
                 let lines = spellings.iter().any(|spelling| stems.may_start(spelling) || is_register(spelling));
-                let description = definitions.tables.doc.as_deref().unwrap_or_default().to_lowercase();
+                let description = definitions.tables.doc.as_deref().unwrap_or_default();
                 let is_like = |spelling: &String| {
-                    let is_described = spelling.contains(' ') && search::has_words(&description, spelling);
+                    let is_described = [text, description].iter().any(|text| names::is_described(spelling, text));
                     stems.is_near(spelling) || search::has_words(text, spelling) || is_described
                 };
                 Self { common: lines || is_reached() || spellings.iter().any(is_like), lines }

@@ -84,6 +84,11 @@ impl<'a> Spelt<'a> {
         more.fold(self.line.targets.clone(), |all, next| all.intersection(next).map_or(all, Arc::new))
     }
 
+    /// Whether its opcode starts with one of these mnemonics.
+    pub(super) fn is_among(&self, mnemonics: &[Text]) -> bool {
+        mnemonics.iter().any(|word| **word == *names::mnemonic(&self.line.head))
+    }
+
     pub(crate) fn variant(&self) -> Variant {
         self.line.variant(self.spellings.iter().copied())
     }

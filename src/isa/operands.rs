@@ -62,6 +62,8 @@ pub struct Matcher<'a, 'd> {
     pub special_registers: Vec<Spelt<'a>>,
     /// How many operands are just the constant, sink or special register that the variant asks for.
     pub fixed_operands: usize,
+    /// How many single values have braces where the variant has none, or the reverse.
+    pub other_braces: usize,
 }
 
 impl<'a, 'd> Matcher<'a, 'd> {
@@ -74,6 +76,7 @@ impl<'a, 'd> Matcher<'a, 'd> {
             bindings: Vec::new(),
             special_registers: Vec::new(),
             fixed_operands: 0,
+            other_braces: 0,
         }
     }
 
@@ -98,6 +101,13 @@ impl<'a, 'd> Matcher<'a, 'd> {
                     Binding { written, name: "", element: 0, ty, window: None, bits: None, is_read, is_written },
                     false,
                 );
+            }
+            // The coordinate in `[texture, {x}]`.
+            (
+                Shape::Group { grouping: Grouping::Vector, parts, .. },
+                OperandKind::Name(..) | OperandKind::Integer(_),
+            ) if parts.len() == 1 && self.address.is_some() && self.has_optional_braces() => {
+                return self.shape(&parts[0], written, false);
             }
             (Shape::Group { grouping, parts, suffix }, _) => {
                 if Grouping::of(written) != Some((*grouping, suffix)) || parts.len() != written.parts().len() {
@@ -137,9 +147,12 @@ impl<'a, 'd> Matcher<'a, 'd> {
             is_written,
         };
 
-        let is_vector_register =
-            matches!(self.declaration(written), Some(Declared::Register(_, found)) if found == length);
+        let needs_no_braces = match length {
+            1 => self.has_optional_braces(),
+            _ => matches!(self.declaration(written), Some(Declared::Register(_, found)) if found == length),
+        };
         let is_braced = length > 1 || (operand.braced && operand.length == 1 && window.is_none());
+        self.other_braces += usize::from(length == 1 && is_braced != matches!(written.kind, OperandKind::Vector(_)));
         match &written.kind {
             OperandKind::Vector(elements) if elements.len() == length => {
                 elements.iter().enumerate().try_for_each(|(element, written)| {
@@ -152,7 +165,7 @@ impl<'a, 'd> Matcher<'a, 'd> {
                     )
                 })
             }
-            _ if is_braced && !is_vector_register => {
+            _ if is_braced && !needs_no_braces => {
                 let plural = if length == 1 { "" } else { "s" };
                 Err(Refusal::new(
                     Fault::Shape,
@@ -253,6 +266,10 @@ impl<'a, 'd> Matcher<'a, 'd> {
                 Err(Refusal::new(fault, &written.span, "this is not a selector that the operand can have"))
             }
         }
+    }
+
+    fn has_optional_braces(&self) -> bool {
+        self.variant.is_among(&self.isa.words.optional_braces)
     }
 
     fn declaration(&self, written: &ptx::Operand) -> Option<Declared<'d>> {

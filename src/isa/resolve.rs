@@ -54,6 +54,8 @@ impl Isa {
             return Err(furthest(refusals).unwrap_or_else(|| wrong_count(statement, &variants)));
         }
 
+        // Only its braces tell the `{offset}` of `tex.1d` from its `depth`.
+        let fitting = fitting.into_iter().min_set_by_key(|(_, matcher)| matcher.other_braces);
         // Several wrappers can stand for one statement. The one that adds nothing to it and fixes the most is meant.
         let plainest = fitting
             .into_iter()
@@ -68,10 +70,12 @@ impl Isa {
             distinct.extract_if(.., |(variant, _)| !target.admits(&variant.targets())).collect_vec().first()
             && distinct.is_empty()
         {
+            let has_opcode = variants.iter().any(|variant| target.admits(&variant.targets()));
+            let condition = if has_opcode { " with these operands" } else { "" };
             return Err(Refusal::new(
                 Fault::Target,
                 &opcode.span(),
-                format!("`{opcode}` needs {}", lacking.0.targets()),
+                format!("`{opcode}`{condition} needs {}", lacking.0.targets()),
             ));
         }
 

@@ -3,8 +3,7 @@
 use super::index::{Isa, Spelt};
 use super::operands::Binding;
 use super::refusal::Fault;
-use crate::model::{Register, Text};
-use crate::names;
+use crate::model::Register;
 use crate::ptx::{Operand, OperandKind};
 
 /// What the name of a type says.
@@ -40,7 +39,6 @@ impl Isa {
         register: Option<&str>,
         address: Option<&Operand>,
     ) -> Option<(Fault, String)> {
-        let is_in = |mnemonics: &[Text]| mnemonics.iter().any(|word| **word == *names::mnemonic(&variant.line.head));
         let refuse = |problem: &str| Some((Fault::Type, problem.to_owned()));
         let (wanted, written) = (self.types.get(binding.ty)?, &binding.written.kind);
         let is_number = matches!(written, OperandKind::Integer(_) | OperandKind::Float { .. });
@@ -55,7 +53,7 @@ impl Isa {
         if let Some(bits) = register.and_then(|register| self.bits(register)) {
             // Inline assembly has no 8-bit registers.
             let is_byte = wanted.bits == 8 && wanted.register == Register::B16 && wanted.temporary.is_none();
-            let may_be_wider = address.is_none() && is_in(&self.words.widening);
+            let may_be_wider = address.is_none() && variant.is_among(&self.words.widening);
             if bits != wanted.bits && !(bits > wanted.bits && (may_be_wider || is_byte && bits == 16)) {
                 return refuse(&format!("has {} bits, but this register has {bits}", wanted.bits));
             }
@@ -68,7 +66,9 @@ impl Isa {
         let is_integer = matches!(written, OperandKind::Integer(_)) || register.map(kind) == Some(Kind::Integer);
         let is_immediate = || variant.line.signatures[0].immediates().any(|operand| *operand.name == *binding.name);
         match kind(binding.ty) {
-            _ if is_number && is_in(&self.words.registers_only) && !is_immediate() => refuse("must be a register"),
+            _ if is_number && variant.is_among(&self.words.registers_only) && !is_immediate() => {
+                refuse("must be a register")
+            }
             Kind::Half if is_number || is_float => {
                 refuse(&format!("needs a register of `.{}` or untyped bits", binding.ty))
             }

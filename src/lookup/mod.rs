@@ -15,9 +15,9 @@ use crate::error::Result;
 use crate::model::{Builtin, Descriptor, Form, Instruction, Intrinsic, Status};
 use crate::names;
 
-/// What people copy along with a name from C++, Rust, IR and TableGen.
-const PREFIXES: [&str; 10] =
-    ["@", "llvm::", "Intrinsic::", "int_", "clang::", "NVPTX::", "BI", "nvptx::", "crate::", names::C_PREFIX];
+/// What people copy along with a name from C++, Rust, Python, IR and TableGen.
+const PREFIXES: [&str; 11] =
+    ["@", "llvm::", "Intrinsic::", "int_", "clang::", "NVPTX::", "BI", "nvptx::", "crate::", "ptx.", names::C_PREFIX];
 
 /// The entries that a spelling stands for.
 #[derive(Debug, Default)]
@@ -34,25 +34,31 @@ pub struct Found<'a> {
     pub instructions: Vec<Arc<Instruction>>,
 }
 
-/// A name without what people copy along with it.
+/// A name without what people copy along with it, such as the arguments of a call.
 pub fn bare(spelling: &str) -> &str {
-    let spelling = spelling.trim().trim_end_matches([';', '(', ')']);
+    let spelling = spelling.trim().trim_end_matches(';');
+    let callee = spelling.split_once('(').map(|(callee, _)| callee.trim_end());
+    let spelling = callee.filter(|callee| !callee.contains(char::is_whitespace)).unwrap_or(spelling);
+    // An `asm` string doubles the `%` of a special register.
+    let spelling = spelling.strip_prefix('%').filter(|rest| rest.starts_with('%')).unwrap_or(spelling);
     PREFIXES.iter().fold(spelling, |name, prefix| name.strip_prefix(prefix).unwrap_or(name))
 }
 
 /// The names and opcodes by which the tables that `spelling` needs can be found.
 #[cfg(feature = "cli")]
 pub fn keys(spelling: &str) -> Vec<String> {
-    let opcodes = crate::ptx::parse(spelling).statements().map(|statement| statement.opcode.to_string()).collect_vec();
+    let text = statements::without_quoting(spelling);
+    let opcodes = crate::ptx::parse(&text).statements().map(|statement| statement.opcode.to_string()).collect_vec();
     let in_module =
         bare(spelling).rsplit_once("::").filter(|(path, _)| path.chars().all(|c| names::is_word(c) || c == ':'));
     [in_module.map_or(bare(spelling), |(_, name)| name).to_owned()].into_iter().chain(opcodes).unique().collect()
 }
 
 impl Database {
-    /// Looks up an instruction by its name, its C or Rust wrapper, its CUDA function or its PTX (modifiers in any order), a builtin by its
-    /// name, or an intrinsic by its dotted name or its enumerator. An opcode gives the instructions with any operands,
-    /// and a statement the one that fits. The error says why there is none, and suggests others.
+    /// Looks up an instruction by its name, its C or Rust wrapper, its CUDA function or its PTX (modifiers in any
+    /// order), a builtin by its name, or an intrinsic by its dotted name or its enumerator. An opcode gives the
+    /// instructions with any operands, and a statement the one that fits. The error says why there is none, and
+    /// suggests others.
     pub fn find(&self, spelling: &str) -> Result<Found<'_>> {
         let (spelling, bare) = (spelling.trim(), bare(spelling));
         let by_name = self.find_name(spelling).or_else(|| self.find_name(bare)).or_else(|| self.find_in_ir(bare));

@@ -25,7 +25,7 @@ impl Reason {
 
 /// The variants of an opcode, or the one of each statement.
 pub fn variants<'a>(database: &'a Database, text: &str) -> Result<Vec<Spelt<'a>>, Reason> {
-    let text = in_own_case(database, &text.replace("%%", "%"));
+    let text = in_own_case(database, &without_quoting(text));
     let is_opcode = !text.ends_with(';') && text.chars().all(|c| names::is_word(c) || ".:".contains(c));
     let module = ptx::parse(&text);
     let mut found = Vec::new();
@@ -33,11 +33,10 @@ pub fn variants<'a>(database: &'a Database, text: &str) -> Result<Vec<Spelt<'a>>
         let opcode = &statement.opcode;
         let with_opcode = database.isa().with_opcode(opcode);
         if let (Err(refusal), false) = (&with_opcode, statement.is_control_flow()) {
-            let is_known = database.isa().lines_of(opcode.mnemonic.text).next().is_some();
-            return Err(Reason {
-                message: is_known.then(|| refusal.message.clone()),
-                opcode: Some(opcode.to_string()),
-            });
+            // A misspelt name and plain words parse as statements too.
+            let is_ptx = database.isa().lines_of(opcode.mnemonic.text).next().is_some()
+                || (!opcode.modifiers.is_empty() && statement.operands.len() > 1);
+            return Err(Reason { message: is_ptx.then(|| refusal.message.clone()), opcode: Some(opcode.to_string()) });
         }
         // The `;` may be left out at the end.
         let error = module.errors.iter().find(|error| statement.span.contains(&error.span.start));
@@ -50,6 +49,25 @@ pub fn variants<'a>(database: &'a Database, text: &str) -> Result<Vec<Spelt<'a>>
         }
     }
     if found.is_empty() { Err(Reason::default()) } else { Ok(found.into_iter().unique_by(Spelt::name).collect()) }
+}
+
+/// The PTX in a text that may be an `asm` statement, its string literals, or what they hold.
+pub fn without_quoting(text: &str) -> String {
+    let mut pieces = text.split('"');
+    let before = pieces.next().unwrap_or_default().trim();
+    let mut ptx = String::new();
+    if text.contains('"') && (before.is_empty() || before.trim_start_matches('_').starts_with("asm")) {
+        // The strings after a `:` are constraints.
+        while let Some(literal) = pieces.next() {
+            ptx += literal;
+            if pieces.next().is_some_and(|between| between.contains(':')) {
+                break;
+            }
+        }
+    } else {
+        ptx += text;
+    }
+    ptx.replace("\\n", "\n").replace("\\t", " ").replace("%%", "%")
 }
 
 /// Whether a statement is just an opcode that needs operands, with a guard or a `;`.
@@ -75,8 +93,13 @@ fn fitting<'a>(database: &'a Database, statement: &Statement, module: &Module) -
             [resolved.variant].into_iter().chain(resolved.others).map(|variant| variant.name()).collect_vec()
         })
     };
-    let outcome = resolve(&as_compilers_name)
-        .or_else(|refusal| if refusal.fault == Fault::Type { resolve(&|_| None) } else { Err(refusal) });
+    // A register's name is only a hint. If nothing fits, its width is given up first, and then all of it.
+    let mut outcome = resolve(&as_compilers_name);
+    for hint in [without_width, |_: &str| None] {
+        if outcome.as_ref().is_err_and(|refusal| matches!(refusal.fault, Fault::Type | Fault::Lax)) {
+            outcome = resolve(&hint);
+        }
+    }
     let names = outcome.map_err(|refusal| Reason::of_valid_opcode(refusal.message))?;
     let guarded = |name: &str| statement.guard.as_ref().and_then(|_| isa.named(&format!("{name}_{GUARD_SUFFIX}")));
     Ok(names.iter().filter_map(|name| guarded(name).or_else(|| isa.named(name))).collect())
@@ -97,6 +120,12 @@ fn as_compilers_name(name: &str) -> Option<Declared<'static>> {
         [("%p", "pred"), ("%rs", "b16"), ("%r", "b32"), ("%rd", "b64"), ("%rq", "b128"), ("%f", "f32"), ("%fd", "f64")];
     let letters = Some(name.trim_end_matches(|c: char| c.is_ascii_digit())).filter(|letters| *letters != name)?;
     TYPES.iter().find(|(start, _)| *start == letters).map(|(_, ty)| Declared::Register(ty, 1))
+}
+
+/// The same, but it says only whether the register is a predicate.
+fn without_width(name: &str) -> Option<Declared<'static>> {
+    let declared = as_compilers_name(name)?;
+    Some(if matches!(declared, Declared::Register("pred", _)) { declared } else { Declared::Register("", 1) })
 }
 
 /// `text` with the opcodes in the case that PTX has, such as `ld.L1::no_allocate` for `LD.l1::no_allocate`.

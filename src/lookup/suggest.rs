@@ -1,5 +1,7 @@
 //! What to try in place of a spelling that stands for nothing.
 
+use std::sync::Arc;
+
 use itertools::Itertools as _;
 use rustc_hash::FxHashSet;
 
@@ -7,7 +9,7 @@ use super::statements::Reason;
 use crate::database::Database;
 use crate::error::{Diagnostic, nearest};
 use crate::isa::Spelt;
-use crate::model::Text;
+use crate::model::{Instruction, Text};
 
 const MOST_SUGGESTIONS: usize = 8;
 
@@ -86,7 +88,8 @@ pub fn similar(database: &Database, spelling: &str) -> Vec<String> {
     let words = words_of(spelling);
     let has_every_word = |name: &&str| {
         let own = words_of(name);
-        words.iter().all(|word| own.contains(word))
+        // `atomicAdd` has its words in one.
+        words.iter().all(|word| own.contains(word)) || own == [words.concat()]
     };
     let completed =
         || known.iter().copied().filter(has_every_word).sorted_by_key(|name| (name.len(), *name)).collect_vec();
@@ -101,19 +104,18 @@ pub fn similar(database: &Database, spelling: &str) -> Vec<String> {
     similar.unwrap_or_default()
 }
 
-/// One instruction for each mnemonic whose description, or else whose family's, has these plain words in a row.
+/// For each mnemonic, the shortest name whose description, or else whose family's, has these plain words.
 fn described<'a>(database: &'a Database, phrase: &str) -> Vec<&'a str> {
-    if phrase.contains(['.', '_']) {
-        return Vec::new();
-    }
-    let singular = phrase.to_lowercase().trim_end_matches('s').to_owned();
-    let has_phrase = |doc: &&Text| doc.to_lowercase().contains(&singular);
+    let has_phrase = |doc: &&Text| crate::names::is_described(phrase, doc);
     let docs: FxHashSet<_> =
         database.instructions().map(|instruction| &instruction.doc).unique().filter(has_phrase).collect();
     let families = database.families.iter().filter(|family| has_phrase(&&family.doc));
     let found = database.instructions().filter(|instruction| docs.contains(&instruction.doc));
-    let found = found.chain(families.flat_map(|family| &family.instructions));
+    let shortest = |instruction: &&Arc<Instruction>| instruction.name.len();
+    let of_families = families.flat_map(|family| &family.instructions).sorted_by_key(shortest);
     found
+        .sorted_by_key(shortest)
+        .chain(of_families)
         .unique_by(|instruction| crate::names::mnemonic(&instruction.opcode))
         .map(|instruction| &*instruction.name)
         .collect()

@@ -175,6 +175,7 @@ pub struct Words {
     pub collective: Vec<Text>,
     pub changing: Vec<Text>,
     pub widening: Vec<Text>,
+    pub optional_braces: Vec<Text>,
     pub registers_only: Vec<Text>,
     pub compounds: Vec<Text>,
     pub sets_carry: Vec<Text>,

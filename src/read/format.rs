@@ -496,6 +496,8 @@ tables! {
         pub changing: Many<Text>,
         /// Mnemonics whose data may be in a register that is wider than its type.
         pub widening: Many<Text>,
+        /// Mnemonics that take a scalar in place of a vector of one element.
+        pub optional_braces: Many<Text>,
         /// Mnemonics that take no number in place of a register.
         pub registers_only: Many<Text>,
         /// Starts of opcodes that ptxas takes as one word, so that no other modifier can come between.

@@ -83,6 +83,7 @@ impl Shared {
         add_words(&mut self.words.collective, &keys.words.collective);
         add_words(&mut self.words.changing, &keys.words.changing);
         add_words(&mut self.words.widening, &keys.words.widening);
+        add_words(&mut self.words.optional_braces, &keys.words.optional_braces);
         add_words(&mut self.words.registers_only, &keys.words.registers_only);
         add_words(&mut self.words.compounds, &keys.words.compounds);
         add_words(&mut self.words.sets_carry, &keys.words.sets_carry);

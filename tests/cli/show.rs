@@ -71,6 +71,11 @@ fn a_statement_gives_the_one_instruction_that_fits() {
         ("@!%p1 ld.local.u32 %r1, [%rd1]; // rare", "ld_local_u32_if"),
         ("LD.global.l1::no_allocate.b32 {%r1}, [table+4]", "ld_global_l1_no_allocate_b32"),
         ("shfl.sync.bfly.b32 %r1|%p1, %r2, 1, 31, -1;", "shfl_sync_bfly_b32_pred"),
+        (r#"asm volatile("mov.u32 %0, " "%%laneid;\n\t" : "=r"(lane));"#, "sreg_laneid"),
+        (r#""add.s32\t%0, %1, %2;""#, "add_s32"),
+        ("tex.1d.v4.f32.f32 {a, b, c, d}, [%rd1, {%f1}], {%r1};", "tex_1d_v4_f32_f32_offset"),
+        ("tex.1d.v4.f32.f32 {a, b, c, d}, [%rd1, %f1], %r1;", "tex_1d_v4_f32_f32_compare"),
+        ("suld.b.1d.b32.trap %0, [%1, %2];", "suld_b_1d_b32_trap"),
         ("addc.cc.u32 %r1, %r2, %r3;", "addc_cc_u32"),
         ("add.f32x2 %rd1, %rd2, %rd3;", "add_f32x2"),
         ("mbarrier.try_wait.parity.shared.b64 %p1, [%r1], %r2;", "mbarrier_try_wait_parity_shared_b64"),
@@ -79,6 +84,7 @@ fn a_statement_gives_the_one_instruction_that_fits() {
     ] {
         assert_eq!(instructions(statement), [name], "{statement}");
     }
+    assert_eq!(instructions(r"not.b32 %0, %1;\n\tpopc.b32 %0, %0;"), ["not_b32", "popc_b32"]);
     // Nothing says whether `x` is a predicate.
     assert_eq!(instructions("cp.async.ca.shared.global [a], [b], 16, x;").len(), 2);
 }
@@ -90,10 +96,12 @@ fn a_statement_that_fits_nothing_says_why() {
         ("add.s32 %r1 %r2, %r3;", "expected `,` or `;`, found `%r2`"),
         ("add.s32 1, %r2, %r3;", "`result` is written, so it must be a register"),
         ("ld.global.v2.u32 %r1, [%rd1];", "`value` needs 2 registers in braces"),
+        ("ldmatrix.sync.aligned.m8n8.x1.b16 %r1, [%rd1];", "`fragment` needs 1 register in braces"),
         ("ld.global.u32 %r1, %rd1;", "expected `[addr]`"),
         ("cp.async.ca.shared.global [%r1], [%rd1], 12;", "expected `4` or `8` or `16`"),
         ("setmaxnreg.inc.sync.aligned.u32 25;", "`registers` must be in 24..=256 step 8"),
         ("cp.async.wait_group %r1;", "`pending` must be a constant"),
+        ("ad.s32 %r1, %r2, %r3;", "there is no instruction `ad`"),
         ("ret;", "`ret` is control flow, which has no wrappers"),
     ] {
         assert_has(&DATABASE.find(statement).unwrap_err().to_string(), reason);
@@ -101,6 +109,8 @@ fn a_statement_that_fits_nothing_says_why() {
     let sandbox = Sandbox::new();
     let mut on_ampere = sandbox.command("show --target sm_80");
     assert_has(&exits(on_ampere.arg("wgmma.fence.sync.aligned;"), 2), "needs sm_90a");
+    let mut on_ampere = sandbox.command("show --target sm_80");
+    assert_has(&exits(on_ampere.arg("mov.u32 %r1, %clusterid.x;"), 2), "`mov.u32` with these operands needs sm_90");
 }
 
 /// The command expands only the tables that may have the spelling, and the library has all of them.
@@ -115,12 +125,20 @@ fn the_command_suggests_what_the_library_does() {
 #[test]
 fn cuda_functions_and_plain_words_lead_to_instructions() {
     assert_eq!(instructions("atomicMax"), ["atom_max_s32", "atom_max_s64", "atom_max_u32", "atom_max_u64"]);
-    assert_eq!(instructions("__shfl_sync"), ["shfl_sync_idx_b32", "shfl_sync_idx_b32_f32"]);
+    assert_eq!(instructions("__shfl_sync(~0u, f(x), 0);"), ["shfl_sync_idx_b32", "shfl_sync_idx_b32_f32"]);
     let sandbox = Sandbox::new();
     let rare = exits(&mut sandbox.command("show __half2int_rd"), 0);
     assert_has(&rare, "cvt.rmi.s32.f16");
     assert_has(&rare, "CUDA       __half2int_rd(value)");
-    for (words, name) in [("atomicmax", "atomicMax"), ("population count", "popc_b32"), ("matrix multiply", "  mma_")] {
+    for (words, name) in [
+        ("atomicmax", "atomicMax"),
+        ("atomic add", "atomicAdd"),
+        ("population count", "popc_b32"),
+        ("matrix multiply", "  mma_"),
+        ("Shuffles", "shfl_"),
+        ("count leading zeros", "clz_"),
+        ("compare and swap", "_cas_"),
+    ] {
         assert_has(&exits(sandbox.command("show").arg(words), 2), name);
     }
     let own = Sandbox::with(&[("defs/toy.toml", "[[cuda]]\ncall = 'spin()'\ninstruction = 'spin_u32'\n")]);
@@ -129,7 +147,9 @@ fn cuda_functions_and_plain_words_lead_to_instructions() {
 
 #[test]
 fn special_registers_and_overloads_are_found() {
-    assert_eq!(instructions("%tid.x"), ["sreg_tid_x"]);
+    for spelling in ["%tid.x", "%%tid.x", "ptx.sreg_tid_x()"] {
+        assert_eq!(instructions(spelling), ["sreg_tid_x"]);
+    }
     assert_has(&Sandbox::new().run("show %envreg3"), "instruction sreg_envreg3");
     assert_eq!(instructions("@llvm.nvvm.ldu.global.f.f64.p1"), ["ldu_global_f64"]);
 }

@@ -84,6 +84,8 @@ pub fn syntax(database: &Database) -> Value {
     context! {
         blocks => list(blocks),
         ordered => list([&words.types, &words.spaces, &words.layouts].map(|kind| list(kind.iter().unique()))),
+        compounds => list(words.compounds.iter().unique()),
+        optional_braces => list(words.optional_braces.iter().unique()),
         respelt => list(respelt.map(|(word, name)| list([word, &name]))),
         special_registers => list(registers.map(|(register, name)| list([&**register, &name]))),
         target_sets => list(sets),

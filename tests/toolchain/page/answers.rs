@@ -5,6 +5,7 @@ use std::path::Path;
 
 use fastrand::Rng;
 use itertools::Itertools as _;
+use nvgen::isa::Fault;
 use nvgen::model::{Instruction, Operand};
 use nvgen::ptx;
 use serde_json::{Value, json};
@@ -28,7 +29,15 @@ pub fn of_show(folder: &Path) -> Value {
     queries.extend(DATABASE.cuda_calls().flat_map(|call| [call.function.to_string(), call.instruction.to_string()]));
     queries
         .extend(sample_each(printed_by_compilers(folder), 10, |line| line.split_whitespace().next().map(String::from)));
-    queries.iter().unique().map(|query| answer(query)).collect()
+    queries.iter().unique().filter(|query| !has_wrong_type(query)).map(|query| answer(query)).collect()
+}
+
+/// The page does not check the types of operands.
+fn has_wrong_type(query: &str) -> bool {
+    ptx::parse(query).statements().filter(|statement| !statement.operands.is_empty()).any(|statement| {
+        let outcome = DATABASE.isa().resolve(statement, &DATABASE.selection, &|_| None);
+        outcome.is_err_and(|refusal| matches!(refusal.fault, Fault::Type | Fault::Lax))
+    })
 }
 
 fn answer(query: &str) -> Value {

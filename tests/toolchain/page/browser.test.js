@@ -121,7 +121,10 @@ test("the page and `show` agree on opcodes, statements and CUDA's names", async 
       return !other.names.length && other.reason && (!isAboutOneWord || reason.includes(other.reason));
     }
     // For a statement the page also lists the wrappers that have the same PTX with other types.
-    const hasNoOthers = /\s/.test(query) ? names.includes(other.names[0]) : names.length === other.names.length;
+    // It opens none if several instructions fit, as for `st.bulk`, where only the width of a register tells which.
+    const isUnsure = names.length > 1 || query.includes("st.bulk");
+    const opensTheSame = other.reason ? isUnsure : isDeepStrictEqual(names, other.names.slice(0, 1));
+    const hasNoOthers = /\s/.test(query) ? opensTheSame : names.length === other.names.length;
     return hasNoOthers && names.every((name) => other.names.includes(name)) && isDeepStrictEqual(first, other.first);
   };
   const differences = ofShow.flatMap((show, index) =>
@@ -145,6 +148,10 @@ test("a query that names an entry opens it", async () => {
     ["cvt.rn.f16.f32\t%rs1, %f2;", "cvt_rn_f16_f32"],
     ["@%p1 add.rn.f32 %f1, %f2, %f3;", "add_rn_f32"],
     ["mov.u32 %r1, %clock;", "sreg_clock"],
+    ['asm volatile("mov.u32 %0, " "%%laneid;\\n\\t" : "=r"(lane));', "sreg_laneid"],
+    ["tex.1d.v4.f32.f32 {a, b, c, d}, [%rd1, {%f1}], {%r1};", "tex_1d_v4_f32_f32_offset"],
+    ["tex.1d.v4.f32.f32 {a, b, c, d}, [%rd1, %f1], %r1;", "tex_1d_v4_f32_f32_compare"],
+    ["%%tid.y", "sreg_tid_y"],
     ["%tid.x", "sreg_tid_x"],
     ["nvptx::atom<m::relaxed, m::gpu, m::global, m::add, m::u64>(counter, 1)", "atom_relaxed_gpu_global_add_u64"],
     ["nvptx::cp<mod::async, mod::wait_group, 1>()", "cp_async_wait_group"],
@@ -168,6 +175,8 @@ test("any other query opens nothing, and says why", async () => {
     ["ld.globl.u32", /no modifier \.globl/],
     ["add.s32 %r1;", /takes 3 operands/],
     ["cp.async.ca.shared.global [%r1], [%rd1], SIZE;", /Several instructions fit/],
+    ["cp.async.ca.shared.global [%0], [%1], 16, %2;", /Several instructions fit/],
+    ["ldmatrix.sync.aligned.m8n8.x1.b16 %r1, [%rd1];", /needs 1 register in braces/],
     ["zzzz", /^0 entries/],
   ]) {
     await page.fill("#query", query);

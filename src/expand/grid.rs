@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use super::file::DefinitionFile;
 use crate::error::{Diagnostic, Error, Result};
 use crate::limits;
-use crate::model::{GUARD_SUFFIX, Text, Variant};
+use crate::model::{Text, Variant};
+use crate::names::GUARD_SUFFIX;
 use crate::read::format::Variants;
 use crate::read::{self, AxisReader, AxisValue, Field, Row};
 

@@ -15,8 +15,9 @@ use super::instruction::InstructionPattern;
 use super::variants::Test;
 use crate::error::{Diagnostic, Error, Result};
 use crate::model::{
-    Fact, FactKind, GUARD_SUFFIX, Line, Operand, OperandFacts, Position, Role, Shape, Spelling, Status, Text, Variant,
+    Fact, FactKind, Line, Operand, OperandFacts, Position, Role, Shape, Spelling, Status, Text, Variant,
 };
+use crate::names::GUARD_SUFFIX;
 use crate::{limits, names};
 
 /// An axis, with its values in groups that behave alike.

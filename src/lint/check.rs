@@ -7,7 +7,8 @@ use super::body::{Body, Context};
 use super::read;
 use super::report::{Finding, Report};
 use super::rules::{Problem, Rule};
-use crate::model::{GUARD_SUFFIX, Selection};
+use crate::model::Selection;
+use crate::names::GUARD_SUFFIX;
 use crate::source::SourceFile;
 use crate::{Database, ptx};
 

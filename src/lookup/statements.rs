@@ -4,8 +4,8 @@ use itertools::Itertools as _;
 
 use crate::database::Database;
 use crate::isa::{Declared, Fault, Spelt};
-use crate::model::GUARD_SUFFIX;
 use crate::names;
+use crate::names::GUARD_SUFFIX;
 use crate::ptx::{self, Item, Module, Statement};
 
 /// Why a spelling stands for nothing.

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use itertools::Itertools as _;
 
-use super::{Effect, Effects, Form, Fragment, GUARD_SUFFIX, Operand, Role, Targets, Text};
+use super::{Effect, Effects, Form, Fragment, Operand, Role, Targets, Text};
+use crate::names::GUARD_SUFFIX;
 use crate::{Location, names};
 
 /// One PTX opcode with one operand list.

@@ -54,7 +54,7 @@ pub use recipe::{Action, Cast, InstructionRecipe, Move};
 pub use releases::{Llvm, Releases};
 pub use selection::Selection;
 pub(crate) use shape::{Grouping, Shape};
-pub(crate) use syntax::{Fact, FactKind, GUARD_SUFFIX, Line, OperandFacts, Position, Spelling, Variant, Words};
+pub(crate) use syntax::{Fact, FactKind, Line, OperandFacts, Position, Spelling, Variant, Words};
 pub use targets::{Architecture, Catalog, Level, Reach, Targets};
 pub use version::Version;
 

@@ -7,9 +7,6 @@ use itertools::Itertools as _;
 use super::{Grouping, Operand, Shape, Signature, Targets, Text};
 use crate::names;
 
-/// Ends the name of a variant with a guard.
-pub const GUARD_SUFFIX: &str = "if";
-
 /// One value for each axis of a table, each in a bit field of its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Variant(pub u128);

@@ -4,7 +4,8 @@ use itertools::Itertools as _;
 
 use super::row::{ModifierSlot, Row};
 use super::statement::{Frame, run_time};
-use crate::model::{Allowed, Effect, Fact, GUARD_SUFFIX, Line, Operand, Role, Text, Type, Words};
+use crate::model::{Allowed, Effect, Fact, Line, Operand, Role, Text, Type, Words};
+use crate::names::GUARD_SUFFIX;
 
 /// `Role_` in `templates/headers/_calls/syntax.hpp.j2` explains these.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, strum::IntoStaticStr)]

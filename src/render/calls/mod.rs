@@ -13,8 +13,9 @@ use itertools::Itertools as _;
 use minijinja::{Value, context};
 
 use super::object::{ToValue as _, distinct, list, object};
-use crate::model::{Assembly, Database, Family, GUARD_SUFFIX, Line, Type};
+use crate::model::{Assembly, Database, Family, Line, Type};
 use crate::names;
+use crate::names::GUARD_SUFFIX;
 
 /// The lines that have calls. A mnemonic is whole, whatever the target, so that two sets of headers agree.
 fn called_lines(database: &Database) -> impl Iterator<Item = &Line> {

@@ -114,3 +114,10 @@ fn an_atomic_builtin_of_format_1_is_migrated() {
     let sandbox = Sandbox::with(&[("defs/toy.toml", &format!("format = 2\n{file}"))]);
     assert_has(&sandbox.refusal(&format!("list {OWN}")), "atomic");
 }
+
+/// A built-in table may not come to need an attribute that a user's released file cannot have.
+#[test]
+fn a_users_shared_values_of_format_2_serve_the_built_in_tables() {
+    let sandbox = Sandbox::with(&[("defs/shared/values.toml", include_str!("released/values.toml"))]);
+    assert_eq!(sandbox.run("list --defs defs"), sandbox.run("list"));
+}

@@ -109,6 +109,12 @@ impl<'a, 'd> Matcher<'a, 'd> {
             ) if parts.len() == 1 && self.address.is_some() && self.has_optional_braces() => {
                 return self.shape(&parts[0], written, false);
             }
+            // An element of an array, as in `tile[4]`, is an address too.
+            (Shape::Group { grouping: Grouping::Address, parts, suffix }, OperandKind::Offset(both))
+                if parts.len() == 1 && suffix.is_empty() && self.declaration(&both[0]).is_none() =>
+            {
+                return self.shape(&parts[0], written, false);
+            }
             (Shape::Group { grouping, parts, suffix }, _) => {
                 if Grouping::of(written) != Some((*grouping, suffix)) || parts.len() != written.parts().len() {
                     return Err(wrong(Fault::Shape));
@@ -149,6 +155,10 @@ impl<'a, 'd> Matcher<'a, 'd> {
 
         let needs_no_braces = match length {
             1 => self.has_optional_braces(),
+            // `%tid` is a vector of four.
+            4 if written.name().is_some_and(|name| self.isa.special_register(&format!("{name}.x")).is_some()) => {
+                is_read
+            }
             _ => matches!(self.declaration(written), Some(Declared::Register(_, found)) if found == length),
         };
         let is_braced = length > 1 || (operand.braced && operand.length == 1 && window.is_none());
@@ -214,6 +224,11 @@ impl<'a, 'd> Matcher<'a, 'd> {
             (OperandKind::Not(inner), _) if takes_predicate && !is_written => {
                 return self.bind(Binding { written: inner, ..binding }, false);
             }
+            (OperandKind::Not(inner) | OperandKind::Negated(inner), _)
+                if !is_written && self.declaration(inner) == Some(Declared::Constant) => {}
+            (OperandKind::Offset(both), _) if both.iter().all(|part| self.is_register(part)) => {
+                return refuse(Fault::Shape, "may have only a constant as its offset");
+            }
             (OperandKind::Vector(_) | OperandKind::Pair(_) | OperandKind::Not(_) | OperandKind::Negated(_), _) => {
                 return refuse(Fault::Shape, "must be one plain value");
             }
@@ -276,11 +291,17 @@ impl<'a, 'd> Matcher<'a, 'd> {
         (self.declared)(written.name()?)
     }
 
+    fn is_register(&self, written: &ptx::Operand) -> bool {
+        matches!(self.declaration(written), Some(Declared::Register(..)))
+    }
+
     fn may_be_any_constant(&self, written: &ptx::Operand) -> bool {
-        let is_register = matches!(self.declaration(written), Some(Declared::Register(..)));
+        if let OperandKind::Not(inner) | OperandKind::Negated(inner) = &written.kind {
+            return self.declaration(inner) == Some(Declared::Constant);
+        }
         matches!(
             written.kind,
             OperandKind::Name(..) | OperandKind::Expression(_) | OperandKind::List(_) | OperandKind::Offset(_)
-        ) && !is_register
+        ) && !self.is_register(written)
     }
 }

@@ -72,10 +72,10 @@ impl Isa {
             Kind::Half if is_number || is_float => {
                 refuse(&format!("needs a register of `.{}` or untyped bits", binding.ty))
             }
-            Kind::Float if is_integer => refuse("is a float, not an integer"),
+            Kind::Float if is_integer => refuse("must be a float, not an integer"),
             Kind::Integer if is_float => {
                 let fault = if named().any(|kind| kind == Kind::Integer) { Fault::Type } else { Fault::Lax };
-                Some((fault, "is an integer, not a float".into()))
+                Some((fault, "must be an integer, not a float".into()))
             }
             Kind::Untyped if is_float && named().next().is_some() && named().all(|kind| kind == Kind::Integer) => {
                 refuse("holds integers, so it cannot be a float")

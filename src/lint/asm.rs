@@ -9,7 +9,8 @@ pub type Span = Range<usize>;
 pub const UNIQUE: &str = "__unique";
 
 /// The form of an `asm` statement, which decides how a fix is spelt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Language {
     C,
     Rust,

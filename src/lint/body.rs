@@ -24,7 +24,7 @@ pub struct Body<'a> {
 pub struct Context {
     /// How many braces they have left open.
     pub depth: usize,
-    /// Whether the last one that set the carry flag is pure.
+    /// Whether a pure one has set the carry flag, and nothing has used it up.
     pub is_carry_from_pure: bool,
 }
 
@@ -79,6 +79,8 @@ impl<'a> Body<'a> {
                     let step = body.step(statement, targets, &scopes);
                     if step.has_word(&database.words.sets_carry) {
                         body.after.is_carry_from_pure = asm.promises.is_pure;
+                    } else if step.has_word(&database.words.reads_carry) {
+                        body.after.is_carry_from_pure = false;
                     }
                     body.steps.push(step);
                 }
@@ -147,17 +149,20 @@ impl<'a> Body<'a> {
 
     /// Whether the text is PTX, and not the assembly of a processor with similar constraints.
     ///
-    /// ARM has `vadd.f32` and MIPS `add.s`, so outside `is_gpu_source` a wrong opcode must look much like PTX.
+    /// ARM has `vadd.f32`, MIPS `add.s` and PowerPC `trap`, though they need no `;`. So a wrong opcode counts only in
+    /// text that parses, and outside `is_gpu_source` it must look much like PTX.
     pub fn is_ptx(&self, is_gpu_source: bool) -> bool {
         let (isa, words) = (self.database.isa(), &self.database.words);
+        let parses = self.module.errors.is_empty();
         let is_ptx = |Step { statement: Statement { opcode, operands, .. }, outcome, .. }: &Step| {
             let has_mnemonic = isa.lines_of(opcode.mnemonic.text).next().is_some();
             let has_type_or_space = opcode.modifiers.iter().any(|word| words.ordered_kind(word.text).is_some());
             let mut names = operands.iter().flat_map(|operand| operand.names());
             match outcome {
-                Ok(_) => true,
+                Ok(_) => parses || is_gpu_source || !opcode.modifiers.is_empty(),
                 Err(_) if opcode.modifiers.is_empty() => false,
                 Err(refusal) if !matches!(refusal.fault, Fault::Opcode | Fault::ControlFlow) => true,
+                Err(_) if !parses => false,
                 Err(refusal) if is_gpu_source => {
                     has_mnemonic || has_type_or_space || refusal.fault == Fault::ControlFlow
                 }

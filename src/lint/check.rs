@@ -4,22 +4,23 @@ use std::sync::Arc;
 
 use super::asm::{Class, Language};
 use super::body::{Body, Context};
-use super::read;
 use super::report::{Finding, Report};
 use super::rules::{Problem, Rule};
+use super::{read, replacement};
 use crate::model::Selection;
-use crate::names::GUARD_SUFFIX;
+use crate::render::Templates;
 use crate::source::SourceFile;
-use crate::{Database, ptx};
+use crate::{Database, Result, ptx};
 
 pub struct Checker<'a> {
     pub database: &'a Database,
+    pub templates: &'a Templates,
     pub targets: &'a [Selection],
     pub rules: Vec<&'static Rule>,
 }
 
 impl Checker<'_> {
-    pub fn check(&self, file: &Arc<SourceFile>) -> Report {
+    pub fn check(&self, file: &Arc<SourceFile>) -> Result<Report> {
         let (statements, silenced) = read::statements(file, self.targets);
         let is_gpu_source = [".cu", ".cuh", ".py"].iter().any(|ending| file.path.ends_with(ending))
             || ["__device__", "__global__", "__CUDA_ARCH__", "nvptx"].iter().any(|word| file.text.contains(word));
@@ -39,38 +40,16 @@ impl Checker<'_> {
                 continue;
             }
             report.checked += 1;
-            for rule in self.rules.iter().filter(|rule| !silenced.has(rule.name, &asm.span)) {
-                report.findings.extend((rule.check)(&body).into_iter().map(|Problem { level, span, message, fix }| {
-                    let location = file.locate(text.locate(&span));
-                    Finding { location, rule: rule.name, level, message, fix, replacement: replacement(&body) }
-                }));
-            }
+            let rules = self.rules.iter().filter(|rule| !silenced.has(rule.name, &asm.span));
+            let problems: Vec<_> =
+                rules.flat_map(|rule| (rule.check)(&body).into_iter().map(|problem| (rule.name, problem))).collect();
+            let replacement = if problems.is_empty() { None } else { replacement::find(&body, self.templates)? };
+            report.findings.extend(problems.into_iter().map(|(rule, Problem { level, span, message, fix })| {
+                let location = file.locate(text.locate(&span));
+                Finding { location, rule, level, message, fix, replacement: replacement.clone() }
+            }));
         }
         report.findings.sort_by_key(|finding| finding.location.span.start);
-        report
+        Ok(report)
     }
-}
-
-/// The wrapper for a statement that is one instruction, perhaps after another that only sets its guard.
-fn replacement(body: &Body) -> Option<String> {
-    let step = match &body.steps[..] {
-        [only] => only,
-        [test, guarded] if guarded.statement.guard.is_some() && !test.uses.iter().any(|used| used.is_written) => {
-            guarded
-        }
-        _ => return None,
-    };
-    let resolved = step.outcome.as_ref().ok().filter(|resolved| resolved.others.is_empty())?;
-    let variant = match step.statement.guard {
-        Some(_) => body.database.isa().named(&format!("{}_{GUARD_SUFFIX}", resolved.variant.name()))?,
-        None => resolved.variant.clone(),
-    };
-    let instruction = body.database.instruction_of(&variant).ok()?;
-    let name = match body.asm.language {
-        Language::C => instruction.c_name()?,
-        Language::Rust => instruction.rust_path()?,
-        Language::Mlir | Language::Triton => instruction.c_name().map(|_| format!("ptx.{}", instruction.name))?,
-    };
-    let inputs: Vec<_> = instruction.signature.inputs.iter().map(|input| &*input.name).collect();
-    Some(format!("{name}({})", inputs.join(", ")))
 }

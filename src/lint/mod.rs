@@ -6,6 +6,7 @@ mod asm;
 mod body;
 mod check;
 mod read;
+mod replacement;
 mod report;
 mod rules;
 
@@ -73,14 +74,15 @@ pub fn run(args: &Args, generator: &Generator, architectures: &[String]) -> Resu
     let selection = |target| load::selection(&Request { target, ..request.clone() }, &[], &database.catalog);
     let targets: Vec<_> = architectures.into_iter().map(selection).try_collect()?;
     let rules = RULES.iter().filter(|rule| !args.allow.iter().any(|allowed| allowed == rule.name)).collect();
-    let checker = Checker { database: &database, targets: &targets, rules };
+    let templates = generator.read_templates(None)?;
+    let checker = Checker { database: &database, templates: &templates, targets: &targets, rules };
 
     let (mut report, mut failures) = (Report::default(), Error::default());
     let paths = args.paths.iter().flat_map(|root| sources(root, &mut failures)).unique().collect_vec();
     let reports: Vec<_> = parallel::map(&paths, |path| {
         let text = user_sources::read(path)?.filter(|text| text.contains("asm"));
         let file = text.map(|text| SourceFile::new("", &path.display().to_string(), &text));
-        Ok::<_, Diagnostic>(file.map(|file| checker.check(&file)).unwrap_or_default())
+        file.map_or_else(|| Ok(Report::default()), |file| checker.check(&file))
     });
     reports.into_iter().filter_map(|one| failures.keep(one)).for_each(|one| report.append(one));
 

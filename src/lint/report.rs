@@ -4,6 +4,7 @@ use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
 use itertools::Itertools as _;
 use serde_json::{Value, json};
 
+use super::replacement::Replacement;
 use super::rules::{Level, RULES};
 use crate::source::Location;
 
@@ -22,8 +23,7 @@ pub struct Finding {
     pub level: Level,
     pub message: String,
     pub fix: String,
-    /// The call of a wrapper that does what the statement is meant to.
-    pub replacement: Option<String>,
+    pub replacement: Option<Replacement>,
 }
 
 impl Report {
@@ -51,6 +51,7 @@ impl Report {
 
     pub fn json(&self, lists_skipped: bool) -> Value {
         let findings = self.findings.iter().map(|Finding { location, rule, level, message, fix, replacement }| {
+            let replacement = replacement.as_ref().map(|replacement| &replacement.call);
             json!({
                 "file": location.file(), "line": location.line(), "column": column(location),
                 "rule": rule, "level": level, "message": message, "fix": fix, "replacement": replacement,
@@ -90,7 +91,8 @@ impl Report {
 
 impl Finding {
     fn offer(&self) -> Option<String> {
-        self.replacement.as_ref().map(|call| format!("or call nvgen's `{call}`"))
+        let Replacement { call, is_rare } = self.replacement.as_ref()?;
+        Some(format!("or call nvgen's `{call}`{}", if *is_rare { ", which needs --used-by or --rare" } else { "" }))
     }
 
     fn text(&self) -> String {

@@ -40,6 +40,10 @@ fn it_reads_c() {
         asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" :: "n"(20)); // => invalid-operand
         asm("add.s32 %0, %0, %1;" : "=r"(x) : "0"(x));
         asm("not.b32 %0, %2;" : "=r"(x) : "r"(y)); // => invalid-operand
+        asm("add.s32 %0, %0, -%1; lop3.b32 %0, %0, %0, %0, !%1;" : "+r"(x) : "n"(N));
+        asm volatile("ld.shared.u32 %0, tile[4];" : "=r"(x));
+        asm volatile("ld.u32 %0, [%1 + %2];" : "=r"(x) : "l"(p), "l"(i)); // => invalid-operand
+        asm("{ .reg .v4 .u32 t; mov.v4.u32 t, %%tid; mov.b32 %0, t.y; }" : "=r"(x));
         asm volatile("again%=: bra.uni again%=;");
         asm volatile("again: bra.uni again;"); // => unscoped-name
         asm volatile("{"); asm volatile(".reg .b32 kept;"); asm volatile("}");
@@ -49,15 +53,20 @@ fn it_reads_c() {
         asm("ld.global.u32 %0, [%1];" : "=r"(x) : "l"(p) : "memory");
         asm volatile("ld.global.u32 %0, [%1];" : "=r"(x) : "l"(p));
         asm("{ .reg .pred p; setp.eq.s32 p, %1, 0; @p mov.b32 %0, %1; @!p not.b32 %0, %1; }" : "=r"(x) : "r"(y));
+        asm("add.cc.u32 %0, %0, 1; addc.u32 %1, %1, 0;" : "+r"(x), "+r"(y));
+        asm volatile("addc.u32 %0, %0, 0;" : "+r"(y));
         asm volatile("add.cc.u32 %0, %0, 1;" : "+r"(x)); asm volatile("addc.u32 %0, %0, 0;" : "+r"(y));
         asm("add.s32 %0, %1, %2;" : OUTPUTS : INPUTS);
         asm("add." TYPE " %0, %0, 1;" : "+r"(x));
         asm("add%1.f32 %0, %0, %0;" : "+f"(x) : "C"(rounding));
         asm("ld.global.v%2.u32 %0, [%1];" : "=r"(x) : "l"(p), "n"(N));
+        asm("add.f32 %0, %0, %1.0;" : "+f"(x) : "n"(N));
+        asm volatile("{ .reg .b32 t<%0>; }" :: "n"(N));
+        asm volatile("{ .local .align %0 .b8 t[%0]; }" :: "n"(N));
     "#;
     let source = source.replace(r#""add.s32 %0, ""#, r#""add.s32 %0, " // => invalid-operand"#);
-    assert_eq!(lint("a.cu", &source, ""), [19, 3]);
-    assert_eq!(lint("a.cu", &format!("\u{feff}{}", source.replace('\n', "\r\n")), ""), [19, 3]);
+    assert_eq!(lint("a.cu", &source, ""), [25, 6]);
+    assert_eq!(lint("a.cu", &format!("\u{feff}{}", source.replace('\n', "\r\n")), ""), [25, 6]);
 }
 
 #[test]
@@ -121,7 +130,8 @@ fn it_leaves_other_processors_alone() {
         asm("add.s %0, %1, %1;" : "=f"(a) : "f"(b));
         asm("ld.d %0, %1, 0" : "=r"(a) : "r"(b));
     "#;
-    assert_eq!(lint("host.c", source, ""), [0, 0]);
+    assert_eq!(lint("host.c", &[source, r#"asm("trap");"#].concat(), ""), [0, 0]);
+    assert_eq!(lint("both.cu", &source.replace(";\"", "\""), ""), [0, 0]);
 }
 
 #[test]
@@ -155,11 +165,18 @@ fn only_a_condition_that_is_decided_gives_a_finding() {
         #endif
         #define LATER NEW
         void f() { if constexpr (is_new) { NEW } else { NEW } NV_IF_TARGET(NV_PROVIDES_SM_90, (NEW)) }
-        void g() { if (x) { NEW } } // => missing-on-target
+        void a() { if constexpr (is_old) { return; } NEW }
+        void b() {
+        #if __CUDA_ARCH__ < 900
+            return;
+        #endif
+            if (x) { NEW }
+        }
+        void g() { if (y) return; if (x) { NEW } } // => missing-on-target
         #endif
     "#;
     let source = source.replace("NEW", r#"asm volatile("griddepcontrol.wait;");"#);
-    assert_eq!(lint("a.h", &source, "--target sm_80 --target sm_90a --ptx 8.3"), [14, 0]);
+    assert_eq!(lint("a.h", &source, "--target sm_80 --target sm_90a --ptx 8.3"), [16, 0]);
     lint("a.h", &source.replace(" => ", ""), "");
     lint("a.cu", r#"asm("griddepcontrol.wait;"); // => missing-on-target"#, "--ptx 7.0");
 }
@@ -201,6 +218,35 @@ a#1.cu:2: skipped: its text is put together elsewhere
     let place = json!({ "artifactLocation": { "uri": "a%231.cu" }, "region": { "startLine": 1, "startColumn": 16 } });
     assert_eq!(result["locations"][0]["physicalLocation"], place);
     assert_eq!(sandbox.read("a#1.cu"), source);
+}
+
+#[test]
+fn a_replacement_exists_in_the_language_and_does_all_that_the_statement_does() {
+    let c = r#"
+        asm("{ .reg .pred q; setp.ne.u32 q, %2, 0; @q ld.global.u32 %0, [%1]; }" : "+r"(x) : "l"(p), "r"(c));
+        asm("ld.local.cv.u32 %0, [%1];" : "=r"(x) : "l"(p));
+        asm("membar.gl; @q ld.u32 %0, [%1];" : "+r"(x) : "l"(p));
+        asm("ld.u32 %0, [%1 + 4];" : "=r"(x) : "l"(p));
+        asm(".reg .pred q; setp.ne.u32 q, %0, 0;" :: "r"(x));
+        asm("griddepcontrol.wait;");
+    "#;
+    let rust = r#"asm!("lop3.b32 {0}, {0}, {1}, {1}, 0x80;", out(reg32) x, in(reg32) y);"#;
+    let python = r#"
+llvm.inline_asm(T.i32(), [p], "atom.add.u32 $0, [$1], 1;", "=r,l")
+tl.inline_asm_elementwise("atom.add.u32 $0, [$1], 1;", "=r,l", [p], tl.int32, True, 1)
+tl.inline_asm_elementwise("atom.max.u32 $0, [$1], 1;", "=r,l", [p], tl.int32, True, 1)
+"#;
+    let printed = Sandbox::with(&[("a.cu", c), ("b.rs", rust), ("c.py", python)]).difference("lint . --target sm_80");
+    let offers: Vec<_> = printed.lines().filter_map(|line| Some(line.split_once("or call nvgen's ")?.1)).collect();
+    let expected = [
+        "`ptx_ld_global_u32_if(guard, value, addr)`",
+        "`ptx_ld_local_cv_u32(addr)`, which needs --used-by or --rare",
+        "`integer::lop3_b32::<TABLE>(a, b, c)`",
+        "`nvptx.cute.atom_add_u32(addr, value)`",
+        "`nvptx.triton.atom_max_u32(addr, value)`",
+    ];
+    assert_eq!(offers, expected);
+    assert_has(&printed, "1 error and 9 warnings");
 }
 
 #[test]

@@ -25,6 +25,9 @@ pub fn read(tokens: &[Token], targets: &[Selection]) -> Vec<Asm> {
                 || starts_with(rest, &["if", "constexpr"])
                 || starts_with(rest, &["if", "target"]);
             nesting.follow(rest, is_test);
+            if token.text == "return" {
+                nesting.follow_return(is_before_endif(rest));
+            }
         }
         if matches!(token.text, "asm" | "__asm" | "__asm__") && !conditions.is_never_met() {
             // A macro may be used under any condition.
@@ -33,6 +36,13 @@ pub fn read(tokens: &[Token], targets: &[Selection]) -> Vec<Asm> {
         }
     }
     found
+}
+
+/// Whether `#endif` follows the short statement that `tokens` start with.
+fn is_before_endif(tokens: &[Token]) -> bool {
+    const MOST_TOKENS: usize = 100;
+    let end = tokens.iter().take(MOST_TOKENS).position(|token| token.text == ";");
+    end.is_some_and(|end| starts_with(&tokens[end + 1..], &["#", "endif"]))
 }
 
 /// Reads the statement that `tokens` start with. `None` if there is none, or it is for another processor.

@@ -10,6 +10,8 @@ pub struct Nesting {
     is_after_test: bool,
     /// A statement within parentheses is the argument of a macro like `NV_IF_TARGET`, which may drop it.
     parentheses: usize,
+    /// How many braces are open around the code that a conditional `return` may have made unreachable.
+    after_return: Option<usize>,
 }
 
 impl Nesting {
@@ -23,13 +25,23 @@ impl Nesting {
                 self.blocks.push(self.is_conditional());
                 self.is_after_test = false;
             }
-            "}" => self.is_after_test = self.blocks.pop() == Some(true) && is_before_else(),
+            "}" => {
+                self.is_after_test = self.blocks.pop() == Some(true) && is_before_else();
+                self.after_return.take_if(|depth| *depth > self.blocks.len());
+            }
             ";" if self.parentheses == 0 => self.is_after_test &= is_before_else(),
             _ => self.is_after_test |= is_test,
         }
     }
 
+    /// Takes in a `return`. If that depends on the target, so does the rest of the block around its condition.
+    pub fn follow_return(&mut self, is_under_directive: bool) {
+        if self.parentheses == 0 && (is_under_directive || self.is_conditional()) {
+            self.after_return.get_or_insert(self.blocks.partition_point(|is_conditional| !is_conditional));
+        }
+    }
+
     pub fn is_conditional(&self) -> bool {
-        self.is_after_test || self.parentheses > 0 || self.blocks.last() == Some(&true)
+        self.after_return.is_some() || self.is_after_test || self.parentheses > 0 || self.blocks.last() == Some(&true)
     }
 }

@@ -1,4 +1,4 @@
-//! Comments that silence a rule for one statement: `nvgen: allow(early-clobber)`.
+//! Comments that silence a rule for one statement: `nvgen: allow(input-written)`.
 
 use super::tokens::Tokens;
 use crate::lint::asm::Span;

@@ -13,7 +13,7 @@ pub enum Placeholder {
 }
 
 /// Replaces each sequence that starts with one of `special`. `read` is given the text from there on, and returns the
-/// sequence's meaning and length. The result is `None` if `read` fails, or if an operand is pasted into a word.
+/// sequence's meaning and length. The result is `None` if `read` fails, or if the text depends on an operand's value.
 pub fn expand(
     template: &SourceText,
     operands: &[AsmOperand],
@@ -33,12 +33,18 @@ pub fn expand(
                 let is_register = operand.is_some_and(|operand| matches!(operand.class, Class::Register(_)));
                 let before = ptx.as_str();
                 let continues_word = before.ends_with(|c| is_word(c) || c == '.') || before.ends_with("::");
-                let is_pasted = text[done..].starts_with(is_word) || continues_word;
+                let is_pasted = text[done..].starts_with(|c| is_word(c) || c == '.') || continues_word;
+                // As in `.reg .b32 t<%0>;` and `.align %0`.
+                let is_declared_with =
+                    before.ends_with('<') && text[done..].starts_with('>') || before.trim_end().ends_with(".align");
                 // A register follows an opcode without a space in `bar.sync%0`, since its name starts with `%`.
-                if is_pasted && !is_register || operand.is_some_and(|operand| operand.class == Class::Text) {
+                if (is_pasted || is_declared_with) && !is_register
+                    || operand.is_some_and(|operand| operand.class == Class::Text)
+                {
                     return None;
                 }
                 match operand.map(|operand| (operand.class, operand.tied_to)) {
+                    // With two characters, a finding can mark both ends of the placeholder.
                     Some((Class::Constant(Some(value)), _)) => format!("{value:2}"),
                     Some((_, Some(output))) => format!("%{output}"),
                     _ => format!("%{index}"),

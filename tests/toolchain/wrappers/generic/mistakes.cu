@@ -35,6 +35,12 @@ __attribute__((global)) void mistakes(int *counter, const int *constant, float *
   nvptx::selp<>(*real, 1, flag);
   // the operand a of max must be of the type in the opcode
   nvptx::max<>(half[0], half[1]);
+  // the operand a of sub must be of the type in the opcode
+  nvptx::sub<m::sat>(a[0], a[1]);
+  // the operand value of st must be of the type in the opcode
+  nvptx::st<m::global>(&counter, real);
+  // the operand src of cp must be a pointer, aligned and with data of the type in the opcode
+  nvptx::cp<m::reduce, m::async, m::bulk, m::global, m::shared_cta, m::bulk_group, m::add>(counter, real, 16);
   // the operand state of mbarrier must be of the type in the opcode
   nvptx::mbarrier<m::test_wait, m::shared, m::b64>(barrier, a[0]);
   // the operand a of mma must be an array or a vector of 4 registers, with elements of the type in the opcode

@@ -149,3 +149,60 @@ KERNEL packed(uint32_t *word, ushort2 parts) {
   // CHECK: mov.b32 {{.*}}, {
   *word = nvptx::mov<m::b32, m::pack, m::v2>(parts);
 }
+
+// CHECK-LABEL: .entry mixed_integers
+KERNEL mixed_integers(unsigned *word, long long *wide, __half2 *pairs) {
+  // CHECK: max.u32
+  *word = nvptx::max<>(0, *word);
+  // CHECK: min.s64
+  *wide = nvptx::min<>(*word, *wide);
+  // CHECK: prmt.b32
+  pairs[0] = nvptx::prmt<>(pairs[1], pairs[2], 0x5410);
+}
+
+struct Id {
+  int number;
+};
+struct Weight {
+  float number;
+};
+struct BitFields {
+  unsigned x : 16, y : 16;
+};
+template <> inline constexpr nvptx::modifier m::type<Id> = m::s32;
+template <> inline constexpr nvptx::modifier m::type<Weight> = m::f32;
+static_assert(m::type<const Id> == m::s32);
+
+// CHECK-LABEL: .entry own_numbers
+KERNEL own_numbers(long long *wide, const Id *id, double *real, const Weight *weight, BitFields *fields) {
+  // CHECK: {{ld.global(.nc)?.s32 %rd|cvt.s64.s32}}
+  nvptx::st<m::global>(wide, *id);
+  // CHECK: cvt.f64.f32
+  nvptx::st<m::global>(real, *weight);
+  // CHECK: ld.global.cv.b32
+  fields[1] = nvptx::ld<m::global, m::cv>(fields);
+}
+
+// CHECK-LABEL: .entry volatile_result
+KERNEL volatile_result(volatile int *to, const int *from, bool is_wanted) {
+  // CHECK: st.volatile.global.{{[bu]}}32
+  nvptx::ld<m::global>(is_wanted, *to, from);
+}
+
+// nvcc refuses it too, but with an error that no template can catch.
+#ifdef __clang__
+template <class T, class = void> constexpr bool meets_zero = false;
+template <class T> constexpr bool meets_zero<T, decltype(void(true ? T() : 0))> = true;
+static_assert(meets_zero<unsigned> && !meets_zero<nvptx::untyped<unsigned>>);
+#endif
+
+// CHECK-LABEL: .entry untyped_as_integers
+KERNEL untyped_as_integers(int *number, uint64_t *wide, uint32_t address) {
+  auto word = nvptx::ld<m::shared, m::b32>(address);
+  // CHECK: shr.s32
+  number[0] = number[1] >> word;
+  // CHECK: xor.b32
+  number[2] ^= word;
+  // CHECK-NOT: cvt.rzi
+  *wide = nvptx::mov<m::b64>(address, 1);
+}

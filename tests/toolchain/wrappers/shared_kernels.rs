@@ -81,6 +81,15 @@ pub unsafe extern "ptx-kernel" fn of_generic_size(values: *mut u32) {
     }
 }
 
+#[unsafe(no_mangle)]
+pub unsafe extern "ptx-kernel" fn with_empty_variables(values: *mut u32, empty: *mut [*mut u16; 2]) {
+    shared!(static EMPTY: Shared<[u16; 0]>);
+    unsafe {
+        *empty = [EMPTY.get().cast(), tile::<u16, 0, 0>()];
+        exchange(values, || TILE.get().cast());
+    }
+}
+
 core::arch::global_asm!(".shared .align 4 .b8 by_hand[4096];");
 
 #[unsafe(no_mangle)]

@@ -37,6 +37,11 @@ impl Usage {
         errors.or(usage)
     }
 
+    #[cfg(feature = "cli")]
+    pub fn of_words(words: &BTreeSet<Box<str>>) -> Self {
+        Self { words: words.clone(), ..Self::default() }
+    }
+
     fn of_text(path: &Path, text: &str) -> Self {
         let mut usage = Self::default();
         let lines = text.lines().zip(1..);

@@ -14,6 +14,7 @@ use crate::load::{self, Request, family_of};
 use crate::model::{Instruction, Line, Variant};
 use crate::read::Shared;
 use crate::source::SourceFile;
+use crate::usage::Usage;
 use crate::{Database, Generator, parallel};
 
 /// Which families to expand.
@@ -26,19 +27,11 @@ pub enum Families {
 /// The sides' own families that differ. If only shared files of theirs lie over the built-in ones, and those differ,
 /// then also the built-in families under each.
 pub fn databases(generator: &Generator, sides: [&Files; 2], families: Families) -> Result<Vec<[Database; 2]>> {
-    let (beneath, built_in): (Files, Files) =
-        DEFINITIONS.built_in().into_iter().partition(|file| family_of(file).is_none());
-    let shared = sides.map(|files| files.iter().filter(|file| family_of(file).is_none()).cloned().collect_vec());
-    let is_whole = shared.each_ref().map(|shared| Shared::read(shared, None).is_ok_and(|shared| shared.is_whole()));
-    let shared =
-        [0, 1].map(|side| if is_whole[side] { shared[side].clone() } else { [&beneath[..], &shared[side]].concat() });
-
+    let (shared, built_in) = beneath(generator, sides);
     let [old_texts, new_texts] = sides.map(texts_by_family);
     let differs = |family: Option<&str>| families == Families::All || old_texts.get(&family) != new_texts.get(&family);
-    let has_built_in = !generator.no_default_defs && is_whole == [false; 2];
     let own = old_texts.keys().chain(new_texts.keys()).flatten().copied();
-    let known: BTreeSet<_> =
-        own.chain(built_in.iter().filter(|_| has_built_in).filter_map(|file| family_of(file))).collect();
+    let known: BTreeSet<_> = own.chain(built_in.iter().filter_map(|file| family_of(file))).collect();
     let selected = &generator.request.families;
     load::check_families(selected, &Vec::from_iter(known))?;
 
@@ -52,7 +45,45 @@ pub fn databases(generator: &Generator, sides: [&Files; 2], families: Families) 
             load::load(shared[side].iter().chain(families[side].iter().filter(is_needed)).cloned().collect(), &request)
         })
     };
-    [sides].into_iter().chain((has_built_in && differs(None)).then_some([&built_in; 2])).map(load).collect()
+    [sides].into_iter().chain((!built_in.is_empty() && differs(None)).then_some([&built_in; 2])).map(load).collect()
+}
+
+/// What the sides' families lie on: each side's shared files, over the built-in ones unless they are whole, and the
+/// built-in families if both sides only add to them.
+fn beneath(generator: &Generator, sides: [&Files; 2]) -> ([Files; 2], Files) {
+    let (built_in_shared, built_in): (Files, Files) =
+        DEFINITIONS.built_in().into_iter().partition(|file| family_of(file).is_none());
+    let shared = sides.map(|files| files.iter().filter(|file| family_of(file).is_none()).cloned().collect_vec());
+    let is_whole = shared.each_ref().map(|shared| Shared::read(shared, None).is_ok_and(|shared| shared.is_whole()));
+    let has_built_in = !generator.no_default_defs && is_whole == [false; 2];
+    let shared = [0, 1]
+        .map(|side| if is_whole[side] { shared[side].clone() } else { [&built_in_shared[..], &shared[side]].concat() });
+    (shared, if has_built_in { built_in } else { Files::new() })
+}
+
+/// Each side's built-in instructions that the other side replaces with its own.
+pub fn replaced_instructions(
+    generator: &Generator,
+    sides: [&Files; 2],
+    pair: &[Database; 2],
+) -> Result<[Vec<Arc<Instruction>>; 2]> {
+    let (shared, built_in) = beneath(generator, sides);
+    // An instruction replaces the built-in one even on a target that lacks it.
+    let own = pair.each_ref().map(|side| {
+        let instructions = side.loaded.families.iter().flat_map(|family| &family.instructions);
+        BTreeSet::from_iter(instructions.map(|instruction| Box::from(&*instruction.name)))
+    });
+    both(&[0, 1], |&side| {
+        let names = &own[1 - side] - &own[side];
+        if built_in.is_empty() || names.is_empty() {
+            return Ok(Vec::new());
+        }
+        // A cut to these names has the rare variants among them too.
+        let usage = Some(Arc::new(Usage::of_words(&names)));
+        let request = Request { families: Vec::new(), usage, skips_syntax: true, ..generator.request()? };
+        let database = load::load([&shared[side][..], &built_in].concat(), &request)?;
+        Ok(database.instructions().filter(|instruction| names.contains(&*instruction.name)).cloned().collect())
+    })
 }
 
 /// Each side's rare instructions that the other does not have just so.

@@ -23,7 +23,7 @@ use self::shared::of_shared_tables;
 use self::sides::Side;
 pub use self::summary::{Line, summarise};
 use crate::files::Files;
-use crate::model::Database;
+use crate::model::{Database, Instruction};
 use crate::source::SourceFile;
 use crate::{Generator, Result};
 
@@ -38,7 +38,7 @@ pub fn changes(generator: &Generator, old: &str, new: Option<&str>) -> Result<(V
     let pairs = expand::databases(generator, definitions, Families::Changed)?.leak();
     let mut changes = of_shared_tables(&pairs[0]);
     for pair in &*pairs {
-        changes.extend(of_families(pair)?);
+        changes.extend(of_families(pair, &expand::replaced_instructions(generator, definitions, pair)?)?);
         changes.extend(unreported(&changes, derived::lost_generic_calls(pair)));
         changes.extend(unreported(&changes, derived::lost_opcodes(pair)));
     }
@@ -91,9 +91,10 @@ fn in_other_releases(generator: &Generator, definitions: [&Files; 2], pair: &[Da
     Ok(breaks)
 }
 
-fn of_families(pair: &[Database; 2]) -> Result<Vec<Change>> {
+fn of_families(pair: &[Database; 2], replaced: &[Vec<Arc<Instruction>>; 2]) -> Result<Vec<Change>> {
     let rare = expand::rare_instructions(pair)?;
-    let mut changes = of_one_kind([0, 1].map(|side| rare[side].iter().chain(pair[side].instructions())));
+    let instructions = |side: usize| replaced[side].iter().chain(&rare[side]).chain(pair[side].instructions());
+    let mut changes = of_one_kind([0, 1].map(instructions));
     changes.extend(of_one_kind(pair.each_ref().map(Database::builtins)));
     changes.extend(of_one_kind(pair.each_ref().map(Database::intrinsics)));
     changes.extend(of_one_kind(pair.each_ref().map(Database::descriptors)));

@@ -191,6 +191,27 @@ fn a_shared_file_of_ones_own_reaches_the_built_in_families() {
 }
 
 #[test]
+fn an_instruction_of_ones_own_is_compared_with_the_built_in_one_that_it_replaces() {
+    let alike = "[[instruction]]\ndoc = 'Masks.'\nptx = 'bmsk.wrap.b32 {mask}, {start}, {width};'\n\
+                 outputs = 'mask: b32'\ninputs = ['start: u32', 'width: u32']\nrequires = 'sm_70, ptx7.6'\n";
+    let like_a_rare_one = alike.replace("requires", "name = 'ld_local_u32'\nrequires");
+    for (family, table, options, status, expected) in [
+        ("ld", like_a_rare_one, "", 1, "signature (breaking)"),
+        ("integer", alike.into(), "", 0, "documentation"),
+        ("integer", alike.replace("width: u32", "width: u64"), "", 1, "signature (breaking)"),
+        ("integer", alike.replace("sm_70", "sm_90"), "", 1, "targets (breaking)"),
+        ("integer", alike.replace("sm_70", "sm_90"), "--target sm_80", 1, "removed (breaking)"),
+        ("mine", alike.into(), "", 1, "a wrapper in integer => a wrapper in mine"),
+        ("mine", alike.into(), "--no-default-defs --defs new", 0, "added"),
+    ] {
+        let sandbox = Sandbox::with(&[("old/toy.toml", TOY), ("new/toy.toml", TOY)]);
+        sandbox.write(&format!("new/{family}.toml"), &table);
+        let command = format!("diff old new --deny breaking {options}");
+        assert_has(&exits(&mut sandbox.command(command.trim_end()), status), expected);
+    }
+}
+
+#[test]
 fn rare_variants_are_compared() {
     let rare = TOY.replace("requires =", "common = { way = 'left' }\nrequires =");
     let sandbox = Sandbox::with(&[("old/toy.toml", &rare), ("new/toy.toml", &rare.replace(", \"right\"]", "]"))]);

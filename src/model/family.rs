@@ -30,6 +30,7 @@ pub struct Family {
     /// The hand-written functions of its templates, each with the instructions that it calls.
     pub(crate) extras: Vec<(Text, Vec<Text>)>,
     /// The names of intrinsics and builtins that only other releases of LLVM have.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only `show` reads them"))]
     pub(crate) of_other_releases: Vec<(Text, Releases)>,
 }
 

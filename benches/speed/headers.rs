@@ -27,7 +27,7 @@ pub fn compile(compiler: &str, source: &Path, headers: &Path) -> Vec<Command> {
             "-Wno-unknown-cuda-version",
         ]),
     };
-    let object = Path::new(env!("CARGO_TARGET_TMPDIR")).join("bench-include/out.o");
+    let object = Path::new(env!("CARGO_TARGET_TMPDIR")).join("bench.o");
     command.arg(format!("-I{}", headers.display())).arg(source).arg("-o").arg(object);
     vec![command]
 }

@@ -48,6 +48,7 @@ pub fn multiplied_defs(folder: &Path, times: usize) {
                 .replace(&format!("__{mark}_fp16"), "__fp16")
                 .replace(&format!("__{mark}_bf16"), "__bf16")
                 .replace(&format!("{mark}..reg .pred ended; \\\nagain: "), &format!(".reg .pred ended; again: {mark}."))
+                .replace("\ninstruction = \"", &format!("\ninstruction = \"{mark}_"))
                 .replace("'nvvm'", &format!("'nvvm.{mark}'"))
                 .replace("\nptx = \"", &format!("\nptx = \"{mark}."))
                 .replace(&format!("\"{mark}.\"\""), "\"\"\"");

@@ -43,6 +43,13 @@ fn nvgen(folder: &Path, line: &str) -> Vec<Command> {
     vec![command]
 }
 
+/// nvgen with the words of `line`, which must end with another exit status than 0.
+fn nvgen_failing(folder: &Path, line: &str, status: u8) -> Vec<Command> {
+    let mut shell = Command::new("sh");
+    shell.current_dir(folder).args(["-c", &format!(r#""$0" {line}; [ $? = {status} ]"#), env!("CARGO_BIN_EXE_nvgen")]);
+    vec![shell]
+}
+
 /// Makes the two files that LLVM generates for its intrinsics, from NVVM's alone.
 fn tblgen(folder: &Path) -> Vec<Command> {
     let source = inputs::nvvm_only(folder);
@@ -77,8 +84,6 @@ fn commands() {
         ("headers --used-by kernels/gemm_sm90.cu --out out", 10.0),
         ("show __nvvm_ldg_f4", 10.0),
         ("show ld.relaxed.sys.global.L2::256B.v2.u32", 10.0),
-        ("show __nvvm_activemsk", 10.0),
-        ("show atom.globl.add.u32", 10.0),
         ("list", 4.0),
         ("list --json", 2.0),
         ("diff old one-family", 10.0),
@@ -95,6 +100,10 @@ fn commands() {
         if line == "all --out out" {
             row("its memory", ours.memory(), peer.memory(), Goal::None);
         }
+    }
+    for line in ["show __nvvm_activemsk", "show atom.globl.add.u32"] {
+        let [ours, peer] = measure(15, || (), [nvgen_failing(&folder, line, 2), tblgen(&folder)]);
+        row(&format!("`nvgen {line}`, a miss"), ours.time(), peer.time(), Goal::AtMost(0.1));
     }
 }
 
@@ -193,11 +202,7 @@ fn lint() {
     }
     std::fs::write(folder.join("empty.cu"), "__global__ void kernel() {}\n").unwrap();
     // Findings give exit status 1.
-    let lint = |path: &str| {
-        let mut shell = Command::new("sh");
-        shell.current_dir(&folder).args(["-c", r#""$0" lint "$1"; [ $? = 1 ]"#, env!("CARGO_BIN_EXE_nvgen"), path]);
-        vec![shell]
-    };
+    let lint = |path: &str| nvgen_failing(&folder, &format!("lint {path}"), 1);
     let [once, ten, peer] =
         measure(5, || (), [lint("ten/0"), lint("ten"), headers::compile("nvcc", &folder.join("empty.cu"), &folder)]);
     row(

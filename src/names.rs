@@ -35,7 +35,6 @@ const WRAPPERS_OWN: &[&str] = &[
     "in_local",
     "in_shared",
     "linux",
-    "pin",
     "results",
     "uint32_t",
     "uint64_t",
@@ -219,7 +218,7 @@ pub fn natural_order(a: &str, b: &str) -> Ordering {
 /// Checks that a file's name is fit to be that of a header and a module.
 pub fn family(name: &str) -> Result<Text, Diagnostic> {
     /// Files and modules that the outputs have beside the families'.
-    const TAKEN: [&str; 6] = ["core", "generic", "index", "lib", "support", "target"];
+    const TAKEN: [&str; 5] = ["core", "index", "lib", "support", "target"];
     if TAKEN.contains(&name) {
         return Err(Diagnostic::new(format!("`{name}` cannot be the name of this family")).help("the outputs use it"));
     }
